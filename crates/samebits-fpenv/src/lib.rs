@@ -1,0 +1,40 @@
+//! What one float operation gives, bit for bit, under a denormal mode.
+//!
+//! Everything is computed with integers, so no result depends on the machine that runs this crate.
+//! Rounding is to nearest, ties to even.
+//!
+//! ```
+//! use samebits_fpenv::{DenormalMode, Exceptions, FloatRules, FpEnv};
+//! use samebits_types::F32;
+//!
+//! let (min_normal, half) = (0x8080_0000, 0x3f00_0000);
+//! assert_eq!(FpEnv::default().mul(F32, min_normal, half), 0x8040_0000);
+//!
+//! let mut x86 = FpEnv::new("preserve-sign,ieee".parse::<DenormalMode>()?, FloatRules::X86);
+//! assert_eq!(x86.mul(F32, min_normal, half), 0x8000_0000);
+//! assert_eq!(x86.raised(), Exceptions::UNDERFLOW | Exceptions::INEXACT);
+//! # Ok::<(), samebits_fpenv::UnknownMode>(())
+//! ```
+
+#![forbid(unsafe_code)]
+
+mod arithmetic;
+mod class;
+mod compare;
+mod convert;
+mod denormal;
+mod env;
+mod exceptions;
+mod float;
+mod parse;
+mod round;
+mod rules;
+
+pub use class::FloatClass;
+pub use convert::{Overflow, ToIntegral};
+pub use denormal::{Denormal, DenormalMode, DenormalModes, UnknownMode};
+pub use env::FpEnv;
+pub use exceptions::Exceptions;
+pub use float::Float;
+pub use parse::ParseFloatError;
+pub use rules::{FloatRules, NanRule, Tininess};

@@ -1,0 +1,295 @@
+//! The binary float formats. Every constant is derived from a format's widths.
+
+use core::fmt;
+
+use crate::ScalarIntMode;
+
+/// A binary float format. Values travel as their bits, zero-extended to a `u64`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ScalarFloatMode {
+    /// IEEE 754 binary16.
+    F16,
+    /// The top half of a binary32.
+    BF16,
+    /// IEEE 754 binary32.
+    F32,
+    /// IEEE 754 binary64.
+    F64,
+    /// 4 exponent and 3 fraction bits, with no infinities.
+    F8E4M3FN,
+    /// The top half of a binary16.
+    F8E5M2,
+    /// 4 exponent and 3 fraction bits, with no infinities and no -0.
+    F8E4M3FNUZ,
+    /// 5 exponent and 2 fraction bits, with no infinities and no -0.
+    F8E5M2FNUZ,
+}
+
+/// How a format encodes what is not a finite number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Specials {
+    /// The top exponent holds the infinities, and quiet and signalling NaNs.
+    Ieee,
+    /// No infinities. The greatest magnitude, with either sign, is a quiet NaN.
+    NanAtTop,
+    /// No infinities. The pattern of -0 is the only NaN, and is quiet.
+    NanAtNegativeZero,
+}
+
+impl ScalarFloatMode {
+    /// Every format. `ALL[format.index()]` is `format`.
+    pub const ALL: &[Self] = &[
+        Self::F16,
+        Self::BF16,
+        Self::F32,
+        Self::F64,
+        Self::F8E4M3FN,
+        Self::F8E5M2,
+        Self::F8E4M3FNUZ,
+        Self::F8E5M2FNUZ,
+    ];
+
+    /// The position in [`ALL`](Self::ALL), for tables with an entry per format.
+    #[inline]
+    pub const fn index(self) -> usize {
+        self as usize
+    }
+
+    /// The name in the text format.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::F16 => "f16",
+            Self::BF16 => "bf16",
+            Self::F32 => "f32",
+            Self::F64 => "f64",
+            Self::F8E4M3FN => "f8e4m3fn",
+            Self::F8E5M2 => "f8e5m2",
+            Self::F8E4M3FNUZ => "f8e4m3fnuz",
+            Self::F8E5M2FNUZ => "f8e5m2fnuz",
+        }
+    }
+
+    /// The width of the exponent field.
+    #[inline]
+    pub const fn exponent_bits(self) -> u32 {
+        match self {
+            Self::F8E4M3FN | Self::F8E4M3FNUZ => 4,
+            Self::F16 | Self::F8E5M2 | Self::F8E5M2FNUZ => 5,
+            Self::BF16 | Self::F32 => 8,
+            Self::F64 => 11,
+        }
+    }
+
+    /// The width of the fraction field.
+    #[inline]
+    pub const fn fraction_bits(self) -> u32 {
+        match self {
+            Self::F8E5M2 | Self::F8E5M2FNUZ => 2,
+            Self::F8E4M3FN | Self::F8E4M3FNUZ => 3,
+            Self::BF16 => 7,
+            Self::F16 => 10,
+            Self::F32 => 23,
+            Self::F64 => 52,
+        }
+    }
+
+    /// How infinities and NaNs are encoded.
+    #[inline]
+    pub const fn specials(self) -> Specials {
+        match self {
+            Self::F8E4M3FN => Specials::NanAtTop,
+            Self::F8E4M3FNUZ | Self::F8E5M2FNUZ => Specials::NanAtNegativeZero,
+            _ => Specials::Ieee,
+        }
+    }
+
+    /// The bits of a normal number's significand, the implicit one included.
+    #[inline]
+    pub const fn significand_bits(self) -> u32 {
+        self.fraction_bits() + 1
+    }
+
+    /// The width in bits.
+    #[inline]
+    pub const fn bit_size(self) -> u32 {
+        1 + self.exponent_bits() + self.fraction_bits()
+    }
+
+    /// The width in bytes.
+    pub const fn size(self) -> u32 {
+        self.bit_size() / 8
+    }
+
+    /// The unsigned integer type of the same width.
+    pub const fn bits_type(self) -> ScalarIntMode {
+        ScalarIntMode::unsigned_of_width(self.bit_size()).expect("formats fill an integer type")
+    }
+
+    /// Whether the format has infinities, and with them signalling NaNs.
+    #[inline]
+    pub const fn has_infinity(self) -> bool {
+        matches!(self.specials(), Specials::Ieee)
+    }
+
+    /// Whether the format has -0.
+    #[inline]
+    pub const fn has_negative_zero(self) -> bool {
+        !matches!(self.specials(), Specials::NanAtNegativeZero)
+    }
+
+    /// What is added to an exponent to store it.
+    #[inline]
+    pub const fn exponent_bias(self) -> i32 {
+        (1 << (self.exponent_bits() - 1)) - self.has_negative_zero() as i32
+    }
+
+    /// The exponent of the least normal number, which is 2 to this power.
+    #[inline]
+    pub const fn min_exponent(self) -> i32 {
+        1 - self.exponent_bias()
+    }
+
+    /// The exponent of the greatest power of two.
+    #[inline]
+    pub const fn max_exponent(self) -> i32 {
+        (self.max_finite() >> self.fraction_bits()) as i32 - self.exponent_bias()
+    }
+
+    /// The sign bit.
+    #[inline]
+    pub const fn sign_mask(self) -> u64 {
+        1 << (self.bit_size() - 1)
+    }
+
+    /// The exponent field.
+    #[inline]
+    pub const fn exponent_mask(self) -> u64 {
+        self.sign_mask() - self.min_normal()
+    }
+
+    /// The fraction field.
+    #[inline]
+    pub const fn fraction_mask(self) -> u64 {
+        self.min_normal() - 1
+    }
+
+    /// The top fraction bit, which marks a NaN as quiet in the formats that have two kinds.
+    #[inline]
+    pub const fn quiet_mask(self) -> u64 {
+        self.min_normal() >> 1
+    }
+
+    /// The bits of the least positive normal number.
+    #[inline]
+    pub const fn min_normal(self) -> u64 {
+        1 << self.fraction_bits()
+    }
+
+    /// The bits of 1.
+    #[inline]
+    pub const fn one(self) -> u64 {
+        (self.exponent_bias() as u64) << self.fraction_bits()
+    }
+
+    /// The bits of the greatest finite number.
+    #[inline]
+    pub const fn max_finite(self) -> u64 {
+        match self.specials() {
+            Specials::Ieee => self.exponent_mask() - 1,
+            Specials::NanAtTop => self.sign_mask() - 2,
+            Specials::NanAtNegativeZero => self.sign_mask() - 1,
+        }
+    }
+
+    /// The bits of +∞, if the format has it.
+    #[inline]
+    pub const fn infinity(self) -> Option<u64> {
+        if self.has_infinity() { Some(self.exponent_mask()) } else { None }
+    }
+
+    /// The bits of the quiet NaN with no payload, positive if the format has a choice.
+    #[inline]
+    pub const fn quiet_nan(self) -> u64 {
+        match self.specials() {
+            Specials::Ieee => self.exponent_mask() | self.quiet_mask(),
+            Specials::NanAtTop => self.sign_mask() - 1,
+            Specials::NanAtNegativeZero => self.sign_mask(),
+        }
+    }
+
+    /// Whether `bits` are a NaN.
+    #[inline]
+    pub const fn is_nan(self, bits: u64) -> bool {
+        let magnitude = bits & (self.sign_mask() - 1);
+        match self.specials() {
+            Specials::Ieee => magnitude > self.exponent_mask(),
+            Specials::NanAtTop => magnitude == self.quiet_nan(),
+            Specials::NanAtNegativeZero => bits == self.quiet_nan(),
+        }
+    }
+
+    /// Whether `bits` are a signalling NaN.
+    #[inline]
+    pub const fn is_signalling(self, bits: u64) -> bool {
+        self.has_infinity() && self.is_nan(bits) && bits & self.quiet_mask() == 0
+    }
+
+    /// Whether `bits` are an infinity.
+    #[inline]
+    pub const fn is_infinite(self, bits: u64) -> bool {
+        self.has_infinity() && bits & (self.sign_mask() - 1) == self.exponent_mask()
+    }
+
+    /// Whether `bits` are +0 or -0.
+    #[inline]
+    pub const fn is_zero(self, bits: u64) -> bool {
+        bits == 0 || (bits == self.sign_mask() && self.has_negative_zero())
+    }
+
+    /// Whether `bits` are a subnormal number.
+    #[inline]
+    pub const fn is_subnormal(self, bits: u64) -> bool {
+        bits & self.exponent_mask() == 0 && bits & self.fraction_mask() != 0
+    }
+
+    /// Whether the sign is negative. The NaN of a format with no -0 has no sign.
+    #[inline]
+    pub const fn is_negative(self, bits: u64) -> bool {
+        bits & self.sign_mask() != 0 && (self.has_negative_zero() || bits != self.sign_mask())
+    }
+
+    /// `bits` with the given sign. A format with no -0 keeps its zero and its NaN as they are.
+    #[inline]
+    pub const fn with_sign(self, bits: u64, negative: bool) -> u64 {
+        let magnitude = bits & (self.sign_mask() - 1);
+        if magnitude == 0 && !self.has_negative_zero() {
+            bits
+        } else if negative {
+            magnitude | self.sign_mask()
+        } else {
+            magnitude
+        }
+    }
+
+    /// `bits` with the opposite sign.
+    #[inline]
+    pub const fn negate(self, bits: u64) -> u64 {
+        self.with_sign(bits, !self.is_negative(bits))
+    }
+
+    /// The place of a number on the ordered line of the format's values: neighbours differ by 1,
+    /// and both zeros are 0.
+    #[inline]
+    pub const fn rank(self, bits: u64) -> i64 {
+        let magnitude = (bits & (self.sign_mask() - 1)) as i64;
+        if self.is_negative(bits) { -magnitude } else { magnitude }
+    }
+}
+
+impl fmt::Display for ScalarFloatMode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
