@@ -1,0 +1,31 @@
+//! Why a check could not be made.
+
+/// Why a check could not be made. A check that finds a fault is not an error.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// No true function has this name.
+    #[error("there is no function `{0}` to measure against; the functions are {names}", names = crate::Function::ALL.iter().map(|f| f.name()).collect::<Vec<_>>().join(", "))]
+    UnknownFunction(String),
+    /// The kernel does not have the form that the check needs.
+    #[error("{0}")]
+    Signature(String),
+    /// Two independent computations of a true value differ, so neither can be trusted.
+    #[error("the oracle disagrees with CORE-MATH on {function}({input:e})")]
+    #[non_exhaustive]
+    Oracle {
+        /// The function.
+        function: crate::Function,
+        /// Its argument.
+        input: f64,
+    },
+    /// A kernel could not be built.
+    #[error(transparent)]
+    Graph(#[from] samebits_graph::Error),
+    /// A kernel could not be lowered.
+    #[error(transparent)]
+    Target(#[from] samebits_target::Error),
+    /// A kernel could not be run.
+    #[error(transparent)]
+    Interpreter(#[from] samebits_interp::Error),
+}

@@ -1,0 +1,117 @@
+//! True values, and the distance of a result from one.
+//!
+//! CORE-MATH gives the nearest f64. Double-double series give what is left over, which says on which
+//! side of it the true value lies, and must agree with it to half a last place.
+
+mod constants;
+mod double;
+mod position;
+mod series;
+
+use std::fmt;
+use std::str::FromStr;
+
+use samebits_fpenv::{DenormalMode, Float};
+use samebits_graph::Op;
+
+pub(crate) use constants::two_over_pi;
+pub(crate) use double::scaled;
+pub use position::UlpError;
+
+use crate::Error;
+use position::Truth;
+
+/// A real function that results can be measured against.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Function {
+    /// 2^x.
+    Exp2,
+    /// The base-2 logarithm.
+    Log2,
+    /// The sine.
+    Sin,
+    /// The cosine.
+    Cos,
+    /// e^x.
+    Exp,
+    /// The natural logarithm.
+    Log,
+    /// The hyperbolic tangent.
+    Tanh,
+    /// The square root.
+    Sqrt,
+}
+
+impl Function {
+    /// Every function.
+    pub const ALL: &[Self] = &[
+        Self::Exp2,
+        Self::Log2,
+        Self::Sin,
+        Self::Cos,
+        Self::Exp,
+        Self::Log,
+        Self::Tanh,
+        Self::Sqrt,
+    ];
+
+    /// The op that means its correctly rounded value.
+    pub const fn op(self) -> Op {
+        match self {
+            Self::Exp2 => Op::Exp2,
+            Self::Log2 => Op::Log2,
+            Self::Sin => Op::Sin,
+            Self::Cos => Op::Cos,
+            Self::Exp => Op::Exp,
+            Self::Log => Op::Log,
+            Self::Tanh => Op::Tanh,
+            Self::Sqrt => Op::Sqrt,
+        }
+    }
+
+    /// Its name, which is that of its op.
+    pub const fn name(self) -> &'static str {
+        self.op().name()
+    }
+
+    /// How far the bits `result` are from this function of `input`, on a machine with a concrete
+    /// `mode`: the input is flushed first, and a result may be the flushed form of a right one.
+    pub fn error(self, input: Float, result: u64, mode: DenormalMode) -> Result<UlpError, Error> {
+        let format = input.format();
+        let x = Float::from_bits(format, mode.input.flush(format, input.bits())).to_f64();
+        Ok(Truth::of(self, x, format)?.distance(format, result, mode.output))
+    }
+
+    /// The f64 nearest to the true value.
+    pub(crate) fn nearest(self, x: f64) -> f64 {
+        match self {
+            Self::Exp2 => core_math::exp2(x),
+            Self::Log2 => core_math::log2(x),
+            Self::Sin => core_math::sin(x),
+            Self::Cos => core_math::cos(x),
+            Self::Exp => core_math::exp(x),
+            Self::Log => core_math::log(x),
+            Self::Tanh => core_math::tanh(x),
+            Self::Sqrt => x.sqrt(),
+        }
+    }
+}
+
+impl fmt::Display for Function {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl FromStr for Function {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        Self::ALL
+            .iter()
+            .copied()
+            .find(|function| function.name() == name)
+            .ok_or_else(|| Error::UnknownFunction(name.into()))
+    }
+}

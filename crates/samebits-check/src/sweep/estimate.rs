@@ -1,0 +1,102 @@
+//! A function at many consecutive f32 inputs, to about 50 bits and with vector arithmetic.
+//!
+//! The inputs are a + j·h, for a last place h. An addition formula joins CORE-MATH's value at a with
+//! its values at j·h, which are the same throughout a binade.
+
+use std::f64::consts::LOG2_E;
+
+use crate::Function;
+use crate::oracle::scaled;
+
+/// The inputs that are estimated together.
+pub(super) const BLOCK: usize = 2048;
+
+/// An estimate that is at least this share of the terms that it sums is within 2^-38 of the true
+/// value, relatively, because each term is within 2^-51.
+const LEAST_SHARE: f64 = 1.0 / 4096.0;
+
+pub(super) struct Estimator {
+    function: Function,
+    /// The h that the tables were filled for.
+    step: f64,
+    /// The function at j·h, and for the sine and cosine the other one of them.
+    own: Box<[f64; BLOCK]>,
+    other: Box<[f64; BLOCK]>,
+}
+
+impl Estimator {
+    pub fn new(function: Function) -> Self {
+        Self { function, step: 0.0, own: Box::new([0.0; BLOCK]), other: Box::new([0.0; BLOCK]) }
+    }
+
+    fn fill_tables(&mut self, step: f64) {
+        self.step = step;
+        for j in 0..BLOCK {
+            let x = j as f64 * step;
+            (self.own[j], self.other[j]) = match self.function {
+                Function::Sin | Function::Cos => {
+                    (Function::Sin.nearest(x), Function::Cos.nearest(x))
+                }
+                Function::Exp2 | Function::Exp | Function::Tanh => (self.function.nearest(x), 0.0),
+                Function::Log2 | Function::Log | Function::Sqrt => (x, 0.0),
+            };
+        }
+    }
+
+    /// Estimates the block that starts at the bits `first`, and gives the magnitude below which an
+    /// estimate is not to be trusted. `None` if none is.
+    #[inline(always)]
+    pub fn estimate(&mut self, first: u32, estimates: &mut [f64; BLOCK]) -> Option<f64> {
+        let a = f64::from(f32::from_bits(first));
+        let step = f64::from(f32::from_bits(first + 1)) - a;
+        if a.is_nan() {
+            estimates.fill(a);
+            return Some(0.0);
+        }
+        if a == 0.0 || a.is_infinite() {
+            return None;
+        }
+        if step != self.step {
+            self.fill_tables(step);
+        }
+        let (at_a, tables) = (self.function.nearest(a), self.own.iter().zip(self.other.iter()));
+        let lanes = estimates.iter_mut().zip(tables);
+        let terms = match self.function {
+            Function::Exp2 | Function::Exp => {
+                lanes.for_each(|(estimate, (power, _))| *estimate = at_a * power);
+                0.0
+            }
+            Function::Sin | Function::Cos => {
+                let slope = if self.function == Function::Sin {
+                    Function::Cos.nearest(a)
+                } else {
+                    -Function::Sin.nearest(a)
+                };
+                lanes.for_each(|(estimate, (sin, cos))| *estimate = at_a * cos + slope * sin);
+                at_a.abs() + (step.abs() * BLOCK as f64).min(1.0)
+            }
+            Function::Tanh => {
+                lanes.for_each(|(estimate, (tanh, _))| {
+                    *estimate = (at_a + tanh) / (1.0 + at_a * tanh)
+                });
+                0.0
+            }
+            Function::Sqrt => {
+                lanes.for_each(|(estimate, (offset, _))| *estimate = (a + offset).sqrt());
+                0.0
+            }
+            // Among the subnormals the series would need more terms.
+            Function::Log2 | Function::Log if a > 0.0 && a < scaled(1.0, -126) => return None,
+            Function::Log2 | Function::Log => {
+                let (inverse, base) =
+                    (1.0 / a, if self.function == Function::Log2 { LOG2_E } else { 1.0 });
+                let log1p = |t: f64| t * (1.0 + t * (-0.5 + t * (1.0 / 3.0 + t * -0.25)));
+                lanes.for_each(|(estimate, (offset, _))| {
+                    *estimate = at_a + base * log1p(offset * inverse)
+                });
+                if a > 0.0 { at_a.abs() * 4.0 } else { 0.0 }
+            }
+        };
+        Some(terms * LEAST_SHARE)
+    }
+}

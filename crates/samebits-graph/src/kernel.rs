@@ -1,0 +1,148 @@
+//! Finished kernels, and modules of them.
+
+use std::collections::HashSet;
+use std::ops::Index;
+
+use samebits_types::{Layout, Type};
+
+use crate::error::require;
+use crate::{Attributes, Block, Error, Node, NodeId, Param, Slot};
+
+/// A verified, immutable function.
+///
+/// It holds only the nodes that its statements need, numbered in the order in which they first need
+/// them, after the parameters. So `==` is structural, and [`nodes`](Self::nodes) is an order in which
+/// a kernel without control flow can be evaluated.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Kernel {
+    pub(crate) name: String,
+    pub(crate) attributes: Attributes,
+    pub(crate) params: Vec<Param>,
+    pub(crate) results: Vec<Type>,
+    pub(crate) slots: Vec<Slot>,
+    pub(crate) nodes: Vec<Node>,
+    pub(crate) body: Block,
+}
+
+impl Kernel {
+    /// Its name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Its layout, denormal modes and strictness.
+    pub fn attributes(&self) -> Attributes {
+        self.attributes
+    }
+
+    /// Its parameters. They are also its first nodes.
+    pub fn params(&self) -> &[Param] {
+        &self.params
+    }
+
+    /// The types of its results.
+    pub fn results(&self) -> &[Type] {
+        &self.results
+    }
+
+    /// Its private slots.
+    pub fn slots(&self) -> &[Slot] {
+        &self.slots
+    }
+
+    /// Its nodes, each after its operands.
+    pub fn nodes(&self) -> impl ExactSizeIterator<Item = (NodeId, &Node)> + DoubleEndedIterator {
+        self.nodes.iter().enumerate().map(|(index, node)| (NodeId::new(index), node))
+    }
+
+    /// Its statements. Every path through them returns.
+    pub fn body(&self) -> &Block {
+        &self.body
+    }
+
+    /// Whether it has a pointer or a slot.
+    pub fn uses_memory(&self) -> bool {
+        self.nodes.iter().any(|node| node.ty().element().pointer().is_some())
+    }
+}
+
+/// Panics if `id` is out of range, as one from another kernel may be.
+impl Index<NodeId> for Kernel {
+    type Output = Node;
+
+    #[inline]
+    fn index(&self, id: NodeId) -> &Node {
+        &self.nodes[id.index()]
+    }
+}
+
+/// Kernels with distinct names and one layout.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Module {
+    layout: Layout,
+    kernels: Vec<Kernel>,
+    names: HashSet<String>,
+}
+
+impl Module {
+    /// A module with no kernels.
+    pub fn new(layout: Layout) -> Self {
+        Self { layout, ..Self::default() }
+    }
+
+    /// Adds a kernel, which must have the module's layout and a new name.
+    pub fn push(&mut self, kernel: Kernel) -> Result<(), Error> {
+        let (name, layout) = (kernel.name(), kernel.attributes().layout());
+        require!(
+            layout == self.layout,
+            Signature,
+            "`{name}` is {layout}, but the module is {}",
+            self.layout
+        );
+        require!(
+            self.names.insert(name.to_owned()),
+            Signature,
+            "there is already a function `{name}`"
+        );
+        self.kernels.push(kernel);
+        Ok(())
+    }
+
+    /// The layout of every kernel in it.
+    pub fn layout(&self) -> Layout {
+        self.layout
+    }
+
+    /// Its kernels, in order.
+    pub fn kernels(&self) -> &[Kernel] {
+        &self.kernels
+    }
+
+    /// The kernel with this name.
+    pub fn kernel(&self, name: &str) -> Option<&Kernel> {
+        self.kernels.iter().find(|kernel| kernel.name() == name)
+    }
+
+    /// The module of what `pass` makes of each kernel. It takes their layout.
+    pub fn try_map<E: From<Error>>(
+        &self,
+        mut pass: impl FnMut(&Kernel) -> Result<Kernel, E>,
+    ) -> Result<Self, E> {
+        let mut module = Self::new(self.layout);
+        for kernel in &self.kernels {
+            let kernel = pass(kernel)?;
+            if module.kernels.is_empty() {
+                module.layout = kernel.attributes().layout();
+            }
+            module.push(kernel)?;
+        }
+        Ok(module)
+    }
+}
+
+impl From<Kernel> for Module {
+    fn from(kernel: Kernel) -> Self {
+        let names = HashSet::from([kernel.name.clone()]);
+        Self { layout: kernel.attributes().layout(), kernels: vec![kernel], names }
+    }
+}

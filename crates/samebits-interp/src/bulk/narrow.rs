@@ -1,0 +1,118 @@
+//! Between f64 and the narrower formats, on the bits.
+
+use samebits_fpenv::{Denormal, NanRule, Overflow, Tininess};
+use samebits_graph::Op;
+use samebits_types::{F32, F64, ScalarFloatMode};
+
+use super::compile::Compiler;
+use super::float::double::{Nans, with_nans};
+use super::routine::{Routine, routine};
+use super::tape::Reg;
+
+const FRACTION_BITS: u32 = F64.fraction_bits();
+const BIAS: i64 = F64.exponent_bias() as i64;
+
+fn power_of_two(exponent: i32) -> f64 {
+    f64::from_bits(((i64::from(exponent) + BIAS) as u64) << FRACTION_BITS)
+}
+
+/// An fma of narrow values, rounded to odd so that it can be rounded again. The product is exact.
+pub(super) fn fma_to_odd(rule: NanRule) -> Routine {
+    with_nans(Nans::new(rule, Op::Fma), |a: f64, b: f64, c: f64| {
+        let (product, sum) = (a * b, a * b + c);
+        let share = sum - product;
+        let error = (product - (sum - share)) + (c - share);
+        let is_inexact = error.abs() > 0.0;
+        let rounded_away = is_inexact & ((error < 0.0) != (sum < 0.0));
+        f64::from_bits(sum.to_bits().wrapping_sub(rounded_away.into()) | u64::from(is_inexact))
+    })
+}
+
+impl Compiler<'_> {
+    /// The same value as an f64. A signalling NaN stays one.
+    pub fn widen(&mut self, format: ScalarFloatMode, a: Reg) -> Reg {
+        if format == F64 {
+            return a;
+        }
+        let (shift, sign, max_finite) =
+            (FRACTION_BITS - format.fraction_bits(), format.sign_mask(), format.max_finite());
+        let rebias = ((BIAS - i64::from(format.exponent_bias())) as u64) << FRACTION_BITS;
+        let (min_normal, least) = (
+            format.min_normal(),
+            power_of_two(format.min_exponent() - format.fraction_bits() as i32),
+        );
+        let (special, payload) =
+            if format.has_infinity() { (F64.exponent_mask(), !0) } else { (F64.quiet_nan(), 0) };
+        let unsigned_nan = if format.has_negative_zero() { u64::MAX } else { sign };
+        let routine = routine!(|a: u32| {
+            let (bits, magnitude) = (u64::from(a), u64::from(a) & (sign - 1));
+            let subnormal = (f64::from(magnitude as i32) * least).to_bits();
+            let finite =
+                if magnitude < min_normal { subnormal } else { (magnitude << shift) + rebias };
+            let wide = if magnitude > max_finite {
+                special | (magnitude << shift & payload)
+            } else {
+                finite
+            };
+            if bits == unsigned_nan {
+                special
+            } else {
+                wide | if bits & sign == 0 { 0 } else { F64.sign_mask() }
+            }
+        });
+        self.tape.emit(routine, &[a])
+    }
+
+    /// An f64 rounded to `format`, through the output mode. A NaN is quieted.
+    pub fn narrow(&mut self, format: ScalarFloatMode, a: Reg, overflow: Overflow) -> Reg {
+        let (fraction_bits, sign, max_finite) =
+            (format.fraction_bits(), format.sign_mask(), format.max_finite());
+        let (min_exponent, max_exponent) =
+            (i64::from(format.min_exponent()), i64::from(format.max_exponent()));
+        let (too_large, nan) = (overflow.result(format, false), format.quiet_nan());
+        let payload = if format.has_infinity() { format.fraction_mask() } else { 0 };
+        let zero_sign = format.with_sign(0, true);
+
+        // Below this magnitude a result is flushed.
+        let (output, precision) = (self.env.mode(format).output, format.significand_bits() as i32);
+        let share_of_min_normal = match self.env.rules().flush() {
+            _ if output == Denormal::Ieee => 0.0,
+            Tininess::BeforeRounding => 1.0,
+            Tininess::AfterRounding => 1.0 - power_of_two(-precision - 1),
+            Tininess::Subnormal => 1.0 - power_of_two(-precision),
+        };
+        let tiny = (power_of_two(format.min_exponent()) * share_of_min_normal).to_bits();
+        let flushed_sign = output.flush(format, sign | 1);
+
+        let general = routine!(|a: u64| {
+            let magnitude = a & !F64.sign_mask();
+            let exponent = (magnitude >> FRACTION_BITS) as i64 - BIAS;
+            let significand = magnitude & F64.fraction_mask() | F64.min_normal();
+            let shift = (i64::from(FRACTION_BITS - fraction_bits)
+                + (min_exponent - exponent).max(0))
+            .min(63) as u32;
+            let rounded =
+                (significand + (1 << (shift - 1)) - 1 + (significand >> shift & 1)) >> shift;
+            let field = (exponent.max(min_exponent).min(max_exponent + 1) - min_exponent) as u64;
+            let narrow = (field << fraction_bits) + rounded;
+
+            let (narrow, sign) = match narrow {
+                _ if magnitude > F64.exponent_mask() => {
+                    (nan | (magnitude >> (FRACTION_BITS - fraction_bits) & payload), sign)
+                }
+                0 => (0, zero_sign),
+                _ if magnitude < tiny => (0, flushed_sign),
+                _ if narrow > max_finite => (too_large, sign),
+                _ => (narrow, sign),
+            };
+            (narrow | if a == magnitude { 0 } else { sign }) as u32
+        });
+        let is_plain = format == F32 && output == Denormal::Ieee && overflow == Overflow::Plain;
+        let routine = if is_plain {
+            Routine::screened(|a: f64, (), ()| a as f32, f32::is_nan, general)
+        } else {
+            general
+        };
+        self.tape.emit(routine, &[a])
+    }
+}

@@ -1,0 +1,276 @@
+//! Register memory, and the vector loops over it. All of the crate's `unsafe` code is here.
+//!
+//! A routine is a plain function on one lane. It is inlined into a loop over chunks of 16 lanes,
+//! which the compiler vectorises once for each instruction set.
+
+use bytemuck::{Pod, Zeroable};
+use fearless_simd::{Level, dispatch};
+use samebits_types::ScalarMode;
+
+/// The lanes that a loop handles at a time.
+pub(super) const CHUNK: usize = 16;
+
+/// The size of a register's lanes. A narrower value is zero-extended, and a `bool` is 0 or 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Width {
+    W32,
+    W64,
+}
+
+impl Width {
+    pub fn of(element: ScalarMode) -> Self {
+        if element.size() == 8 { Self::W64 } else { Self::W32 }
+    }
+
+    /// `None` for `()`, which stands for an operand that is not there.
+    fn of_lane<T>() -> Option<Self> {
+        const { assert!(matches!(size_of::<T>(), 0 | 4 | 8)) };
+        (size_of::<T>() > 0).then_some(if size_of::<T>() == 8 { Self::W64 } else { Self::W32 })
+    }
+
+    /// The cache lines in one chunk.
+    pub fn lines(self) -> usize {
+        if self == Self::W64 { 2 } else { 1 }
+    }
+}
+
+/// An unsigned integer that holds a lane's bits.
+pub(super) trait Word: Pod + Send + Sync {
+    fn wrap(bits: u64) -> Self;
+    fn widen(self) -> u64;
+}
+
+macro_rules! words {
+    ($($word:ty)*) => {$(
+        impl Word for $word {
+            #[inline(always)]
+            fn wrap(bits: u64) -> Self {
+                bits as Self
+            }
+
+            #[inline(always)]
+            fn widen(self) -> u64 {
+                self.into()
+            }
+        }
+    )*};
+}
+
+words!(u8 u16 u32 u64);
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(64))]
+struct Line([u8; 64]);
+
+/// Where a register is in a frame. A constant is one chunk that stands for all of them.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Place {
+    pub line: u32,
+    pub width: Width,
+    pub is_constant: bool,
+}
+
+/// The memory of all registers.
+#[derive(Clone)]
+pub(super) struct Frame(Vec<Line>);
+
+impl Frame {
+    pub fn new(lines: usize) -> Self {
+        Self(vec![Line::zeroed(); lines])
+    }
+
+    /// The chunks of a register that cover `rows` calls.
+    pub fn lanes<T: Pod>(&self, place: Place, rows: usize) -> &[T] {
+        let rows = if place.is_constant { CHUNK } else { rows.next_multiple_of(CHUNK) };
+        &bytemuck::cast_slice(&self.0[place.line as usize..])[..rows]
+    }
+
+    pub fn lanes_mut<T: Pod>(&mut self, place: Place, rows: usize) -> &mut [T] {
+        &mut bytemuck::cast_slice_mut(&mut self.0[place.line as usize..])
+            [..rows.next_multiple_of(CHUNK)]
+    }
+
+    /// Whether a `bool` register is true for any of `rows` calls.
+    pub fn any(&self, place: Place, rows: usize, level: Level) -> bool {
+        let lanes: &[u32] = self.lanes(place, rows);
+        dispatch!(level, _ => lanes.iter().fold(0, |any, lane| any | lane) != 0)
+    }
+}
+
+/// A register as a loop walks it, in cache lines.
+#[derive(Clone, Copy, Default)]
+struct Walk {
+    start: usize,
+    stride: usize,
+}
+
+/// The registers of one instruction, which all lie within `frame` for `chunks` chunks.
+pub(super) struct Operands<'a> {
+    frame: &'a mut [Line],
+    walks: &'a [Walk; 4],
+    chunks: usize,
+}
+
+impl Operands<'_> {
+    /// Writes `f` of every lane, and tells whether `is_suspect` holds of any result.
+    #[inline(always)]
+    #[allow(unsafe_code)]
+    fn map<A: Pod, B: Pod, C: Pod, R: Pod>(
+        &mut self,
+        f: impl Fn(A, B, C) -> R,
+        is_suspect: impl Fn(R) -> bool,
+    ) -> bool {
+        let (base, [x, y, z, out]) = (self.frame.as_mut_ptr(), *self.walks);
+        let mut suspects = [false; CHUNK];
+        for chunk in 0..self.chunks {
+            let at = |walk: Walk| base.wrapping_add(walk.start + chunk * walk.stride);
+            // SAFETY: `Bound::new` checked that these lane types have the registers' widths, and
+            // `Bound::run` that every chunk lies within the frame, which is borrowed exclusively.
+            // Lines are aligned for any lane, and `Pod` types accept any bits.
+            let (a, b, c) = unsafe {
+                (
+                    *at(x).cast::<[A; CHUNK]>(),
+                    *at(y).cast::<[B; CHUNK]>(),
+                    *at(z).cast::<[C; CHUNK]>(),
+                )
+            };
+            let mut results = [R::zeroed(); CHUNK];
+            for lane in 0..CHUNK {
+                results[lane] = f(a[lane], b[lane], c[lane]);
+                suspects[lane] |= is_suspect(results[lane]);
+            }
+            // SAFETY: as above.
+            unsafe { *at(out).cast::<[R; CHUNK]>() = results };
+        }
+        suspects.iter().fold(false, |any, &suspect| any | suspect)
+    }
+}
+
+/// A function of up to three lanes, as a vector loop.
+pub(super) struct Routine {
+    /// The widths of the operands, then of the result.
+    widths: [Option<Width>; 4],
+    run: Box<Loop>,
+}
+
+type Loop = dyn Fn(Level, &mut Operands<'_>) + Send + Sync;
+
+/// A function on lanes. Each loop takes its own clone, so that what it captured sits in registers.
+pub(super) trait LaneFn<A, B, C, R>:
+    Fn(A, B, C) -> R + Clone + Send + Sync + 'static
+{
+}
+
+impl<A, B, C, R, F: Fn(A, B, C) -> R + Clone + Send + Sync + 'static> LaneFn<A, B, C, R> for F {}
+
+impl Routine {
+    fn with<A, B, C, R>(run: impl Fn(Level, &mut Operands<'_>) + Send + Sync + 'static) -> Self {
+        let widths = [
+            Width::of_lane::<A>(),
+            Width::of_lane::<B>(),
+            Width::of_lane::<C>(),
+            Width::of_lane::<R>(),
+        ];
+        Self { widths, run: Box::new(run) }
+    }
+
+    pub fn new<A: Pod, B: Pod, C: Pod, R: Pod>(f: impl LaneFn<A, B, C, R>) -> Self {
+        Self::with::<A, B, C, R>(move |level, operands| {
+            dispatch!(level, _ => operands.map(f.clone(), |_| false));
+        })
+    }
+
+    /// Runs `fast`, and if any of its results is suspect, `careful` over the whole block instead.
+    pub fn screened<A: Pod, B: Pod, C: Pod, R: Pod>(
+        fast: impl LaneFn<A, B, C, R>,
+        is_suspect: impl Fn(R) -> bool + Copy + Send + Sync + 'static,
+        careful: Self,
+    ) -> Self {
+        let screened = Self::with::<A, B, C, R>(|_, _| {});
+        assert_eq!(screened.widths, careful.widths);
+        Self::with::<A, B, C, R>(move |level, operands| {
+            if dispatch!(level, _ => operands.map(fast.clone(), is_suspect)) {
+                (careful.run)(level, operands);
+            }
+        })
+    }
+
+    pub fn result_width(&self) -> Width {
+        self.widths[3].expect("a routine has a result")
+    }
+}
+
+/// Makes a [`Routine`] of a closure on one, two or three lanes.
+macro_rules! routine {
+    (|$a:ident: $x:ty| $body:expr) => {
+        routine!(|$a: $x, _b: (), _c: ()| $body)
+    };
+    (|$a:ident: $x:ty, $b:ident: $y:ty| $body:expr) => {
+        routine!(|$a: $x, $b: $y, _c: ()| $body)
+    };
+    (|$a:ident: $x:ty, $b:ident: $y:ty, $c:ident: $z:ty| $body:expr) => {
+        $crate::bulk::routine::Routine::new(
+            #[inline(always)]
+            move |$a: $x, $b: $y, $c: $z| $body,
+        )
+    };
+}
+
+pub(super) use routine;
+
+/// Evaluates `$body` with `$word` as the unsigned type of a [`Width`].
+macro_rules! with_word {
+    ($width:expr, $word:ident => $body:expr) => {
+        match $width {
+            $crate::bulk::routine::Width::W32 => {
+                type $word = u32;
+                $body
+            }
+            $crate::bulk::routine::Width::W64 => {
+                type $word = u64;
+                $body
+            }
+        }
+    };
+}
+
+pub(super) use with_word;
+
+/// A routine with the places of its operands and result.
+pub(super) struct Bound {
+    routine: Routine,
+    walks: [Walk; 4],
+    /// The most chunks that it may run on, and the lines that it then reaches.
+    max_chunks: usize,
+    end: usize,
+}
+
+impl Bound {
+    pub fn new(routine: Routine, operands: &[Place], result: Place, max_chunks: usize) -> Self {
+        let places = [operands.first(), operands.get(1), operands.get(2), Some(&result)];
+        assert_eq!(places.map(|place| place.map(|place| place.width)), routine.widths);
+        let walk = |place: &Place| Walk {
+            start: place.line as usize,
+            stride: if place.is_constant { 0 } else { place.width.lines() },
+        };
+        let end = |place: &Place| {
+            walk(place).start + (max_chunks - 1) * walk(place).stride + place.width.lines()
+        };
+        let end = places.into_iter().flatten().map(end).max().unwrap_or(0);
+        Self {
+            routine,
+            walks: places.map(|place| place.map(walk).unwrap_or_default()),
+            max_chunks,
+            end,
+        }
+    }
+
+    #[inline]
+    pub fn run(&self, frame: &mut Frame, chunks: usize, level: Level) {
+        assert!(chunks <= self.max_chunks && self.end <= frame.0.len());
+        (self.routine.run)(
+            level,
+            &mut Operands { frame: &mut frame.0, walks: &self.walks, chunks },
+        );
+    }
+}

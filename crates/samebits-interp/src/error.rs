@@ -1,0 +1,70 @@
+//! Why a call gives no result.
+
+use samebits_graph::{Location, Statement};
+
+/// The kinds of [`Error`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The arguments do not fit the parameters.
+    Arguments,
+    /// An argument is outside its parameter's bounds.
+    Bounds,
+    /// The machine or the engine cannot run this kernel.
+    Unsupported,
+    /// An access reaches outside its buffer or slot.
+    OutOfBounds,
+    /// An access is less aligned than it says.
+    Misaligned,
+    /// A load reads private memory that was never written.
+    Uninitialised,
+    /// A portable kernel reads private memory at another width than it wrote it.
+    WidthMismatch,
+    /// The call needs more steps or memory than the machine allows.
+    Limit,
+}
+
+/// Why a call gives no result.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct Error {
+    kind: ErrorKind,
+    message: String,
+    location: Option<Location>,
+}
+
+impl Error {
+    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into(), location: None }
+    }
+
+    /// Names the statement at fault, of which the message so far is the predicate.
+    pub(crate) fn of(self, statement: &Statement) -> Self {
+        Self {
+            message: format!("{statement} {}", self.message),
+            location: statement.location(),
+            ..self
+        }
+    }
+
+    /// What kind of fault it is.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// Where the statement at fault was written, if that is known.
+    pub fn location(&self) -> Option<Location> {
+        self.location
+    }
+}
+
+/// Returns an [`Error`] of the given kind unless the condition holds.
+macro_rules! require {
+    ($condition:expr, $kind:ident, $($message:tt)*) => {
+        if !$condition {
+            return Err($crate::Error::new($crate::ErrorKind::$kind, format!($($message)*)));
+        }
+    };
+}
+
+pub(crate) use require;

@@ -1,0 +1,109 @@
+//! What a call did.
+
+use samebits_fpenv::Exceptions;
+use samebits_graph::{AccessFlags, Direction};
+
+use crate::Value;
+
+/// The bytes of a buffer after a call. `==` compares bytes, and `{:x}` prints them as hex digits.
+#[derive(Clone, Debug, Default, Eq)]
+pub struct Buffer {
+    pub(crate) bytes: Vec<u8>,
+    /// The bits that depend on a machine's choice of NaN. It may be shorter than `bytes`.
+    pub(crate) loose: Vec<u8>,
+}
+
+impl Buffer {
+    /// Its bytes.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// Like [`Value::admits`].
+    pub fn admits(&self, other: &Self) -> bool {
+        let loose = self.loose.iter().copied().chain(std::iter::repeat(0));
+        let fits = |((own, other), loose): ((&u8, &u8), u8)| (own ^ other) & !loose == 0;
+        self.bytes.len() == other.bytes.len()
+            && self.bytes.iter().zip(&other.bytes).zip(loose).all(fits)
+    }
+}
+
+impl PartialEq for Buffer {
+    fn eq(&self, other: &Self) -> bool {
+        self.bytes == other.bytes
+    }
+}
+
+impl std::fmt::LowerHex for Buffer {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.bytes.iter().try_for_each(|byte| write!(f, "{byte:02x}"))
+    }
+}
+
+/// One access to global memory.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct TracedAccess {
+    /// Whether it read or wrote.
+    pub direction: Direction,
+    /// Which buffer, counting only buffers and from 0.
+    pub buffer: usize,
+    /// Where lane 0 is in the buffer.
+    pub offset: i64,
+    /// The size of one lane in bytes.
+    pub lane_size: u32,
+    /// For each lane, whether it was accessed.
+    pub lanes: Vec<bool>,
+    /// The alignment that it promised.
+    pub alignment: u32,
+    /// Its flags.
+    pub flags: AccessFlags,
+}
+
+/// Everything that a call did.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Outcome {
+    pub(crate) results: Vec<Value>,
+    pub(crate) buffers: Vec<Buffer>,
+    pub(crate) raised: Option<Exceptions>,
+    pub(crate) trace: Vec<TracedAccess>,
+    pub(crate) is_strict: bool,
+    /// Whether a machine's choice of NaN steered a branch, a loop, an address or a strict flag.
+    pub(crate) is_loose: bool,
+}
+
+impl Outcome {
+    /// What it returned.
+    pub fn results(&self) -> &[Value] {
+        &self.results
+    }
+
+    /// The final bytes of each buffer, in the order of the arguments.
+    pub fn buffers(&self) -> &[Buffer] {
+        &self.buffers
+    }
+
+    /// The exceptions that it raised, if the reference engine ran it. Math ops raise none.
+    pub fn raised(&self) -> Option<Exceptions> {
+        self.raised
+    }
+
+    /// Its accesses to global memory, if [the machine](crate::Machine::with_trace) records them.
+    pub fn trace(&self) -> &[TracedAccess] {
+        &self.trace
+    }
+
+    /// Whether `other` is a right answer, given that `self` is the reference engine's: the same
+    /// results and bytes, and for a strict kernel the same exceptions, apart from whatever depends
+    /// on a machine's choice of NaN.
+    pub fn admits(&self, other: &Self) -> bool {
+        fn each<T>(own: &[T], other: &[T], admits: fn(&T, &T) -> bool) -> bool {
+            own.len() == other.len() && own.iter().zip(other).all(|(own, other)| admits(own, other))
+        }
+        let flags_agree = !self.is_strict || self.raised == other.raised;
+        self.is_loose
+            || (flags_agree
+                && each(&self.results, &other.results, Value::admits)
+                && each(&self.buffers, &other.buffers, Buffer::admits))
+    }
+}

@@ -1,0 +1,77 @@
+//! Which bits of a result depend on a machine's choice of NaN.
+
+use samebits_fpenv::{FpEnv, NanRule};
+use samebits_graph::{Node, Op};
+use samebits_types::ScalarFloatMode;
+
+use crate::value::Lane;
+
+/// The bits of a quiet NaN that a machine may choose: its sign and payload, where it has them.
+fn choice(format: ScalarFloatMode) -> u64 {
+    format.bits_type().mask()
+        & !format.quiet_nan()
+        & if format.has_negative_zero() { !0 } else { 0 }
+}
+
+fn is_surely_nan(node: &Node, lane: Lane) -> bool {
+    node.operand_element().float().is_some_and(|format| {
+        let is_quiet = lane.bits & format.quiet_nan() == format.quiet_nan();
+        format.is_nan(lane.bits)
+            && (lane.loose == 0 || (is_quiet && lane.loose & !choice(format) == 0))
+    })
+}
+
+/// Whether float arithmetic reads a value that is not the same number, or NaN, on every machine.
+pub(super) fn reads_unknown_number(node: &Node, operands: [Lane; 3]) -> bool {
+    operands.iter().any(|&lane| lane.loose != 0 && !is_surely_nan(node, lane))
+}
+
+#[inline]
+pub(super) fn of_result(node: &Node, operands: [Lane; 3], result: u64, rule: NanRule) -> u64 {
+    let made_nan = node.ty().element().float().filter(|format| format.is_nan(result));
+    if made_nan.is_none() && operands.iter().all(|lane| lane.loose == 0) {
+        0
+    } else if node.is_float_arithmetic() {
+        of_arithmetic(node, operands, made_nan, rule)
+    } else {
+        of_bits(node, operands)
+    }
+}
+
+fn of_arithmetic(
+    node: &Node,
+    operands: [Lane; 3],
+    made_nan: Option<ScalarFloatMode>,
+    rule: NanRule,
+) -> u64 {
+    let ignores_nan = matches!(node.op(), Op::Min | Op::Max | Op::Pow);
+    let nan_decides = !ignores_nan && operands.iter().any(|&lane| is_surely_nan(node, lane));
+    match made_nan {
+        _ if reads_unknown_number(node, operands) && !nan_decides => node.ty().element().mask(),
+        Some(_) if node.op() == Op::Canonicalize && rule.keeps_payloads() => operands[0].loose,
+        Some(format) => choice(format),
+        None => 0,
+    }
+}
+
+fn of_bits(node: &Node, [a, b, c]: [Lane; 3]) -> u64 {
+    let element = node.ty().element();
+    let has_plain_sign = element.float().is_some_and(ScalarFloatMode::has_negative_zero);
+    // An op that only moves bits moves the loose ones the same way.
+    let moved = |other: u64| {
+        node.evaluate([a.loose, other, 0], &mut FpEnv::default()).unwrap_or(element.mask())
+    };
+    match node.op() {
+        _ if a.loose | b.loose | c.loose == 0 => 0,
+        Op::Select if a.loose != 0 => b.loose | c.loose | (b.bits ^ c.bits),
+        Op::Select => (if a.bits != 0 { b } else { c }).loose,
+        Op::Bitcast | Op::Not | Op::Xor => a.loose | b.loose,
+        Op::And => (a.loose | b.loose) & (a.bits | a.loose) & (b.bits | b.loose),
+        Op::Or => (a.loose | b.loose) & (!a.bits | a.loose) & (!b.bits | b.loose),
+        Op::Shl | Op::Shr if b.loose == 0 => moved(b.bits),
+        Op::Bswap | Op::Cast => moved(0),
+        Op::Neg if has_plain_sign => a.loose,
+        Op::Abs | Op::CopySign if has_plain_sign => moved(b.loose),
+        _ => element.mask(),
+    }
+}

@@ -1,0 +1,330 @@
+//! The reference engine: one call at a time, one lane at a time.
+
+mod loose;
+mod memory;
+
+use std::ops::Range;
+
+use samebits_fpenv::FpEnv;
+use samebits_graph::{Attr, Direction, Effect, Kernel, Loop, Node, NodeId, Op, Statement, Step};
+use samebits_types::{ByteOrder, ScalarMode, Type, U64};
+
+use crate::value::Lane;
+use crate::{Argument, Error, Machine, Outcome, Value, math};
+use memory::{Memory, Place, from_bytes, to_bytes};
+
+/// Runs a kernel with software floats, checks every access, and tracks which bits depend on a
+/// machine's choice of NaN.
+#[derive(Debug)]
+pub struct Reference<'k> {
+    kernel: &'k Kernel,
+    machine: Machine,
+    order: ByteOrder,
+    steps: Vec<Step<'k>>,
+    /// Node `i` has `lanes[starts[i]..starts[i + 1]]`. A pointer has two: its object and its offset.
+    starts: Vec<usize>,
+    lanes: Vec<Lane>,
+}
+
+impl<'k> Reference<'k> {
+    /// Prepares `kernel` to run on `machine`.
+    pub fn new(kernel: &'k Kernel, machine: &Machine) -> Result<Self, Error> {
+        let order = machine.admit(kernel)?;
+        let count = |ty: Type| {
+            if ty.element().pointer().is_some() { 2 } else { ty.lanes_at(machine.vscale) }
+        };
+        let total: u128 = kernel.nodes().map(|(_, node)| count(node.ty()) as u128).sum();
+        machine.check_memory("the kernel's values", total * size_of::<Lane>() as u128)?;
+
+        let (mut starts, mut lanes) = (vec![0], Vec::with_capacity(total as usize));
+        for (_, node) in kernel.nodes() {
+            let initial = |lane| match node.op() {
+                Op::Slot if lane == 0 => node.index().map(|slot| slot as u64),
+                _ => node.constant_lane(lane, machine.vscale),
+            };
+            lanes.extend((0..count(node.ty())).map(|lane| Lane::from(initial(lane).unwrap_or(0))));
+            starts.push(lanes.len());
+        }
+        Ok(Self {
+            kernel,
+            machine: machine.clone(),
+            order,
+            steps: kernel.schedule(),
+            starts,
+            lanes,
+        })
+    }
+
+    /// Runs the kernel once.
+    pub fn call(&mut self, arguments: &[Argument]) -> Result<Outcome, Error> {
+        let (kernel, machine) = (self.kernel, &self.machine);
+        Argument::check_all(kernel.params(), arguments, machine.vscale)?;
+        let mut call = Call {
+            kernel,
+            machine,
+            order: self.order,
+            starts: &self.starts,
+            lanes: &mut self.lanes,
+            memory: Memory::new(kernel, machine, self.order, arguments)?,
+            env: machine.environment(kernel),
+            steps: 0,
+            is_loose: false,
+        };
+        let mut objects = kernel.slots().len() as u64..;
+        for ((id, _), argument) in kernel.nodes().zip(arguments) {
+            match argument {
+                Argument::Value(value) => call.set(id, &value.lanes),
+                Argument::Buffer(_) => {
+                    call.set(id, &[objects.next().unwrap_or(0).into(), 0.into()])
+                }
+                &Argument::Alias { buffer, offset } => {
+                    call.set(id, &[((kernel.slots().len() + buffer) as u64).into(), offset.into()])
+                }
+            }
+        }
+        let results = call.run(&self.steps)?.unwrap_or_default();
+        let (buffers, trace) = call.memory.finish();
+        let is_strict = kernel.attributes().is_strict();
+        Ok(Outcome {
+            results,
+            buffers,
+            raised: Some(call.env.raised()),
+            trace,
+            is_strict,
+            is_loose: call.is_loose,
+        })
+    }
+}
+
+struct Call<'a> {
+    kernel: &'a Kernel,
+    machine: &'a Machine,
+    order: ByteOrder,
+    starts: &'a [usize],
+    lanes: &'a mut [Lane],
+    memory: Memory<'a>,
+    env: FpEnv,
+    steps: u64,
+    is_loose: bool,
+}
+
+/// The results, once a `return` has run.
+type Returned = Option<Vec<Value>>;
+
+impl Call<'_> {
+    fn range(&self, id: NodeId) -> Range<usize> {
+        self.starts[id.index()]..self.starts[id.index() + 1]
+    }
+
+    fn get(&self, id: NodeId) -> &[Lane] {
+        &self.lanes[self.range(id)]
+    }
+
+    fn set(&mut self, id: NodeId, lanes: &[Lane]) {
+        let range = self.range(id);
+        self.lanes[range].copy_from_slice(lanes);
+    }
+
+    /// Reads every source before it writes any target.
+    fn copy(&mut self, targets: &[NodeId], sources: &[NodeId]) {
+        let values: Vec<Vec<Lane>> = sources.iter().map(|&id| self.get(id).to_vec()).collect();
+        targets.iter().zip(values).for_each(|(&id, lanes)| self.set(id, &lanes));
+    }
+
+    /// The bits of a value that decides what the call does next.
+    fn steer(&mut self, id: NodeId, lane: usize) -> u64 {
+        let Lane { bits, loose } = self.get(id)[lane];
+        self.is_loose |= loose != 0;
+        bits
+    }
+
+    fn spend(&mut self, steps: usize) -> Result<(), Error> {
+        self.steps += steps as u64;
+        if self.steps > self.machine.step_limit { Err(self.machine.out_of_steps()) } else { Ok(()) }
+    }
+
+    fn run(&mut self, steps: &[Step<'_>]) -> Result<Returned, Error> {
+        for step in steps {
+            let returned = match step {
+                Step::Node(id) => {
+                    self.compute(*id)?;
+                    continue;
+                }
+                Step::Rare { steps, .. } => self.run(steps)?,
+                Step::Statement { statement, blocks } => self.statement(statement, blocks)?,
+            };
+            if returned.is_some() {
+                return Ok(returned);
+            }
+        }
+        Ok(None)
+    }
+
+    fn compute(&mut self, id: NodeId) -> Result<(), Error> {
+        let (node, range) = (&self.kernel[id], self.range(id));
+        self.spend(range.len())?;
+        if !node.is_lanewise() {
+            let lanes = self.across_lanes(node, range.len());
+            self.set(id, &lanes);
+            return Ok(());
+        }
+        for lane in 0..range.len() {
+            let mut operands = [Lane::default(); 3];
+            for (slot, &operand) in operands.iter_mut().zip(node.operands()) {
+                // Only the condition of a `select` can have fewer lanes than the result.
+                let lanes = self.get(operand);
+                *slot = lanes[lane.min(lanes.len() - 1)];
+            }
+            self.lanes[range.start + lane] = self.lane(node, operands);
+        }
+        Ok(())
+    }
+
+    fn lane(&mut self, node: &Node, operands: [Lane; 3]) -> Lane {
+        let [a, b, c] = operands.map(|lane| lane.bits);
+        let bits = node.evaluate([a, b, c], &mut self.env).or_else(|| {
+            Some(math::evaluate(
+                self.machine.math.as_deref()?,
+                node.op(),
+                node.ty().element().float()?,
+                [a, b],
+                &mut self.env,
+            ))
+        });
+        let bits = bits.expect("the machine has every op of a kernel that it admitted");
+        let result =
+            Lane { bits, loose: loose::of_result(node, operands, bits, self.machine.rules.nan()) };
+        if self.kernel.attributes().is_strict() && node.is_float_arithmetic() {
+            self.is_loose |= loose::reads_unknown_number(node, operands);
+        }
+        result
+    }
+
+    /// The ops that are not lane by lane.
+    fn across_lanes(&self, node: &Node, count: usize) -> Vec<Lane> {
+        let operands: Vec<&[Lane]> = node.operands().iter().map(|&id| self.get(id)).collect();
+        let (a, element) = (operands[0], node.ty().element());
+        let unknown = if operands.iter().flat_map(|lanes| lanes.iter()).any(|lane| lane.loose != 0)
+        {
+            element.mask()
+        } else {
+            0
+        };
+        let computed = |bits: u64| Lane { bits: bits & element.mask(), loose: unknown };
+        match node.op() {
+            Op::Bitcast => {
+                let order = if let Attr::Order(order) = *node.attr() { order } else { self.order };
+                let bytes: Vec<_> = a
+                    .iter()
+                    .flat_map(|&lane| to_bytes(lane, node.operand_element(), order))
+                    .collect();
+                bytes
+                    .chunks(element.size() as usize)
+                    .map(|bytes| from_bytes(bytes, order))
+                    .collect()
+            }
+            Op::Offset => {
+                let int = self.kernel[node.operands()[1]].ty().element().int().unwrap_or(U64);
+                vec![
+                    a[0],
+                    computed(a[1].bits.wrapping_add(int.value_of(operands[1][0].bits) as u64)),
+                ]
+            }
+            Op::Series => (0..count as u64)
+                .map(|i| computed(a[0].bits.wrapping_add(i.wrapping_mul(operands[1][0].bits))))
+                .collect(),
+            Op::FirstLanes => (0..count as u64).map(|i| computed((i < a[0].bits).into())).collect(),
+            Op::Any => vec![computed(a.iter().any(|lane| lane.bits != 0).into())],
+            Op::All => vec![computed(a.iter().all(|lane| lane.bits != 0).into())],
+            _ => {
+                let counts: Vec<usize> = operands.iter().map(|lanes| lanes.len()).collect();
+                let source = |lane| {
+                    node.lane_source(lane, &counts, self.machine.vscale)
+                        .expect("the other ops only move lanes")
+                };
+                (0..count).map(source).map(|(operand, lane)| operands[operand][lane]).collect()
+            }
+        }
+    }
+
+    fn statement(
+        &mut self,
+        statement: &Statement,
+        blocks: &[Vec<Step<'_>>],
+    ) -> Result<Returned, Error> {
+        match statement.effect() {
+            Effect::Load(load) => {
+                let place = self.place(Direction::Load, load.pointer, load.mask, load.result)?;
+                let lanes =
+                    self.memory.load(&place, &load.access).map_err(|error| error.of(statement))?;
+                self.set(load.result, &lanes);
+            }
+            Effect::Store(store) => {
+                let place = self.place(Direction::Store, store.pointer, store.mask, store.value)?;
+                let lanes = &self.lanes[self.range(store.value)];
+                self.memory
+                    .store(&place, &store.access, lanes)
+                    .map_err(|error| error.of(statement))?;
+            }
+            Effect::For(l) => return self.for_loop(l, &blocks[0]),
+            Effect::If(branch) => {
+                let is_true = self.steer(branch.condition, 0) != 0;
+                let (block, steps) = if is_true {
+                    (&branch.then, &blocks[0])
+                } else {
+                    (&branch.otherwise, &blocks[1])
+                };
+                let returned = self.run(steps)?;
+                self.copy(&branch.results, block.yields());
+                return Ok(returned);
+            }
+            Effect::Return(values) => {
+                let value =
+                    |&id: &NodeId| Value::from_lanes(self.kernel[id].ty().element(), self.get(id));
+                return Ok(Some(values.iter().map(value).collect()));
+            }
+            // An anchor has done its work once the schedule has computed its node.
+            _ => {}
+        }
+        Ok(None)
+    }
+
+    fn for_loop(&mut self, l: &Loop, body: &[Step<'_>]) -> Result<Returned, Error> {
+        let int = self.kernel[l.index].ty().element().int().unwrap_or(U64);
+        let [mut index, end, step] =
+            [l.start, l.end, l.step].map(|id| int.value_of(self.steer(id, 0)));
+        self.copy(&l.carried, &l.initial);
+        while step > 0 && index < end {
+            self.spend(1 + l.carried.iter().map(|&id| self.range(id).len()).sum::<usize>())?;
+            self.set(l.index, &[int.wrap(index).into()]);
+            if let Some(results) = self.run(body)? {
+                return Ok(Some(results));
+            }
+            self.copy(&l.carried, l.body.yields());
+            index += step;
+        }
+        self.copy(&l.results, &l.carried);
+        Ok(None)
+    }
+
+    fn place(
+        &mut self,
+        direction: Direction,
+        pointer: NodeId,
+        mask: Option<NodeId>,
+        data: NodeId,
+    ) -> Result<Place, Error> {
+        let (element, count): (ScalarMode, usize) =
+            (self.kernel[data].ty().element(), self.range(data).len());
+        self.spend(count)?;
+        let lanes =
+            (0..count).map(|lane| mask.is_none_or(|mask| self.steer(mask, lane) != 0)).collect();
+        Ok(Place {
+            direction,
+            object: self.steer(pointer, 0) as usize,
+            offset: self.steer(pointer, 1) as i64,
+            element,
+            lanes,
+        })
+    }
+}

@@ -1,0 +1,26 @@
+//! Machine descriptions as data, and the passes that lower a kernel for one.
+//!
+//! Lowering gives only nodes that the target has, or an error that names the op and the type.
+//!
+//! ```
+//! use samebits_graph::{Graph, Op};
+//! use samebits_target::Target;
+//! use samebits_types::F32;
+//!
+//! let graph = Graph::new("wave");
+//! let kernel = graph.finish(&[graph.param("x", F32).sin()])?;
+//!
+//! let lowered = Target::minimal().lower(&kernel)?;
+//! assert!(lowered.nodes().all(|(_, node)| !matches!(node.op(), Op::Sin | Op::Fma)));
+//! # Ok::<(), samebits_target::Error>(())
+//! ```
+
+#![forbid(unsafe_code)]
+
+mod error;
+mod lower;
+mod named;
+mod target;
+
+pub use error::Error;
+pub use target::Target;

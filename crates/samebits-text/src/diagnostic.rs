@@ -1,0 +1,121 @@
+//! Errors that show their line and a caret.
+
+use std::{fmt, ops::Range};
+
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use samebits_graph::Location;
+
+/// A range of bytes in the source.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Span {
+    pub start: usize,
+    pub end: usize,
+}
+
+impl Span {
+    /// The word that starts at `location`.
+    pub fn at(source: &str, location: Location) -> Self {
+        let lines = source.split_inclusive('\n').take(location.line.saturating_sub(1) as usize);
+        let start = lines.map(str::len).sum::<usize>() + location.column.saturating_sub(1) as usize;
+        let start = if source.is_char_boundary(start) { start } else { source.len() };
+        let word = source[start..]
+            .bytes()
+            .take_while(|&byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        Self { start, end: start + word.count() }
+    }
+
+    pub fn fault(self, message: impl fmt::Display) -> Fault {
+        Fault { message: message.to_string(), span: self }
+    }
+}
+
+/// An error that has not yet been joined with its source.
+#[derive(Debug)]
+pub(crate) struct Fault {
+    message: String,
+    span: Span,
+}
+
+/// Puts an error at a span.
+pub(crate) trait At<T> {
+    fn at(self, span: Span) -> Result<T, Fault>;
+}
+
+impl<T, E: fmt::Display> At<T> for Result<T, E> {
+    fn at(self, span: Span) -> Result<T, Fault> {
+        self.map_err(|error| span.fault(error))
+    }
+}
+
+/// What is wrong with some source text. It prints with the line and a caret.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ParseError(Box<Details>);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Details {
+    message: String,
+    path: String,
+    location: Location,
+    line: String,
+    /// Within `line`.
+    range: Range<usize>,
+}
+
+impl ParseError {
+    pub(crate) fn new(source: &str, Fault { message, span }: Fault) -> Self {
+        let before = &source[..span.start];
+        let line_start = before.rfind('\n').map_or(0, |newline| newline + 1);
+        let line =
+            source[line_start..].split('\n').next().unwrap_or_default().trim_end_matches('\r');
+        let range =
+            (span.start - line_start).min(line.len())..(span.end - line_start).min(line.len());
+        let location = Location {
+            line: before.bytes().filter(|&byte| byte == b'\n').count() as u32 + 1,
+            column: before[line_start..].chars().count() as u32 + 1,
+        };
+        Self(Box::new(Details {
+            message,
+            path: "<text>".into(),
+            location,
+            line: line.into(),
+            range,
+        }))
+    }
+
+    /// An error about the statement at `location` in `source`, such as one found by running it.
+    pub fn at(source: &str, location: Location, message: impl fmt::Display) -> Self {
+        let source = source.trim_start_matches('\u{feff}');
+        Self::new(source, Span::at(source, location).fault(message))
+    }
+
+    /// This error, saying which file it is in.
+    #[must_use]
+    pub fn in_file(mut self, path: impl Into<String>) -> Self {
+        self.0.path = path.into();
+        self
+    }
+
+    /// What is wrong, without where.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// Where it is.
+    pub fn location(&self) -> Location {
+        self.0.location
+    }
+}
+
+impl fmt::Display for ParseError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Details { message, path, location, line, range } = &*self.0;
+        let snippet = Snippet::source(line)
+            .line_start(location.line as usize)
+            .path(path)
+            .annotation(AnnotationKind::Primary.span(range.clone()));
+        let report = [Level::ERROR.no_name().primary_title(message).element(snippet)];
+        f.write_str(&Renderer::plain().render(&report))
+    }
+}
+
+impl std::error::Error for ParseError {}

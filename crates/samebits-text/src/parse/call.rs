@@ -1,0 +1,223 @@
+//! Calls of the built-in functions.
+
+use samebits_graph::{Attr, Expr, Literal, Op, Slot};
+use samebits_types::{ByteOrder, Type, U64};
+
+use super::untyped::{Operation, Value};
+use super::{Parser, literal, value_type};
+use crate::diagnostic::{At, Fault, Span};
+use crate::lexer::{Token, quoted};
+
+/// Whether the op is written `name<T>(…)`.
+pub(crate) fn states_type(op: Op) -> bool {
+    use Op::*;
+    matches!(
+        op,
+        Cast | CastSat
+            | Bitcast
+            | Lookup
+            | Splat
+            | Series
+            | FirstLanes
+            | Extract
+            | ConstVector
+            | Poly
+            | Vscale
+    )
+}
+
+impl<'s, 'g> Parser<'s, 'g> {
+    pub(super) fn call(&mut self, name: Token<'s>) -> Result<Value<'s, 'g>, Fault> {
+        let mut ty = None;
+        if self.lexer.eat("<") {
+            ty = Some(value_type(&mut self.lexer)?);
+            self.lexer.expect(">")?;
+        }
+        self.lexer.expect("(")?;
+        self.lexer.skip_line_ends();
+        let is_call =
+            |op: &Op| op.symbol().is_none() && !matches!(op, Op::Const | Op::Param | Op::Value);
+        let op = Op::from_name(name.text).filter(is_call);
+        let value = match (name.text, op, ty) {
+            ("load", _, Some(ty)) => return self.load(ty, name.span).map(Value::Typed),
+            ("lanes", _, Some(ty)) => Value::Typed(self.graph.lanes(ty)),
+            ("slot", ..) => Value::Typed(self.slot(ty, name.span)?),
+            (_, Some(op), Some(ty)) if states_type(op) => {
+                Value::Typed(self.typed_call(op, ty, name.span)?)
+            }
+            (_, Some(op @ (Op::Insert | Op::Shuffle)), None) => {
+                Value::Typed(self.lane_call(op, name.span)?)
+            }
+            (_, Some(op), None) if !states_type(op) => self.plain_call(op, name.span)?,
+            _ => return Err(bad_call(name, op, ty)),
+        };
+        if self.lexer.next_item(false, ")")? {
+            return Err(self
+                .lexer
+                .peek()
+                .span
+                .fault(format!("too many arguments for `{}`", name.text)));
+        }
+        Ok(value)
+    }
+
+    /// Takes the comma before an argument that must come.
+    pub(super) fn comma(&mut self) -> Result<(), Fault> {
+        if !self.lexer.eat(",") {
+            return Err(self.lexer.expected("`,` and another argument"));
+        }
+        self.lexer.skip_line_ends();
+        Ok(())
+    }
+
+    /// Takes `, word` if that is next.
+    fn eat_flag(&mut self, word: &str) -> bool {
+        let mut ahead = self.lexer;
+        let has_comma = ahead.eat(",");
+        ahead.skip_line_ends();
+        let is_next = has_comma && ahead.eat(word);
+        if is_next {
+            self.lexer = ahead;
+        }
+        is_next
+    }
+
+    fn plain_call(&mut self, op: Op, span: Span) -> Result<Value<'s, 'g>, Fault> {
+        let mut operands = vec![self.expression()?];
+        while operands.len() < op.arity() {
+            self.comma()?;
+            operands.push(self.expression()?);
+        }
+        let is_rare = op == Op::Select && self.eat_flag("rare");
+        self.apply(
+            if is_rare { Operation::RareSelect } else { Operation::Plain(op) },
+            operands,
+            span,
+        )
+    }
+
+    pub(super) fn argument(&mut self, ty: Option<Type>) -> Result<Expr<'g>, Fault> {
+        match (self.expression()?, ty) {
+            (value, Some(ty)) => value.or_type(self.graph, ty),
+            (value, None) => value.typed(self.graph),
+        }
+    }
+
+    fn typed_call(&mut self, op: Op, ty: Type, span: Span) -> Result<Expr<'g>, Fault> {
+        let element = Type::from(ty.element());
+        let (mut ty, mut operands) = (ty, Vec::new());
+        let attr = match op {
+            Op::Bitcast => return self.bitcast(ty, span),
+            Op::Vscale => Attr::None,
+            Op::Poly => Attr::Poly(literal::take_coefficients(&mut self.lexer)?),
+            Op::ConstVector => self.table(element)?,
+            Op::Lookup => {
+                operands.push(self.argument(None)?);
+                self.comma()?;
+                if !ty.is_vector() && ty.element().pointer().is_none() {
+                    ty = operands[0].ty().with_element(ty.element());
+                }
+                self.table(element)?
+            }
+            Op::Extract => {
+                operands.push(self.argument(None)?);
+                self.comma()?;
+                Attr::Poly(literal::take_poly(&mut self.lexer)?)
+            }
+            _ => {
+                let offered = match op {
+                    Op::Splat | Op::Series => Some(element),
+                    Op::FirstLanes => Some(U64.into()),
+                    _ => None,
+                };
+                operands.push(self.argument(offered)?);
+                if op == Op::Series {
+                    self.comma()?;
+                    operands.push(self.argument(offered)?);
+                }
+                Attr::None
+            }
+        };
+        self.graph.try_node(op, ty, &operands, attr).at(self.lexer.since(span))
+    }
+
+    fn bitcast(&mut self, ty: Type, span: Span) -> Result<Expr<'g>, Fault> {
+        let value = self.expression()?;
+        let order = [ByteOrder::Little, ByteOrder::Big]
+            .into_iter()
+            .find(|order| self.eat_flag(&order.to_string()));
+        if let Some(written) = value.literal().filter(|_| ty.element().is_number()) {
+            // This is how a constant spells its exact bits.
+            let unsigned = ty.element().bits_type();
+            let bits =
+                written.bits(if written.negative { unsigned.signed() } else { unsigned }.into())?;
+            return self.graph.try_constant(ty, Literal::Bits(bits)).at(written.span);
+        }
+        let operand = value.typed(self.graph)?;
+        self.graph
+            .try_node(Op::Bitcast, ty, &[operand], order.map_or(Attr::None, Attr::Order))
+            .at(self.lexer.since(span))
+    }
+
+    /// `insert(v, part, offset)` and `shuffle(a, b, [lanes])`.
+    fn lane_call(&mut self, op: Op, span: Span) -> Result<Expr<'g>, Fault> {
+        let whole = self.argument(None)?;
+        self.comma()?;
+        let other = self.argument(Some(if op == Op::Insert {
+            whole.element().into()
+        } else {
+            whole.ty()
+        }))?;
+        self.comma()?;
+        let attr = if op == Op::Insert {
+            Attr::Poly(literal::take_poly(&mut self.lexer)?)
+        } else {
+            self.table(U64.into())?
+        };
+        let span = self.lexer.since(span);
+        let ty = match &attr {
+            Attr::Table(lanes) => Type::fixed(whole.element(), lanes.len() as u32).at(span)?,
+            _ => whole.ty(),
+        };
+        self.graph.try_node(op, ty, &[whole, other], attr).at(span)
+    }
+
+    fn table(&mut self, element: Type) -> Result<Attr, Fault> {
+        self.lexer.expect("[")?;
+        let mut entries = Vec::new();
+        while self.lexer.next_item(entries.is_empty(), "]")? {
+            let first = self.lexer.peek().span;
+            let entry = self.argument(Some(element))?;
+            let bits = entry.constant().filter(|_| entry.ty() == element);
+            entries.push(bits.ok_or_else(|| {
+                self.lexer
+                    .since(first)
+                    .fault(format!("an entry of this list must be a {element} literal"))
+            })?);
+        }
+        Ok(Attr::Table(entries.into()))
+    }
+
+    /// `slot<T>()` or `slot(SIZE)`, either with `align N`.
+    fn slot(&mut self, ty: Option<Type>, span: Span) -> Result<Expr<'g>, Fault> {
+        let (size, states_alignment) = match ty {
+            Some(ty) => (ty.size(), self.lexer.eat("align")),
+            None => (literal::take_poly(&mut self.lexer)?, self.eat_flag("align")),
+        };
+        // Without a type, a slot is aligned for any lanes.
+        let natural = ty.map_or(8, |ty| ty.element().size());
+        let alignment =
+            if states_alignment { literal::take_u32(&mut self.lexer)? } else { natural };
+        Ok(self.graph.add_slot(Slot::new(size, alignment).at(self.lexer.since(span))?))
+    }
+}
+
+fn bad_call(name: Token<'_>, op: Option<Op>, ty: Option<Type>) -> Fault {
+    let text = name.text;
+    name.span.fault(match (op.is_some() || matches!(text, "load" | "lanes"), ty) {
+        (true, None) => format!("`{text}` needs a type, as in `{text}<T>(…)`"),
+        (true, Some(_)) => format!("`{text}` takes no type; write `{text}(…)`"),
+        (false, _) if text == "store" => "`store` is a statement, and has no value".to_owned(),
+        (false, _) => format!("unknown function {}", quoted(text)),
+    })
+}

@@ -1,0 +1,222 @@
+//! Statements, and the variables that loops and branches carry.
+
+use hashbrown::{HashMap, HashSet};
+use samebits_graph::Expr;
+use samebits_types::{I64, U64};
+
+use super::Parser;
+use crate::diagnostic::{At, Fault, Span};
+use crate::lexer::{Kind, quoted};
+
+/// What a block assigned, or `None` if it always returns.
+type Assigned<'s, 'g> = Option<Vec<(&'s str, Expr<'g>)>>;
+
+fn changed_type(name: &str, before: Expr<'_>, after: Expr<'_>, span: Span) -> Fault {
+    let (before, after) = (before.ty(), after.ty());
+    span.fault(format!(
+        "{} is carried here, so it must keep one type, but it is both {before} and {after}",
+        quoted(name)
+    ))
+}
+
+impl<'s, 'g> Parser<'s, 'g> {
+    /// Reads `{ … }`, and gives the span of the `}`.
+    pub(super) fn statements(&mut self) -> Result<Span, Fault> {
+        self.lexer.skip_line_ends();
+        let open = self.lexer.peek().span;
+        self.lexer.expect("{")?;
+        loop {
+            self.lexer.skip_separators();
+            let next = self.lexer.peek();
+            if self.lexer.eat("}") {
+                return Ok(next.span);
+            } else if next.kind == Kind::End {
+                return Err(open.fault("this `{` is never closed"));
+            } else if self.graph.has_returned() {
+                return Err(next
+                    .span
+                    .fault("this can never run, because every path before it returns"));
+            }
+            self.statement()?;
+        }
+    }
+
+    fn statement(&mut self) -> Result<(), Fault> {
+        self.graph.set_location(Some(self.lexer.location()));
+        let first = self.lexer.expect_kind(Kind::Word, "a statement")?;
+        match first.text {
+            name if self.lexer.eat("=") => self.assignment(name)?,
+            "store" => self.store(first.span)?,
+            "return" => self.ret(first.span)?,
+            "for" => return self.for_loop(first.span),
+            "if" => return self.branch(first.span),
+            _ => {
+                return Err(first.span.fault(
+                    "expected a statement: `NAME = …`, `store(…)`, `for`, `if` or `return`",
+                ));
+            }
+        }
+        if self.is_at_statement_end() {
+            Ok(())
+        } else {
+            Err(self.lexer.expected("an operator or the end of the statement"))
+        }
+    }
+
+    fn is_at_statement_end(&self) -> bool {
+        matches!(self.lexer.peek().text, "\n" | ";" | "}" | "")
+    }
+
+    fn assignment(&mut self, name: &'s str) -> Result<(), Fault> {
+        let value = match (self.expression()?, self.variables.get(name)) {
+            (value, Some(old)) => value.or_type(self.graph, old.ty())?,
+            (value, None) => value.typed(self.graph)?,
+        };
+        self.variables.set(name, value);
+        Ok(())
+    }
+
+    fn ret(&mut self, keyword: Span) -> Result<(), Fault> {
+        let mut values = Vec::new();
+        while if values.is_empty() { !self.is_at_statement_end() } else { self.lexer.eat(",") } {
+            let first = self.lexer.peek().span;
+            values.push((self.expression()?, self.lexer.since(first)));
+        }
+        let (wanted, given) = (self.results.len(), values.len());
+        if wanted != given {
+            return Err(self
+                .lexer
+                .since(keyword)
+                .fault(format!("the function has {wanted} results, but this returns {given}")));
+        }
+        let mut results = Vec::new();
+        for ((value, span), &ty) in values.into_iter().zip(&self.results) {
+            let result = value.or_type(self.graph, ty)?;
+            if result.ty() != ty {
+                return Err(span.fault(format!("this result must be {ty}, not {}", result.ty())));
+            }
+            results.push(result);
+        }
+        self.graph.ret(&results).at(keyword)
+    }
+
+    /// Ends a nested block whose variables began at `mark`.
+    fn leave_block(&mut self, mark: usize) -> Assigned<'s, 'g> {
+        Some(self.variables.undo(mark)).filter(|_| !self.graph.has_returned())
+    }
+
+    fn for_loop(&mut self, keyword: Span) -> Result<(), Fault> {
+        let index = self.lexer.expect_kind(Kind::Word, "the name of the loop's index")?.text;
+        self.lexer.expect("in")?;
+        let first = self.lexer.peek().span;
+        let mut range = vec![self.expression()?];
+        self.lexer.expect("..")?;
+        range.push(self.expression()?);
+        if self.lexer.eat("step") {
+            range.push(self.expression()?);
+        }
+        let span = self.lexer.since(first);
+        let is_signed =
+            range.iter().any(|bound| bound.literal().is_some_and(|written| written.negative));
+        let ty = range.iter().find_map(|bound| bound.ty()).unwrap_or(if is_signed {
+            I64.into()
+        } else {
+            U64.into()
+        });
+        let range = range
+            .into_iter()
+            .map(|bound| bound.or_type(self.graph, ty))
+            .collect::<Result<Vec<_>, _>>()?;
+        let step = match range.get(2) {
+            Some(&step) => step,
+            None => self.graph.try_constant(ty, 1).at(span)?,
+        };
+
+        self.lexer.skip_line_ends();
+        let mut seen: HashSet<&str> = [index].into();
+        let carried = self
+            .assignments
+            .in_block(self.lexer)
+            .iter()
+            .filter_map(|&name| Some((name, self.variables.get(name)?)));
+        let (names, initial): (Vec<_>, Vec<_>) =
+            carried.filter(|entry| seen.insert(entry.0)).unzip();
+
+        let open = self.graph.open_loop(range[0], range[1], step, &initial).at(span)?;
+        let mark = self.variables.mark();
+        names.iter().zip(open.carried()).for_each(|(name, &value)| self.variables.set(name, value));
+        self.variables.set(index, open.index());
+        self.statements()?;
+        let next: Vec<Expr<'g>> = self
+            .leave_block(mark)
+            .into_iter()
+            .flatten()
+            .take(names.len())
+            .map(|entry| entry.1)
+            .collect();
+        if let Some(i) = (0..next.len()).find(|&i| next[i].ty() != initial[i].ty()) {
+            return Err(changed_type(names[i], initial[i], next[i], keyword));
+        }
+        let results = open.close(&next).at(keyword)?;
+        names.into_iter().zip(results).for_each(|(name, value)| self.variables.set(name, value));
+        Ok(())
+    }
+
+    fn branch(&mut self, keyword: Span) -> Result<(), Fault> {
+        let first = self.lexer.peek().span;
+        let condition = self.expression()?.typed(self.graph)?;
+        let mut open = self.graph.open_if(condition).at(self.lexer.since(first))?;
+        let mark = self.variables.mark();
+        self.statements()?;
+        let then = self.leave_block(mark);
+        open.otherwise().at(keyword)?;
+        self.else_block()?;
+        let otherwise = self.leave_block(mark);
+
+        let (names, values): (Vec<_>, Vec<_>) =
+            self.merge([then, otherwise], keyword)?.into_iter().unzip();
+        let (if_true, if_false): (Vec<_>, Vec<_>) = values.into_iter().unzip();
+        let results = open.close(&if_true, &if_false).at(keyword)?;
+        names.into_iter().zip(results).for_each(|(name, value)| self.variables.set(name, value));
+        Ok(())
+    }
+
+    fn else_block(&mut self) -> Result<(), Fault> {
+        let mut ahead = self.lexer;
+        ahead.skip_line_ends();
+        if !ahead.eat("else") || ahead.peek().text == "=" {
+            return Ok(());
+        }
+        self.lexer = ahead;
+        if self.lexer.peek().text == "if" { self.statement() } else { self.statements().map(drop) }
+    }
+
+    /// The variables that have a value after both blocks, with the value from each.
+    fn merge(
+        &self,
+        blocks: [Assigned<'s, 'g>; 2],
+        keyword: Span,
+    ) -> Result<Vec<Merged<'s, 'g>>, Fault> {
+        let maps = blocks.clone().map(|block| block.map(HashMap::<_, _>::from_iter));
+        let (mut seen, mut merged) = (HashSet::new(), Vec::new());
+        for (name, assigned) in
+            blocks.into_iter().flatten().flatten().filter(|entry| seen.insert(entry.0))
+        {
+            let before = self.variables.get(name);
+            // A block that returns has no say, so it takes the other's value.
+            let after = maps.each_ref().map(|map| {
+                map.as_ref().map_or(Some(assigned), |map| map.get(name).copied().or(before))
+            });
+            match after {
+                [Some(a), Some(b)] if a.ty() == b.ty() => merged.push((name, (a, b))),
+                [Some(a), Some(b)] if before.is_some() => {
+                    return Err(changed_type(name, a, b, keyword));
+                }
+                _ => {}
+            }
+        }
+        Ok(merged)
+    }
+}
+
+type Merged<'s, 'g> = (&'s str, (Expr<'g>, Expr<'g>));

@@ -1,0 +1,197 @@
+//! The text of nodes. A short one that is used once is written where it is used.
+
+use hashbrown::HashMap;
+use samebits_graph::{Attr, Expr, Kernel, Node, NodeId, Op};
+use samebits_types::{I64, Type, U64};
+
+use super::{join, literal, print_literal};
+use crate::parse::states_type;
+use crate::precedence::{self, ATOM, COMPARISON, PREFIX};
+
+const MAX_INLINE_LENGTH: usize = 56;
+
+/// Some text, and how tightly it binds.
+struct Text(String, u8);
+
+impl Text {
+    fn at_least(self, level: u8) -> String {
+        if self.1 >= level { self.0 } else { format!("({})", self.0) }
+    }
+}
+
+pub(super) struct Expressions<'k> {
+    kernel: &'k Kernel,
+    /// What generated names start with. No parameter looks like one.
+    prefix: String,
+    /// Whether a parameter hides a literal such as `inf`, so that literals must state their types.
+    hides_literal: bool,
+    uses: Vec<u32>,
+    inlined: HashMap<NodeId, Text>,
+    aliases: HashMap<NodeId, NodeId>,
+}
+
+impl<'k> Expressions<'k> {
+    pub fn new(kernel: &'k Kernel) -> Self {
+        let names = || kernel.params().iter().map(|param| param.name());
+        let looks_generated = |rest: &&str| {
+            rest.trim_start_matches(['_', 's']).starts_with(|c: char| c.is_ascii_digit())
+        };
+        let underscores = |rest: &str| rest.len() - rest.trim_start_matches('_').len() + 1;
+        let padding = names()
+            .filter_map(|name| name.strip_prefix('v'))
+            .filter(looks_generated)
+            .map(underscores)
+            .max();
+
+        let mut uses = vec![0; kernel.nodes().len()];
+        let by_nodes = kernel.nodes().flat_map(|(_, node)| node.operands().iter().copied());
+        let by_statements =
+            kernel.body().walk().map(|statement| statement.effect()).flat_map(|effect| {
+                effect.operands().into_iter().chain(
+                    effect.blocks().into_iter().flat_map(|block| block.yields().iter().copied()),
+                )
+            });
+        by_nodes.chain(by_statements).for_each(|id| uses[id.index()] += 1);
+
+        Self {
+            kernel,
+            prefix: format!("v{}", "_".repeat(padding.unwrap_or(0))),
+            hides_literal: names().any(|name| matches!(name, "inf" | "nan" | "true" | "false")),
+            uses,
+            inlined: HashMap::new(),
+            aliases: HashMap::new(),
+        }
+    }
+
+    pub fn slot_name(&self, index: usize) -> String {
+        format!("{}s{index}", self.prefix)
+    }
+
+    /// Makes `id` go by the name of `other`.
+    pub fn alias(&mut self, id: NodeId, other: NodeId) {
+        self.aliases.insert(id, other);
+    }
+
+    pub fn name(&self, id: NodeId) -> String {
+        match (self.kernel[id].op(), self.kernel[id].index()) {
+            (Op::Param, Some(index)) => self.kernel.params()[index].name().to_owned(),
+            (Op::Slot, Some(index)) => self.slot_name(index),
+            _ => format!("{}{}", self.prefix, self.aliases.get(&id).unwrap_or(&id).index()),
+        }
+    }
+
+    /// Works out the text of a node, and gives its assignment unless it is kept for its use.
+    pub fn define(&mut self, id: NodeId) -> Option<String> {
+        let (kernel, node) = (self.kernel, &self.kernel[id]);
+        let constants: Vec<_> =
+            node.operands().iter().map(|&id| constant_type(&kernel[id])).collect();
+        let text =
+            operation(node, &constants, |i, is_bare| self.operand(node.operands()[i], is_bare));
+        // In a strict kernel, where an operation is written is where it runs.
+        if self.uses[id.index()] == 1
+            && text.0.len() <= MAX_INLINE_LENGTH
+            && !kernel.attributes().is_strict()
+        {
+            self.inlined.insert(id, text);
+            return None;
+        }
+        Some(format!("{} = {}", self.name(id), text.0))
+    }
+
+    /// A use of `id` where a literal must state its type.
+    pub fn typed(&mut self, id: NodeId) -> String {
+        self.operand(id, false).0
+    }
+
+    /// A use of `id` where a literal has a type to take.
+    pub fn bare(&mut self, id: NodeId) -> String {
+        self.operand(id, true).0
+    }
+
+    fn operand(&mut self, id: NodeId, is_bare: bool) -> Text {
+        let node = &self.kernel[id];
+        let text = leaf(node, is_bare && !self.hides_literal).or_else(|| self.inlined.remove(&id));
+        text.unwrap_or_else(|| Text(self.name(id), ATOM))
+    }
+}
+
+fn constant_type(node: &Node) -> Option<Type> {
+    node.constant().map(|_| node.ty())
+}
+
+/// The text of a leaf that needs no name.
+fn leaf(node: &Node, is_bare: bool) -> Option<Text> {
+    let (ty, element) = (node.ty(), node.ty().element());
+    let text = match (node.op(), node.constant()) {
+        (_, Some(bits)) if literal::has_payload(element, bits) => {
+            format!("bitcast<{ty}>({bits:#x})")
+        }
+        (_, Some(bits)) if is_bare => print_literal(element, bits),
+        (_, Some(bits)) => format!("{}:{ty}", print_literal(element, bits)),
+        (Op::ConstVector | Op::Poly | Op::Vscale, _) => {
+            return Some(operation(node, &[], |_, _| unreachable!("a leaf has no operands")));
+        }
+        _ => return None,
+    };
+    Some(Text(text, ATOM))
+}
+
+/// The text of `node`. `operand` gives that of an operand, given whether a literal can be bare.
+fn operation(
+    node: &Node,
+    constants: &[Option<Type>],
+    mut operand: impl FnMut(usize, bool) -> Text,
+) -> Text {
+    let op = node.op();
+    let is_bare = |i: usize| match op {
+        Op::Splat | Op::Series | Op::FirstLanes => true,
+        Op::Select => i != 1 || constants[2].is_none(),
+        _ if op.is_homogeneous() || op.is_comparison() => i > 0 || constants.contains(&None),
+        Op::Offset => constants[1] == Some(I64.into()),
+        _ => false,
+    };
+    let mut operands = (0..op.arity()).map(|i| operand(i, is_bare(i)));
+    if let (Some(symbol), Some(first)) = (op.symbol(), op.symbol().and_then(|_| operands.next())) {
+        let (Some(second), Some(level)) = (operands.next(), precedence::of_infix(symbol)) else {
+            // `-1.0` is one literal, so the negation of a constant needs parentheses.
+            return Text(
+                format!("{symbol}{}", first.at_least(ATOM + u8::from(constants[0].is_some()))),
+                PREFIX,
+            );
+        };
+        let left = first.at_least(level + u8::from(level == COMPARISON));
+        return Text(format!("{left} {symbol} {}", second.at_least(level + 1)), level);
+    }
+
+    let mut arguments: Vec<String> = operands.map(|text| text.0).collect();
+    let entry_type = if op == Op::Shuffle { U64.into() } else { node.ty().element() };
+    arguments.extend(match node.attr() {
+        Attr::Table(table) => {
+            Some(format!("[{}]", join(table.iter().map(|&bits| print_literal(entry_type, bits)))))
+        }
+        Attr::Poly(value) if op == Op::Poly => Some(join(value.coefficients())),
+        Attr::Poly(offset) => Some(literal::poly(*offset)),
+        Attr::Order(order) => Some(order.to_string()),
+        Attr::Rare => Some("rare".to_owned()),
+        _ => None,
+    });
+    let ty = if states_type(op) { format!("<{}>", node.ty()) } else { String::new() };
+    Text(format!("{op}{ty}({})", join(arguments)), ATOM)
+}
+
+/// One node of a graph, for a message: its operands go two deep, and `_` stands for the rest.
+pub fn print_operation(expr: Expr<'_>) -> String {
+    fn text(expr: Expr<'_>, is_bare: bool, depth: usize) -> Text {
+        let (node, operands) = (expr.node(), expr.operands());
+        let constants: Vec<_> =
+            operands.iter().map(|operand| constant_type(&operand.node())).collect();
+        leaf(&node, is_bare).unwrap_or_else(|| match expr.param() {
+            Some(param) => Text(param.name().to_owned(), ATOM),
+            None if depth == 0 || operands.is_empty() => Text("_".to_owned(), ATOM),
+            None => {
+                operation(&node, &constants, |i, is_bare| text(operands[i], is_bare, depth - 1))
+            }
+        })
+    }
+    text(expr, false, 2).0
+}

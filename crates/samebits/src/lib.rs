@@ -1,0 +1,26 @@
+//! Write a numeric kernel once and get the same bits on any machine.
+//!
+//! This crate re-exports the others, each of which can be used by itself.
+//!
+//! ```
+//! use samebits::interp::{Machine, Reference};
+//! use samebits::target::Target;
+//!
+//! let module = samebits::text::parse("fn f(x: f32) -> f32 { return exp2(x) }")?;
+//! let lowered = Target::minimal().lower(&module.kernels()[0])?;
+//! let outcome = Reference::new(&lowered, &Machine::default())?.call(&[10.0f32.into()])?;
+//! assert_eq!(outcome.results(), [1024.0f32.into()]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+#![forbid(unsafe_code)]
+
+pub use samebits_check as check;
+pub use samebits_fpenv as fpenv;
+pub use samebits_graph as graph;
+pub use samebits_interp as interp;
+pub use samebits_math as math;
+pub use samebits_opt as opt;
+pub use samebits_target as target;
+pub use samebits_text as text;
+pub use samebits_types as types;
