@@ -1,11 +1,28 @@
 //! The arithmetic operations. Each settles its special cases, then rounds an exact value once.
 
-use samebits_types::ScalarFloatMode;
+use samebits_types::{F32, F64, ScalarFloatMode};
 
 use crate::round::{Exact, shift_right_to_odd};
 use crate::{Exceptions, FpEnv, NanRule, Overflow};
 
-#[inline]
+/// Evaluates `$body` apart for f32 and f64, so that their widths are constants in it.
+macro_rules! specialised {
+    ($format:ident, $body:expr) => {
+        match $format {
+            F32 => {
+                let $format = F32;
+                $body
+            }
+            F64 => {
+                let $format = F64;
+                $body
+            }
+            _ => $body,
+        }
+    };
+}
+
+#[inline(always)]
 fn product(a: Exact, b: Exact) -> Exact {
     Exact {
         negative: a.negative != b.negative,
@@ -14,16 +31,17 @@ fn product(a: Exact, b: Exact) -> Exact {
     }
 }
 
-/// The operands have at most 106 bits, so bits fall off only where at most one can cancel.
-#[inline]
-fn sum(a: Exact, b: Exact) -> Exact {
+/// `a + b`. `widen` must leave 20 spare bits below each, and keep their exponents in the order of
+/// their magnitudes. Then bits fall off only where at most one can cancel.
+#[inline(always)]
+fn sum(a: Exact, b: Exact, widen: impl Fn(Exact) -> Exact) -> Exact {
     match (a.significand, b.significand) {
         (0, 0) => return Exact { negative: a.negative && b.negative, ..a },
         (0, _) => return b,
         (_, 0) => return a,
         _ => {}
     }
-    let (a, b) = (a.with_top_bit(126), b.with_top_bit(126));
+    let (a, b) = (widen(a), widen(b));
     let (large, small) =
         if (a.exponent, a.significand) >= (b.exponent, b.significand) { (a, b) } else { (b, a) };
     let aligned = shift_right_to_odd(small.significand, (large.exponent - small.exponent) as u32);
@@ -53,6 +71,7 @@ fn root(a: Exact) -> Exact {
     Exact { negative: false, significand, exponent: a.exponent / 2 }
 }
 
+#[inline(always)]
 fn is_zero_times_infinity(format: ScalarFloatMode, a: u64, b: u64) -> bool {
     (format.is_zero(a) && format.is_infinite(b)) || (format.is_infinite(a) && format.is_zero(b))
 }
@@ -64,15 +83,15 @@ fn signs_differ(format: ScalarFloatMode, a: u64, b: u64) -> bool {
 impl FpEnv {
     /// `a + b`.
     pub fn add(&mut self, format: ScalarFloatMode, a: u64, b: u64) -> u64 {
-        self.add_or_sub(format, a, b, false)
+        specialised!(format, self.add_or_sub(format, a, b, false))
     }
 
     /// `a - b`.
     pub fn sub(&mut self, format: ScalarFloatMode, a: u64, b: u64) -> u64 {
-        self.add_or_sub(format, a, b, true)
+        specialised!(format, self.add_or_sub(format, a, b, true))
     }
 
-    #[inline]
+    #[inline(always)]
     fn add_or_sub(&mut self, format: ScalarFloatMode, a: u64, b: u64, subtract: bool) -> u64 {
         if format.is_nan(a) || format.is_nan(b) {
             return self.nan(format, &[a, b]);
@@ -84,13 +103,27 @@ impl FpEnv {
             (true, _) => a,
             (_, true) => b,
             _ => {
-                self.round(format, sum(Exact::of(format, a), Exact::of(format, b)), Overflow::Plain)
+                let widen = |x: Exact| Exact {
+                    significand: x.significand << 32,
+                    exponent: x.exponent - 32,
+                    ..x
+                };
+                self.round(
+                    format,
+                    sum(Exact::of(format, a), Exact::of(format, b), widen),
+                    Overflow::Plain,
+                )
             }
         }
     }
 
     /// `a * b`.
     pub fn mul(&mut self, format: ScalarFloatMode, a: u64, b: u64) -> u64 {
+        specialised!(format, self.multiply(format, a, b))
+    }
+
+    #[inline(always)]
+    fn multiply(&mut self, format: ScalarFloatMode, a: u64, b: u64) -> u64 {
         let (a, b) = (self.read(format, a), self.read(format, b));
         if format.is_nan(a) || format.is_nan(b) || is_zero_times_infinity(format, a, b) {
             self.nan(format, &[a, b])
@@ -134,7 +167,11 @@ impl FpEnv {
             c
         } else {
             let exact = product(Exact::of(format, a), Exact::of(format, b));
-            self.round(format, sum(exact, Exact::of(format, c)), Overflow::Plain)
+            self.round(
+                format,
+                sum(exact, Exact::of(format, c), |x| x.with_top_bit(126)),
+                Overflow::Plain,
+            )
         }
     }
 

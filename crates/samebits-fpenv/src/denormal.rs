@@ -45,7 +45,7 @@ impl Denormal {
     }
 
     /// `bits`, or the zero that replaces them if they are subnormal. `Dynamic` acts as `Ieee`.
-    #[inline]
+    #[inline(always)]
     pub const fn flush(self, format: ScalarFloatMode, bits: u64) -> u64 {
         match self {
             Self::PreserveSign if format.is_subnormal(bits) => {

@@ -46,7 +46,7 @@ impl FpEnv {
     }
 
     /// `bits` as an operation sees them.
-    #[inline]
+    #[inline(always)]
     pub fn read(&self, format: ScalarFloatMode, bits: u64) -> u64 {
         self.mode(format).input.flush(format, bits)
     }

@@ -17,7 +17,7 @@ pub(crate) struct Exact {
 
 impl Exact {
     /// The value of a finite float.
-    #[inline]
+    #[inline(always)]
     pub fn of(format: ScalarFloatMode, bits: u64) -> Self {
         let field = ((bits & format.exponent_mask()) >> format.fraction_bits()) as i32;
         let implicit = if field == 0 { 0 } else { format.min_normal() };
@@ -43,6 +43,9 @@ impl Exact {
 /// `value >> count`, rounded to odd.
 #[inline]
 pub(crate) fn shift_right_to_odd(value: u128, count: u32) -> u128 {
+    if let (Ok(short), ..64) = (u64::try_from(value), count) {
+        return (short >> count | u64::from(short & ((1 << count) - 1) != 0)).into();
+    }
     let count = count.min(127);
     value >> count | u128::from(value & ((1 << count) - 1) != 0)
 }
@@ -59,7 +62,7 @@ fn shift_right_to_nearest(value: u64, count: u32) -> (u64, bool) {
 
 impl FpEnv {
     /// `value` rounded once to `format`, through the output mode.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn round(
         &mut self,
         format: ScalarFloatMode,
@@ -69,11 +72,12 @@ impl FpEnv {
         if value.significand == 0 {
             return format.with_sign(0, value.negative);
         }
-        let value = value.with_top_bit(127);
-        let (significand, exponent) =
-            (shift_right_to_odd(value.significand, 65), value.exponent + 127);
-        let (significand, spare) = (significand as u64, 63 - format.significand_bits());
-
+        let top = value.significand.ilog2();
+        let significand = match top.checked_sub(62) {
+            Some(excess) => shift_right_to_odd(value.significand, excess) as u64,
+            None => (value.significand as u64) << (62 - top),
+        };
+        let (exponent, spare) = (value.exponent + top as i32, 63 - format.significand_bits());
         let lost = (format.min_exponent() - exponent).max(0) as u32;
         let (rounded, inexact) = shift_right_to_nearest(significand, spare + lost);
         // The implicit bit, and any carry out of the significand, add to the exponent field.

@@ -7,7 +7,7 @@ use crate::{Node, Op};
 
 impl Node {
     /// Whether each lane of the result depends only on the same lane of each operand.
-    #[inline]
+    #[inline(always)]
     pub fn is_lanewise(&self) -> bool {
         match self.op() {
             Op::Select | Op::Cast | Op::CastSat | Op::Lookup => true,

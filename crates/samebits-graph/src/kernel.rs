@@ -60,6 +60,18 @@ impl Kernel {
         &self.body
     }
 
+    /// For each node, how many times other nodes, statements and yields read it.
+    pub fn use_counts(&self) -> Vec<u32> {
+        let mut counts = vec![0; self.nodes.len()];
+        let mut count = |ids: &[NodeId]| ids.iter().for_each(|id| counts[id.index()] += 1);
+        self.nodes.iter().for_each(|node| count(node.operands()));
+        for statement in self.body.walk() {
+            count(&statement.effect.operands());
+            statement.effect.blocks().iter().for_each(|block| count(&block.yields));
+        }
+        counts
+    }
+
     /// Whether it has a pointer or a slot.
     pub fn uses_memory(&self) -> bool {
         self.nodes.iter().any(|node| node.ty().element().pointer().is_some())

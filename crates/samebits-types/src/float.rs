@@ -71,38 +71,39 @@ impl ScalarFloatMode {
         }
     }
 
+    /// The widths of the exponent and the fraction, and the special values. A table rather than a
+    /// `match`, because software floats ask at every step and a `match` becomes a jump.
+    #[inline]
+    const fn fields(self) -> &'static (u8, u8, Specials) {
+        const FIELDS: &[(u8, u8, Specials); ScalarFloatMode::ALL.len()] = &[
+            (5, 10, Specials::Ieee),             // f16
+            (8, 7, Specials::Ieee),              // bf16
+            (8, 23, Specials::Ieee),             // f32
+            (11, 52, Specials::Ieee),            // f64
+            (4, 3, Specials::NanAtTop),          // f8e4m3fn
+            (5, 2, Specials::Ieee),              // f8e5m2
+            (4, 3, Specials::NanAtNegativeZero), // f8e4m3fnuz
+            (5, 2, Specials::NanAtNegativeZero), // f8e5m2fnuz
+        ];
+        &FIELDS[self.index()]
+    }
+
     /// The width of the exponent field.
     #[inline]
     pub const fn exponent_bits(self) -> u32 {
-        match self {
-            Self::F8E4M3FN | Self::F8E4M3FNUZ => 4,
-            Self::F16 | Self::F8E5M2 | Self::F8E5M2FNUZ => 5,
-            Self::BF16 | Self::F32 => 8,
-            Self::F64 => 11,
-        }
+        self.fields().0 as u32
     }
 
     /// The width of the fraction field.
     #[inline]
     pub const fn fraction_bits(self) -> u32 {
-        match self {
-            Self::F8E5M2 | Self::F8E5M2FNUZ => 2,
-            Self::F8E4M3FN | Self::F8E4M3FNUZ => 3,
-            Self::BF16 => 7,
-            Self::F16 => 10,
-            Self::F32 => 23,
-            Self::F64 => 52,
-        }
+        self.fields().1 as u32
     }
 
     /// How infinities and NaNs are encoded.
     #[inline]
     pub const fn specials(self) -> Specials {
-        match self {
-            Self::F8E4M3FN => Specials::NanAtTop,
-            Self::F8E4M3FNUZ | Self::F8E5M2FNUZ => Specials::NanAtNegativeZero,
-            _ => Specials::Ieee,
-        }
+        self.fields().2
     }
 
     /// The bits of a normal number's significand, the implicit one included.

@@ -15,6 +15,17 @@ pub(super) const BLOCK: usize = 2048;
 /// value, relatively, because each term is within 2^-51.
 const LEAST_SHARE: f64 = 1.0 / 4096.0;
 
+/// What is known of a block.
+#[derive(Clone, Copy)]
+pub(super) enum Estimate {
+    /// Nothing.
+    Unknown,
+    /// The nearest f64 is this zero, infinity or NaN throughout.
+    Constant(f64),
+    /// Each lane has an estimate, which is not to be trusted below this magnitude.
+    Each { least_trusted: f64 },
+}
+
 pub(super) struct Estimator {
     function: Function,
     /// The h that the tables were filled for.
@@ -43,24 +54,23 @@ impl Estimator {
         }
     }
 
-    /// Estimates the block that starts at the bits `first`, and gives the magnitude below which an
-    /// estimate is not to be trusted. `None` if none is.
+    /// Estimates the block that starts at the bits `first`.
     #[inline(always)]
-    pub fn estimate(&mut self, first: u32, estimates: &mut [f64; BLOCK]) -> Option<f64> {
+    pub fn estimate(&mut self, first: u32, estimates: &mut [f64; BLOCK]) -> Estimate {
         let a = f64::from(f32::from_bits(first));
         let step = f64::from(f32::from_bits(first + 1)) - a;
-        if a.is_nan() {
-            estimates.fill(a);
-            return Some(0.0);
-        }
         if a == 0.0 || a.is_infinite() {
-            return None;
+            return Estimate::Unknown;
+        }
+        // Magnitudes grow within a block, so what has overflowed, underflowed or left the domain stays so.
+        let at_a = self.function.nearest(a);
+        if !at_a.is_finite() || (at_a == 0.0 && a < 0.0) {
+            return Estimate::Constant(at_a);
         }
         if step != self.step {
             self.fill_tables(step);
         }
-        let (at_a, tables) = (self.function.nearest(a), self.own.iter().zip(self.other.iter()));
-        let lanes = estimates.iter_mut().zip(tables);
+        let lanes = estimates.iter_mut().zip(self.own.iter().zip(self.other.iter()));
         let terms = match self.function {
             Function::Exp2 | Function::Exp => {
                 lanes.for_each(|(estimate, (power, _))| *estimate = at_a * power);
@@ -86,7 +96,7 @@ impl Estimator {
                 0.0
             }
             // Among the subnormals the series would need more terms.
-            Function::Log2 | Function::Log if a > 0.0 && a < scaled(1.0, -126) => return None,
+            Function::Log2 | Function::Log if a < scaled(1.0, -126) => return Estimate::Unknown,
             Function::Log2 | Function::Log => {
                 let (inverse, base) =
                     (1.0 / a, if self.function == Function::Log2 { LOG2_E } else { 1.0 });
@@ -94,9 +104,9 @@ impl Estimator {
                 lanes.for_each(|(estimate, (offset, _))| {
                     *estimate = at_a + base * log1p(offset * inverse)
                 });
-                if a > 0.0 { at_a.abs() * 4.0 } else { 0.0 }
+                at_a.abs() * 4.0
             }
         };
-        Some(terms * LEAST_SHARE)
+        Estimate::Each { least_trusted: terms * LEAST_SHARE }
     }
 }

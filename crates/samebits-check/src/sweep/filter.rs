@@ -6,7 +6,7 @@
 use fearless_simd::{Level, dispatch};
 use samebits_fpenv::{Denormal, DenormalMode};
 
-use super::estimate::{BLOCK, Estimator};
+use super::estimate::{BLOCK, Estimate, Estimator};
 use crate::{Error, Function};
 
 /// Distances are fixed-point numbers, in the last place of an f64.
@@ -19,6 +19,8 @@ const DOUBTFUL: i64 = -1;
 /// The distance of a NaN from a number.
 const INFINITE: i64 = i64::MAX / 2;
 
+/// The lanes that are settled together if all of them are ordinary.
+const PIECE: usize = 128;
 const MIN_NORMAL: f64 = f32::MIN_POSITIVE as f64;
 const INFINITY_BITS: i64 = 0x7f80_0000;
 
@@ -28,14 +30,8 @@ pub(super) struct Filter {
     level: Level,
     estimator: Estimator,
     estimates: Box<[f64; BLOCK]>,
-    distances: Box<[i64; BLOCK]>,
-}
-
-/// The lanes that were settled as correctly rounded, and those that were left open.
-#[derive(Clone, Copy, Default)]
-struct Counts {
-    correct: i64,
-    open: i64,
+    /// The lanes of this block that are not settled, with their distances.
+    open: Vec<(usize, i64)>,
 }
 
 /// Where a magnitude lies on the line of f32 values.
@@ -52,7 +48,7 @@ fn position(magnitude: f64) -> i64 {
 }
 
 #[inline(always)]
-fn distance<const FLUSHES: bool>(estimate: f64, result: u32, least_trusted: f64) -> i64 {
+fn distance(estimate: f64, result: u32, least_trusted: f64, flushes: bool) -> i64 {
     let (magnitude, wanted) = (i64::from(result & !(1 << 31)), position(estimate.abs()));
     let has_right_sign = (estimate.to_bits() ^ u64::from(result) << 32).cast_signed() >= 0;
     let apart = if has_right_sign {
@@ -60,7 +56,7 @@ fn distance<const FLUSHES: bool>(estimate: f64, result: u32, least_trusted: f64)
     } else {
         magnitude * ULP + wanted + ULP
     };
-    let may_flush = |position: i64| FLUSHES & (position > ULP / 4) & (position < (ULP << 23) + ULP);
+    let may_flush = |position: i64| flushes & (position > ULP / 4) & (position < (ULP << 23) + ULP);
     let is_doubtful = (estimate.abs() < least_trusted)
         | ((apart - ULP / 2).abs() <= MARGIN)
         | may_flush(wanted)
@@ -81,35 +77,85 @@ fn is_open(distance: i64, threshold: i64) -> bool {
     (distance == DOUBTFUL) | (distance >= threshold)
 }
 
+/// How many results are correctly rounded, if every lane is settled and far from the ends of the
+/// range. There, a distance is a plain difference of bits.
+#[inline(always)]
+fn settle_ordinary(
+    estimates: &[f64; PIECE],
+    results: &[u32; PIECE],
+    least_trusted: f64,
+    threshold: i64,
+) -> Option<u64> {
+    const UNSETTLED: u64 = 1 << 32;
+    let (least, greatest) = (least_trusted.max(4.0 * MIN_NORMAL), f64::from(f32::MAX / 2.0));
+    let threshold = threshold.min(2 * ULP);
+    let mut count = 0;
+    for (&estimate, &result) in estimates.iter().zip(results) {
+        let apart = f64::from(f32::from_bits(result))
+            .to_bits()
+            .wrapping_sub(estimate.to_bits())
+            .cast_signed();
+        // This is the magnitude or one less, and unlike `abs` it cannot wrap.
+        let apart = apart.max(!apart);
+        let is_ordinary =
+            (estimate.abs() >= least) & (estimate.abs() <= greatest) & (apart < threshold);
+        let (is_correct, is_incorrect) = (apart < ULP / 2 - MARGIN, apart > ULP / 2 + MARGIN);
+        count += if is_ordinary & (is_correct | is_incorrect) {
+            u64::from(is_correct)
+        } else {
+            UNSETTLED
+        };
+    }
+    (count < UNSETTLED).then_some(count)
+}
+
 impl Filter {
     pub fn new(function: Function, mode: DenormalMode) -> Self {
-        let (estimates, distances) = (Box::new([0.0; BLOCK]), Box::new([0; BLOCK]));
-        Self {
-            function,
-            mode,
-            level: Level::new(),
-            estimator: Estimator::new(function),
-            estimates,
-            distances,
-        }
+        let (estimator, estimates) = (Estimator::new(function), Box::new([0.0; BLOCK]));
+        Self { function, mode, level: Level::new(), estimator, estimates, open: Vec::new() }
     }
 
+    /// Lists the open lanes, and gives how many of the others are correctly rounded.
     #[inline(always)]
-    fn measure<const FLUSHES: bool>(
-        &mut self,
-        results: &[u32; BLOCK],
-        least_trusted: f64,
-        threshold: i64,
-    ) -> Counts {
-        let mut counts = Counts::default();
-        for ((slot, &estimate), &result) in
-            self.distances.iter_mut().zip(self.estimates.iter()).zip(results)
-        {
-            *slot = distance::<FLUSHES>(estimate, result, least_trusted);
-            counts.open += i64::from(is_open(*slot, threshold));
-            counts.correct += i64::from(!is_open(*slot, threshold) & (*slot < ULP / 2));
+    fn measure(&mut self, estimate: Estimate, results: &[u32; BLOCK], threshold: i64) -> u64 {
+        let flushes = self.mode.output != Denormal::Ieee;
+        let least_trusted = match estimate {
+            Estimate::Unknown => {
+                self.open.extend((0..BLOCK).map(|lane| (lane, DOUBTFUL)));
+                return 0;
+            }
+            Estimate::Constant(value) => {
+                let distance = distance(value, results[0], 0.0, flushes);
+                let differences = results.iter().fold(0, |any, result| any | (result ^ results[0]));
+                if differences == 0 && distance == 0 && !is_open(distance, threshold) {
+                    return BLOCK as u64;
+                }
+                self.estimates.fill(value);
+                0.0
+            }
+            Estimate::Each { least_trusted } => least_trusted,
+        };
+        let (pieces, mut correct) =
+            (self.estimates.as_chunks().0.iter().zip(results.as_chunks().0), 0);
+        for (piece, (estimates, results)) in pieces.enumerate() {
+            if let Some(count) = settle_ordinary(estimates, results, least_trusted, threshold) {
+                correct += count;
+                continue;
+            }
+            let (mut distances, mut any_open) = ([0; PIECE], false);
+            for lane in 0..PIECE {
+                distances[lane] = distance(estimates[lane], results[lane], least_trusted, flushes);
+                any_open |= is_open(distances[lane], threshold);
+                correct +=
+                    u64::from(!is_open(distances[lane], threshold) & (distances[lane] < ULP / 2));
+            }
+            if any_open {
+                self.open.extend(
+                    (piece * PIECE..).zip(distances).filter(|lane| is_open(lane.1, threshold)),
+                );
+            }
         }
-        counts
+        correct
     }
 
     /// Screens the results of the block of inputs that starts at the bits `first`, and gives how many
@@ -123,36 +169,22 @@ impl Filter {
         mut judge: impl FnMut(usize) -> Result<f64, Error>,
     ) -> Result<u64, Error> {
         let threshold = |worst: f64| ((worst * ULP as f64) as i64).min(INFINITE) - MARGIN;
-        let (at_first, is_flushed) = (
-            threshold(worst),
-            self.mode.input != Denormal::Ieee && !f32::from_bits(first).is_normal(),
-        );
-        let screened = dispatch!(self.level, _ => match self.estimator.estimate(first, &mut self.estimates).filter(|_| !is_flushed) {
-            Some(least) if self.mode.output == Denormal::Ieee => Some((least, self.measure::<false>(results, least, at_first))),
-            Some(least) => Some((least, self.measure::<true>(results, least, at_first))),
-            None => None,
+        let is_flushed =
+            self.mode.input != Denormal::Ieee && first & !(1 << 31) < f32::MIN_POSITIVE.to_bits();
+        self.open.clear();
+        let (estimate, mut correct) = dispatch!(self.level, _ => {
+            let estimate = match is_flushed {
+                true => Estimate::Unknown,
+                false => self.estimator.estimate(first, &mut self.estimates),
+            };
+            (estimate, self.measure(estimate, results, threshold(worst)))
         });
-        let Some((least_trusted, counts)) = screened else {
-            return (0..BLOCK).try_for_each(|lane| judge(lane).map(drop)).map(|()| 0);
-        };
-        self.spot_check(first, least_trusted)?;
-
-        let mut open = self
-            .distances
-            .iter()
-            .enumerate()
-            .filter(|(_, distance)| is_open(**distance, at_first))
-            .take(counts.open as usize);
-        if counts.open < 16 {
-            open.try_for_each(|(lane, _)| judge(lane).map(drop))?;
-            return Ok(counts.correct as u64);
-        }
+        self.spot_check(first, estimate)?;
         // Where errors grow from lane to lane, taking the greatest first spares the others.
-        let mut open: Vec<(usize, i64)> = open.map(|(lane, &distance)| (lane, distance)).collect();
-        let greatest = (0..open.len()).rev().max_by_key(|&i| open[i].1).unwrap_or(0);
-        open.swap(0, greatest);
-        let mut correct = counts.correct as u64;
-        for (index, (lane, distance)) in open.into_iter().enumerate() {
+        if let Some(greatest) = (0..self.open.len()).rev().max_by_key(|&i| self.open[i].1) {
+            self.open.swap(0, greatest);
+        }
+        for (index, &(lane, distance)) in self.open.iter().enumerate() {
             if is_open(distance, threshold(worst)) && (index == 0 || distance != INFINITE) {
                 worst = judge(lane)?;
             } else {
@@ -163,10 +195,14 @@ impl Filter {
     }
 
     /// Checks one estimate of each block against CORE-MATH, to a quarter of the margin.
-    fn spot_check(&self, first: u32, least_trusted: f64) -> Result<(), Error> {
+    fn spot_check(&self, first: u32, estimate: Estimate) -> Result<(), Error> {
         let lane = (first as usize / BLOCK).wrapping_mul(1237) % BLOCK;
-        let (input, estimate) =
-            (f64::from(f32::from_bits(first + lane as u32)), self.estimates[lane]);
+        let (estimate, least_trusted) = match estimate {
+            Estimate::Unknown => return Ok(()),
+            Estimate::Constant(value) => (value, 0.0),
+            Estimate::Each { least_trusted } => (self.estimates[lane], least_trusted),
+        };
+        let input = f64::from(f32::from_bits(first + lane as u32));
         let wanted = self.function.nearest(input);
         let is_close = (position(estimate.abs()) - position(wanted.abs())).abs() <= MARGIN / 4
             && estimate.is_sign_negative() == wanted.is_sign_negative();

@@ -7,7 +7,8 @@ use samebits_graph::{Attr, Kernel, Node, NodeId, Op, Param};
 use samebits_types::{BOOL, ByteOrder, ScalarMode, U32, U64};
 use smallvec::SmallVec;
 
-use super::routine::{Routine, Width, Word, routine, with_word};
+use super::fuse::{self, Fusion};
+use super::routine::{NanBits, Routine, Width, Word, routine, with_word};
 use super::tape::{Recorder, Reg, Tape};
 use crate::{Error, Machine, math};
 
@@ -23,6 +24,7 @@ pub(super) struct Compiler<'a> {
     /// What a float register becomes through its format's input mode. It only holds what is sure to
     /// have run, so each stretch that may be skipped has a layer of its own.
     pub flushed: Vec<HashMap<(Reg, ScalarMode), Reg>>,
+    pub fusions: Vec<Fusion>,
     order: ByteOrder,
 }
 
@@ -36,9 +38,11 @@ pub(super) fn compile(kernel: &Kernel, machine: &Machine) -> Result<Tape, Error>
     machine.check_memory("the kernel's registers", lanes * BYTES_PER_LANE)?;
 
     let (env, tape) = (machine.environment(kernel), Recorder::default());
+    let fusions = fuse::plan(kernel, &env);
     let mut compiler = Compiler {
         kernel,
         machine,
+        fusions,
         env,
         tape,
         values: Vec::new(),
@@ -60,6 +64,7 @@ pub(super) fn compile(kernel: &Kernel, machine: &Machine) -> Result<Tape, Error>
     }
     let mut outputs = compiler.body();
     for reg in outputs.iter_mut().flatten() {
+        compiler.tape.settle(*reg);
         if compiler.tape.constant_bits(*reg).is_some() {
             *reg = compiler.tape.variable(*reg);
         }
@@ -96,7 +101,7 @@ impl Compiler<'_> {
     pub fn select(&mut self, condition: Reg, a: Reg, b: Reg) -> Reg {
         let select =
             with_word!(a.width, W => routine!(|c: u32, a: W, b: W| if c != 0 { a } else { b }));
-        self.tape.emit(select, &[condition, a, b])
+        self.tape.emit(select.with_nan_bits(NanBits::Passes), &[condition, a, b])
     }
 
     /// `op` over all of `lanes`.
@@ -105,6 +110,9 @@ impl Compiler<'_> {
     }
 
     pub fn node(&mut self, id: NodeId) {
+        if self.fused(id) {
+            return;
+        }
         let (node, vscale) = (&self.kernel[id], self.machine.vscale);
         let operands: SmallVec<[Lanes; 3]> =
             node.operands().iter().map(|id| self.values[id.index()].clone()).collect();

@@ -1,7 +1,7 @@
 //! Float instructions.
 //!
 //! The CPU does IEEE arithmetic in its default mode. Flushing is done on the bits around it. Its NaNs
-//! are never trusted: a block in which one appears is done again with the modelled machine's rule.
+//! are never trusted: a block in which one would show is done again with the modelled machine's rule.
 
 use samebits_fpenv::{Denormal, NanRule, Overflow, Tininess};
 use samebits_graph::{Node, Op};
@@ -9,7 +9,8 @@ use samebits_types::{F32, F64, ScalarFloatMode};
 use smallvec::SmallVec;
 
 use super::compile::{Compiler, padded};
-use super::routine::{LaneFn, Routine, Width, Word, routine, with_word};
+use super::fuse::HORNER_STEPS;
+use super::routine::{LaneFn, NanBits, Routine, Width, Word, routine, with_word};
 use super::tape::Reg;
 
 /// The routines for a format that the CPU has.
@@ -91,7 +92,54 @@ macro_rules! native {
                     b.number(),
                     c.number()
                 ));
-                Routine::screened(f, $float::is_nan, careful)
+                Routine::new(f).or_carefully(careful)
+            }
+
+            /// `a * b` and then its sum with `c`, or their difference, each rounded.
+            pub fn product_and_sum(op: Op, is_product_first: bool, rule: NanRule) -> Routine {
+                type F = $float;
+                let (nans, subtracts) = (Nans::new(rule, op), op == Op::Sub);
+                let hasty = match (subtracts, is_product_first) {
+                    (false, _) => routine!(|a: F, b: F, c: F| a * b + c),
+                    (true, true) => routine!(|a: F, b: F, c: F| a * b - c),
+                    (true, false) => routine!(|a: F, b: F, c: F| c - a * b),
+                };
+                hasty.or_carefully(routine!(|a: F, b: F, c: F| {
+                    let product = nans.settle(a * b, a, b, 0.0);
+                    let (x, y) = if is_product_first { (product, c) } else { (c, product) };
+                    nans.settle(if subtracts { x - y } else { x + y }, x, y, 0.0)
+                }))
+            }
+
+            /// Steps of Horner's rule on `(higher, x)`, each an fma or a product and a sum.
+            pub fn horner(
+                op: Op,
+                is_x_first: bool,
+                terms: [f64; HORNER_STEPS],
+                rule: NanRule,
+            ) -> Routine {
+                type F = $float;
+                let (nans, terms) = (Nans::new(rule, op), terms.map(|term| term as F));
+                macro_rules! steps {
+                    ($step:expr) => {
+                        routine!(|higher: F, x: F| {
+                            terms.iter().fold(higher, |higher, &term| $step(higher, x, term))
+                        })
+                        .or_carefully(routine!(|higher: F, x: F| {
+                            let mut higher = higher;
+                            for term in terms {
+                                let (a, b) = if is_x_first { (x, higher) } else { (higher, x) };
+                                higher = nans.settle($step(a, b, term), a, b, term);
+                            }
+                            higher
+                        }))
+                    };
+                }
+                if op == Op::Fma {
+                    steps!(F::mul_add)
+                } else {
+                    steps!(|a: F, b: F, c: F| a * b + c)
+                }
             }
 
             /// The lesser or greater of two numbers, where -0 is below +0.
@@ -196,7 +244,8 @@ impl Compiler<'_> {
     pub fn float(&mut self, node: &Node, format: ScalarFloatMode, operands: &[Reg]) -> Reg {
         let (op, rules) = (node.op(), self.env.rules());
         if !op.is_arithmetic() {
-            return self.tape.emit(sign_op(op, format), operands);
+            let nan_bits = if op == Op::CopySign { NanBits::Shows } else { NanBits::Passes };
+            return self.tape.emit(sign_op(op, format).with_nan_bits(nan_bits), operands);
         }
         let mut operands: SmallVec<[Reg; 3]> =
             operands.iter().map(|&operand| self.read(format, operand)).collect();
@@ -233,11 +282,12 @@ impl Compiler<'_> {
         format: ScalarFloatMode,
         operands: [Reg; 2],
     ) -> Reg {
-        if format == F32 {
-            return self.tape.emit(single::arithmetic(op, NanRule::DefaultNan), &operands);
-        }
-        let operands = operands.map(|operand| self.widen(format, operand));
-        self.tape.emit(double::arithmetic(op, NanRule::DefaultNan), &operands)
+        let (arithmetic, operands): (fn(_, _) -> Routine, _) = match format {
+            F32 => (single::arithmetic, operands),
+            _ => (double::arithmetic, operands.map(|operand| self.widen(format, operand))),
+        };
+        self.tape
+            .emit(arithmetic(op, NanRule::DefaultNan).with_nan_bits(NanBits::Ignores), &operands)
     }
 
     /// `a` through the input mode.
@@ -267,7 +317,7 @@ impl Compiler<'_> {
             let kept = mode.flush(format, format.sign_mask() | 1) as W;
             routine!(|a: W| if (a & exponent == 0) & (a & fraction != 0) { a & kept } else { a })
         });
-        let flushed = self.tape.emit(routine, &[a]);
+        let flushed = self.tape.emit(routine.with_nan_bits(NanBits::Passes), &[a]);
         if let Some(layer) = self.flushed.last_mut() {
             layer.extend([a, flushed].map(|reg| ((reg, format.into()), flushed)));
         }

@@ -9,6 +9,7 @@ mod column;
 mod compile;
 mod control;
 mod float;
+mod fuse;
 mod integer;
 mod narrow;
 mod routine;
@@ -26,7 +27,7 @@ pub use simd::Simd;
 use crate::error::require;
 use crate::value::check_bounds;
 use crate::{Argument, Error, Machine, Outcome, Value};
-use routine::Frame;
+use routine::{Frame, Pass};
 use tape::{Stop, Tape};
 
 /// A compiled kernel, and registers to run it in. Cloning it for another thread is cheap.
@@ -85,18 +86,21 @@ impl Bulk {
         let calls = self.program.count_calls(inputs, outputs)?;
         for first in (0..calls).step_by(tape.block) {
             let rows = first..calls.min(first + tape.block);
-            for (column, lanes) in inputs.iter().zip(&tape.inputs) {
-                lanes.iter().enumerate().for_each(|(lane, &at)| {
-                    column.read(rows.clone(), lane, lanes.len(), &mut self.frame, at)
-                });
-            }
-            match tape.run(&mut self.frame, rows.len(), self.simd, machine.step_limit) {
-                Ok(()) => {}
-                Err(Stop::OutOfSteps) => return Err(machine.out_of_steps()),
-                Err(Stop::OutOfBounds(param)) => {
-                    let lanes = tape.inputs[param].len();
-                    (rows.start * lanes..rows.end * lanes)
-                        .try_for_each(|i| check_bounds(&params[param], inputs[param].get(i)))?;
+            for pass in [Pass::Hasty, Pass::Careful] {
+                for (column, lanes) in inputs.iter().zip(&tape.inputs) {
+                    lanes.iter().enumerate().for_each(|(lane, &at)| {
+                        column.read(rows.clone(), lane, lanes.len(), &mut self.frame, at)
+                    });
+                }
+                match tape.run(&mut self.frame, rows.len(), self.simd, machine.step_limit, pass) {
+                    Ok(()) => break,
+                    Err(Stop::Nan) => {}
+                    Err(Stop::OutOfSteps) => return Err(machine.out_of_steps()),
+                    Err(Stop::OutOfBounds(param)) => {
+                        let lanes = tape.inputs[param].len();
+                        (rows.start * lanes..rows.end * lanes)
+                            .try_for_each(|i| check_bounds(&params[param], inputs[param].get(i)))?;
+                    }
                 }
             }
             for (column, lanes) in outputs.iter_mut().zip(&tape.outputs) {

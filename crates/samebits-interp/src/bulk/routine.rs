@@ -5,7 +5,7 @@
 
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::{Level, dispatch};
-use samebits_types::ScalarMode;
+use samebits_types::{F64, ScalarMode};
 
 /// The lanes that a loop handles at a time.
 pub(super) const CHUNK: usize = 16;
@@ -95,9 +95,27 @@ impl Frame {
         let lanes: &[u32] = self.lanes(place, rows);
         dispatch!(level, _ => lanes.iter().fold(0, |any, lane| any | lane) != 0)
     }
+
+    /// Whether an f32 or f64 register holds a NaN for any of `rows` calls.
+    pub fn has_nan(&self, place: Place, rows: usize, level: Level) -> bool {
+        match place.width {
+            Width::W32 => {
+                let lanes: &[u32] = self.lanes(place, rows);
+                dispatch!(level, _ => lanes.iter().fold(0, |most, lane| most.max(lane << 1)))
+                    > f32::INFINITY.to_bits() << 1
+            }
+            Width::W64 => {
+                let lanes: &[u64] = self.lanes(place, rows);
+                // Only a NaN's magnitude is above that of infinity, and carries into the sign.
+                let carry = |lane: &u64| (lane & u64::MAX >> 1) + F64.fraction_mask();
+                dispatch!(level, _ => lanes.iter().fold(0, |any, lane| any | carry(lane))) >> 63
+                    != 0
+            }
+        }
+    }
 }
 
-/// A register as a loop walks it, in cache lines.
+/// A register as a loop walks it, in bytes.
 #[derive(Clone, Copy, Default)]
 struct Walk {
     start: usize,
@@ -120,30 +138,50 @@ impl Operands<'_> {
         f: impl Fn(A, B, C) -> R,
         is_suspect: impl Fn(R) -> bool,
     ) -> bool {
-        let (base, [x, y, z, out]) = (self.frame.as_mut_ptr(), *self.walks);
-        let mut suspects = [false; CHUNK];
-        for chunk in 0..self.chunks {
-            let at = |walk: Walk| base.wrapping_add(walk.start + chunk * walk.stride);
+        let base = self.frame.as_mut_ptr().cast::<u8>();
+        let [x, y, z, _] = self.walks.map(|walk| walk.stride);
+        let [mut a, mut b, mut c, mut out] = self.walks.map(|walk| base.wrapping_add(walk.start));
+        let mut suspects = [0u32; CHUNK];
+        for _ in 0..self.chunks {
             // SAFETY: `Bound::new` checked that these lane types have the registers' widths, and
             // `Bound::run` that every chunk lies within the frame, which is borrowed exclusively.
             // Lines are aligned for any lane, and `Pod` types accept any bits.
-            let (a, b, c) = unsafe {
-                (
-                    *at(x).cast::<[A; CHUNK]>(),
-                    *at(y).cast::<[B; CHUNK]>(),
-                    *at(z).cast::<[C; CHUNK]>(),
-                )
+            let lanes = unsafe {
+                (*a.cast::<[A; CHUNK]>(), *b.cast::<[B; CHUNK]>(), *c.cast::<[C; CHUNK]>())
             };
             let mut results = [R::zeroed(); CHUNK];
             for lane in 0..CHUNK {
-                results[lane] = f(a[lane], b[lane], c[lane]);
-                suspects[lane] |= is_suspect(results[lane]);
+                results[lane] = f(lanes.0[lane], lanes.1[lane], lanes.2[lane]);
+                suspects[lane] |= u32::from(is_suspect(results[lane])).wrapping_neg();
             }
-            // SAFETY: as above.
-            unsafe { *at(out).cast::<[R; CHUNK]>() = results };
+            // SAFETY: as above. A result is never a constant, so it has every chunk.
+            unsafe { *out.cast::<[R; CHUNK]>() = results };
+            (a, b, c) = (a.wrapping_add(x), b.wrapping_add(y), c.wrapping_add(z));
+            out = out.wrapping_add(size_of::<[R; CHUNK]>());
         }
-        suspects.iter().fold(false, |any, &suspect| any | suspect)
+        suspects.iter().fold(0, |any, &suspect| any | suspect) != 0
     }
+}
+
+/// A block is first run in haste, with whichever NaNs the CPU makes. Only if one of those would show
+/// is it run again, with the NaNs of the modelled machine.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Pass {
+    Hasty,
+    Careful,
+}
+
+/// What a routine has to do with the bits of a NaN.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum NanBits {
+    /// Its result may depend on them in any way.
+    Shows,
+    /// It treats all NaNs alike, and gives none.
+    Ignores,
+    /// They reach its result only if that is a NaN.
+    Passes,
+    /// As `Passes`, and in haste it makes NaNs of its own.
+    Makes,
 }
 
 /// A function of up to three lanes, as a vector loop.
@@ -151,6 +189,9 @@ pub(super) struct Routine {
     /// The widths of the operands, then of the result.
     widths: [Option<Width>; 4],
     run: Box<Loop>,
+    /// What runs instead in a careful pass.
+    careful: Option<Box<Loop>>,
+    pub nan_bits: NanBits,
 }
 
 type Loop = dyn Fn(Level, &mut Operands<'_>) + Send + Sync;
@@ -171,7 +212,7 @@ impl Routine {
             Width::of_lane::<C>(),
             Width::of_lane::<R>(),
         ];
-        Self { widths, run: Box::new(run) }
+        Self { widths, run: Box::new(run), careful: None, nan_bits: NanBits::Shows }
     }
 
     pub fn new<A: Pod, B: Pod, C: Pod, R: Pod>(f: impl LaneFn<A, B, C, R>) -> Self {
@@ -193,6 +234,16 @@ impl Routine {
                 (careful.run)(level, operands);
             }
         })
+    }
+
+    /// This routine in haste, and `careful`, which differs only in its NaNs, otherwise.
+    pub fn or_carefully(self, careful: Self) -> Self {
+        assert_eq!(self.widths, careful.widths);
+        Self { careful: Some(careful.run), nan_bits: NanBits::Makes, ..self }
+    }
+
+    pub fn with_nan_bits(self, nan_bits: NanBits) -> Self {
+        Self { nan_bits, ..self }
     }
 
     pub fn result_width(&self) -> Width {
@@ -249,12 +300,14 @@ impl Bound {
     pub fn new(routine: Routine, operands: &[Place], result: Place, max_chunks: usize) -> Self {
         let places = [operands.first(), operands.get(1), operands.get(2), Some(&result)];
         assert_eq!(places.map(|place| place.map(|place| place.width)), routine.widths);
+        assert!(!result.is_constant);
+        let stride = |place: &Place| if place.is_constant { 0 } else { place.width.lines() };
         let walk = |place: &Place| Walk {
-            start: place.line as usize,
-            stride: if place.is_constant { 0 } else { place.width.lines() },
+            start: place.line as usize * size_of::<Line>(),
+            stride: stride(place) * size_of::<Line>(),
         };
         let end = |place: &Place| {
-            walk(place).start + (max_chunks - 1) * walk(place).stride + place.width.lines()
+            place.line as usize + (max_chunks - 1) * stride(place) + place.width.lines()
         };
         let end = places.into_iter().flatten().map(end).max().unwrap_or(0);
         Self {
@@ -266,9 +319,10 @@ impl Bound {
     }
 
     #[inline]
-    pub fn run(&self, frame: &mut Frame, chunks: usize, level: Level) {
+    pub fn run(&self, frame: &mut Frame, chunks: usize, level: Level, pass: Pass) {
         assert!(chunks <= self.max_chunks && self.end <= frame.0.len());
-        (self.routine.run)(
+        let careful = self.routine.careful.as_ref().filter(|_| pass == Pass::Careful);
+        careful.unwrap_or(&self.routine.run)(
             level,
             &mut Operands { frame: &mut frame.0, walks: &self.walks, chunks },
         );

@@ -1,11 +1,13 @@
 //! The tape: recording instructions, giving their registers places, and running them.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use smallvec::SmallVec;
 
 use super::Simd;
-use super::routine::{Bound, CHUNK, Frame, Place, Routine, Width, routine, with_word};
+use super::routine::{
+    Bound, CHUNK, Frame, NanBits, Pass, Place, Routine, Width, routine, with_word,
+};
 
 /// The bytes of registers that a block aims at. The smallest L1 data caches hold 32 KiB.
 const BLOCK_BYTES: usize = 30 << 10;
@@ -21,6 +23,8 @@ pub(super) struct Reg {
 /// Why a block was given up.
 pub(super) enum Stop {
     OutOfSteps,
+    /// A NaN that was made in haste would show.
+    Nan,
     /// An argument for this parameter is outside its bounds.
     OutOfBounds(usize),
 }
@@ -33,6 +37,8 @@ enum Instruction<Compute, Register> {
     Repeat(usize),
     /// Stops if the `bool` is true for some call, which has a bad argument for this parameter.
     RefuseIfAny(Register, usize),
+    /// Stops a hasty pass if the float is a NaN for some call.
+    StopAtNan(Register),
 }
 
 struct Pending {
@@ -47,6 +53,10 @@ pub(super) struct Recorder {
     /// For each register, its bits if it is a constant.
     registers: Vec<(Width, Option<u64>)>,
     constants: HashMap<(Width, u64), Reg>,
+    /// The registers that may hold a NaN that was made in haste.
+    hasty: HashSet<Reg>,
+    /// How many stretches that may be skipped are open.
+    open_skips: usize,
 }
 
 impl Recorder {
@@ -77,6 +87,16 @@ impl Recorder {
     /// Runs `routine` into a new register.
     pub fn emit(&mut self, routine: Routine, operands: &[Reg]) -> Reg {
         let result = self.register(routine.result_width());
+        let is_hasty = match routine.nan_bits {
+            NanBits::Shows => {
+                operands.iter().for_each(|&operand| self.settle(operand));
+                false
+            }
+            NanBits::Ignores => false,
+            NanBits::Passes => operands.iter().any(|operand| self.hasty.contains(operand)),
+            NanBits::Makes => true,
+        };
+        self.hasty.extend(is_hasty.then_some(result));
         self.instructions.push(Instruction::Compute(Pending {
             routine,
             operands: operands.into(),
@@ -85,8 +105,19 @@ impl Recorder {
         result
     }
 
+    /// Makes sure that every bit of `reg` is right from here on.
+    pub fn settle(&mut self, reg: Reg) {
+        if self.hasty.contains(&reg) {
+            self.instructions.push(Instruction::StopAtNan(reg));
+            if self.open_skips == 0 {
+                self.hasty.remove(&reg);
+            }
+        }
+    }
+
     /// Copies `value` over `variable`.
     pub fn assign(&mut self, variable: Reg, value: Reg) {
+        self.settle(value);
         let routine = with_word!(value.width, W => routine!(|a: W| a));
         self.instructions.push(Instruction::Compute(Pending {
             routine,
@@ -104,11 +135,13 @@ impl Recorder {
 
     /// Starts a stretch that runs only if `condition` is true for some call, and gives its position.
     pub fn begin_skip(&mut self, condition: Reg) -> usize {
+        self.open_skips += 1;
         self.instructions.push(Instruction::SkipUnlessAny(condition, 0));
         self.position() - 1
     }
 
     pub fn end_skip(&mut self, begun: usize) {
+        self.open_skips -= 1;
         let end = self.position();
         if let Instruction::SkipUnlessAny(_, target) = &mut self.instructions[begun] {
             *target = end;
@@ -148,9 +181,9 @@ impl Recorder {
                     .iter()
                     .chain([&pending.result])
                     .for_each(|reg| touch(reg, position, &loops)),
-                Instruction::SkipUnlessAny(reg, _) | Instruction::RefuseIfAny(reg, _) => {
-                    touch(reg, position, &loops)
-                }
+                Instruction::SkipUnlessAny(reg, _)
+                | Instruction::RefuseIfAny(reg, _)
+                | Instruction::StopAtNan(reg) => touch(reg, position, &loops),
                 Instruction::Repeat(_) => drop(loops.pop()),
             }
         }
@@ -212,6 +245,7 @@ impl Recorder {
                 Instruction::SkipUnlessAny(place(&reg), target)
             }
             Instruction::Repeat(target) => Instruction::Repeat(target),
+            Instruction::StopAtNan(reg) => Instruction::StopAtNan(place(&reg)),
             Instruction::RefuseIfAny(reg, param) => Instruction::RefuseIfAny(place(&reg), param),
         };
         let [inputs, outputs] = [inputs, outputs]
@@ -256,12 +290,18 @@ impl Tape {
         rows: usize,
         Simd { level, .. }: Simd,
         step_limit: u64,
+        pass: Pass,
     ) -> Result<(), Stop> {
         let (chunks, mut position, mut steps) = (rows.div_ceil(CHUNK), 0, 0);
         while let Some(instruction) = self.instructions.get(position) {
             position += 1;
             match *instruction {
-                Instruction::Compute(ref bound) => bound.run(frame, chunks, level),
+                Instruction::Compute(ref bound) => bound.run(frame, chunks, level, pass),
+                Instruction::StopAtNan(float)
+                    if pass == Pass::Hasty && frame.has_nan(float, rows, level) =>
+                {
+                    return Err(Stop::Nan);
+                }
                 Instruction::SkipUnlessAny(condition, target)
                     if !frame.any(condition, rows, level) =>
                 {
@@ -277,7 +317,9 @@ impl Tape {
                     }
                     position = target;
                 }
-                Instruction::SkipUnlessAny(..) | Instruction::RefuseIfAny(..) => {}
+                Instruction::SkipUnlessAny(..)
+                | Instruction::RefuseIfAny(..)
+                | Instruction::StopAtNan(_) => {}
             }
         }
         Ok(())

@@ -26,12 +26,14 @@ pub(super) fn reads_unknown_number(node: &Node, operands: [Lane; 3]) -> bool {
     operands.iter().any(|&lane| lane.loose != 0 && !is_surely_nan(node, lane))
 }
 
-#[inline]
-pub(super) fn of_result(node: &Node, operands: [Lane; 3], result: u64, rule: NanRule) -> u64 {
-    let made_nan = node.ty().element().float().filter(|format| format.is_nan(result));
-    if made_nan.is_none() && operands.iter().all(|lane| lane.loose == 0) {
-        0
-    } else if node.is_float_arithmetic() {
+#[cold]
+pub(super) fn of_result(
+    node: &Node,
+    operands: [Lane; 3],
+    made_nan: Option<ScalarFloatMode>,
+    rule: NanRule,
+) -> u64 {
+    if node.is_float_arithmetic() {
         of_arithmetic(node, operands, made_nan, rule)
     } else {
         of_bits(node, operands)

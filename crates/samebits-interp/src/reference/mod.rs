@@ -169,19 +169,19 @@ impl Call<'_> {
             return Ok(());
         }
         for lane in 0..range.len() {
-            let mut operands = [Lane::default(); 3];
-            for (slot, &operand) in operands.iter_mut().zip(node.operands()) {
+            let (mut bits, mut loose) = ([0; 3], [0; 3]);
+            for (index, &operand) in node.operands().iter().enumerate().take(3) {
                 // Only the condition of a `select` can have fewer lanes than the result.
-                let lanes = self.get(operand);
-                *slot = lanes[lane.min(lanes.len() - 1)];
+                let Range { start, end } = self.range(operand);
+                Lane { bits: bits[index], loose: loose[index] } =
+                    self.lanes[(start + lane).min(end - 1)];
             }
-            self.lanes[range.start + lane] = self.lane(node, operands);
+            self.lanes[range.start + lane] = self.lane(node, bits, loose);
         }
         Ok(())
     }
 
-    fn lane(&mut self, node: &Node, operands: [Lane; 3]) -> Lane {
-        let [a, b, c] = operands.map(|lane| lane.bits);
+    fn lane(&mut self, node: &Node, [a, b, c]: [u64; 3], loose: [u64; 3]) -> Lane {
         let bits = node.evaluate([a, b, c], &mut self.env).or_else(|| {
             Some(math::evaluate(
                 self.machine.math.as_deref()?,
@@ -192,12 +192,15 @@ impl Call<'_> {
             ))
         });
         let bits = bits.expect("the machine has every op of a kernel that it admitted");
-        let result =
-            Lane { bits, loose: loose::of_result(node, operands, bits, self.machine.rules.nan()) };
+        let made_nan = node.ty().element().float().filter(|format| format.is_nan(bits));
+        if made_nan.is_none() && loose[0] | loose[1] | loose[2] == 0 {
+            return bits.into();
+        }
+        let operands = std::array::from_fn(|i| Lane { bits: [a, b, c][i], loose: loose[i] });
         if self.kernel.attributes().is_strict() && node.is_float_arithmetic() {
             self.is_loose |= loose::reads_unknown_number(node, operands);
         }
-        result
+        Lane { bits, loose: loose::of_result(node, operands, made_nan, self.machine.rules.nan()) }
     }
 
     /// The ops that are not lane by lane.
