@@ -54,6 +54,13 @@ impl Estimator {
         }
     }
 
+    #[inline(always)]
+    fn fill(&self, estimates: &mut [f64; BLOCK], formula: impl Fn(f64, f64) -> f64) {
+        for (lane, estimate) in estimates.iter_mut().enumerate() {
+            *estimate = formula(self.own[lane], self.other[lane]);
+        }
+    }
+
     /// Estimates the block that starts at the bits `first`.
     #[inline(always)]
     pub fn estimate(&mut self, first: u32, estimates: &mut [f64; BLOCK]) -> Estimate {
@@ -70,10 +77,10 @@ impl Estimator {
         if step != self.step {
             self.fill_tables(step);
         }
-        let lanes = estimates.iter_mut().zip(self.own.iter().zip(self.other.iter()));
+
         let terms = match self.function {
             Function::Exp2 | Function::Exp => {
-                lanes.for_each(|(estimate, (power, _))| *estimate = at_a * power);
+                self.fill(estimates, |power, _| at_a * power);
                 0.0
             }
             Function::Sin | Function::Cos => {
@@ -82,17 +89,15 @@ impl Estimator {
                 } else {
                     -Function::Sin.nearest(a)
                 };
-                lanes.for_each(|(estimate, (sin, cos))| *estimate = at_a * cos + slope * sin);
+                self.fill(estimates, |sin, cos| at_a * cos + slope * sin);
                 at_a.abs() + (step.abs() * BLOCK as f64).min(1.0)
             }
             Function::Tanh => {
-                lanes.for_each(|(estimate, (tanh, _))| {
-                    *estimate = (at_a + tanh) / (1.0 + at_a * tanh)
-                });
+                self.fill(estimates, |tanh, _| (at_a + tanh) / (1.0 + at_a * tanh));
                 0.0
             }
             Function::Sqrt => {
-                lanes.for_each(|(estimate, (offset, _))| *estimate = (a + offset).sqrt());
+                self.fill(estimates, |offset, _| (a + offset).sqrt());
                 0.0
             }
             // Among the subnormals the series would need more terms.
@@ -101,9 +106,7 @@ impl Estimator {
                 let (inverse, base) =
                     (1.0 / a, if self.function == Function::Log2 { LOG2_E } else { 1.0 });
                 let log1p = |t: f64| t * (1.0 + t * (-0.5 + t * (1.0 / 3.0 + t * -0.25)));
-                lanes.for_each(|(estimate, (offset, _))| {
-                    *estimate = at_a + base * log1p(offset * inverse)
-                });
+                self.fill(estimates, |offset, _| at_a + base * log1p(offset * inverse));
                 at_a.abs() * 4.0
             }
         };

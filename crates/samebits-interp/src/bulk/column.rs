@@ -129,13 +129,13 @@ impl ColumnMut<'_> {
         rows: Range<usize>,
         lane: usize,
         lanes: usize,
-        frame: &Frame,
+        frame: &mut Frame,
         place: Place,
     ) {
         let (range, rows) = (rows.start * lanes + lane..rows.end * lanes, rows.len());
         each_size!(SliceMut, &mut self.slice, slice => match place.width {
-            Width::W32 => copy(&frame.lanes::<u32>(place, rows)[..rows], 1, &mut slice[range], lanes),
-            Width::W64 => copy(&frame.lanes::<u64>(place, rows)[..rows], 1, &mut slice[range], lanes),
+            Width::W32 => copy(&frame.lanes_mut::<u32>(place, rows)[..rows], 1, &mut slice[range], lanes),
+            Width::W64 => copy(&frame.lanes_mut::<u64>(place, rows)[..rows], 1, &mut slice[range], lanes),
         });
     }
 }

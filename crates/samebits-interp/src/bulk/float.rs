@@ -120,20 +120,24 @@ macro_rules! native {
             ) -> Routine {
                 type F = $float;
                 let (nans, terms) = (Nans::new(rule, op), terms.map(|term| term as F));
+                // Every step after the first chooses between the same two NaNs.
+                let settle = move |result: F, higher: F, x: F| {
+                    let (a, b) = if is_x_first { (x, higher) } else { (higher, x) };
+                    nans.settle(result, a, b, 0.0)
+                };
                 macro_rules! steps {
-                    ($step:expr) => {
-                        routine!(|higher: F, x: F| {
+                    ($step:expr) => {{
+                        let steps = move |higher: F, x: F| {
                             terms.iter().fold(higher, |higher, &term| $step(higher, x, term))
-                        })
-                        .or_carefully(routine!(|higher: F, x: F| {
-                            let mut higher = higher;
-                            for term in terms {
-                                let (a, b) = if is_x_first { (x, higher) } else { (higher, x) };
-                                higher = nans.settle($step(a, b, term), a, b, term);
-                            }
-                            higher
-                        }))
-                    };
+                        };
+                        routine!(|higher: F, x: F| steps(higher, x)).or_carefully(routine!(
+                            |higher: F, x: F| settle(
+                                steps(higher, x),
+                                settle(F::NAN, higher, x),
+                                x
+                            )
+                        ))
+                    }};
                 }
                 if op == Op::Fma {
                     steps!(F::mul_add)

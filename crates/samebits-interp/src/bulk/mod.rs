@@ -105,7 +105,7 @@ impl Bulk {
             }
             for (column, lanes) in outputs.iter_mut().zip(&tape.outputs) {
                 lanes.iter().enumerate().for_each(|(lane, &at)| {
-                    column.write(rows.clone(), lane, lanes.len(), &self.frame, at)
+                    column.write(rows.clone(), lane, lanes.len(), &mut self.frame, at)
                 });
             }
         }

@@ -71,23 +71,54 @@ pub(super) struct Place {
 }
 
 /// The memory of all registers.
+///
+/// A register whose chunks are all alike is *uniform*, and only its first chunk is kept. What is
+/// computed from uniform registers alone costs one chunk. In a sweep of consecutive inputs, that is
+/// all the work on exponents and most conditions.
 #[derive(Clone)]
-pub(super) struct Frame(Vec<Line>);
+pub(super) struct Frame {
+    lines: Vec<Line>,
+    /// For the first line of each register.
+    is_uniform: Vec<bool>,
+}
 
 impl Frame {
     pub fn new(lines: usize) -> Self {
-        Self(vec![Line::zeroed(); lines])
+        Self { lines: vec![Line::zeroed(); lines], is_uniform: vec![false; lines] }
     }
 
-    /// The chunks of a register that cover `rows` calls.
-    pub fn lanes<T: Pod>(&self, place: Place, rows: usize) -> &[T] {
-        let rows = if place.is_constant { CHUNK } else { rows.next_multiple_of(CHUNK) };
-        &bytemuck::cast_slice(&self.0[place.line as usize..])[..rows]
+    pub fn mark_uniform(&mut self, place: Place) {
+        self.is_uniform[place.line as usize] = true;
     }
 
+    /// The chunks of a register that cover `rows` calls, or the first if it is uniform.
+    fn lanes<T: Pod>(&self, place: Place, rows: usize) -> &[T] {
+        let rows =
+            if self.is_uniform[place.line as usize] { CHUNK } else { rows.next_multiple_of(CHUNK) };
+        &bytemuck::cast_slice(&self.lines[place.line as usize..])[..rows]
+    }
+
+    /// The chunks of a register that cover `rows` calls, which it stops being uniform for.
     pub fn lanes_mut<T: Pod>(&mut self, place: Place, rows: usize) -> &mut [T] {
-        &mut bytemuck::cast_slice_mut(&mut self.0[place.line as usize..])
-            [..rows.next_multiple_of(CHUNK)]
+        let lanes = &mut bytemuck::cast_slice_mut(&mut self.lines[place.line as usize..])
+            [..rows.next_multiple_of(CHUNK)];
+        if std::mem::take(&mut self.is_uniform[place.line as usize]) {
+            let (first, others) = lanes.split_at_mut(CHUNK);
+            others.chunks_exact_mut(CHUNK).for_each(|chunk| chunk.copy_from_slice(first));
+        }
+        lanes
+    }
+
+    /// Whether the register of `lines` lines a chunk that starts at `start` is uniform.
+    #[inline]
+    fn finds_uniform(&self, start: usize, lines: usize, chunks: usize) -> bool {
+        let register = &self.lines[start..start + chunks * lines];
+        let first_lane =
+            |chunk: usize| bytemuck::cast_ref::<Line, [u32; 16]>(&register[chunk * lines])[0];
+        let bytes = |lines| bytemuck::cast_slice::<Line, u8>(lines);
+        first_lane(0) == first_lane(chunks - 1)
+            && first_lane(0) == first_lane(chunks / 2)
+            && bytes(&register[lines..]) == bytes(&register[..register.len() - lines])
     }
 
     /// Whether a `bool` register is true for any of `rows` calls.
@@ -115,17 +146,17 @@ impl Frame {
     }
 }
 
-/// A register as a loop walks it, in bytes.
+/// A register as a loop walks it: its first line, and the bytes from one chunk to the next.
 #[derive(Clone, Copy, Default)]
 struct Walk {
-    start: usize,
-    stride: usize,
+    start: u32,
+    stride: u32,
 }
 
 /// The registers of one instruction, which all lie within `frame` for `chunks` chunks.
 pub(super) struct Operands<'a> {
     frame: &'a mut [Line],
-    walks: &'a [Walk; 4],
+    walks: [Walk; 4],
     chunks: usize,
 }
 
@@ -139,8 +170,9 @@ impl Operands<'_> {
         is_suspect: impl Fn(R) -> bool,
     ) -> bool {
         let base = self.frame.as_mut_ptr().cast::<u8>();
-        let [x, y, z, _] = self.walks.map(|walk| walk.stride);
-        let [mut a, mut b, mut c, mut out] = self.walks.map(|walk| base.wrapping_add(walk.start));
+        let [x, y, z, _] = self.walks.map(|walk| walk.stride as usize);
+        let [mut a, mut b, mut c, mut out] =
+            self.walks.map(|walk| base.wrapping_add(walk.start as usize * size_of::<Line>()));
         let mut suspects = [0u32; CHUNK];
         for _ in 0..self.chunks {
             // SAFETY: `Bound::new` checked that these lane types have the registers' widths, and
@@ -303,8 +335,8 @@ impl Bound {
         assert!(!result.is_constant);
         let stride = |place: &Place| if place.is_constant { 0 } else { place.width.lines() };
         let walk = |place: &Place| Walk {
-            start: place.line as usize * size_of::<Line>(),
-            stride: stride(place) * size_of::<Line>(),
+            start: place.line,
+            stride: (stride(place) * size_of::<Line>()) as u32,
         };
         let end = |place: &Place| {
             place.line as usize + (max_chunks - 1) * stride(place) + place.width.lines()
@@ -320,11 +352,28 @@ impl Bound {
 
     #[inline]
     pub fn run(&self, frame: &mut Frame, chunks: usize, level: Level, pass: Pass) {
-        assert!(chunks <= self.max_chunks && self.end <= frame.0.len());
-        let careful = self.routine.careful.as_ref().filter(|_| pass == Pass::Careful);
-        careful.unwrap_or(&self.routine.run)(
+        assert!(chunks <= self.max_chunks && self.end <= frame.lines.len());
+        let mut walks = self.walks;
+        for walk in &mut walks[..3] {
+            if frame.is_uniform[walk.start as usize] {
+                walk.stride = 0;
+            }
+        }
+        let is_uniform = walks[0].stride | walks[1].stride | walks[2].stride == 0;
+        let run = match (&self.routine.careful, pass) {
+            (Some(careful), Pass::Careful) => careful,
+            _ => &self.routine.run,
+        };
+        run(
             level,
-            &mut Operands { frame: &mut frame.0, walks: &self.walks, chunks },
+            &mut Operands {
+                frame: &mut frame.lines,
+                walks,
+                chunks: if is_uniform { 1 } else { chunks },
+            },
         );
+        let (start, lines) =
+            (walks[3].start as usize, walks[3].stride as usize / size_of::<Line>());
+        frame.is_uniform[start] = is_uniform || frame.finds_uniform(start, lines, chunks);
     }
 }

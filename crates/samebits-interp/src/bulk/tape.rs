@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use samebits_types::{F32, F64};
 use smallvec::SmallVec;
 
 use super::Simd;
@@ -9,8 +10,8 @@ use super::routine::{
     Bound, CHUNK, Frame, NanBits, Pass, Place, Routine, Width, routine, with_word,
 };
 
-/// The bytes of registers that a block aims at. The smallest L1 data caches hold 32 KiB.
-const BLOCK_BYTES: usize = 30 << 10;
+/// The bytes of registers that a block aims at. The L1 cache need only hold those in use at a time.
+const BLOCK_BYTES: usize = 48 << 10;
 const MAX_CHUNKS: usize = 64;
 
 /// A register that has no place yet.
@@ -55,6 +56,8 @@ pub(super) struct Recorder {
     constants: HashMap<(Width, u64), Reg>,
     /// The registers that may hold a NaN that was made in haste.
     hasty: HashSet<Reg>,
+    /// The registers that may hold a constant NaN, which needs no second pass.
+    with_constant_nan: HashSet<Reg>,
     /// How many stretches that may be skipped are open.
     open_skips: usize,
 }
@@ -77,6 +80,8 @@ impl Recorder {
         let known = self.constants.get(&(width, bits)).copied();
         let reg = known.unwrap_or_else(|| self.add_register(width, Some(bits)));
         self.constants.insert((width, bits), reg);
+        let format = if width == Width::W32 { F32 } else { F64 };
+        self.with_constant_nan.extend(format.is_nan(bits).then_some(reg));
         reg
     }
 
@@ -87,12 +92,16 @@ impl Recorder {
     /// Runs `routine` into a new register.
     pub fn emit(&mut self, routine: Routine, operands: &[Reg]) -> Reg {
         let result = self.register(routine.result_width());
+        let passes_constant_nan = routine.nan_bits == NanBits::Passes
+            && operands.iter().any(|operand| self.with_constant_nan.contains(operand));
+        self.with_constant_nan.extend(passes_constant_nan.then_some(result));
         let is_hasty = match routine.nan_bits {
-            NanBits::Shows => {
+            // Once a constant NaN is mixed in, it could not be told from a hasty one.
+            nan_bits if nan_bits == NanBits::Shows || passes_constant_nan => {
                 operands.iter().for_each(|&operand| self.settle(operand));
                 false
             }
-            NanBits::Ignores => false,
+            NanBits::Shows | NanBits::Ignores => false,
             NanBits::Passes => operands.iter().any(|operand| self.hasty.contains(operand)),
             NanBits::Makes => true,
         };
@@ -280,6 +289,7 @@ impl Tape {
         let mut frame = Frame::new(self.lines);
         for &(place, bits) in &self.constants {
             with_word!(place.width, W => frame.lanes_mut(place, CHUNK).fill(bits as W));
+            frame.mark_uniform(place);
         }
         frame
     }
@@ -295,8 +305,12 @@ impl Tape {
         let (chunks, mut position, mut steps) = (rows.div_ceil(CHUNK), 0, 0);
         while let Some(instruction) = self.instructions.get(position) {
             position += 1;
+            // Apart from the `match`, so that the usual case takes no indirect jump.
+            if let Instruction::Compute(bound) = instruction {
+                bound.run(frame, chunks, level, pass);
+                continue;
+            }
             match *instruction {
-                Instruction::Compute(ref bound) => bound.run(frame, chunks, level, pass),
                 Instruction::StopAtNan(float)
                     if pass == Pass::Hasty && frame.has_nan(float, rows, level) =>
                 {
@@ -317,9 +331,7 @@ impl Tape {
                     }
                     position = target;
                 }
-                Instruction::SkipUnlessAny(..)
-                | Instruction::RefuseIfAny(..)
-                | Instruction::StopAtNan(_) => {}
+                _ => {}
             }
         }
         Ok(())
