@@ -20,18 +20,20 @@ pub enum ParseFloatError {
     /// The format has no infinities.
     #[error("{0} has no infinity")]
     NoInfinity(ScalarFloatMode),
+/// The x87 format cannot reach the number, or a decimal format cannot hold it exactly.
+#[error("does not fit {0}")]
+DoesNotFit(&'static str),
 }
 
 /// A number in scientific form: 0.`digits` × radix^`point`, times a power written after it.
-struct Digits {
-    /// With no zero at either end.
-    digits: Vec<u8>,
-    point: i64,
-    power: i64,
-}
+pub(crate) struct Digits {
+/// With no zero at either end.
+pub digits: Vec<u8>, pub point: i64, pub power: i64,
+/// How many digits were written after the point.
+pub places: i64 }
 
 impl Digits {
-    fn parse(text: &str, radix: u32, marker: char) -> Option<Self> {
+    pub fn parse(text: &str, radix: u32, marker: char) -> Option<Self> {
         let (body, power) = text.split_once(marker).unwrap_or((text, "0"));
         let (whole, fraction) = body.split_once('.').unwrap_or((body, ""));
         let digit = |c: char| c.to_digit(radix).map(|digit| digit as u8);
@@ -41,7 +43,7 @@ impl Digits {
         let first = all.iter().position(|&digit| digit != 0).unwrap_or(0);
         let end = all.iter().rposition(|&digit| digit != 0).map_or(0, |last| last + 1);
         let point = whole.len() as i64 - first as i64;
-        Some(Self { digits: all[first..end].to_vec(), point, power: parse_power(power)? })
+        Some(Self { digits: all[first..end].to_vec(), point, power: parse_power(power)?, places: fraction.len() as i64 })
     }
 
     /// Orders nonzero decimals by value.
@@ -58,12 +60,12 @@ fn parse_power(text: &str) -> Option<i64> {
     digits.chars().try_fold(0, push).map(|power| if negative { -power } else { power })
 }
 
-fn split_sign(text: &str) -> (bool, &str) {
+pub(crate) fn split_sign(text: &str) -> (bool, &str) {
     (text.starts_with('-'), text.strip_prefix(['-', '+']).unwrap_or(text))
 }
 
 fn parse_hex(text: &str) -> Option<Exact> {
-    let Digits { digits, point, power } = Digits::parse(text, 16, 'p')?;
+    let Digits { digits, point, power, .. } = Digits::parse(text, 16, 'p')?;
     let (kept, dropped) = digits.split_at(digits.len().min(30));
     let significand = kept.iter().fold(0, |value, &digit| value << 4 | u128::from(digit));
     let exponent = (power + 4 * (point - kept.len() as i64)).clamp(-5000, 5000) as i32;

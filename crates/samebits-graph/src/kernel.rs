@@ -30,7 +30,14 @@ impl Kernel {
         &self.name
     }
 
-    /// Its layout, denormal modes and strictness.
+    /// This kernel under another name.
+pub fn with_name(self, name: impl Into<String>) -> Result<Self, Error> {
+let name = name.into();
+crate::verify::check_name(&name)?;
+Ok(Self { name, ..self })
+}
+
+/// Its layout, denormal modes and strictness.
     pub fn attributes(&self) -> Attributes {
         self.attributes
     }

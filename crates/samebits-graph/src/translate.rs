@@ -49,7 +49,10 @@ pub trait Translator<'g>: Sized {
         true
     }
 
-    /// Builds the counterpart of any statement. Override it to change control flow.
+    /// Builds the counterpart of the block of a loop or a branch, and gives those of its yields.
+fn block(&mut self, translation: &mut Translation<'_, 'g>, block: &Block) -> Result<Vec<Expr<'g>>, Self::Error> { translation.block(self, block) }
+
+/// Builds the counterpart of any statement. Override it to change control flow.
     fn statement(
         &mut self,
         translation: &mut Translation<'_, 'g>,
@@ -191,14 +194,14 @@ impl<'k, 'g> Translation<'k, 'g> {
                     graph.open_loop(operands[0], operands[1], operands[2], &operands[3..])?;
                 self.define(&[open.index()]);
                 self.define(open.carried());
-                let next = self.block(translator, &l.body)?;
+                let next = translator.block(self, &l.body)?;
                 self.define(&open.close(&next)?);
             }
             Effect::If(branch) => {
                 let mut open = graph.open_if(operands[0])?;
-                let if_true = self.block(translator, &branch.then)?;
+                let if_true = translator.block(self, &branch.then)?;
                 open.otherwise()?;
-                let if_false = self.block(translator, &branch.otherwise)?;
+                let if_false = translator.block(self, &branch.otherwise)?;
                 self.define(&open.close(&if_true, &if_false)?);
             }
             Effect::Return(_) => graph.ret(&operands)?,

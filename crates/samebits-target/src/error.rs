@@ -1,5 +1,6 @@
 //! Why a kernel cannot be lowered.
 
+use samebits_fpenv::DenormalMode;
 use samebits_graph::Op;
 use samebits_types::Type;
 
@@ -23,6 +24,15 @@ pub enum Error {
         /// The type that it lacks the op on.
         ty: Type,
     },
+    /// The target with this name cannot be put in this mode at run time.
+    #[error("the target `{0}` has no denormal mode {1} to choose at run time")]
+    NoSuchMode(String, DenormalMode),
+    /// Something that the target lacks cannot be done in software.
+    #[error(transparent)]
+    Legalize(#[from] samebits_legalize::Error),
+    /// The kernel cannot be mapped, or have its vector length fixed.
+    #[error(transparent)]
+    Vector(#[from] samebits_vector::Error),
     /// A pass could not build its result.
     #[error(transparent)]
     Graph(#[from] samebits_graph::Error),

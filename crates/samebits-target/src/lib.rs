@@ -19,8 +19,12 @@
 
 mod error;
 mod lower;
+mod modes;
 mod named;
 mod target;
 
 pub use error::Error;
+pub use lower::Lowering;
+pub use named::Architecture;
+pub use samebits_vector::Registers;
 pub use target::Target;

@@ -2,24 +2,25 @@
 
 use std::collections::HashMap;
 
-use samebits_fpenv::FloatRules;
-use samebits_graph::{Kernel, Node, Op, OpSet};
-use samebits_types::{ScalarMode, Type};
+use samebits_fpenv::{DenormalMode, FloatRules};
+use samebits_graph::{Attributes, Kernel, Node, OpSet};
+use samebits_types::{ByteOrder, ScalarFloatMode, ScalarMode, Type};
+use samebits_vector::Registers;
 
-use crate::Error;
+use crate::{Architecture, Error};
 
 /// A machine, as lowering and the interpreter see it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Target {
     name: String,
     ops: HashMap<ScalarMode, OpSet>,
-    rules: FloatRules,
-}
+    rules: FloatRules, byte_order: Option<ByteOrder>, registers: Registers, denormal_modes: Option<Vec<DenormalMode>>, vector_modes: HashMap<ScalarFloatMode, DenormalMode>, architecture: Option<Architecture> }
 
 impl Target {
-    /// A machine that has no types yet, and [`FloatRules::GENERIC`].
+    /// A machine that has no types, no vectors and no byte order yet. It has [`FloatRules::GENERIC`],
+/// and any denormal mode for each format.
     pub fn new(name: impl Into<String>) -> Self {
-        Self { name: name.into(), ops: HashMap::new(), rules: FloatRules::GENERIC }
+        Self { name: name.into(), ops: HashMap::new(), rules: FloatRules::GENERIC, byte_order: None, registers: Registers::Scalar, denormal_modes: None, vector_modes: HashMap::new(), architecture: None }
     }
 
     /// This machine with the type `element`, and exactly these ops on it and on vectors of it.
@@ -39,7 +40,33 @@ impl Target {
         Self { rules, ..self }
     }
 
-    /// This machine under another name.
+    /// This machine with a byte order, for which portable accesses are lowered.
+#[must_use]
+pub fn with_byte_order(self, order: ByteOrder) -> Self { Self { byte_order: Some(order), ..self } }
+
+/// This machine with vector registers. It then takes fixed vectors of any length, and scalable
+/// ones if its registers are.
+#[must_use]
+pub fn with_registers(self, registers: Registers) -> Self { Self { registers, ..self } }
+
+/// This machine with one denormal mode for all formats, which can be set to any of these concrete
+/// `modes`. Without `ieee` among them, it always flushes. An empty list stands for `ieee` alone.
+#[must_use]
+pub fn with_denormal_modes(self, modes: &[DenormalMode]) -> Self {
+let modes = if modes.is_empty() { &[DenormalMode::IEEE] } else { modes };
+Self { denormal_modes: Some(modes.to_vec()), ..self }
+}
+
+/// This machine with a vector unit that always runs `format` in `mode`. Under any other mode, the
+/// arithmetic on fixed vectors of it is done on scalars.
+#[must_use]
+pub fn with_vector_mode(mut self, format: ScalarFloatMode, mode: DenormalMode) -> Self { self.vector_modes.insert(format, mode); self }
+
+/// This machine as one of a known instruction set.
+#[must_use]
+pub fn with_architecture(self, architecture: Architecture) -> Self { Self { architecture: Some(architecture), ..self } }
+
+/// This machine under another name.
     #[must_use]
     pub fn with_name(self, name: impl Into<String>) -> Self {
         Self { name: name.into(), ..self }
@@ -66,29 +93,47 @@ impl Target {
         self.rules
     }
 
-    /// Checks that it has every node of `kernel`.
+    /// Its byte order, if it has one.
+pub fn byte_order(&self) -> Option<ByteOrder> { self.byte_order }
+
+/// Its vector registers.
+pub fn registers(&self) -> Registers { self.registers }
+
+/// The denormal modes that it can be set to, or `None` if each format can have any.
+pub fn denormal_modes(&self) -> Option<&[DenormalMode]> { self.denormal_modes.as_deref() }
+
+/// The mode that its vector unit always runs `format` in, if there is one.
+pub fn vector_mode(&self, format: ScalarFloatMode) -> Option<DenormalMode> { self.vector_modes.get(&format).copied() }
+
+/// Its instruction set, if it is a known one.
+pub fn architecture(&self) -> Option<Architecture> { self.architecture }
+
+/// Whether `node` is vector arithmetic that the vector unit would do in the wrong mode.
+pub(crate) fn needs_scalar_unit(&self, node: &Node, attributes: Attributes) -> bool {
+let is_wrong = |format| self.vector_mode(format).is_some_and(|mode| mode != attributes.denormals().of(format));
+let mut formats = [node.operand_element(), node.ty().element()].into_iter().filter_map(ScalarMode::float);
+node.ty().is_vector() && node.is_float_arithmetic() && formats.any(is_wrong)
+}
+
+/// Checks that it has every node of `kernel`.
     pub fn check(&self, kernel: &Kernel) -> Result<(), Error> {
         let lacking =
-            kernel.nodes().find_map(|(_, node)| Some((node.op(), self.lacking_type(node)?)));
+            kernel.nodes().find_map(|(_, node)| {
+let in_wrong_mode = self.needs_scalar_unit(node, kernel.attributes()).then_some(node.ty());
+Some((node.op(), self.lacking_type(node).or(in_wrong_mode)?)) });
         lacking.map_or(Ok(()), |(op, ty)| {
             Err(Error::Illegal { kernel: kernel.name().into(), target: self.name.clone(), op, ty })
         })
     }
 
     /// The type on which it lacks the op of `node`, if there is one.
-    fn lacking_type(&self, node: &Node) -> Option<Type> {
-        let (op, result) = (node.op(), node.ty().element());
-        let counted = match op {
-            _ if !self.has_type(result) => return Some(node.ty()),
-            Op::Const | Op::Param | Op::Value => return None,
-            _ if result.pointer().is_some() => return None,
-            _ if op.is_comparison() => [node.operand_element(); 2],
-            Op::Cast | Op::CastSat | Op::Bitcast => [node.operand_element(), result],
-            _ => [result; 2],
-        };
-        counted
-            .into_iter()
-            .find(|&element| !self.ops(element).has(op))
-            .map(|element| node.ty().with_element(element))
-    }
+    pub(crate) fn lacking_type(&self, node: &Node) -> Option<Type> {
+let ty = node.ty();
+let has_shape = match self.registers {
+Registers::Scalar => !ty.is_vector(),
+Registers::Scalable => true,
+_ => !ty.is_scalable(),
+};
+if has_shape && self.has_type(ty.element()) { samebits_legalize::lacking_type(node, |element| self.ops(element)) } else { Some(ty) }
+}
 }

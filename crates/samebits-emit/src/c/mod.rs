@@ -1,0 +1,19 @@
+//! C11 and OpenCL C.
+//!
+//! A vector is an array with a loop for each op. Where the compiler has GNU vectors, a second body
+//! uses those instead, and the same loops for whatever they lack.
+
+mod access;
+mod body;
+mod file;
+mod gnu;
+mod helpers;
+mod node;
+mod scalar;
+mod syntax;
+
+pub(crate) use file::{header, source};
+
+/// C that defines `sb_switch_mode`, which sets the machine's flush bits to a union of
+/// `SB_FLUSH_OUTPUTS` and `SB_FLUSH_INPUTS` and gives what they were. It needs `<stdint.h>`.
+pub const MODE_SWITCH: &str = include_str!("mode_switch.h");

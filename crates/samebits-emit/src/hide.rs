@@ -1,0 +1,64 @@
+//! Which operands a compiler must not see through.
+//!
+//! Compilers fold floats as if nothing were flushed and no NaN were signalling. An operand that has
+//! passed through an empty barrier is unknown to them, and the barrier is no instruction.
+
+use samebits_fpenv::DenormalMode;
+use samebits_graph::{Effect, Kernel, Node, NodeId, Op};
+use samebits_target::Target;
+use samebits_types::{F32, ScalarFloatMode};
+
+pub(crate) struct Hiding<'k> {
+    kernel: &'k Kernel,
+    /// Whether the machine flushes, so that no fold at all can be trusted.
+    pub flushes: bool,
+    /// Whether a compiler could move scalar arithmetic to a vector unit that flushes.
+    has_other_unit: bool,
+    /// For each node, whether no compiler can work out its value.
+    is_unknown: Vec<bool>,
+}
+
+impl<'k> Hiding<'k> {
+    pub fn new(kernel: &'k Kernel, target: &Target) -> Self {
+        let mut is_unknown: Vec<bool> = kernel.nodes().map(|(_, node)| node.op() == Op::Param).collect();
+        for statement in kernel.body().walk() {
+            if let Effect::Load(load) = statement.effect() {
+                is_unknown[load.result.index()] = kernel.slots().is_empty();
+            }
+        }
+        for (id, node) in kernel.nodes() {
+            let passes_on = node.operand_element().float().is_some() && (node.is_float_arithmetic() || matches!(node.op(), Op::Neg | Op::Splat));
+            is_unknown[id.index()] |= passes_on && node.operands().iter().any(|operand| is_unknown[operand.index()]);
+        }
+        let flushes = kernel.attributes().denormals().general() != DenormalMode::IEEE;
+        let has_other_unit = ScalarFloatMode::ALL.iter().any(|&format| target.vector_mode(format).is_some());
+        Self { kernel, flushes, has_other_unit, is_unknown }
+    }
+
+    /// Whether the operand of `node` at `index` goes through a barrier.
+    pub fn hides(&self, node: &Node, index: usize) -> bool {
+        let (Some(format), true) = (node.operand_element().float(), node.is_float_arithmetic()) else { return false };
+        let (id, operand) = (node.operands()[index], &self.kernel[node.operands()[index]]);
+        if self.flushes || (self.has_other_unit && format == F32) {
+            return true;
+        }
+        // Under `ieee`, all that a fold can get wrong is to leave a signalling NaN unquieted.
+        let may_be_identity = match operand.constant() {
+            Some(bits) => [0, format.one()].contains(&format.with_sign(bits, false)),
+            None => !self.is_unknown[id.index()],
+        };
+        match node.op() {
+            Op::Add | Op::Sub | Op::Mul | Op::Div | Op::Fma => may_be_identity && node.operands().iter().any(|&other| self.may_signal(other)),
+            Op::Cast => node.ty().element() == F32.into() && operand.op() != Op::Param && (operand.op() == Op::Cast || self.may_signal(id)),
+            _ => false,
+        }
+    }
+
+    fn may_signal(&self, id: NodeId) -> bool {
+        let node = &self.kernel[id];
+        match (node.constant(), node.ty().element().float()) {
+            (Some(bits), Some(format)) => format.is_signalling(bits),
+            _ => !node.is_float_arithmetic(),
+        }
+    }
+}

@@ -1,0 +1,34 @@
+//! Indented text.
+
+/// Blocks nested deeper than this are not indented further, so that the text stays linear in size.
+const MAX_INDENT: usize = 16;
+
+#[derive(Default)]
+pub(crate) struct Lines { pub text: String, pub depth: usize }
+
+impl Lines {
+    pub fn push(&mut self, line: impl AsRef<str>) {
+        self.text.extend(std::iter::repeat_n("    ", self.depth.min(MAX_INDENT)));
+        self.text.extend([line.as_ref(), "\n"]);
+    }
+
+    /// Writes `head {`, and indents what follows.
+    pub fn open(&mut self, head: impl AsRef<str>) {
+        self.push(format!("{} {{", head.as_ref()).trim_start());
+        self.depth += 1;
+    }
+
+    pub fn close(&mut self) {
+        self.depth -= 1;
+        self.push("}");
+    }
+
+    pub fn otherwise(&mut self) {
+        self.depth -= 1;
+        self.open("} else");
+    }
+}
+
+pub(crate) fn joined(items: impl IntoIterator<Item: ToString>) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+}

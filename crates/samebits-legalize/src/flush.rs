@@ -1,0 +1,43 @@
+//! Flushing one value in software.
+
+use samebits_fpenv::{Denormal, FloatClass};
+use samebits_graph::{Expr, Literal};
+use samebits_types::F32;
+
+use crate::Error;
+use crate::fields::Fields;
+
+/// Which side of an operation a value is on.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Side { Input, Output }
+
+/// `x`, or the zero that `mode` makes of it.
+pub(crate) fn flush(x: Fields<'_>, mode: Denormal, side: Side) -> Result<Expr<'_>, Error> {
+    if mode == Denormal::Ieee || samebits_opt::facts(x.value).is_never(FloatClass::SUBNORMAL) {
+        return Ok(x.value);
+    }
+    let (zero, signed_zero) = (x.constant(0), x.constant(0).copysign(x.value));
+    Ok(match mode {
+        Denormal::PreserveSign => x.is_subnormal().select(signed_zero, x.value),
+        Denormal::Dynamic => {
+            let probe = probe(x, side)?;
+            (x.is_subnormal() & probe.is_zero()).select(probe.is_negative().select(signed_zero, zero), x.value)
+        }
+        _ => x.is_subnormal().select(zero, x.value),
+    })
+}
+
+/// Asks the machine for its run-time mode: an f32 product with a negative subnormal on `side` only.
+fn probe(like: Fields<'_>, side: Side) -> Result<Fields<'_>, Error> {
+    let graph = like.value.graph();
+    let hardware = graph.attributes().denormals().of(F32);
+    let (mode, magnitude, factor) = match side {
+        Side::Input => (hardware.input, F32.min_normal() / 2, 4.0),
+        Side::Output => (hardware.output, F32.min_normal(), 0.5),
+    };
+    if mode != Denormal::Dynamic {
+        return Err(Error::Dynamic(like.format));
+    }
+    let tiny = graph.constant(like.value.ty().with_element(F32), Literal::Bits(F32.negate(magnitude)));
+    Ok(Fields { value: tiny * factor, format: F32 })
+}

@@ -1,0 +1,144 @@
+//! A scalar kernel as a loop over arrays.
+
+mod predicate;
+
+use std::collections::HashSet;
+
+use samebits_graph::{Access, Address, Effect, Expr, Graph, Kernel, Literal, Op, Param, Translation};
+use samebits_types::{BOOL, GLOBAL, Layout, Type, U64};
+
+use crate::Error;
+use predicate::Predicated;
+
+/// The vector registers of a machine.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Registers {
+    /// There are none.
+    #[default]
+    Scalar,
+    /// They have this many bits.
+    Fixed(u32),
+    /// They have 128 × vscale bits.
+    Scalable,
+}
+
+/// The kernel that calls `kernel` on each element of its arrays.
+///
+/// It takes a pointer for each parameter, or the value of a uniform one, then a pointer for each
+/// result, then the number of elements as a `u64`. Arrays are in the machine's byte order and aligned
+/// for one element, and a `bool` is a byte. An output may be an input, but must not partly overlap
+/// one. Nothing past the last element is touched.
+///
+/// The widest type fills one register. A kernel goes one element at a time if it is strict, has
+/// slots or vectors of its own, or has a loop whose bounds differ from element to element.
+pub fn map(kernel: &Kernel, registers: Registers) -> Result<Kernel, Error> {
+    let mut types = kernel.params().iter().map(Param::ty).chain(kernel.results().iter().copied());
+    if let Some(ty) = types.find(|ty| ty.is_vector() || ty.element().pointer().is_some()) {
+        return Err(Error::NotScalar(kernel.name().into(), ty));
+    }
+    if kernel.attributes().layout() == Layout::Portable {
+        return Err(Error::Portable(kernel.name().into()));
+    }
+    let graph = Graph::with_attributes(kernel.name(), kernel.attributes());
+    let arrays = Arrays::new(kernel, &graph, shape(kernel, registers));
+    let (n, lanes) = (arrays.count, graph.lanes(arrays.shape));
+    if arrays.shape.is_scalable() || !arrays.shape.is_vector() {
+        let open = graph.open_loop(n.literal(0), n, lanes, &[])?;
+        arrays.elements(open.index(), arrays.shape.is_vector())?;
+        open.close(&[])?;
+    } else {
+        let whole = n - n % lanes;
+        let open = graph.open_loop(n.literal(0), whole, lanes, &[])?;
+        arrays.elements(open.index(), false)?;
+        open.close(&[])?;
+        let tail = graph.open_if(whole.lt(n))?;
+        arrays.elements(whole, true)?;
+        tail.close(&[], &[])?;
+    }
+    Ok(graph.finish(&[])?)
+}
+
+/// For each node, whether it may differ from element to element.
+fn varying(kernel: &Kernel) -> Vec<bool> {
+    let indices: HashSet<_> = kernel.body().walk().filter_map(|statement| match statement.effect() {
+        Effect::For(l) => Some(l.index),
+        _ => None,
+    }).collect();
+    let mut varying: Vec<bool> = kernel.params().iter().map(|param| !param.is_uniform()).collect();
+    for (id, node) in kernel.nodes().skip(varying.len()) {
+        let is_source = node.op() == Op::Value && !indices.contains(&id);
+        varying.push(is_source || node.operands().iter().any(|operand| varying[operand.index()]));
+    }
+    varying
+}
+
+/// A `bool` type with the lanes that the loop takes at a time.
+fn shape(kernel: &Kernel, registers: Registers) -> Type {
+    let varying = varying(kernel);
+    let has_ragged_loop = kernel.body().walk().any(|statement| {
+        matches!(statement.effect(), Effect::For(l) if [l.start, l.end, l.step].iter().any(|id| varying[id.index()]))
+    });
+    let is_serial = has_ragged_loop || kernel.attributes().is_strict() || kernel.uses_memory() || kernel.nodes().any(|(_, node)| node.ty().is_vector());
+    let types = kernel.nodes().filter(|(id, _)| varying[id.index()]).map(|(_, node)| node.ty()).chain(kernel.results().iter().copied());
+    let widest = types.map(|ty| ty.element().bit_size()).max().unwrap_or(8);
+    let vector = match registers {
+        Registers::Fixed(bits) if !is_serial && bits > widest => Type::fixed(BOOL, bits / widest).ok(),
+        Registers::Scalable if !is_serial => Type::scalable(BOOL, 128 / widest).ok(),
+        _ => None,
+    };
+    vector.unwrap_or(BOOL.into())
+}
+
+/// The signature of the mapped kernel.
+struct Arrays<'k, 'g> {
+    kernel: &'k Kernel,
+    shape: Type,
+    inputs: Vec<Expr<'g>>,
+    outputs: Vec<Expr<'g>>,
+    count: Expr<'g>,
+    slots: Vec<Expr<'g>>,
+}
+
+impl<'k, 'g> Arrays<'k, 'g> {
+    fn new(kernel: &'k Kernel, graph: &'g Graph, shape: Type) -> Self {
+        let taken: HashSet<&str> = kernel.params().iter().map(Param::name).collect();
+        let fresh = |mut name: String| {
+            while taken.contains(name.as_str()) { name.push('_'); }
+            name
+        };
+        let input = |param: &Param| if param.is_uniform() { graph.add_param(param.clone()) } else { graph.param(param.name(), GLOBAL) };
+        let results = kernel.results().len();
+        let output = |index: usize| graph.param(fresh(if results == 1 { "out".into() } else { format!("out{index}") }), GLOBAL);
+        Self {
+            kernel,
+            shape,
+            inputs: kernel.params().iter().map(input).collect(),
+            outputs: (0..results).map(output).collect(),
+            count: graph.param(fresh("n".into()), U64),
+            slots: kernel.slots().iter().map(|&slot| graph.add_slot(slot)).collect(),
+        }
+    }
+
+    /// Runs the kernel on one vector of elements. A partial one may reach past the last element.
+    fn elements(&self, first: Expr<'g>, is_partial: bool) -> Result<(), Error> {
+        let graph = first.graph();
+        let mask = is_partial.then(|| (self.count - first).first_lanes(self.shape));
+        let address = |array: Expr<'g>, ty: Type| {
+            let offset = first * Literal::Bits(ty.element().size().into());
+            Address::new(array + offset, Access::default())
+        };
+        let mut arguments = Vec::new();
+        for (param, &input) in self.kernel.params().iter().zip(&self.inputs) {
+            arguments.push(if param.is_uniform() { input } else {
+                let mut address = address(input, param.ty());
+                address.mask = mask;
+                graph.load(self.shape.with_element(param.ty().element()), address)?
+            });
+        }
+        let outputs = self.outputs.iter().zip(self.kernel.results()).map(|(&output, &ty)| address(output, ty)).collect();
+        let mut translation = Translation::new(self.kernel, graph, &arguments, &self.slots)?;
+        let mut predicated = Predicated { graph, shape: self.shape, outputs, some_slot: self.slots.first().copied(), active: mask };
+        predicated.run(&mut translation, self.kernel.body()).map(drop)
+    }
+}
