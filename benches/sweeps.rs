@@ -37,9 +37,10 @@ fn main() -> Result<()> {
             })?
             .0,
         ];
-        for claim in Accuracy::claims().iter().filter(|claim| {
-            (claim.function, claim.format, claim.mode) == (function, F32, DenormalMode::IEEE)
-        }) {
+        for claim in Accuracy::claims(DenormalMode::IEEE)
+            .iter()
+            .filter(|claim| (claim.function, claim.format) == (function, F32))
+        {
             let (seconds, report) = timed(|| Ok(claim.measure(Effort::Full, &|_, _| {})?))?;
             ensure!(report.is_exhaustive() && report.is_faithful(), "{report}");
             row.push(seconds);

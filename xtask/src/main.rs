@@ -1,6 +1,7 @@
 //! The project's own tasks.
 
 mod coefficients;
+mod cross;
 mod verify;
 
 use std::path::Path;
@@ -12,8 +13,10 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
-    /// Show that lowered exp2, log2 and sin are under 1 ulp on every f32 input
+    /// Show that lowered exp2, log2 and sin are under 1 ulp on every f32 input, and check the rules
     Verify(verify::Options),
+    /// Run every file test through real compilers on every instruction set, against the interpreter
+    Cross(cross::Options),
     /// Fit the polynomials again with Sollya
     Coefficients(coefficients::Options),
 }
@@ -25,6 +28,7 @@ fn workspace() -> &'static Path {
 fn main() -> ExitCode {
     let passed = match Task::parse() {
         Task::Verify(options) => verify::run(&options),
+        Task::Cross(options) => cross::run(&options),
         Task::Coefficients(options) => coefficients::run(&options),
     };
     match passed {

@@ -19,6 +19,30 @@ pub enum Error {
         /// Its argument.
         input: f64,
     },
+    /// An argument or an expected result is not well written.
+    #[error("{0}")]
+    Words(String),
+    /// A program that native code needs is not installed.
+    #[error("{tool} was not found; on Debian, install {package}")]
+    #[non_exhaustive]
+    MissingTool {
+        /// The program.
+        tool: String,
+        /// The packages that have it.
+        package: String,
+    },
+    /// A compiler or the compiled code failed, crashed or took too long.
+    #[error("{0}")]
+    Tool(String),
+    /// A temporary file could not be written or read.
+    #[error("a temporary file cannot be used: {0}")]
+    Io(#[from] std::io::Error),
+    /// A file test could not be read.
+    #[error(transparent)]
+    Parse(#[from] samebits_text::ParseError),
+    /// A kernel could not be emitted.
+    #[error(transparent)]
+    Emit(#[from] samebits_emit::Error),
     /// A kernel could not be built.
     #[error(transparent)]
     Graph(#[from] samebits_graph::Error),

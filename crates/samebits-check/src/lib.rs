@@ -1,4 +1,4 @@
-//! Ulp sweeps and differential tests.
+//! Ulp sweeps, native runs and differential tests.
 //!
 //! A [`Sweep`] measures how far a kernel is from a true function, on every input if it has at most
 //! 32 bits. Its [`Oracle`](Function::error) shares no code with the lowerings that it checks.
@@ -18,12 +18,30 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod cross;
 mod error;
+mod file_test;
+mod generate;
+mod native;
 mod oracle;
+mod rules;
 mod sweep;
 mod verify;
+mod words;
 
+pub use cross::{CrossReport, Platform, Specimen};
 pub use error::Error;
+pub use file_test::{Case, FileTest};
+pub use generate::{Features, Inputs, random_kernel};
+pub use native::{Native, NativeFunction, Session, Toolchain};
 pub use oracle::{Function, UlpError};
+pub use rules::{Counterexample, RuleReport, check_rule};
 pub use sweep::{Report, Subject, Sweep, Worst};
 pub use verify::{Accuracy, Effort};
+pub use words::{buffer_params, parse_arguments, parse_bit_pattern};
+
+/// The simulated machine of `target`: its byte order, and its rules for tininess and NaNs.
+pub fn machine_of(target: &samebits_target::Target) -> samebits_interp::Machine {
+    let machine = samebits_interp::Machine::default().with_rules(target.rules());
+    target.byte_order().into_iter().fold(machine, samebits_interp::Machine::with_byte_order)
+}

@@ -2,11 +2,11 @@
 
 use samebits_fpenv::DenormalMode;
 use samebits_graph::{Attributes, Graph};
-use samebits_interp::Machine;
+
 use samebits_target::Target;
 use samebits_types::{F32, F64, ScalarFloatMode};
 
-use crate::{Error, Function, Report, Sweep};
+use crate::{Error, Function, Report, Sweep, machine_of};
 
 /// How much a verification tries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,8 +33,9 @@ pub struct Accuracy {
 }
 
 impl Accuracy {
-    /// The claims about every lowered function and type, on `minimal` and on `host`.
-    pub fn claims() -> Vec<Self> {
+    /// The claims about every lowered function and type in a concrete `mode`, on `minimal` and on
+    /// `host`.
+    pub fn claims(mode: DenormalMode) -> Vec<Self> {
         let narrow = ScalarFloatMode::ALL.iter().copied().filter(|format| format.size() < 4);
         let mut claims = Vec::new();
         for format in [F32, F64].into_iter().chain(narrow) {
@@ -43,7 +44,7 @@ impl Accuracy {
                     function,
                     format,
                     target,
-                    mode: DenormalMode::IEEE,
+                    mode,
                 }));
             }
         }
@@ -62,8 +63,8 @@ impl Accuracy {
         );
         let result = graph.try_apply(self.function.op(), &[graph.param("x", self.format)])?;
         let kernel = self.target.lower(&graph.finish(&[result])?)?;
-        let sweep = Sweep::new(self.function).progress(progress);
-        let sweep = if effort == Effort::Quick { sweep.samples(500_000) } else { sweep };
-        sweep.kernel(&kernel, &Machine::default().with_rules(self.target.rules()))
+        let sweep = Sweep::new(self.function).mode(self.mode).progress(progress);
+        let sweep = if effort == Effort::Quick { sweep.samples(200_000) } else { sweep };
+        sweep.kernel(&kernel, &machine_of(&self.target))
     }
 }

@@ -24,7 +24,11 @@ pub enum Language {
 
 impl fmt::Display for Language {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self { Self::C => "C", Self::Llvm => "LLVM IR", Self::OpenCl => "OpenCL C" })
+        f.pad(match self {
+            Self::C => "C",
+            Self::Llvm => "LLVM IR",
+            Self::OpenCl => "OpenCL C",
+        })
     }
 }
 
@@ -40,17 +44,27 @@ pub struct Emitter {
 
 /// Source text, and how to call what it defines.
 #[derive(Clone, Debug)]
-pub struct Output { source: String, header: String, functions: Vec<Function> }
+pub struct Output {
+    source: String,
+    header: String,
+    functions: Vec<Function>,
+}
 
 impl Output {
     /// The whole source file.
-    pub fn source(&self) -> &str { &self.source }
+    pub fn source(&self) -> &str {
+        &self.source
+    }
 
     /// A C header for the functions of C or LLVM source.
-    pub fn header(&self) -> &str { &self.header }
+    pub fn header(&self) -> &str {
+        &self.header
+    }
 
     /// The function of each kernel, in order.
-    pub fn functions(&self) -> &[Function] { &self.functions }
+    pub fn functions(&self) -> &[Function] {
+        &self.functions
+    }
 }
 
 impl Emitter {
@@ -63,35 +77,52 @@ impl Emitter {
         let mut target = target.through_compiler();
         if language != Language::Llvm {
             // C has no operator for these, and compilers find them again in what they expand to.
-            target = ScalarMode::data_types().fold(target, |target, element| without(target, element, &[Op::Abs, Op::CopySign, Op::Min, Op::Max]));
+            target = ScalarMode::data_types().fold(target, |target, element| {
+                without(target, element, &[Op::Abs, Op::CopySign, Op::Min, Op::Max])
+            });
         }
         if language == Language::OpenCl {
-            target = without(target, F32.into(), &[Op::Div, Op::Sqrt]).with_denormal_modes(&[DenormalMode::IEEE]).with_registers(Registers::Fixed(32));
+            target = without(target, F32.into(), &[Op::Div, Op::Sqrt])
+                .with_denormal_modes(&[DenormalMode::IEEE])
+                .with_registers(Registers::Fixed(32));
         }
         Self { language, target, lowering: Lowering::default(), wraps: false }
     }
 
     /// Lowers with these choices. A target that does not list its denormal modes always flushes in
     /// software.
-    pub fn with_lowering(self, lowering: Lowering) -> Self { Self { lowering, ..self } }
+    pub fn with_lowering(self, lowering: Lowering) -> Self {
+        Self { lowering, ..self }
+    }
 
     /// Gives each function that needs a flushing mode a twin, `NAME_with_mode`, which sets that mode
     /// around the call.
-    pub fn with_mode_wrappers(self, wraps: bool) -> Self { Self { wraps, ..self } }
+    pub fn with_mode_wrappers(self, wraps: bool) -> Self {
+        Self { wraps, ..self }
+    }
 
     /// What it writes.
-    pub fn language(&self) -> Language { self.language }
+    pub fn language(&self) -> Language {
+        self.language
+    }
 
     /// The target, as this language reaches it.
-    pub fn target(&self) -> &Target { &self.target }
+    pub fn target(&self) -> &Target {
+        &self.target
+    }
 
     /// Its choices in lowering.
-    pub fn lowering(&self) -> Lowering { self.lowering }
+    pub fn lowering(&self) -> Lowering {
+        self.lowering
+    }
 
     /// One source file with a function for each of `kernels`.
     pub fn emit(&self, kernels: &[Kernel]) -> Result<Output, Error> {
         let mut symbols = Symbols::new(self.language, kernels.iter().map(Kernel::name));
-        let functions = kernels.iter().map(|kernel| Function::new(self, kernel, self.lower(kernel)?, &mut symbols)).collect::<Result<Vec<_>, _>>()?;
+        let functions = kernels
+            .iter()
+            .map(|kernel| Function::new(self, kernel, self.lower(kernel)?, &mut symbols))
+            .collect::<Result<Vec<_>, _>>()?;
         let source = match self.language {
             Language::C | Language::OpenCl => c::source(self, &functions)?,
             Language::Llvm => llvm::source(self, &functions)?,
@@ -100,12 +131,23 @@ impl Emitter {
     }
 
     fn lower(&self, kernel: &Kernel) -> Result<Kernel, Error> {
-        let lowering = if self.target.denormal_modes().is_none() { self.lowering.with_software_flush(true) } else { self.lowering };
-        let uses_vscale = kernel.nodes().any(|(_, node)| node.ty().is_scalable() || matches!(node.op(), Op::Poly | Op::Vscale))
+        let lowering = if self.target.denormal_modes().is_none() {
+            self.lowering.with_software_flush(true)
+        } else {
+            self.lowering
+        };
+        let uses_vscale = kernel
+            .nodes()
+            .any(|(_, node)| node.ty().is_scalable() || matches!(node.op(), Op::Poly | Op::Vscale))
             || kernel.slots().iter().any(|slot| slot.size().to_constant().is_none());
         // C has no scalable vectors. Arrays can stand in for them, but would not make a fast loop.
-        if self.language == Language::C && self.target.registers() == Registers::Scalable && !uses_vscale {
-            return Ok(lowering.run(kernel, &self.target.clone().with_registers(Registers::Fixed(128)))?);
+        if self.language == Language::C
+            && self.target.registers() == Registers::Scalable
+            && !uses_vscale
+        {
+            return Ok(
+                lowering.run(kernel, &self.target.clone().with_registers(Registers::Fixed(128)))?
+            );
         }
         Ok(lowering.run(kernel, &self.target)?)
     }

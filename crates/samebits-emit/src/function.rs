@@ -44,14 +44,28 @@ pub struct Function {
 }
 
 impl Function {
-    pub(crate) fn new(emitter: &Emitter, original: &Kernel, lowered: Kernel, symbols: &mut Symbols) -> Result<Self, Error> {
+    pub(crate) fn new(
+        emitter: &Emitter,
+        original: &Kernel,
+        lowered: Kernel,
+        symbols: &mut Symbols,
+    ) -> Result<Self, Error> {
         let frame = Frame::new(lowered.slots());
         if frame.size().eval(&[15]).is_none_or(|size| size > MAX_FRAME) {
-            return Err(Error::unsupported(original, format!("its slots take {} bytes, and at most {MAX_FRAME} go on the stack", frame.size())));
+            return Err(Error::unsupported(
+                original,
+                format!(
+                    "its slots take {} bytes, and at most {MAX_FRAME} go on the stack",
+                    frame.size()
+                ),
+            ));
         }
         let is_opencl = emitter.language == Language::OpenCl;
         if is_opencl && lowered.params().iter().any(|param| param.ty() == PRIVATE.into()) {
-            return Err(Error::unsupported(original, "an OpenCL kernel cannot take a private pointer"));
+            return Err(Error::unsupported(
+                original,
+                "an OpenCL kernel cannot take a private pointer",
+            ));
         }
         let returned = match lowered.results() {
             [only] if !only.is_vector() && !is_opencl => Some(only.element()),
@@ -59,42 +73,77 @@ impl Function {
         };
         let passings = if emitter.lowering.maps() { mapped(original) } else { plain(&lowered) };
         // The prefix keeps a user's name clear of keywords, macros and our own variables.
-        let mut params: Vec<_> = lowered.params().iter().map(|param| format!("p_{}", param.name())).zip(passings).collect();
+        let mut params: Vec<_> = lowered
+            .params()
+            .iter()
+            .map(|param| format!("p_{}", param.name()))
+            .zip(passings)
+            .collect();
         let outputs = lowered.results().iter().enumerate().filter(|_| returned.is_none());
-        params.extend(outputs.map(|(index, ty)| (format!("result{index}"), Passing::Output(Some(ty.element())))));
+        params
+            .extend(outputs.map(|(index, ty)| {
+                (format!("result{index}"), Passing::Output(Some(ty.element())))
+            }));
         let symbol = symbols.of(original.name());
         let mode = lowered.attributes().denormals().general();
-        let wrapper = (emitter.wraps && mode != DenormalMode::IEEE && !mode.is_dynamic()).then(|| symbols.fresh(format!("{symbol}_with_mode")));
-        Ok(Self { symbol, wrapper, params, returned, guarded: guard::guard(&lowered, emitter.language)?, lowered, frame })
+        let wrapper = (emitter.wraps && mode != DenormalMode::IEEE && !mode.is_dynamic())
+            .then(|| symbols.fresh(format!("{symbol}_with_mode")));
+        Ok(Self {
+            symbol,
+            wrapper,
+            params,
+            returned,
+            guarded: guard::guard(&lowered, emitter.language)?,
+            lowered,
+            frame,
+        })
     }
 
     /// Its name. That is the kernel's, with `samebits_` before one that the language or its library
     /// has a use for.
-    pub fn symbol(&self) -> &str { &self.symbol }
+    pub fn symbol(&self) -> &str {
+        &self.symbol
+    }
 
     /// The name of its twin that sets the denormal mode, if it has one.
-    pub fn wrapper(&self) -> Option<&str> { self.wrapper.as_deref() }
+    pub fn wrapper(&self) -> Option<&str> {
+        self.wrapper.as_deref()
+    }
 
     /// How each argument is passed.
-    pub fn passings(&self) -> impl ExactSizeIterator<Item = Passing> { self.params.iter().map(|param| param.1) }
+    pub fn passings(&self) -> impl ExactSizeIterator<Item = Passing> {
+        self.params.iter().map(|param| param.1)
+    }
 
     /// The type that it returns, if any.
-    pub fn returned(&self) -> Option<ScalarMode> { self.returned }
+    pub fn returned(&self) -> Option<ScalarMode> {
+        self.returned
+    }
 
     /// The lowered kernel, whose bits it gives.
-    pub fn kernel(&self) -> &Kernel { &self.lowered }
+    pub fn kernel(&self) -> &Kernel {
+        &self.lowered
+    }
 
     /// The mode that its caller must have set.
-    pub fn mode(&self) -> DenormalMode { self.lowered.attributes().denormals().general() }
+    pub fn mode(&self) -> DenormalMode {
+        self.lowered.attributes().denormals().general()
+    }
 
     /// What its caller should know, as sentences.
     pub(crate) fn notes(&self) -> Vec<String> {
         let mode = self.mode();
-        let renamed = (self.symbol != self.lowered.name()).then(|| format!("This is the kernel {}, whose name is reserved.", self.lowered.name()));
+        let renamed = (self.symbol != self.lowered.name()).then(|| {
+            format!("This is the kernel {}, whose name is reserved.", self.lowered.name())
+        });
         let needs = match &self.wrapper {
             _ if mode == DenormalMode::IEEE => None,
-            _ if mode.is_dynamic() => Some(format!("It follows the denormal mode that its caller has set ({mode}).")),
-            Some(wrapper) => Some(format!("It assumes that its caller has set the denormal mode {mode}; {wrapper} does that.")),
+            _ if mode.is_dynamic() => {
+                Some(format!("It follows the denormal mode that its caller has set ({mode})."))
+            }
+            Some(wrapper) => Some(format!(
+                "It assumes that its caller has set the denormal mode {mode}; {wrapper} does that."
+            )),
             None => Some(format!("It assumes that its caller has set the denormal mode {mode}.")),
         };
         renamed.into_iter().chain(needs).collect()
@@ -102,7 +151,13 @@ impl Function {
 }
 
 fn mapped(scalar: &Kernel) -> Vec<Passing> {
-    let input = |param: &Param| if param.is_uniform() { Passing::Value(param.ty().element()) } else { Passing::Input(Some(param.ty().element())) };
+    let input = |param: &Param| {
+        if param.is_uniform() {
+            Passing::Value(param.ty().element())
+        } else {
+            Passing::Input(Some(param.ty().element()))
+        }
+    };
     let outputs = scalar.results().iter().map(|ty| Passing::Output(Some(ty.element())));
     scalar.params().iter().map(input).chain(outputs).chain([Passing::Count]).collect()
 }
@@ -113,11 +168,16 @@ fn plain(kernel: &Kernel) -> Vec<Passing> {
     for (id, node) in kernel.nodes() {
         bases.push(if node.op() == Op::Offset { bases[node.operands()[0].index()] } else { id });
     }
-    let written: HashSet<_> = kernel.body().walk().filter_map(|statement| match statement.effect() {
-        Effect::Store(store) => Some(bases[store.pointer.index()]),
-        _ => None,
-    }).collect();
-    let writes_anywhere = written.iter().any(|&base| !matches!(kernel[base].op(), Op::Param | Op::Slot));
+    let written: HashSet<_> = kernel
+        .body()
+        .walk()
+        .filter_map(|statement| match statement.effect() {
+            Effect::Store(store) => Some(bases[store.pointer.index()]),
+            _ => None,
+        })
+        .collect();
+    let writes_anywhere =
+        written.iter().any(|&base| !matches!(kernel[base].op(), Op::Param | Op::Slot));
     let passing = |id, ty: Type| match ty.element().pointer() {
         Some(_) if writes_anywhere || written.contains(&id) => Passing::Output(None),
         Some(_) => Passing::Input(None),

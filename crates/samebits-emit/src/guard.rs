@@ -20,7 +20,11 @@ pub(crate) fn guard(kernel: &Kernel, language: Language) -> Result<Kernel, Error
         kernel
     };
     let graph = Graph::with_attributes(kernel.name(), kernel.attributes());
-    let params: Vec<Expr<'_>> = kernel.params().iter().map(|param| graph.add_param(Param::new(param.name(), param.ty()))).collect();
+    let params: Vec<Expr<'_>> = kernel
+        .params()
+        .iter()
+        .map(|param| graph.add_param(Param::new(param.name(), param.ty())))
+        .collect();
     let slots: Vec<Expr<'_>> = kernel.slots().iter().map(|&slot| graph.add_slot(slot)).collect();
     Ok(Translation::new(kernel, &graph, &params, &slots)?.finish(&mut Guards)?)
 }
@@ -28,8 +32,11 @@ pub(crate) fn guard(kernel: &Kernel, language: Language) -> Result<Kernel, Error
 /// Compilers turn these into sequences that raise other exceptions than the op does.
 fn check_strict(kernel: &Kernel, language: Language) -> Result<(), Error> {
     let loses_flags = |node: &Node| {
-        let is_hard_cast = node.op() == Op::Cast && (node.ty().element().int().is_some() || node.operand_element().int().is_some_and(|int| int.size() == 8));
-        node.is_float_arithmetic() && (language == Language::OpenCl || node.ty().is_vector() || is_hard_cast)
+        let is_hard_cast = node.op() == Op::Cast
+            && (node.ty().element().int().is_some()
+                || node.operand_element().int().is_some_and(|int| int.size() == 8));
+        node.is_float_arithmetic()
+            && (language == Language::OpenCl || node.ty().is_vector() || is_hard_cast)
     };
     kernel.nodes().find(|(_, node)| loses_flags(node)).map_or(Ok(()), |(_, node)| {
         let (op, from, to) = (node.op(), node.operand_element(), node.ty());
@@ -39,12 +46,19 @@ fn check_strict(kernel: &Kernel, language: Language) -> Result<(), Error> {
 
 struct Guards;
 
-fn may_be(x: Expr<'_>, value: i128) -> bool { facts(x).integer_range().is_none_or(|range| range.contains(&value)) }
+fn may_be(x: Expr<'_>, value: i128) -> bool {
+    facts(x).integer_range().is_none_or(|range| range.contains(&value))
+}
 
 impl<'g> Translator<'g> for Guards {
     type Error = samebits_graph::Error;
 
-    fn node(&mut self, graph: &'g Graph, node: &Node, operands: &[Expr<'g>]) -> Result<Expr<'g>, Self::Error> {
+    fn node(
+        &mut self,
+        graph: &'g Graph,
+        node: &Node,
+        operands: &[Expr<'g>],
+    ) -> Result<Expr<'g>, Self::Error> {
         let plain = graph.try_copy(node, operands)?;
         Ok(match (node.op(), operands, node.ty().element().int()) {
             (Op::Div | Op::Rem, &[a, b], Some(int)) => division(plain, a, b, int),
@@ -56,9 +70,12 @@ impl<'g> Translator<'g> for Guards {
                     None => plain.with_operands(&[a, count & last]),
                 }
             }
-            (Op::Lookup, &[index], _) => plain.with_operands(&[clamped(index, node.table().map_or(1, <[u64]>::len) as i128 - 1)]),
+            (Op::Lookup, &[index], _) => plain
+                .with_operands(&[clamped(index, node.table().map_or(1, <[u64]>::len) as i128 - 1)]),
             (Op::Cast, &[x], Some(int)) if x.element().float().is_some() => saturated(x, int),
-            (Op::Lt | Op::Le, &[a, b], _) if node.is_float_arithmetic() && graph.attributes().is_strict() => {
+            (Op::Lt | Op::Le, &[a, b], _)
+                if node.is_float_arithmetic() && graph.attributes().is_strict() =>
+            {
                 // A compiler may pick a quiet comparison, so ∞ - ∞ raises invalid in its place.
                 let infinity = (a.differs(a) | b.differs(b)).select(a.literal(f64::INFINITY), 0.0);
                 plain & (infinity - infinity).equals(0.0)
@@ -78,19 +95,26 @@ fn clamped(x: Expr<'_>, last: i128) -> Expr<'_> {
 fn division<'g>(plain: Expr<'g>, a: Expr<'g>, b: Expr<'g>, int: ScalarIntMode) -> Expr<'g> {
     let is_quotient = plain.op() == Op::Div;
     let by_zero = may_be(b, 0).then(|| (b.equals(0), if is_quotient { a.literal(0) } else { a }));
-    let overflows = (may_be(b, -1) && may_be(a, int.min_value())).then(|| (b.equals(-1), if is_quotient { -a } else { a.literal(0) }));
+    let overflows = (may_be(b, -1) && may_be(a, int.min_value()))
+        .then(|| (b.equals(-1), if is_quotient { -a } else { a.literal(0) }));
     let cases = || by_zero.into_iter().chain(overflows);
     let divisor = cases().fold(b, |divisor, (holds, _)| holds.select(1, divisor));
-    cases().fold(plain.with_operands(&[a, divisor]), |result, (holds, value)| holds.select(value, result))
+    cases().fold(plain.with_operands(&[a, divisor]), |result, (holds, value)| {
+        holds.select(value, result)
+    })
 }
 
 fn saturated(x: Expr<'_>, int: ScalarIntMode) -> Expr<'_> {
     // Both are zero or powers of two, so f32 and f64 hold them.
     let (low, above) = (int.min_value() as f64, (int.max_value() + 1) as f64);
-    let is_inside = facts(x).float_range().is_some_and(|range| *range.start() >= low && *range.end() < above);
+    let is_inside =
+        facts(x).float_range().is_some_and(|range| *range.start() >= low && *range.end() < above);
     if is_inside && facts(x).is_never(FloatClass::NAN) {
         return x.cast(int);
     }
     let whole = (x.ge(low) & x.lt(above)).select(x, 0.0).cast(int);
-    x.ge(above).select(int.max_value(), if int.is_signed() { x.lt(low).select(int.min_value(), whole) } else { whole })
+    x.ge(above).select(
+        int.max_value(),
+        if int.is_signed() { x.lt(low).select(int.min_value(), whole) } else { whole },
+    )
 }

@@ -20,24 +20,31 @@ pub(crate) struct Hiding<'k> {
 
 impl<'k> Hiding<'k> {
     pub fn new(kernel: &'k Kernel, target: &Target) -> Self {
-        let mut is_unknown: Vec<bool> = kernel.nodes().map(|(_, node)| node.op() == Op::Param).collect();
+        let mut is_unknown: Vec<bool> =
+            kernel.nodes().map(|(_, node)| node.op() == Op::Param).collect();
         for statement in kernel.body().walk() {
             if let Effect::Load(load) = statement.effect() {
                 is_unknown[load.result.index()] = kernel.slots().is_empty();
             }
         }
         for (id, node) in kernel.nodes() {
-            let passes_on = node.operand_element().float().is_some() && (node.is_float_arithmetic() || matches!(node.op(), Op::Neg | Op::Splat));
-            is_unknown[id.index()] |= passes_on && node.operands().iter().any(|operand| is_unknown[operand.index()]);
+            let passes_on = node.operand_element().float().is_some()
+                && (node.is_float_arithmetic() || matches!(node.op(), Op::Neg | Op::Splat));
+            is_unknown[id.index()] |=
+                passes_on && node.operands().iter().any(|operand| is_unknown[operand.index()]);
         }
         let flushes = kernel.attributes().denormals().general() != DenormalMode::IEEE;
-        let has_other_unit = ScalarFloatMode::ALL.iter().any(|&format| target.vector_mode(format).is_some());
+        let has_other_unit =
+            ScalarFloatMode::ALL.iter().any(|&format| target.vector_mode(format).is_some());
         Self { kernel, flushes, has_other_unit, is_unknown }
     }
 
     /// Whether the operand of `node` at `index` goes through a barrier.
     pub fn hides(&self, node: &Node, index: usize) -> bool {
-        let (Some(format), true) = (node.operand_element().float(), node.is_float_arithmetic()) else { return false };
+        let (Some(format), true) = (node.operand_element().float(), node.is_float_arithmetic())
+        else {
+            return false;
+        };
         let (id, operand) = (node.operands()[index], &self.kernel[node.operands()[index]]);
         if self.flushes || (self.has_other_unit && format == F32) {
             return true;
@@ -48,8 +55,14 @@ impl<'k> Hiding<'k> {
             None => !self.is_unknown[id.index()],
         };
         match node.op() {
-            Op::Add | Op::Sub | Op::Mul | Op::Div | Op::Fma => may_be_identity && node.operands().iter().any(|&other| self.may_signal(other)),
-            Op::Cast => node.ty().element() == F32.into() && operand.op() != Op::Param && (operand.op() == Op::Cast || self.may_signal(id)),
+            Op::Add | Op::Sub | Op::Mul | Op::Div | Op::Fma => {
+                may_be_identity && node.operands().iter().any(|&other| self.may_signal(other))
+            }
+            Op::Cast => {
+                node.ty().element() == F32.into()
+                    && operand.op() != Op::Param
+                    && (operand.op() == Op::Cast || self.may_signal(id))
+            }
             _ => false,
         }
     }

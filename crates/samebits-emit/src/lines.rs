@@ -4,7 +4,10 @@
 const MAX_INDENT: usize = 16;
 
 #[derive(Default)]
-pub(crate) struct Lines { pub text: String, pub depth: usize }
+pub(crate) struct Lines {
+    pub text: String,
+    pub depth: usize,
+}
 
 impl Lines {
     pub fn push(&mut self, line: impl AsRef<str>) {

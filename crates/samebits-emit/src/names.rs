@@ -43,27 +43,52 @@ const OPENCL: &str = "abs_diff acospi add_sat all any asinpi atan2pi atanpi barr
 
 const OPENCL_PREFIXES: &str = "as_ async_ atom_ cl_ convert_ fast_ get_ half_ native_ read_image sub_group_ vload vstore work_group_ write_image";
 
-fn has(list: &str, name: &str) -> bool { list.split(' ').any(|word| word == name) }
+fn has(list: &str, name: &str) -> bool {
+    list.split(' ').any(|word| word == name)
+}
 
 fn is_reserved(language: Language, name: &str) -> bool {
-    let stems = ["", "f", "l", "f16", "f32", "f64", "f128", "f32x", "f64x", "_r", "f_r", "l_r"].into_iter().filter_map(|suffix| name.strip_suffix(suffix));
+    let stems = ["", "f", "l", "f16", "f32", "f64", "f128", "f32x", "f64x", "_r", "f_r", "l_r"]
+        .into_iter()
+        .filter_map(|suffix| name.strip_suffix(suffix));
     // Every macro of the headers in use has no lower-case letter, and at least three characters.
     let is_macro = name.len() > 2 && !name.contains(|c: char| c.is_ascii_lowercase());
-    let is_ours = ["_", "sb_", PREFIX, "atomic_", "memory_order", "isw", "tow"].iter().any(|prefix| name.starts_with(prefix));
+    let is_ours = ["_", "sb_", PREFIX, "atomic_", "memory_order", "isw", "tow"]
+        .iter()
+        .any(|prefix| name.starts_with(prefix));
     let in_opencl = || {
         let unsized_name = name.trim_end_matches(|c: char| c.is_ascii_digit());
-        has(OPENCL, name) || has("char uchar short ushort int uint long ulong half float double bool", unsized_name) || OPENCL_PREFIXES.split(' ').any(|prefix| name.starts_with(prefix))
+        has(OPENCL, name)
+            || has(
+                "char uchar short ushort int uint long ulong half float double bool",
+                unsized_name,
+            )
+            || OPENCL_PREFIXES.split(' ').any(|prefix| name.starts_with(prefix))
     };
-    is_macro || is_ours || name.ends_with("_t") || name.ends_with("_unlocked") || has(KEYWORDS, name) || has(LIBRARY, name)
-        || stems.into_iter().any(|stem| has(MATH, stem)) || (language == Language::OpenCl && in_opencl())
+    is_macro
+        || is_ours
+        || name.ends_with("_t")
+        || name.ends_with("_unlocked")
+        || has(KEYWORDS, name)
+        || has(LIBRARY, name)
+        || stems.into_iter().any(|stem| has(MATH, stem))
+        || (language == Language::OpenCl && in_opencl())
 }
 
 /// The symbols of one source file.
-pub(crate) struct Symbols { language: Language, wanted: HashSet<String>, given: HashSet<String> }
+pub(crate) struct Symbols {
+    language: Language,
+    wanted: HashSet<String>,
+    given: HashSet<String>,
+}
 
 impl Symbols {
     pub fn new<'a>(language: Language, names: impl Iterator<Item = &'a str>) -> Self {
-        Self { language, wanted: names.map(|name| Self::spelling(language, name)).collect(), given: HashSet::new() }
+        Self {
+            language,
+            wanted: names.map(|name| Self::spelling(language, name)).collect(),
+            given: HashSet::new(),
+        }
     }
 
     fn spelling(language: Language, name: &str) -> String {
@@ -87,5 +112,7 @@ impl Symbols {
 
 /// `text` without anything that could end a comment.
 pub(crate) fn plain_text(text: &str) -> String {
-    text.chars().map(|c| if c.is_ascii_alphanumeric() || "-_. ".contains(c) { c } else { '_' }).collect()
+    text.chars()
+        .map(|c| if c.is_ascii_alphanumeric() || "-_. ".contains(c) { c } else { '_' })
+        .collect()
 }

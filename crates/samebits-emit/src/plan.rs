@@ -56,7 +56,10 @@ fn escaping(kernel: &Kernel, uses: &[u32], items: &[Item<'_>]) -> Vec<NodeId> {
     }
     let (mut nodes, mut uses_inside) = (Vec::new(), HashMap::new());
     collect(items, &mut nodes);
-    nodes.iter().flat_map(|&id| kernel[id].operands()).for_each(|&operand| *uses_inside.entry(operand).or_insert(0) += 1);
+    nodes
+        .iter()
+        .flat_map(|&id| kernel[id].operands())
+        .for_each(|&operand| *uses_inside.entry(operand).or_insert(0) += 1);
     nodes.retain(|id| uses_inside.get(id).copied().unwrap_or(0) < uses[id.index()]);
     nodes
 }

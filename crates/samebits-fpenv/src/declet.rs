@@ -17,7 +17,9 @@ fn decode(declet: u16) -> u16 {
         (_, _, 2) => [first, LARGE, LARGE],
         _ => [LARGE; 3],
     };
-    tops.into_iter().zip([7, 4, 0]).fold(0, |number, (top, last)| number * 10 + top * 2 + (declet >> last & 1))
+    tops.into_iter()
+        .zip([7, 4, 0])
+        .fold(0, |number, (top, last)| number * 10 + top * 2 + (declet >> last & 1))
 }
 
 /// The canonical declet of a number. Where several decode to it, that is the least.
@@ -32,10 +34,14 @@ fn encode(number: u16) -> u16 {
 
 /// The number that the low `count` declets of `bits` stand for.
 pub(crate) fn decode_all(bits: u128, count: u32) -> u128 {
-    (0..count).rev().fold(0, |number, i| number * 1000 + u128::from(decode((bits >> (10 * i)) as u16 & 0x3ff)))
+    (0..count)
+        .rev()
+        .fold(0, |number, i| number * 1000 + u128::from(decode((bits >> (10 * i)) as u16 & 0x3ff)))
 }
 
 /// The last `3 * count` digits of `number`, as declets.
 pub(crate) fn encode_all(number: u128, count: u32) -> u128 {
-    (0..count).map(|i| u128::from(encode((number / 1000u128.pow(i) % 1000) as u16)) << (10 * i)).sum()
+    (0..count)
+        .map(|i| u128::from(encode((number / 1000u128.pow(i) % 1000) as u16)) << (10 * i))
+        .sum()
 }

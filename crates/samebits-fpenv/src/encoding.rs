@@ -5,7 +5,10 @@ use std::str::FromStr;
 
 use samebits_types::ScalarFloatMode;
 
-use crate::{Decimal, DecimalFormat, DecimalValue, Exceptions, Extended, Float, FloatClass, FpEnv, ParseFloatError};
+use crate::{
+    Decimal, DecimalFormat, DecimalValue, Exceptions, Extended, Float, FloatClass, FpEnv,
+    ParseFloatError,
+};
 
 /// A way to store a float: one that kernels compute in, or one that can only be looked at.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -49,12 +52,20 @@ impl Encoding {
 
     /// The name on the command line.
     pub const fn name(self) -> &'static str {
-        match self { Self::Binary(format) => format.name(), Self::Extended => "f80", Self::Decimal(format) => format.name() }
+        match self {
+            Self::Binary(format) => format.name(),
+            Self::Extended => "f80",
+            Self::Decimal(format) => format.name(),
+        }
     }
 
     /// The width in bits.
     pub const fn bit_size(self) -> u32 {
-        match self { Self::Binary(format) => format.bit_size(), Self::Extended => 80, Self::Decimal(format) => format.bit_size() }
+        match self {
+            Self::Binary(format) => format.bit_size(),
+            Self::Extended => 80,
+            Self::Decimal(format) => format.bit_size(),
+        }
     }
 
     /// The bits of a number.
@@ -72,7 +83,11 @@ impl Encoding {
             Self::Binary(format) => {
                 let value = Float::from_bits(format, bits as u64);
                 env.take_raised();
-                (binary_class(value.class()).into(), value.to_string(), (env.canonicalize(format, value.bits()).into(), env.raised()))
+                (
+                    binary_class(value.class()).into(),
+                    value.to_string(),
+                    (env.canonicalize(format, value.bits()).into(), env.raised()),
+                )
             }
             Self::Extended => {
                 let value = Extended::from_bits(bits);
@@ -90,9 +105,14 @@ impl Encoding {
 
     fn fields(self, bits: u128) -> Vec<(&'static str, u128)> {
         let widths = match self {
-            Self::Binary(format) => vec![("exponent", format.exponent_bits()), ("fraction", format.fraction_bits())],
+            Self::Binary(format) => {
+                vec![("exponent", format.exponent_bits()), ("fraction", format.fraction_bits())]
+            }
             Self::Extended => vec![("exponent", 15), ("integer", 1), ("fraction", 63)],
-            Self::Decimal(format) => vec![("combination", format.bit_size() - 1 - format.trailing_bits()), ("trailing", format.trailing_bits())],
+            Self::Decimal(format) => vec![
+                ("combination", format.bit_size() - 1 - format.trailing_bits()),
+                ("trailing", format.trailing_bits()),
+            ],
         };
         let field = |below: &mut u32, (name, width): (&'static str, u32)| {
             *below -= width;
@@ -104,8 +124,11 @@ impl Encoding {
 
 fn binary_class(class: FloatClass) -> &'static str {
     let names = [
-        (FloatClass::SIGNALLING_NAN, "signalling NaN"), (FloatClass::QUIET_NAN, "quiet NaN"), (FloatClass::INFINITY, "infinity"),
-        (FloatClass::ZERO, "zero"), (FloatClass::SUBNORMAL, "subnormal"),
+        (FloatClass::SIGNALLING_NAN, "signalling NaN"),
+        (FloatClass::QUIET_NAN, "quiet NaN"),
+        (FloatClass::INFINITY, "infinity"),
+        (FloatClass::ZERO, "zero"),
+        (FloatClass::SUBNORMAL, "subnormal"),
     ];
     names.into_iter().find(|row| row.0.contains(class)).map_or("normal", |row| row.1)
 }
@@ -121,13 +144,17 @@ fn decimal_class(value: DecimalValue) -> &'static str {
 }
 
 impl fmt::Display for Encoding {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result { f.pad(self.name()) }
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
 }
 
 impl FromStr for Encoding {
     type Err = UnknownEncoding;
 
     fn from_str(name: &str) -> Result<Self, UnknownEncoding> {
-        Self::all().find(|encoding| encoding.name() == name).ok_or_else(|| UnknownEncoding(name.into()))
+        Self::all()
+            .find(|encoding| encoding.name() == name)
+            .ok_or_else(|| UnknownEncoding(name.into()))
     }
 }

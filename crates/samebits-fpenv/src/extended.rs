@@ -22,7 +22,11 @@ const BIAS: i64 = 16383;
 /// assert_eq!(odd.canonicalize(), (Extended::from_bits(0x0001_8000000000000001), Exceptions::empty()));
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Extended { negative: bool, field: u16, significand: u64 }
+pub struct Extended {
+    negative: bool,
+    field: u16,
+    significand: u64,
+}
 
 /// What an [`Extended`] encodes. The 387 and later read a pseudo-denormal as the number that it
 /// spells, and refuse unnormals and the other pseudo forms as invalid operands.
@@ -55,20 +59,33 @@ pub enum ExtendedClass {
 impl fmt::Display for ExtendedClass {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
-            Self::Zero => "zero", Self::Subnormal => "subnormal", Self::Normal => "normal", Self::Infinity => "infinity",
-            Self::QuietNan => "quiet NaN", Self::SignallingNan => "signalling NaN", Self::PseudoDenormal => "pseudo-denormal",
-            Self::Unnormal => "unnormal", Self::PseudoZero => "pseudo-zero", Self::PseudoInfinity => "pseudo-infinity", Self::PseudoNan => "pseudo-NaN",
+            Self::Zero => "zero",
+            Self::Subnormal => "subnormal",
+            Self::Normal => "normal",
+            Self::Infinity => "infinity",
+            Self::QuietNan => "quiet NaN",
+            Self::SignallingNan => "signalling NaN",
+            Self::PseudoDenormal => "pseudo-denormal",
+            Self::Unnormal => "unnormal",
+            Self::PseudoZero => "pseudo-zero",
+            Self::PseudoInfinity => "pseudo-infinity",
+            Self::PseudoNan => "pseudo-NaN",
         })
     }
 }
 
 impl Extended {
     /// The NaN that the FPU gives for an invalid operand.
-    const INDEFINITE: Self = Self { negative: true, field: MAX_FIELD, significand: INTEGER_BIT | QUIET_BIT };
+    const INDEFINITE: Self =
+        Self { negative: true, field: MAX_FIELD, significand: INTEGER_BIT | QUIET_BIT };
 
     /// The value with the low 80 of these bits.
     pub const fn from_bits(bits: u128) -> Self {
-        Self { negative: bits >> 79 & 1 == 1, field: (bits >> 64) as u16 & MAX_FIELD, significand: bits as u64 }
+        Self {
+            negative: bits >> 79 & 1 == 1,
+            field: (bits >> 64) as u16 & MAX_FIELD,
+            significand: bits as u64,
+        }
     }
 
     /// Its 80 bits.
@@ -83,7 +100,8 @@ impl Extended {
         let (field, significand) = match body {
             "nan" => (MAX_FIELD, INTEGER_BIT | QUIET_BIT),
             "inf" | "infinity" => (MAX_FIELD, INTEGER_BIT),
-            _ => nearest(ratio(body).ok_or(ParseFloatError::Malformed)?).ok_or(ParseFloatError::DoesNotFit("f80"))?,
+            _ => nearest(ratio(body).ok_or(ParseFloatError::Malformed)?)
+                .ok_or(ParseFloatError::DoesNotFit("f80"))?,
         };
         Ok(Self { negative, field, significand })
     }
@@ -112,8 +130,12 @@ impl Extended {
         match self.class() {
             Zero | Subnormal | Normal | Infinity | QuietNan => (self, Exceptions::empty()),
             PseudoDenormal => (Self { field: 1, ..self }, Exceptions::empty()),
-            SignallingNan => (Self { significand: self.significand | QUIET_BIT, ..self }, Exceptions::INVALID),
-            Unnormal | PseudoZero | PseudoInfinity | PseudoNan => (Self::INDEFINITE, Exceptions::INVALID),
+            SignallingNan => {
+                (Self { significand: self.significand | QUIET_BIT, ..self }, Exceptions::INVALID)
+            }
+            Unnormal | PseudoZero | PseudoInfinity | PseudoNan => {
+                (Self::INDEFINITE, Exceptions::INVALID)
+            }
         }
     }
 }
@@ -138,7 +160,8 @@ fn nearest([above, below]: [BigUint; 2]) -> Option<(u16, u64)> {
     let exponent = (guess - i64::from(scaled(guess).0 < scaled(guess).1)).max(1 - BIAS);
     let (above, below) = scaled(exponent - 63);
     let (quotient, twice_rest) = (u128::try_from(&above / &below).ok()?, &above % &below * 2u8);
-    let rounded = quotient + u128::from(twice_rest > below || (twice_rest == below && quotient & 1 == 1));
+    let rounded =
+        quotient + u128::from(twice_rest > below || (twice_rest == below && quotient & 1 == 1));
     let carry = (rounded >> 64) as i64;
     let significand = (rounded >> carry) as u64;
     let field = if significand < INTEGER_BIT { 0 } else { exponent + carry + BIAS };

@@ -36,12 +36,12 @@ mod rules;
 
 pub use class::FloatClass;
 pub use convert::{Overflow, ToIntegral};
-pub use denormal::{Denormal, DenormalMode, DenormalModes, UnknownMode};
 pub use decimal::{Decimal, DecimalFormat, DecimalValue};
+pub use denormal::{Denormal, DenormalMode, DenormalModes, UnknownMode};
 pub use encoding::{Encoding, Inspection, UnknownEncoding};
 pub use env::FpEnv;
-pub use extended::{Extended, ExtendedClass};
 pub use exceptions::Exceptions;
+pub use extended::{Extended, ExtendedClass};
 pub use float::Float;
 pub use parse::ParseFloatError;
 pub use rules::{FloatRules, NanRule, Tininess};

@@ -20,17 +20,20 @@ pub enum ParseFloatError {
     /// The format has no infinities.
     #[error("{0} has no infinity")]
     NoInfinity(ScalarFloatMode),
-/// The x87 format cannot reach the number, or a decimal format cannot hold it exactly.
-#[error("does not fit {0}")]
-DoesNotFit(&'static str),
+    /// The x87 format cannot reach the number, or a decimal format cannot hold it exactly.
+    #[error("does not fit {0}")]
+    DoesNotFit(&'static str),
 }
 
 /// A number in scientific form: 0.`digits` × radix^`point`, times a power written after it.
 pub(crate) struct Digits {
-/// With no zero at either end.
-pub digits: Vec<u8>, pub point: i64, pub power: i64,
-/// How many digits were written after the point.
-pub places: i64 }
+    /// With no zero at either end.
+    pub digits: Vec<u8>,
+    pub point: i64,
+    pub power: i64,
+    /// How many digits were written after the point.
+    pub places: i64,
+}
 
 impl Digits {
     pub fn parse(text: &str, radix: u32, marker: char) -> Option<Self> {
@@ -43,7 +46,12 @@ impl Digits {
         let first = all.iter().position(|&digit| digit != 0).unwrap_or(0);
         let end = all.iter().rposition(|&digit| digit != 0).map_or(0, |last| last + 1);
         let point = whole.len() as i64 - first as i64;
-        Some(Self { digits: all[first..end].to_vec(), point, power: parse_power(power)?, places: fraction.len() as i64 })
+        Some(Self {
+            digits: all[first..end].to_vec(),
+            point,
+            power: parse_power(power)?,
+            places: fraction.len() as i64,
+        })
     }
 
     /// Orders nonzero decimals by value.

@@ -39,7 +39,9 @@ macro_rules! instruction {
 
 type Model = fn(&mut FpEnv, ScalarFloatMode, [u64; 3]) -> u64;
 
-fn other(format: ScalarFloatMode) -> ScalarFloatMode { if format == F32 { F64 } else { F32 } }
+fn other(format: ScalarFloatMode) -> ScalarFloatMode {
+    if format == F32 { F64 } else { F32 }
+}
 
 #[rustfmt::skip]
 fn operations() -> Vec<(&'static str, Model, [Instruction; 2])> {
@@ -71,17 +73,29 @@ fn operations() -> Vec<(&'static str, Model, [Instruction; 2])> {
 #[test]
 fn ten_million_cases_in_each_ftz_and_daz_setting_give_the_cpus_bits_and_flags() {
     let (mut operands, operations) = (Operands::new(3), operations());
-    for (mode, control) in [("ieee,ieee", 0), ("preserve-sign,ieee", 0x8000), ("ieee,preserve-sign", 0x40), ("preserve-sign,preserve-sign", 0x8040)] {
+    for (mode, control) in [
+        ("ieee,ieee", 0),
+        ("preserve-sign,ieee", 0x8000),
+        ("ieee,preserve-sign", 0x40),
+        ("preserve-sign,preserve-sign", 0x8040),
+    ] {
         let mut env = FpEnv::new(mode.parse::<DenormalMode>().unwrap(), FloatRules::X86);
         for (name, model, instructions) in &operations {
             for (format, instruction) in [F32, F64].into_iter().zip(instructions) {
                 for _ in 0..5_000_000 / operations.len() + 1 {
                     let mut bits = [(); 3].map(|()| operands.next(format));
-                    if *name == "canonicalize" { bits[1] = format.one(); }
-                    let mask = if *name == "convert" { other(format) } else { format }.bits_type().mask();
+                    if *name == "canonicalize" {
+                        bits[1] = format.one();
+                    }
+                    let mask =
+                        if *name == "convert" { other(format) } else { format }.bits_type().mask();
                     let (result, status) = instruction(0x1f80 | control, bits);
                     let modelled = (model(&mut env, format, bits) & mask, env.take_raised());
-                    assert_eq!(modelled, (result & mask, exceptions(status)), "{format} {name} of {bits:x?} under {mode}");
+                    assert_eq!(
+                        modelled,
+                        (result & mask, exceptions(status)),
+                        "{format} {name} of {bits:x?} under {mode}"
+                    );
                 }
             }
         }
@@ -94,7 +108,8 @@ fn x87_forms_become_what_the_fpu_makes_of_them() {
     for _ in 0..200_000 {
         let rng = &mut operands.0;
         let field = [0, 1, 0x7ffe, 0x7fff, rng.random_range(0..0x8000)][rng.random_range(0..5)];
-        let fraction = [0, 1, rng.random::<u64>() >> 2][rng.random_range(0..3)] | rng.random::<u64>() << 62;
+        let fraction =
+            [0, 1, rng.random::<u64>() >> 2][rng.random_range(0..3)] | rng.random::<u64>() << 62;
         let input = u128::from(rng.random::<bool>()) << 79 | field << 64 | u128::from(fraction);
         let (mut bits, mut status) = (input, 0u16);
         // SAFETY: it touches ten bytes of `bits` and two of `status`, and leaves the x87 stack empty.
@@ -107,6 +122,10 @@ fn x87_forms_become_what_the_fpu_makes_of_them() {
                 out("st(4)") _, out("st(5)") _, out("st(6)") _, out("st(7)") _,
             );
         }
-        assert_eq!(Extended::from_bits(input).canonicalize(), (Extended::from_bits(bits), exceptions(status.into())), "{input:020x}");
+        assert_eq!(
+            Extended::from_bits(input).canonicalize(),
+            (Extended::from_bits(bits), exceptions(status.into())),
+            "{input:020x}"
+        );
     }
 }

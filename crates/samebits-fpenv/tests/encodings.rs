@@ -20,7 +20,11 @@ fn forms_that_real_machines_canonicalize() {
         ("f16", 0x7d00, "signalling NaN", 0x7f00, true),
     ] {
         let found = name.parse::<Encoding>().unwrap().inspect(bits, FpEnv::default());
-        assert_eq!((&*found.class, found.canonical, found.raised == Exceptions::INVALID), (class, canonical, is_invalid), "{name} {bits:x}");
+        assert_eq!(
+            (&*found.class, found.canonical, found.raised == Exceptions::INVALID),
+            (class, canonical, is_invalid),
+            "{name} {bits:x}"
+        );
     }
 }
 
@@ -47,7 +51,20 @@ fn decimal_numbers_have_the_bits_that_the_standard_gives_them() {
 
 #[test]
 fn extended_numbers_round_as_apfloat_does() {
-    for text in ["0", "-0.1", "1", "3e-4951", "1e-4951", "3.3e-4932", "1.18e4932", "18446744073709551617", "36893488147419103231", "0x1.8p-16445", "0x1.23456789abcdef01p3", "1e-99999"] {
+    for text in [
+        "0",
+        "-0.1",
+        "1",
+        "3e-4951",
+        "1e-4951",
+        "3.3e-4932",
+        "1.18e4932",
+        "18446744073709551617",
+        "36893488147419103231",
+        "0x1.8p-16445",
+        "0x1.23456789abcdef01p3",
+        "1e-99999",
+    ] {
         let parsed = Extended::parse(text).unwrap();
         assert_eq!(parsed.bits(), text.parse::<X87DoubleExtended>().unwrap().to_bits(), "{text}");
         assert_eq!(Extended::parse(&parsed.to_string()), Ok(parsed));

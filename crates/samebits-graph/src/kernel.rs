@@ -31,13 +31,13 @@ impl Kernel {
     }
 
     /// This kernel under another name.
-pub fn with_name(self, name: impl Into<String>) -> Result<Self, Error> {
-let name = name.into();
-crate::verify::check_name(&name)?;
-Ok(Self { name, ..self })
-}
+    pub fn with_name(self, name: impl Into<String>) -> Result<Self, Error> {
+        let name = name.into();
+        crate::verify::check_name(&name)?;
+        Ok(Self { name, ..self })
+    }
 
-/// Its layout, denormal modes and strictness.
+    /// Its layout, denormal modes and strictness.
     pub fn attributes(&self) -> Attributes {
         self.attributes
     }

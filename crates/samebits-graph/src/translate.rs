@@ -50,9 +50,15 @@ pub trait Translator<'g>: Sized {
     }
 
     /// Builds the counterpart of the block of a loop or a branch, and gives those of its yields.
-fn block(&mut self, translation: &mut Translation<'_, 'g>, block: &Block) -> Result<Vec<Expr<'g>>, Self::Error> { translation.block(self, block) }
+    fn block(
+        &mut self,
+        translation: &mut Translation<'_, 'g>,
+        block: &Block,
+    ) -> Result<Vec<Expr<'g>>, Self::Error> {
+        translation.block(self, block)
+    }
 
-/// Builds the counterpart of any statement. Override it to change control flow.
+    /// Builds the counterpart of any statement. Override it to change control flow.
     fn statement(
         &mut self,
         translation: &mut Translation<'_, 'g>,

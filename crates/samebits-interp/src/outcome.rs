@@ -72,7 +72,38 @@ pub struct Outcome {
     pub(crate) is_loose: bool,
 }
 
+/// Prints each result as bits and each buffer as `hex:…`, with spaces between.
+impl std::fmt::Display for Outcome {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let results = self.results.iter().map(|value| format!("{value:x}"));
+        f.write_str(
+            &results
+                .chain(self.buffers.iter().map(|buffer| format!("hex:{buffer:x}")))
+                .collect::<Vec<_>>()
+                .join(" "),
+        )
+    }
+}
+
 impl Outcome {
+    /// What something other than the interpreter did, for the reference engine's outcome to
+    /// [admit](Self::admits).
+    pub fn new(
+        results: Vec<Value>,
+        buffers: impl IntoIterator<Item = Vec<u8>>,
+        raised: Option<Exceptions>,
+    ) -> Self {
+        let buffers =
+            buffers.into_iter().map(|bytes| Buffer { bytes, loose: Vec::new() }).collect();
+        Self { results, buffers, raised, ..Self::default() }
+    }
+
+    /// Whether a machine's choice of NaN decided a branch, a loop, an address or a strict flag. Then
+    /// another machine may do anything that the kernel can.
+    pub fn is_steered_by_nan(&self) -> bool {
+        self.is_loose
+    }
+
     /// What it returned.
     pub fn results(&self) -> &[Value] {
         &self.results

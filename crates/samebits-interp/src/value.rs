@@ -151,13 +151,23 @@ impl<T: Into<Value>> From<T> for Argument {
     }
 }
 
+/// Prints as on the command line. An alias names its buffer by number.
+impl fmt::Display for Argument {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Value(value) => write!(f, "{value:x}"),
+            Self::Buffer(bytes) => {
+                f.write_str("hex:")?;
+                bytes.iter().try_for_each(|byte| write!(f, "{byte:02x}"))
+            }
+            Self::Alias { buffer, offset } => write!(f, "alias:{buffer}+{offset}"),
+        }
+    }
+}
+
 impl Argument {
     /// Checks that `arguments` can be passed for `params`.
-    pub(crate) fn check_all(
-        params: &[Param],
-        arguments: &[Self],
-        vscale: u32,
-    ) -> Result<(), Error> {
+    pub fn check_all(params: &[Param], arguments: &[Self], vscale: u32) -> Result<(), Error> {
         let (wanted, given) = (params.len(), arguments.len());
         require!(wanted == given, Arguments, "the kernel takes {wanted} arguments, not {given}");
         let mut buffers = Vec::new();

@@ -21,20 +21,36 @@ struct Legalizer<'a> {
     flushed: HashSet<NodeId>,
 }
 
-pub(crate) fn legalize(kernel: &Kernel, ops: &dyn Fn(ScalarMode) -> OpSet, hardware: DenormalModes) -> Result<Kernel, Error> {
-    let mut legalizer = Legalizer { ops, wanted: kernel.attributes(), hardware, flushed: HashSet::new() };
-    kernel.map_nodes(kernel.attributes().with_denormals(hardware), |graph, node, operands| legalizer.node(graph, node, operands))
+pub(crate) fn legalize(
+    kernel: &Kernel,
+    ops: &dyn Fn(ScalarMode) -> OpSet,
+    hardware: DenormalModes,
+) -> Result<Kernel, Error> {
+    let mut legalizer =
+        Legalizer { ops, wanted: kernel.attributes(), hardware, flushed: HashSet::new() };
+    kernel.map_nodes(kernel.attributes().with_denormals(hardware), |graph, node, operands| {
+        legalizer.node(graph, node, operands)
+    })
 }
 
-fn is_narrow(format: ScalarFloatMode) -> bool { format.size() < 4 }
+fn is_narrow(format: ScalarFloatMode) -> bool {
+    format.size() < 4
+}
 
 impl Legalizer<'_> {
-    fn node<'g>(&mut self, graph: &'g Graph, node: &Node, operands: &[Expr<'g>]) -> Result<Expr<'g>, Error> {
+    fn node<'g>(
+        &mut self,
+        graph: &'g Graph,
+        node: &Node,
+        operands: &[Expr<'g>],
+    ) -> Result<Expr<'g>, Error> {
         let (op, modes) = (node.op(), self.wanted.denormals());
         let formats = [node.operand_element(), node.ty().element()].map(ScalarMode::float);
         // A subnormal gives the integer 0 in every mode, and no integer gives a subnormal.
-        let ignores_mode = formats.contains(&None) && !op.is_comparison() && !self.wanted.is_strict();
-        let has_mode = ignores_mode || formats.iter().flatten().all(|&format| modes.of(format) == self.hardware.of(format));
+        let ignores_mode =
+            formats.contains(&None) && !op.is_comparison() && !self.wanted.is_strict();
+        let has_mode = ignores_mode
+            || formats.iter().flatten().all(|&format| modes.of(format) == self.hardware.of(format));
         if !node.is_float_arithmetic() || (has_mode && lacking_type(node, self.ops).is_none()) {
             return Ok(graph.try_copy(node, operands)?);
         }
@@ -48,53 +64,78 @@ impl Legalizer<'_> {
         if ignores_mode {
             return self.ieee(op, node.ty(), operands);
         }
-        let read: Vec<Expr<'g>> = operands.iter().map(|&operand| self.flush(operand, Side::Input)).collect::<Result<_, _>>()?;
+        let read: Vec<Expr<'g>> = operands
+            .iter()
+            .map(|&operand| self.flush(operand, Side::Input))
+            .collect::<Result<_, _>>()?;
         self.flush(self.ieee(op, node.ty(), &read)?, Side::Output)
     }
 
     fn flush<'g>(&mut self, value: Expr<'g>, side: Side) -> Result<Expr<'g>, Error> {
-        let Some(x) = Fields::of(value).filter(|_| !self.flushed.contains(&value.id())) else { return Ok(value) };
+        let Some(x) = Fields::of(value).filter(|_| !self.flushed.contains(&value.id())) else {
+            return Ok(value);
+        };
         let mode = self.wanted.denormals().of(x.format);
         let mode = if side == Side::Input { mode.input } else { mode.output };
         let flushed = flush(x, mode, side)?;
-        self.flushed.extend(matches!(mode, Denormal::PreserveSign | Denormal::PositiveZero).then_some(flushed.id()));
+        self.flushed.extend(
+            matches!(mode, Denormal::PreserveSign | Denormal::PositiveZero).then_some(flushed.id()),
+        );
         Ok(flushed)
     }
 
-    fn has(&self, op: Op, element: impl Into<ScalarMode>) -> bool { (self.ops)(element.into()).has(op) }
+    fn has(&self, op: Op, element: impl Into<ScalarMode>) -> bool {
+        (self.ops)(element.into()).has(op)
+    }
 
     /// `op` with no flushing at all.
     fn ieee<'g>(&self, op: Op, ty: Type, operands: &[Expr<'g>]) -> Result<Expr<'g>, Error> {
         let (a, to) = (operands[0], ty.element());
         let native = a.graph().try_node(op, ty, operands, Attr::None)?;
         let is_native = lacking_type(&native.node(), self.ops).is_none();
-        let flushes = |element: ScalarMode| element.float().is_some_and(|format| self.hardware.of(format) != DenormalMode::IEEE);
-        let may_flush = (flushes(a.element()) || flushes(to)) && (op.is_comparison() || (a.element().float().is_some() && to.float().is_some()));
-        let floats: Vec<Fields<'g>> = operands.iter().filter_map(|&operand| Fields::of(operand)).collect();
+        let flushes = |element: ScalarMode| {
+            element.float().is_some_and(|format| self.hardware.of(format) != DenormalMode::IEEE)
+        };
+        let may_flush = (flushes(a.element()) || flushes(to))
+            && (op.is_comparison() || (a.element().float().is_some() && to.float().is_some()));
+        let floats: Vec<Fields<'g>> =
+            operands.iter().filter_map(|&operand| Fields::of(operand)).collect();
         if is_native && !may_flush {
             return Ok(native);
         }
         let software = match op {
             Op::Cast | Op::CastSat => self.cast(op, to, a)?,
             Op::Canonicalize => return Ok(floats[0].quieted()),
-            Op::Min | Op::Max | Op::Minimum | Op::Maximum => return Ok(soft::pick(op, floats[0], floats[1])),
+            Op::Min | Op::Max | Op::Minimum | Op::Maximum => {
+                return Ok(soft::pick(op, floats[0], floats[1]));
+            }
             _ if op.is_comparison() => return Ok(soft::compare(op, floats[0], floats[1])),
             _ if op.is_math() && is_native => return Err(Error::AlwaysFlushed(op, ty)),
             _ if op.is_math() => return Ok(native),
-            _ if op != Op::Fma && is_narrow(floats[0].format) && self.has(Op::Add, F32) => return self.through_f32(op, &floats),
-            Op::Div | Op::Sqrt if !is_native && to == F32.into() && self.has(op, F64) => return self.through_f64(op, operands),
-            Op::Floor | Op::Ceil | Op::Trunc | Op::Rint => return Ok(soft::to_integral(op, floats[0])),
+            _ if op != Op::Fma && is_narrow(floats[0].format) && self.has(Op::Add, F32) => {
+                return self.through_f32(op, &floats);
+            }
+            Op::Div | Op::Sqrt if !is_native && to == F32.into() && self.has(op, F64) => {
+                return self.through_f64(op, operands);
+            }
+            Op::Floor | Op::Ceil | Op::Trunc | Op::Rint => {
+                return Ok(soft::to_integral(op, floats[0]));
+            }
             _ => soft::arithmetic(op, &floats),
         };
         let Some(result) = Fields::of(native).filter(|_| is_native) else { return Ok(software) };
         // The instruction is right unless it met a subnormal, or may have made one.
         let is_tiny = result.magnitude().le(result.format.min_normal());
-        Ok(floats.iter().fold(is_tiny, |any, operand| any | operand.is_subnormal()).select_rare(software, native))
+        Ok(floats
+            .iter()
+            .fold(is_tiny, |any, operand| any | operand.is_subnormal())
+            .select_rare(software, native))
     }
 
     /// An f32 has more than twice the precision, so rounding twice does no harm.
     fn through_f32<'g>(&self, op: Op, operands: &[Fields<'g>]) -> Result<Expr<'g>, Error> {
-        let (format, wide): (_, Vec<Expr<'g>>) = (operands[0].format, operands.iter().map(|operand| operand.widened()).collect());
+        let (format, wide): (_, Vec<Expr<'g>>) =
+            (operands[0].format, operands.iter().map(|operand| operand.widened()).collect());
         // Only bf16 comes near the subnormals of f32.
         let value = match format != BF16 && self.has(op, F32) {
             true => wide[0].graph().try_apply(op, &wide)?,
@@ -105,7 +146,10 @@ impl Legalizer<'_> {
 
     fn through_f64<'g>(&self, op: Op, operands: &[Expr<'g>]) -> Result<Expr<'g>, Error> {
         let (narrow, wide) = (operands[0].ty(), operands[0].ty().with_element(F64));
-        let operands: Vec<Expr<'g>> = operands.iter().map(|&operand| self.ieee(Op::Cast, wide, &[operand])).collect::<Result<_, _>>()?;
+        let operands: Vec<Expr<'g>> = operands
+            .iter()
+            .map(|&operand| self.ieee(Op::Cast, wide, &[operand]))
+            .collect::<Result<_, _>>()?;
         self.ieee(Op::Cast, narrow, &[operands[0].graph().try_apply(op, &operands)?])
     }
 

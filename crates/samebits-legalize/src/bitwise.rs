@@ -13,7 +13,14 @@ pub(crate) fn expand(expr: Expr<'_>) -> Option<Expr<'_>> {
         (Op::Abs, Some(x)) => with_sign(x, x.sign().literal(0)),
         (Op::CopySign, Some(x)) => {
             let y = Fields { value: b, ..x };
-            with_sign(x, if x.format.has_negative_zero() { y.sign() } else { y.is_zero().select(0, y.sign()) })
+            with_sign(
+                x,
+                if x.format.has_negative_zero() {
+                    y.sign()
+                } else {
+                    y.is_zero().select(0, y.sign())
+                },
+            )
         }
         (_, Some(_)) => return None,
         (Op::Neg, _) => 0 - a,
@@ -26,7 +33,9 @@ pub(crate) fn expand(expr: Expr<'_>) -> Option<Expr<'_>> {
         (Op::CastSat, _) => {
             let (from, to) = (a.element().int().unwrap_or(U8), expr.element().int()?);
             let a = a.cast(from);
-            a.max(to.min_value().max(from.min_value())).min(to.max_value().min(from.max_value())).cast(to)
+            a.max(to.min_value().max(from.min_value()))
+                .min(to.max_value().min(from.max_value()))
+                .cast(to)
         }
         _ => return None,
     })

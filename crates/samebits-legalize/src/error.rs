@@ -9,7 +9,9 @@ use samebits_types::{ScalarFloatMode, Type};
 #[non_exhaustive]
 pub enum Error {
     /// Software would not raise the exceptions that a strict kernel observes.
-    #[error("a `strict` kernel cannot have `{op}` on {ty} under {mode} done in software, which keeps no exception flags")]
+    #[error(
+        "a `strict` kernel cannot have `{op}` on {ty} under {mode} done in software, which keeps no exception flags"
+    )]
     #[non_exhaustive]
     Strict {
         /// The op.

@@ -16,17 +16,27 @@ impl<'g> Fields<'g> {
         Some(Self { value, format: value.element().float()? })
     }
 
-    pub fn bits(self) -> Expr<'g> { self.value.to_bits() }
+    pub fn bits(self) -> Expr<'g> {
+        self.value.to_bits()
+    }
 
-    pub fn magnitude(self) -> Expr<'g> { self.bits() & (self.format.sign_mask() - 1) }
+    pub fn magnitude(self) -> Expr<'g> {
+        self.bits() & (self.format.sign_mask() - 1)
+    }
 
     /// The sign bit, in its place. The NaN of a format with no -0 has it set.
-    pub fn sign(self) -> Expr<'g> { self.bits() & self.format.sign_mask() }
+    pub fn sign(self) -> Expr<'g> {
+        self.bits() & self.format.sign_mask()
+    }
 
-    pub fn is_negative(self) -> Expr<'g> { self.sign().differs(0) }
+    pub fn is_negative(self) -> Expr<'g> {
+        self.sign().differs(0)
+    }
 
     /// It also holds of the NaN of a format with no -0.
-    pub fn is_zero(self) -> Expr<'g> { self.magnitude().equals(0) }
+    pub fn is_zero(self) -> Expr<'g> {
+        self.magnitude().equals(0)
+    }
 
     pub fn is_subnormal(self) -> Expr<'g> {
         (self.bits() & self.format.exponent_mask()).equals(0) & !self.is_zero()
@@ -46,12 +56,17 @@ impl<'g> Fields<'g> {
         }
     }
 
-    pub fn constant(self, bits: u64) -> Expr<'g> { self.value.literal(Literal::Bits(bits)) }
+    pub fn constant(self, bits: u64) -> Expr<'g> {
+        self.value.literal(Literal::Bits(bits))
+    }
 
     /// Itself, with a signalling NaN quieted.
     pub fn quieted(self) -> Expr<'g> {
-        if !self.format.has_infinity() { return self.value; }
-        self.is_nan().select((self.bits() | self.format.quiet_mask()).bitcast(self.format), self.value)
+        if !self.format.has_infinity() {
+            return self.value;
+        }
+        self.is_nan()
+            .select((self.bits() | self.format.quiet_mask()).bitcast(self.format), self.value)
     }
 
     /// A signed integer in the order of the numbers. Both zeros are 0.
@@ -73,7 +88,8 @@ impl<'g> Fields<'g> {
             return (self.bits().cast(U32) << 16).bitcast(F32);
         }
         let moved = magnitude << (F32.fraction_bits() - format.fraction_bits());
-        let normal = moved + ((F32.exponent_bias() - format.exponent_bias()) << F32.fraction_bits());
+        let normal =
+            moved + ((F32.exponent_bias() - format.exponent_bias()) << F32.fraction_bits());
         let least = 2f64.powi(format.min_exponent() - format.fraction_bits() as i32);
         let subnormal = (magnitude.bitcast(I32).cast(F32) * least).to_bits();
         let finite = magnitude.lt(format.min_normal()).select(subnormal, normal);

@@ -9,7 +9,10 @@ use crate::fields::Fields;
 
 /// Which side of an operation a value is on.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum Side { Input, Output }
+pub(crate) enum Side {
+    Input,
+    Output,
+}
 
 /// `x`, or the zero that `mode` makes of it.
 pub(crate) fn flush(x: Fields<'_>, mode: Denormal, side: Side) -> Result<Expr<'_>, Error> {
@@ -21,7 +24,8 @@ pub(crate) fn flush(x: Fields<'_>, mode: Denormal, side: Side) -> Result<Expr<'_
         Denormal::PreserveSign => x.is_subnormal().select(signed_zero, x.value),
         Denormal::Dynamic => {
             let probe = probe(x, side)?;
-            (x.is_subnormal() & probe.is_zero()).select(probe.is_negative().select(signed_zero, zero), x.value)
+            (x.is_subnormal() & probe.is_zero())
+                .select(probe.is_negative().select(signed_zero, zero), x.value)
         }
         _ => x.is_subnormal().select(zero, x.value),
     })
@@ -38,6 +42,7 @@ fn probe(like: Fields<'_>, side: Side) -> Result<Fields<'_>, Error> {
     if mode != Denormal::Dynamic {
         return Err(Error::Dynamic(like.format));
     }
-    let tiny = graph.constant(like.value.ty().with_element(F32), Literal::Bits(F32.negate(magnitude)));
+    let tiny =
+        graph.constant(like.value.ty().with_element(F32), Literal::Bits(F32.negate(magnitude)));
     Ok(Fields { value: tiny * factor, format: F32 })
 }

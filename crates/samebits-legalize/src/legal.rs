@@ -17,5 +17,8 @@ pub fn lacking_type(node: &Node, ops: impl Fn(ScalarMode) -> OpSet) -> Option<Ty
         Op::Cast | Op::CastSat | Op::Bitcast => [node.operand_element(), result],
         _ => [result; 2],
     };
-    counted.into_iter().find(|&element| !ops(element).has(op)).map(|element| node.ty().with_element(element))
+    counted
+        .into_iter()
+        .find(|&element| !ops(element).has(op))
+        .map(|element| node.ty().with_element(element))
 }

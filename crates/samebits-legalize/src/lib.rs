@@ -41,9 +41,15 @@ pub use scalarize::scalarize;
 ///
 /// What cannot be replaced stays, so ask [`lacking_type`] afterwards. Replacements use `bool` and
 /// the integers of 32 bits and of the float's own width, and the narrow floats use f32.
-pub fn legalize(kernel: &Kernel, ops: impl Fn(ScalarMode) -> OpSet, hardware: impl Into<DenormalModes>) -> Result<Kernel, Error> {
+pub fn legalize(
+    kernel: &Kernel,
+    ops: impl Fn(ScalarMode) -> OpSet,
+    hardware: impl Into<DenormalModes>,
+) -> Result<Kernel, Error> {
     let kernel = arithmetic::legalize(kernel, &ops, hardware.into())?;
-    Ok(Rewriter::default().run(&kernel, |expr| lacking_type(&expr.node(), &ops).and_then(|_| bitwise::expand(expr)))?)
+    Ok(Rewriter::default().run(&kernel, |expr| {
+        lacking_type(&expr.node(), &ops).and_then(|_| bitwise::expand(expr))
+    })?)
 }
 
 /// `kernel` for a machine that never flushes. Its modes must be static, and it must not be strict.

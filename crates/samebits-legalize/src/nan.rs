@@ -13,8 +13,11 @@ pub fn fix_nans(kernel: &Kernel) -> Result<Kernel, Error> {
             return graph.try_copy(node, operands);
         }
         // Arithmetic cannot tell one quiet NaN from another, so only the end of a chain pays.
-        let unfixed: Vec<Expr<'_>> = operands.iter().map(|&x| if fixed.contains(&x.id()) { x.operands()[2] } else { x }).collect();
-let result = graph.try_copy(node, &unfixed)?;
+        let unfixed: Vec<Expr<'_>> = operands
+            .iter()
+            .map(|&x| if fixed.contains(&x.id()) { x.operands()[2] } else { x })
+            .collect();
+        let result = graph.try_copy(node, &unfixed)?;
         let Some(format) = result.element().float() else { return Ok(result) };
         let result = result.differs(result).select(Literal::Bits(format.quiet_nan()), result);
         fixed.insert(result.id());

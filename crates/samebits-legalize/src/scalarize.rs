@@ -11,8 +11,12 @@ pub fn scalarize(kernel: &Kernel, is_wanted: impl Fn(&Node) -> bool) -> Result<K
             return graph.try_copy(node, operands);
         }
         (0..ty.lanes_at(1) as i64).try_fold(graph.constant(ty, Literal::Bits(0)), |vector, lane| {
-            let scalars: Vec<Expr<'_>> = operands.iter().map(|&operand| lane_of(operand, lane)).collect();
-            Ok(vector.insert(graph.try_node(node.op(), ty.element(), &scalars, node.attr().clone())?, lane))
+            let scalars: Vec<Expr<'_>> =
+                operands.iter().map(|&operand| lane_of(operand, lane)).collect();
+            Ok(vector.insert(
+                graph.try_node(node.op(), ty.element(), &scalars, node.attr().clone())?,
+                lane,
+            ))
         })
     })
 }

@@ -22,11 +22,21 @@ impl Host {
 impl<'g> Translator<'g> for Host {
     type Error = Error;
 
-    fn load(&mut self, graph: &'g Graph, ty: Type, address: Address<'g>) -> Result<Expr<'g>, Error> {
+    fn load(
+        &mut self,
+        graph: &'g Graph,
+        ty: Type,
+        address: Address<'g>,
+    ) -> Result<Expr<'g>, Error> {
         graph.load(ty, self.resolved(address))
     }
 
-    fn store(&mut self, graph: &'g Graph, value: Expr<'g>, address: Address<'g>) -> Result<(), Error> {
+    fn store(
+        &mut self,
+        graph: &'g Graph,
+        value: Expr<'g>,
+        address: Address<'g>,
+    ) -> Result<(), Error> {
         graph.store(value, self.resolved(address))
     }
 }

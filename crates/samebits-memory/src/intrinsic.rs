@@ -25,12 +25,20 @@ pub enum IntrinsicForm {
 /// assert_eq!(load.constants(), "i32 4, i1 true, i1 false, i1 false, i1 false, i1 false");
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Intrinsic { name: String, constants: String }
+pub struct Intrinsic {
+    name: String,
+    constants: String,
+}
 
 impl Intrinsic {
     /// `None` unless the access is portable, and is to an integer, f16, f32 or f64, or to 2, 3, 4, 8
     /// or 16 of one.
-    pub fn new(direction: Direction, ty: impl Into<Type>, access: &Access, form: IntrinsicForm) -> Option<Self> {
+    pub fn new(
+        direction: Direction,
+        ty: impl Into<Type>,
+        access: &Access,
+        form: IntrinsicForm,
+    ) -> Option<Self> {
         let (ty, order) = (ty.into(), access.order()?);
         let kind = match ty.element() {
             ScalarMode::Int(_) => 'i',
@@ -47,18 +55,36 @@ impl Intrinsic {
             IntrinsicForm::OrderInArgument => (String::new(), Some(order == ByteOrder::Little)),
         };
         let has = |flag| access.flags().contains(flag);
-        let later = [AccessFlags::ATOMIC, AccessFlags::VOLATILE, AccessFlags::NONTEMPORAL, AccessFlags::SINGLETHREAD].map(has);
-        let flags: String = [has(AccessFlags::HOST)].into_iter().chain(is_little).chain(later).map(|flag| format!(", i1 {flag}")).collect();
+        let later = [
+            AccessFlags::ATOMIC,
+            AccessFlags::VOLATILE,
+            AccessFlags::NONTEMPORAL,
+            AccessFlags::SINGLETHREAD,
+        ]
+        .map(has);
+        let flags: String = [has(AccessFlags::HOST)]
+            .into_iter()
+            .chain(is_little)
+            .chain(later)
+            .map(|flag| format!(", i1 {flag}"))
+            .collect();
         Some(Self {
-            name: format!("llvm.portable.{direction}.{letter}{lanes}{kind}{}", ty.element().bit_size()),
+            name: format!(
+                "llvm.portable.{direction}.{letter}{lanes}{kind}{}",
+                ty.element().bit_size()
+            ),
             constants: format!("i32 {}{flags}", access.alignment(ty.element())),
         })
     }
 
     /// Its name, without the `@`.
-    pub fn name(&self) -> &str { &self.name }
+    pub fn name(&self) -> &str {
+        &self.name
+    }
 
     /// Its arguments after the data and the pointer: the alignment, `host`, the order if it is there,
     /// `atomic`, `volatile`, `nontemporal` and `singlethread`.
-    pub fn constants(&self) -> &str { &self.constants }
+    pub fn constants(&self) -> &str {
+        &self.constants
+    }
 }

@@ -24,8 +24,13 @@ impl fmt::Display for Obstacle {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Needs(needs, mode) => write!(f, "it needs {needs}, and the mode is {mode}"),
-            Self::ModesDisagree(mode) => write!(f, "the result depends on what {mode} is at run time"),
-            Self::MachinesDisagree(mode) => write!(f, "under {mode}, machines differ on flushing a result that rounds to the least normal number"),
+            Self::ModesDisagree(mode) => {
+                write!(f, "the result depends on what {mode} is at run time")
+            }
+            Self::MachinesDisagree(mode) => write!(
+                f,
+                "under {mode}, machines differ on flushing a result that rounds to the least normal number"
+            ),
             Self::Raises => f.write_str("it raises an exception, and the kernel is strict"),
         }
     }
@@ -43,25 +48,38 @@ impl Explanation {
     }
 
     fn sorted(&self) -> Vec<(&str, Option<Obstacle>, usize)> {
-        let mut rows: Vec<_> = self.counts.iter().map(|((name, obstacle), &count)| (name.as_str(), *obstacle, count)).collect();
-        rows.sort_by_cached_key(|&(name, obstacle, _)| (obstacle.is_some(), name, obstacle.map(|o| o.to_string())));
+        let mut rows: Vec<_> = self
+            .counts
+            .iter()
+            .map(|((name, obstacle), &count)| (name.as_str(), *obstacle, count))
+            .collect();
+        rows.sort_by_cached_key(|&(name, obstacle, _)| {
+            (obstacle.is_some(), name, obstacle.map(|o| o.to_string()))
+        });
         rows
     }
 
     /// The rules that fired, by name.
     pub fn fired(&self) -> impl Iterator<Item = (&str, usize)> {
-        self.sorted().into_iter().filter(|row| row.1.is_none()).map(|(name, _, count)| (name, count))
+        self.sorted()
+            .into_iter()
+            .filter(|row| row.1.is_none())
+            .map(|(name, _, count)| (name, count))
     }
 
     /// The rules that matched a node that nothing else rewrote, and why they did not fire.
     pub fn held_back(&self) -> impl Iterator<Item = (&str, Obstacle, usize)> {
-        self.sorted().into_iter().filter_map(|(name, obstacle, count)| Some((name, obstacle?, count)))
+        self.sorted()
+            .into_iter()
+            .filter_map(|(name, obstacle, count)| Some((name, obstacle?, count)))
     }
 }
 
 impl fmt::Display for Explanation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.fired().try_for_each(|(name, count)| writeln!(f, "fired {name} ({count})"))?;
-        self.held_back().try_for_each(|(name, obstacle, count)| writeln!(f, "held back {name} ({count}): {obstacle}"))
+        self.held_back().try_for_each(|(name, obstacle, count)| {
+            writeln!(f, "held back {name} ({count}): {obstacle}")
+        })
     }
 }

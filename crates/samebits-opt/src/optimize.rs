@@ -13,19 +13,28 @@ pub fn optimize(kernel: &Kernel) -> Result<Kernel, Error> {
 /// The constant folder, with a list of rules. The default has the built-in [`rules`].
 #[derive(Clone, Copy)]
 #[must_use]
-pub struct Optimizer<'a> { rules: &'a Matcher, is_legal: Option<&'a dyn Fn(&Node) -> bool> }
+pub struct Optimizer<'a> {
+    rules: &'a Matcher,
+    is_legal: Option<&'a dyn Fn(&Node) -> bool>,
+}
 
 impl Default for Optimizer<'_> {
-    fn default() -> Self { Self::new(rules()) }
+    fn default() -> Self {
+        Self::new(rules())
+    }
 }
 
 impl<'a> Optimizer<'a> {
     /// The constant folder with other rules.
-    pub fn new(rules: &'a Matcher) -> Self { Self { rules, is_legal: None } }
+    pub fn new(rules: &'a Matcher) -> Self {
+        Self { rules, is_legal: None }
+    }
 
-/// Declines a rewrite unless `is_legal` accepts its result and that result's operands, which is
-/// all that a built-in rule builds. So a kernel that is legal for a machine stays so.
-pub fn building_only(self, is_legal: &'a dyn Fn(&Node) -> bool) -> Self { Self { is_legal: Some(is_legal), ..self } }
+    /// Declines a rewrite unless `is_legal` accepts its result and that result's operands, which is
+    /// all that a built-in rule builds. So a kernel that is legal for a machine stays so.
+    pub fn building_only(self, is_legal: &'a dyn Fn(&Node) -> bool) -> Self {
+        Self { is_legal: Some(is_legal), ..self }
+    }
 
     /// Optimises `kernel`, in time linear in its size.
     pub fn run(self, kernel: &Kernel) -> Result<Kernel, Error> {
@@ -38,13 +47,24 @@ pub fn building_only(self, is_legal: &'a dyn Fn(&Node) -> bool) -> Self { Self {
         Ok((self.observed(kernel, Some(&mut explanation))?, explanation))
     }
 
-    fn observed(self, kernel: &Kernel, mut explanation: Option<&mut Explanation>) -> Result<Kernel, Error> {
+    fn observed(
+        self,
+        kernel: &Kernel,
+        mut explanation: Option<&mut Explanation>,
+    ) -> Result<Kernel, Error> {
         Rewriter::default().dropping_anchors(is_silent).run(kernel, |expr| {
             let mut notes: Vec<(String, Option<Obstacle>)> = Vec::new();
-            let next = self.step(expr, |name, obstacle| notes.extend(explanation.as_ref().map(|_| (name.into(), obstacle))));
-            let is_legal = |node: Expr<'_>| self.is_legal.is_none_or(|is_legal| is_legal(&node.node()));
-if next.is_some_and(|next| !(is_legal(next) && next.operands().into_iter().all(is_legal))) { return None; }
-if let Some(explanation) = &mut explanation {
+            let next = self.step(expr, |name, obstacle| {
+                notes.extend(explanation.as_ref().map(|_| (name.into(), obstacle)))
+            });
+            let is_legal =
+                |node: Expr<'_>| self.is_legal.is_none_or(|is_legal| is_legal(&node.node()));
+            if next
+                .is_some_and(|next| !(is_legal(next) && next.operands().into_iter().all(is_legal)))
+            {
+                return None;
+            }
+            if let Some(explanation) = &mut explanation {
                 // An obstacle is of no interest if another rule did the job.
                 let shown = notes.iter().filter(|note| note.1.is_none() || next.is_none());
                 shown.for_each(|(name, obstacle)| explanation.record(name, *obstacle));
@@ -53,7 +73,11 @@ if let Some(explanation) = &mut explanation {
         })
     }
 
-    fn step<'g>(self, expr: Expr<'g>, mut note: impl FnMut(&str, Option<Obstacle>)) -> Option<Expr<'g>> {
+    fn step<'g>(
+        self,
+        expr: Expr<'g>,
+        mut note: impl FnMut(&str, Option<Obstacle>),
+    ) -> Option<Expr<'g>> {
         match fold(expr) {
             Some(Fold::Done(name, folded)) => {
                 note(name, None);
@@ -63,7 +87,8 @@ if let Some(explanation) = &mut explanation {
             None => {}
         }
         self.rules.apply_observed(expr, |rule, unmet| {
-            let obstacle = (!unmet.is_empty()).then(|| Obstacle::Needs(unmet, crate::fold::mode_of(expr)));
+            let obstacle =
+                (!unmet.is_empty()).then(|| Obstacle::Needs(unmet, crate::fold::mode_of(expr)));
             note(rule.name(), obstacle);
         })
     }

@@ -10,7 +10,9 @@ use crate::{Error, Target};
 
 impl Target {
     /// `kernel` in the nodes that this machine has, with the default [`Lowering`].
-    pub fn lower(&self, kernel: &Kernel) -> Result<Kernel, Error> { Lowering::default().run(kernel, self) }
+    pub fn lower(&self, kernel: &Kernel) -> Result<Kernel, Error> {
+        Lowering::default().run(kernel, self)
+    }
 }
 
 /// The choices in lowering a kernel for a target.
@@ -25,37 +27,61 @@ pub struct Lowering {
 }
 
 impl Default for Lowering {
-    fn default() -> Self { Self { host_order: None, vscale: 1, maps: false, flushes_in_software: false, fixes_nans: false } }
+    fn default() -> Self {
+        Self {
+            host_order: None,
+            vscale: 1,
+            maps: false,
+            flushes_in_software: false,
+            fixes_nans: false,
+        }
+    }
 }
 
 impl Lowering {
     /// Sets the order of `host` accesses. By default each has the order that it states.
-    pub fn with_host_order(self, host_order: Option<ByteOrder>) -> Self { Self { host_order, ..self } }
+    pub fn with_host_order(self, host_order: Option<ByteOrder>) -> Self {
+        Self { host_order, ..self }
+    }
 
     /// Sets the length that scalable vectors get on a target that has none. The default is 1.
-    pub fn with_vscale(self, vscale: u32) -> Self { Self { vscale, ..self } }
+    pub fn with_vscale(self, vscale: u32) -> Self {
+        Self { vscale, ..self }
+    }
 
     /// Makes a loop over arrays of a scalar kernel, as [`samebits_vector::map`] describes. On a target
     /// with no byte order, the arrays have that of the machine that this runs on.
-    pub fn with_map(self, maps: bool) -> Self { Self { maps, ..self } }
+    pub fn with_map(self, maps: bool) -> Self {
+        Self { maps, ..self }
+    }
 
     /// Flushes in software even where the hardware could, so that every machine gives the same result
     /// at the least normal number, and no caller has to set a mode. `dynamic` stays the hardware's.
-    pub fn with_software_flush(self, flushes_in_software: bool) -> Self { Self { flushes_in_software, ..self } }
+    pub fn with_software_flush(self, flushes_in_software: bool) -> Self {
+        Self { flushes_in_software, ..self }
+    }
 
     /// Makes arithmetic give one NaN on every machine.
-    pub fn with_fixed_nans(self, fixes_nans: bool) -> Self { Self { fixes_nans, ..self } }
+    pub fn with_fixed_nans(self, fixes_nans: bool) -> Self {
+        Self { fixes_nans, ..self }
+    }
 
     /// Whether it makes a loop over arrays.
-    pub fn maps(self) -> bool { self.maps }
+    pub fn maps(self) -> bool {
+        self.maps
+    }
 
     /// The length that scalable vectors get on a target that has none.
-    pub fn vscale(self) -> u32 { self.vscale }
+    pub fn vscale(self) -> u32 {
+        self.vscale
+    }
 
     /// `kernel` in the nodes that `target` has, or an error that says what it lacks.
     pub fn run(self, kernel: &Kernel, target: &Target) -> Result<Kernel, Error> {
-        let attributes = kernel.attributes().with_denormals(target.resolve(kernel.attributes().denormals()));
-        let mut kernel = kernel.map_nodes(attributes, |graph, node, operands| graph.try_copy(node, operands))?;
+        let attributes =
+            kernel.attributes().with_denormals(target.resolve(kernel.attributes().denormals()));
+        let mut kernel =
+            kernel.map_nodes(attributes, |graph, node, operands| graph.try_copy(node, operands))?;
         if self.fixes_nans {
             kernel = fix_nans(&kernel)?;
         }
@@ -64,16 +90,24 @@ impl Lowering {
             kernel = fix_vscale(&kernel, self.vscale)?;
         }
         kernel = optimize(&forward_stores(&optimize(&kernel)?)?)?;
-        kernel = legalize(&kernel, |element| target.ops(element), target.hardware_modes(&kernel, self.flushes_in_software))?;
+        kernel = legalize(
+            &kernel,
+            |element| target.ops(element),
+            target.hardware_modes(&kernel, self.flushes_in_software),
+        )?;
         if self.maps {
             kernel = samebits_vector::map(&kernel, target.registers())?;
         }
         if kernel.nodes().any(|(_, node)| target.needs_scalar_unit(node, kernel.attributes())) {
-            kernel = scalarize(&kernel, |node| target.needs_scalar_unit(node, kernel.attributes()))?;
+            kernel =
+                scalarize(&kernel, |node| target.needs_scalar_unit(node, kernel.attributes()))?;
         }
         let is_legal = |node: &Node| node.op() == Op::Poly || target.lacking_type(node).is_none();
         kernel = Optimizer::default().building_only(&is_legal).run(&kernel)?;
-        if kernel.nodes().any(|(_, node)| node.op() == Op::Poly && target.lacking_type(node).is_some()) {
+        if kernel
+            .nodes()
+            .any(|(_, node)| node.op() == Op::Poly && target.lacking_type(node).is_some())
+        {
             kernel = expand_polynomials(&kernel)?;
         }
         target.check(&kernel)?;
@@ -95,7 +129,13 @@ impl Lowering {
 fn lower_math(kernel: &Kernel, target: &Target) -> Result<Kernel, Error> {
     // The tables of a math function hold words, not floats.
     let lookup = OpSet::from(Op::Lookup);
-    let ops = |format: ScalarFloatMode| (target.ops(format) - lookup) | (target.ops(format.bits_type()) & lookup);
-    let matchers: Vec<_> = ScalarFloatMode::ALL.iter().map(|&format| samebits_math::patterns(false, ops(format))).collect();
-    Ok(Rewriter::default().run(kernel, |expr| matchers[expr.element().float()?.index()].apply(expr))?)
+    let ops = |format: ScalarFloatMode| {
+        (target.ops(format) - lookup) | (target.ops(format.bits_type()) & lookup)
+    };
+    let matchers: Vec<_> = ScalarFloatMode::ALL
+        .iter()
+        .map(|&format| samebits_math::patterns(false, ops(format)))
+        .collect();
+    Ok(Rewriter::default()
+        .run(kernel, |expr| matchers[expr.element().float()?.index()].apply(expr))?)
 }

@@ -9,7 +9,11 @@ use crate::{Error, Target};
 impl Target {
     /// Checks that `dynamic` can stand for `mode` on this machine.
     pub fn check_run_time_mode(&self, mode: DenormalMode) -> Result<(), Error> {
-        if self.denormal_modes().is_none_or(|modes| modes.contains(&mode)) { Ok(()) } else { Err(Error::NoSuchMode(self.name().into(), mode)) }
+        if self.denormal_modes().is_none_or(|modes| modes.contains(&mode)) {
+            Ok(())
+        } else {
+            Err(Error::NoSuchMode(self.name().into(), mode))
+        }
     }
 
     /// What `modes` are on this machine. If it has only one, `dynamic` is that.
@@ -29,8 +33,17 @@ impl Target {
         // A run-time mode is found by asking the machine, so then no format can be left out.
         let counts = |format: &&ScalarFloatMode| is_dynamic || self.ops(**format).has(Op::Add);
         let mut modes = formats.iter().filter(counts).map(|&format| wanted.of(format));
-        let first = modes.next().unwrap_or(if formats.is_empty() { wanted.general() } else { DenormalMode::IEEE });
-        let is_native = modes.all(|mode| mode == first) && self.denormal_modes().unwrap_or_default().iter().all(|&chosen| has(first.resolve(chosen)));
+        let first = modes.next().unwrap_or(if formats.is_empty() {
+            wanted.general()
+        } else {
+            DenormalMode::IEEE
+        });
+        let is_native = modes.all(|mode| mode == first)
+            && self
+                .denormal_modes()
+                .unwrap_or_default()
+                .iter()
+                .all(|&chosen| has(first.resolve(chosen)));
         match self.denormal_modes() {
             None if !prefers_software => wanted,
             Some(_) if is_native && !prefers_software => first.into(),
@@ -44,7 +57,10 @@ impl Target {
 fn arithmetic_formats(kernel: &Kernel) -> Vec<ScalarFloatMode> {
     let mut is_used = [false; ScalarFloatMode::ALL.len()];
     for (_, node) in kernel.nodes().filter(|(_, node)| node.is_float_arithmetic()) {
-        [node.operand_element(), node.ty().element()].iter().filter_map(|element| element.float()).for_each(|format| is_used[format.index()] = true);
+        [node.operand_element(), node.ty().element()]
+            .iter()
+            .filter_map(|element| element.float())
+            .for_each(|format| is_used[format.index()] = true);
     }
     ScalarFloatMode::ALL.iter().copied().filter(|format| is_used[format.index()]).collect()
 }

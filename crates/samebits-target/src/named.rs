@@ -37,7 +37,9 @@ const ROUNDING: OpSet = OpSet::of(&[Op::Floor, Op::Ceil, Op::Trunc, Op::Rint]);
 const IEEE: DenormalMode = DenormalMode::IEEE;
 const FLUSHING: DenormalMode = DenormalMode::PRESERVE_SIGN;
 
-fn all_but_math() -> OpSet { Op::ALL.iter().filter(|op| !op.is_math()).map(|&op| OpSet::from(op)).collect() }
+fn all_but_math() -> OpSet {
+    Op::ALL.iter().filter(|op| !op.is_math()).map(|&op| OpSet::from(op)).collect()
+}
 
 /// What compilers give exactly on any CPU that has the instruction. Their `min` and `max` differ
 /// from ours on zeros and signalling NaNs, and narrow floats are only moved.
@@ -45,7 +47,8 @@ fn compiled_ops(element: ScalarMode) -> OpSet {
     let ops = all_but_math() - OpSet::of(&[Op::CastSat, Op::Poly]);
     match element.float() {
         Some(format) if format.size() < 4 => {
-            ops.ops().filter(|op| !op.is_arithmetic()).map(OpSet::from).collect::<OpSet>() - OpSet::of(&[Op::Neg, Op::Abs, Op::CopySign])
+            ops.ops().filter(|op| !op.is_arithmetic()).map(OpSet::from).collect::<OpSet>()
+                - OpSet::of(&[Op::Neg, Op::Abs, Op::CopySign])
         }
         Some(_) => ops - OpSet::of(&[Op::Min, Op::Max, Op::Minimum, Op::Maximum]),
         None => ops,
@@ -58,11 +61,16 @@ impl Architecture {
         #[cfg(target_arch = "x86_64")]
         {
             macro_rules! has { ($($feature:tt)*) => { $(is_x86_feature_detected!($feature))&&* }; }
-            Some(match (has!("avx2" "fma" "bmi1" "bmi2" "f16c" "lzcnt" "movbe"), has!("avx512f" "avx512bw" "avx512cd" "avx512dq" "avx512vl")) {
-                (true, true) => Self::X86_64V4,
-                (true, false) => Self::X86_64V3,
-                _ => Self::X86_64,
-            })
+            Some(
+                match (
+                    has!("avx2" "fma" "bmi1" "bmi2" "f16c" "lzcnt" "movbe"),
+                    has!("avx512f" "avx512bw" "avx512cd" "avx512dq" "avx512vl"),
+                ) {
+                    (true, true) => Self::X86_64V4,
+                    (true, false) => Self::X86_64V3,
+                    _ => Self::X86_64,
+                },
+            )
         }
         #[cfg(not(target_arch = "x86_64"))]
         cfg!(all(target_arch = "aarch64", target_endian = "little")).then_some(Self::Aarch64)
@@ -80,19 +88,36 @@ impl Architecture {
             Self::X86_64V4 => (Fixed(512), FloatRules::X86, &x86, none),
             Self::Aarch64 => (Fixed(128), FloatRules::ARM, &[IEEE, FLUSHING], none),
             Self::Aarch64Sve => (Scalable, FloatRules::ARM, &[IEEE, FLUSHING], none),
-            Self::Armv7Neon => (Fixed(128), FloatRules::ARM.with_nan(NanRule::DefaultNan), &[IEEE, FLUSHING], ROUNDING),
+            Self::Armv7Neon => (
+                Fixed(128),
+                FloatRules::ARM.with_nan(NanRule::DefaultNan),
+                &[IEEE, FLUSHING],
+                ROUNDING,
+            ),
             Self::Riscv64V => (Scalable, FloatRules::RISCV, &[IEEE], ROUNDING | swap),
             Self::S390x => (Fixed(128), FloatRules::S390X, &[IEEE], none),
             // Flushing is only a hint in OpenCL, and a device may have one NaN.
-            Self::OpenCl => (Fixed(32), FloatRules::GENERIC.with_nan(NanRule::DefaultNan), &[IEEE], swap),
+            Self::OpenCl => {
+                (Fixed(32), FloatRules::GENERIC.with_nan(NanRule::DefaultNan), &[IEEE], swap)
+            }
         };
         let order = if self == Self::S390x { ByteOrder::Big } else { ByteOrder::Little };
-        let target = Target::new(name).with_architecture(self).with_byte_order(order).with_registers(registers).with_rules(rules).with_denormal_modes(modes);
-        let target = ScalarMode::data_types().fold(target, |target, element| target.with_ops(element, compiled_ops(element) - lacking));
+        let target = Target::new(name)
+            .with_architecture(self)
+            .with_byte_order(order)
+            .with_registers(registers)
+            .with_rules(rules)
+            .with_denormal_modes(modes);
+        let target = ScalarMode::data_types().fold(target, |target, element| {
+            target.with_ops(element, compiled_ops(element) - lacking)
+        });
         match self {
             Self::Armv7Neon => target.with_vector_mode(F32, FLUSHING),
             // OpenCL does not promise to round these two correctly in f32.
-            Self::OpenCl => { let ops = target.ops(F32) - OpSet::of(&[Op::Div, Op::Sqrt]); target.with_ops(F32, ops) }
+            Self::OpenCl => {
+                let ops = target.ops(F32) - OpSet::of(&[Op::Div, Op::Sqrt]);
+                target.with_ops(F32, ops)
+            }
             _ => target,
         }
     }
@@ -111,18 +136,26 @@ const NAMED: [(&str, Architecture); 8] = [
 
 impl Target {
     /// The names of the built-in targets, which [`FromStr`] takes.
-    pub const NAMES: &[&str] = &["host", "minimal", NAMED[0].0, NAMED[1].0, NAMED[2].0, NAMED[3].0, NAMED[4].0, NAMED[5].0, NAMED[6].0, NAMED[7].0];
+    pub const NAMES: &[&str] = &[
+        "host", "minimal", NAMED[0].0, NAMED[1].0, NAMED[2].0, NAMED[3].0, NAMED[4].0, NAMED[5].0,
+        NAMED[6].0, NAMED[7].0,
+    ];
 
     /// The built-in targets.
     pub fn all() -> impl Iterator<Item = Self> {
-        [Self::host(), Self::minimal()].into_iter().chain(NAMED.map(|(name, architecture)| architecture.target(name)))
+        [Self::host(), Self::minimal()]
+            .into_iter()
+            .chain(NAMED.map(|(name, architecture)| architecture.target(name)))
     }
 
     /// A machine with no fma, square root, lookup, byte swap or math instruction. It has no byte order
     /// and any denormal mode, so what is lowered for it runs anywhere.
     pub fn minimal() -> Self {
         let ops = all_but_math() - OpSet::of(&[Op::Fma, Op::Sqrt, Op::Lookup, Op::Bswap]);
-        ScalarMode::data_types().fold(Self::new("minimal").with_registers(Registers::Fixed(128)), |target, element| target.with_ops(element, ops))
+        ScalarMode::data_types()
+            .fold(Self::new("minimal").with_registers(Registers::Fixed(128)), |target, element| {
+                target.with_ops(element, ops)
+            })
     }
 
     /// The machine that this runs on. One of an unknown kind is `minimal`, with its byte order.
@@ -132,11 +165,13 @@ impl Target {
     }
 
     /// This machine as a compiler reaches it: without the ops that C and LLVM cannot be trusted to
-    /// give exactly, and with a byte order. 
+    /// give exactly, and with a byte order.
     #[must_use]
     pub fn through_compiler(&self) -> Self {
         let types = ScalarMode::data_types().filter(|&element| self.has_type(element));
-        let target = types.fold(self.clone(), |target, element| target.with_ops(element, self.ops(element) & compiled_ops(element)));
+        let target = types.fold(self.clone(), |target, element| {
+            target.with_ops(element, self.ops(element) & compiled_ops(element))
+        });
         target.with_byte_order(self.byte_order().unwrap_or(ByteOrder::HOST))
     }
 }
@@ -145,6 +180,8 @@ impl FromStr for Target {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self, Error> {
-        Self::all().find(|target| target.name() == name).ok_or_else(|| Error::UnknownTarget(name.into()))
+        Self::all()
+            .find(|target| target.name() == name)
+            .ok_or_else(|| Error::UnknownTarget(name.into()))
     }
 }

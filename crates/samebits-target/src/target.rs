@@ -14,13 +14,28 @@ use crate::{Architecture, Error};
 pub struct Target {
     name: String,
     ops: HashMap<ScalarMode, OpSet>,
-    rules: FloatRules, byte_order: Option<ByteOrder>, registers: Registers, denormal_modes: Option<Vec<DenormalMode>>, vector_modes: HashMap<ScalarFloatMode, DenormalMode>, architecture: Option<Architecture> }
+    rules: FloatRules,
+    byte_order: Option<ByteOrder>,
+    registers: Registers,
+    denormal_modes: Option<Vec<DenormalMode>>,
+    vector_modes: HashMap<ScalarFloatMode, DenormalMode>,
+    architecture: Option<Architecture>,
+}
 
 impl Target {
     /// A machine that has no types, no vectors and no byte order yet. It has [`FloatRules::GENERIC`],
-/// and any denormal mode for each format.
+    /// and any denormal mode for each format.
     pub fn new(name: impl Into<String>) -> Self {
-        Self { name: name.into(), ops: HashMap::new(), rules: FloatRules::GENERIC, byte_order: None, registers: Registers::Scalar, denormal_modes: None, vector_modes: HashMap::new(), architecture: None }
+        Self {
+            name: name.into(),
+            ops: HashMap::new(),
+            rules: FloatRules::GENERIC,
+            byte_order: None,
+            registers: Registers::Scalar,
+            denormal_modes: None,
+            vector_modes: HashMap::new(),
+            architecture: None,
+        }
     }
 
     /// This machine with the type `element`, and exactly these ops on it and on vectors of it.
@@ -41,32 +56,41 @@ impl Target {
     }
 
     /// This machine with a byte order, for which portable accesses are lowered.
-#[must_use]
-pub fn with_byte_order(self, order: ByteOrder) -> Self { Self { byte_order: Some(order), ..self } }
+    #[must_use]
+    pub fn with_byte_order(self, order: ByteOrder) -> Self {
+        Self { byte_order: Some(order), ..self }
+    }
 
-/// This machine with vector registers. It then takes fixed vectors of any length, and scalable
-/// ones if its registers are.
-#[must_use]
-pub fn with_registers(self, registers: Registers) -> Self { Self { registers, ..self } }
+    /// This machine with vector registers. It then takes fixed vectors of any length, and scalable
+    /// ones if its registers are.
+    #[must_use]
+    pub fn with_registers(self, registers: Registers) -> Self {
+        Self { registers, ..self }
+    }
 
-/// This machine with one denormal mode for all formats, which can be set to any of these concrete
-/// `modes`. Without `ieee` among them, it always flushes. An empty list stands for `ieee` alone.
-#[must_use]
-pub fn with_denormal_modes(self, modes: &[DenormalMode]) -> Self {
-let modes = if modes.is_empty() { &[DenormalMode::IEEE] } else { modes };
-Self { denormal_modes: Some(modes.to_vec()), ..self }
-}
+    /// This machine with one denormal mode for all formats, which can be set to any of these concrete
+    /// `modes`. Without `ieee` among them, it always flushes. An empty list stands for `ieee` alone.
+    #[must_use]
+    pub fn with_denormal_modes(self, modes: &[DenormalMode]) -> Self {
+        let modes = if modes.is_empty() { &[DenormalMode::IEEE] } else { modes };
+        Self { denormal_modes: Some(modes.to_vec()), ..self }
+    }
 
-/// This machine with a vector unit that always runs `format` in `mode`. Under any other mode, the
-/// arithmetic on fixed vectors of it is done on scalars.
-#[must_use]
-pub fn with_vector_mode(mut self, format: ScalarFloatMode, mode: DenormalMode) -> Self { self.vector_modes.insert(format, mode); self }
+    /// This machine with a vector unit that always runs `format` in `mode`. Under any other mode, the
+    /// arithmetic on fixed vectors of it is done on scalars.
+    #[must_use]
+    pub fn with_vector_mode(mut self, format: ScalarFloatMode, mode: DenormalMode) -> Self {
+        self.vector_modes.insert(format, mode);
+        self
+    }
 
-/// This machine as one of a known instruction set.
-#[must_use]
-pub fn with_architecture(self, architecture: Architecture) -> Self { Self { architecture: Some(architecture), ..self } }
+    /// This machine as one of a known instruction set.
+    #[must_use]
+    pub fn with_architecture(self, architecture: Architecture) -> Self {
+        Self { architecture: Some(architecture), ..self }
+    }
 
-/// This machine under another name.
+    /// This machine under another name.
     #[must_use]
     pub fn with_name(self, name: impl Into<String>) -> Self {
         Self { name: name.into(), ..self }
@@ -94,33 +118,47 @@ pub fn with_architecture(self, architecture: Architecture) -> Self { Self { arch
     }
 
     /// Its byte order, if it has one.
-pub fn byte_order(&self) -> Option<ByteOrder> { self.byte_order }
+    pub fn byte_order(&self) -> Option<ByteOrder> {
+        self.byte_order
+    }
 
-/// Its vector registers.
-pub fn registers(&self) -> Registers { self.registers }
+    /// Its vector registers.
+    pub fn registers(&self) -> Registers {
+        self.registers
+    }
 
-/// The denormal modes that it can be set to, or `None` if each format can have any.
-pub fn denormal_modes(&self) -> Option<&[DenormalMode]> { self.denormal_modes.as_deref() }
+    /// The denormal modes that it can be set to, or `None` if each format can have any.
+    pub fn denormal_modes(&self) -> Option<&[DenormalMode]> {
+        self.denormal_modes.as_deref()
+    }
 
-/// The mode that its vector unit always runs `format` in, if there is one.
-pub fn vector_mode(&self, format: ScalarFloatMode) -> Option<DenormalMode> { self.vector_modes.get(&format).copied() }
+    /// The mode that its vector unit always runs `format` in, if there is one.
+    pub fn vector_mode(&self, format: ScalarFloatMode) -> Option<DenormalMode> {
+        self.vector_modes.get(&format).copied()
+    }
 
-/// Its instruction set, if it is a known one.
-pub fn architecture(&self) -> Option<Architecture> { self.architecture }
+    /// Its instruction set, if it is a known one.
+    pub fn architecture(&self) -> Option<Architecture> {
+        self.architecture
+    }
 
-/// Whether `node` is vector arithmetic that the vector unit would do in the wrong mode.
-pub(crate) fn needs_scalar_unit(&self, node: &Node, attributes: Attributes) -> bool {
-let is_wrong = |format| self.vector_mode(format).is_some_and(|mode| mode != attributes.denormals().of(format));
-let mut formats = [node.operand_element(), node.ty().element()].into_iter().filter_map(ScalarMode::float);
-node.ty().is_vector() && node.is_float_arithmetic() && formats.any(is_wrong)
-}
+    /// Whether `node` is vector arithmetic that the vector unit would do in the wrong mode.
+    pub(crate) fn needs_scalar_unit(&self, node: &Node, attributes: Attributes) -> bool {
+        let is_wrong = |format| {
+            self.vector_mode(format).is_some_and(|mode| mode != attributes.denormals().of(format))
+        };
+        let mut formats =
+            [node.operand_element(), node.ty().element()].into_iter().filter_map(ScalarMode::float);
+        node.ty().is_vector() && node.is_float_arithmetic() && formats.any(is_wrong)
+    }
 
-/// Checks that it has every node of `kernel`.
+    /// Checks that it has every node of `kernel`.
     pub fn check(&self, kernel: &Kernel) -> Result<(), Error> {
-        let lacking =
-            kernel.nodes().find_map(|(_, node)| {
-let in_wrong_mode = self.needs_scalar_unit(node, kernel.attributes()).then_some(node.ty());
-Some((node.op(), self.lacking_type(node).or(in_wrong_mode)?)) });
+        let lacking = kernel.nodes().find_map(|(_, node)| {
+            let in_wrong_mode =
+                self.needs_scalar_unit(node, kernel.attributes()).then_some(node.ty());
+            Some((node.op(), self.lacking_type(node).or(in_wrong_mode)?))
+        });
         lacking.map_or(Ok(()), |(op, ty)| {
             Err(Error::Illegal { kernel: kernel.name().into(), target: self.name.clone(), op, ty })
         })
@@ -128,12 +166,16 @@ Some((node.op(), self.lacking_type(node).or(in_wrong_mode)?)) });
 
     /// The type on which it lacks the op of `node`, if there is one.
     pub(crate) fn lacking_type(&self, node: &Node) -> Option<Type> {
-let ty = node.ty();
-let has_shape = match self.registers {
-Registers::Scalar => !ty.is_vector(),
-Registers::Scalable => true,
-_ => !ty.is_scalable(),
-};
-if has_shape && self.has_type(ty.element()) { samebits_legalize::lacking_type(node, |element| self.ops(element)) } else { Some(ty) }
-}
+        let ty = node.ty();
+        let has_shape = match self.registers {
+            Registers::Scalar => !ty.is_vector(),
+            Registers::Scalable => true,
+            _ => !ty.is_scalable(),
+        };
+        if has_shape && self.has_type(ty.element()) {
+            samebits_legalize::lacking_type(node, |element| self.ops(element))
+        } else {
+            Some(ty)
+        }
+    }
 }

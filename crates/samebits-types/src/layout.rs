@@ -17,9 +17,8 @@ pub enum ByteOrder {
 }
 
 impl ByteOrder {
-/// The order of the machine that this was compiled for.
-pub const HOST: Self = if cfg!(target_endian = "big") { Self::Big } else { Self::Little };
-
+    /// The order of the machine that this was compiled for.
+    pub const HOST: Self = if cfg!(target_endian = "big") { Self::Big } else { Self::Little };
 
     /// The other order.
     pub const fn opposite(self) -> Self {

@@ -1,6 +1,9 @@
 //! Forwarding a private store to a load.
 
-use samebits_graph::{Access, AccessFlags, Block, Effect, Error, Expr, Graph, Kernel, Load, Statement, Store, Translation, Translator};
+use samebits_graph::{
+    Access, AccessFlags, Block, Effect, Error, Expr, Graph, Kernel, Load, Statement, Store,
+    Translation, Translator,
+};
 use samebits_types::{PRIVATE, Poly, PolyRange};
 
 /// The stores that are remembered. It keeps the pass linear.
@@ -18,7 +21,12 @@ pub fn forward_stores(kernel: &Kernel) -> Result<Kernel, Error> {
 }
 
 #[derive(Clone, Copy)]
-struct Stored<'g> { slot: usize, bytes: PolyRange<2, i64>, alignment: u32, value: Expr<'g> }
+struct Stored<'g> {
+    slot: usize,
+    bytes: PolyRange<2, i64>,
+    alignment: u32,
+    value: Expr<'g>,
+}
 
 struct Forwarding<'k, 'g> {
     kernel: &'k Kernel,
@@ -26,7 +34,9 @@ struct Forwarding<'k, 'g> {
     known: Vec<Stored<'g>>,
 }
 
-fn is_observable(access: &Access) -> bool { access.flags().intersects(AccessFlags::VOLATILE | AccessFlags::ATOMIC) }
+fn is_observable(access: &Access) -> bool {
+    access.flags().intersects(AccessFlags::VOLATILE | AccessFlags::ATOMIC)
+}
 
 impl<'g> Forwarding<'_, 'g> {
     /// Forgets whatever `store` may overwrite, and gives its place if that is known.
@@ -41,11 +51,15 @@ impl<'g> Forwarding<'_, 'g> {
     }
 
     fn value_of(&self, load: &Load) -> Option<Expr<'g>> {
-        let (slot, offset) = self.places[load.pointer.index()].filter(|_| load.mask.is_none() && !is_observable(&load.access))?;
+        let (slot, offset) = self.places[load.pointer.index()]
+            .filter(|_| load.mask.is_none() && !is_observable(&load.access))?;
         let ty = self.kernel[load.result].ty();
         // A load that promises more alignment could be at fault where the store was not.
         let is_same = |stored: &&Stored<'g>| {
-            stored.slot == slot && stored.bytes.start().known_eq(offset) && stored.value.ty() == ty && load.access.alignment(ty.element()) <= stored.alignment
+            stored.slot == slot
+                && stored.bytes.start().known_eq(offset)
+                && stored.value.ty() == ty
+                && load.access.alignment(ty.element()) <= stored.alignment
         };
         self.known.iter().find(is_same).map(|stored| stored.value)
     }
@@ -54,7 +68,11 @@ impl<'g> Forwarding<'_, 'g> {
 impl<'g> Translator<'g> for Forwarding<'_, 'g> {
     type Error = Error;
 
-    fn statement(&mut self, translation: &mut Translation<'_, 'g>, statement: &Statement) -> Result<(), Error> {
+    fn statement(
+        &mut self,
+        translation: &mut Translation<'_, 'g>,
+        statement: &Statement,
+    ) -> Result<(), Error> {
         match statement.effect() {
             Effect::Load(load) => {
                 if let Some(value) = self.value_of(load) {
@@ -65,14 +83,27 @@ impl<'g> Translator<'g> for Forwarding<'_, 'g> {
             }
             Effect::Store(store) => {
                 let value = translation.values(self, &[store.pointer, store.value])?[1];
-                if let Some((slot, bytes)) = self.clobber(store).filter(|_| store.mask.is_none() && !is_observable(&store.access)) {
-                    self.known.insert(0, Stored { slot, bytes, alignment: store.access.alignment(value.element()), value });
+                if let Some((slot, bytes)) = self
+                    .clobber(store)
+                    .filter(|_| store.mask.is_none() && !is_observable(&store.access))
+                {
+                    self.known.insert(
+                        0,
+                        Stored {
+                            slot,
+                            bytes,
+                            alignment: store.access.alignment(value.element()),
+                            value,
+                        },
+                    );
                     self.known.truncate(MAX_KNOWN);
                 }
             }
             effect => {
                 for inner in effect.blocks().into_iter().flat_map(|block| block.walk()) {
-                    if let Effect::Store(store) = inner.effect() { self.clobber(store); }
+                    if let Effect::Store(store) = inner.effect() {
+                        self.clobber(store);
+                    }
                 }
             }
         }
@@ -80,7 +111,11 @@ impl<'g> Translator<'g> for Forwarding<'_, 'g> {
     }
 
     /// What a block stores is known only inside it.
-    fn block(&mut self, translation: &mut Translation<'_, 'g>, block: &Block) -> Result<Vec<Expr<'g>>, Error> {
+    fn block(
+        &mut self,
+        translation: &mut Translation<'_, 'g>,
+        block: &Block,
+    ) -> Result<Vec<Expr<'g>>, Error> {
         let outside = self.known.clone();
         let yields = translation.block(self, block)?;
         self.known = outside;

@@ -18,15 +18,25 @@ use samebits_types::Poly;
 /// # Ok::<(), samebits_types::InvalidType>(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Frame { offsets: Vec<Poly>, size: Poly, alignment: u32 }
+pub struct Frame {
+    offsets: Vec<Poly>,
+    size: Poly,
+    alignment: u32,
+}
 
 impl Frame {
     /// Fixed slots come first, so that their offsets are constants, and the most aligned first among
     /// each kind, so that little is lost between them.
     pub fn new(slots: &[Slot]) -> Self {
-        let aligned = |offset: Poly, alignment: u32| offset.aligned_upper_bound(alignment.into()).expect("slots are far smaller than 2^63 bytes");
+        let aligned = |offset: Poly, alignment: u32| {
+            offset
+                .aligned_upper_bound(alignment.into())
+                .expect("slots are far smaller than 2^63 bytes")
+        };
         let mut order: Vec<usize> = (0..slots.len()).collect();
-        order.sort_by_key(|&i| (slots[i].size().to_constant().is_none(), Reverse(slots[i].alignment())));
+        order.sort_by_key(|&i| {
+            (slots[i].size().to_constant().is_none(), Reverse(slots[i].alignment()))
+        });
         let (mut offsets, mut end) = (vec![Poly::default(); slots.len()], Poly::default());
         for i in order {
             offsets[i] = aligned(end, slots[i].alignment());
@@ -37,11 +47,17 @@ impl Frame {
     }
 
     /// The offset of each slot in bytes, in the order that they were given.
-    pub fn offsets(&self) -> &[Poly] { &self.offsets }
+    pub fn offsets(&self) -> &[Poly] {
+        &self.offsets
+    }
 
     /// The size of the block in bytes, which is a multiple of its alignment.
-    pub fn size(&self) -> Poly { self.size }
+    pub fn size(&self) -> Poly {
+        self.size
+    }
 
     /// The alignment that the block needs.
-    pub fn alignment(&self) -> u32 { self.alignment }
+    pub fn alignment(&self) -> u32 {
+        self.alignment
+    }
 }

@@ -16,11 +16,15 @@
 #![forbid(unsafe_code)]
 
 pub use samebits_check as check;
+pub use samebits_emit as emit;
 pub use samebits_fpenv as fpenv;
 pub use samebits_graph as graph;
 pub use samebits_interp as interp;
+pub use samebits_legalize as legalize;
 pub use samebits_math as math;
+pub use samebits_memory as memory;
 pub use samebits_opt as opt;
 pub use samebits_target as target;
 pub use samebits_text as text;
 pub use samebits_types as types;
+pub use samebits_vector as vector;

@@ -39,6 +39,7 @@ pub struct Sweep<'a> {
     samples: Option<u64>,
     seed: u64,
     engine: Engine,
+    mode: Option<DenormalMode>,
     progress: Progress<'a>,
 }
 
@@ -48,7 +49,14 @@ impl<'a> Sweep<'a> {
 
     /// Measures against `function`, on every input of a format with at most 32 bits.
     pub fn new(function: Function) -> Self {
-        Self { function, samples: None, seed: 0, engine: Engine::Bulk, progress: &|_, _| {} }
+        Self {
+            function,
+            samples: None,
+            seed: 0,
+            engine: Engine::Bulk,
+            mode: None,
+            progress: &|_, _| {},
+        }
     }
 
     /// Tries the function's hard cases and `count` seeded inputs, unless there are no more inputs
@@ -67,6 +75,12 @@ impl<'a> Sweep<'a> {
         Self { engine, ..self }
     }
 
+    /// Judges a kernel as if it ran in this concrete mode. That is for one that flushes in software,
+    /// whose attributes no longer say so.
+    pub fn mode(self, mode: DenormalMode) -> Self {
+        Self { mode: Some(mode), ..self }
+    }
+
     /// Tells `progress`, from any thread, how many inputs are done and how many there are.
     pub fn progress(self, progress: Progress<'a>) -> Self {
         Self { progress, ..self }
@@ -75,8 +89,10 @@ impl<'a> Sweep<'a> {
     /// Measures a kernel that takes one float and gives one of the same type, within its bounds.
     pub fn kernel(self, kernel: &Kernel, machine: &Machine) -> Result<Report, Error> {
         let format = Self::format_of(kernel)?;
-        let (bounds, mode) =
-            (kernel.params()[0].bounds(), machine.environment(kernel).mode(format));
+        let (bounds, mode) = (
+            kernel.params()[0].bounds(),
+            self.mode.unwrap_or(machine.environment(kernel).mode(format)),
+        );
         if self.engine == Engine::Bulk && Bulk::supports(kernel) {
             self.subject(&Bulk::new(kernel, machine)?, format, bounds, mode)
         } else {

@@ -33,17 +33,42 @@ pub(super) struct Body<'a> {
 }
 
 impl<'a> Body<'a> {
-    pub fn write(emitter: &'a Emitter, function: &'a Function, mask_lanes: Option<ScalarIntMode>, helpers: &'a mut Helpers, out: &'a mut Lines) -> Result<(), Error> {
+    pub fn write(
+        emitter: &'a Emitter,
+        function: &'a Function,
+        mask_lanes: Option<ScalarIntMode>,
+        helpers: &'a mut Helpers,
+        out: &'a mut Lines,
+    ) -> Result<(), Error> {
         let (kernel, is_opencl) = (&function.guarded, helpers.is_opencl);
         let mut body = Self {
-            emitter, function, kernel, hiding: Hiding::new(kernel, &emitter.target), mask_lanes, helpers, out,
-            aliases: HashMap::new(), declared: HashSet::new(), uses: kernel.use_counts(), temporaries: 0, is_shared: is_opencl && emitter.lowering.maps(),
+            emitter,
+            function,
+            kernel,
+            hiding: Hiding::new(kernel, &emitter.target),
+            mask_lanes,
+            helpers,
+            out,
+            aliases: HashMap::new(),
+            declared: HashSet::new(),
+            uses: kernel.use_counts(),
+            temporaries: 0,
+            is_shared: is_opencl && emitter.lowering.maps(),
         };
-        body.out.open(format!("{} {}", if is_opencl { "__kernel" } else { "SB_TARGET" }, prototype(function, &function.symbol, is_opencl)));
+        body.out.open(format!(
+            "{} {}",
+            if is_opencl { "__kernel" } else { "SB_TARGET" },
+            prototype(function, &function.symbol, is_opencl)
+        ));
         body.parameters();
         if !kernel.slots().is_empty() {
-            let (size, alignment) = (function.frame.size().eval(&[15]).unwrap_or(0), function.frame.alignment());
-            let aligned = if is_opencl { format!("__attribute__((aligned({alignment})))") } else { format!("_Alignas({alignment})") };
+            let (size, alignment) =
+                (function.frame.size().eval(&[15]).unwrap_or(0), function.frame.alignment());
+            let aligned = if is_opencl {
+                format!("__attribute__((aligned({alignment})))")
+            } else {
+                format!("_Alignas({alignment})")
+            };
             body.out.push(format!("{aligned} uint8_t sb_frame[{size}] = {{0}};"));
             body.out.push("(void)sb_frame;");
         }
@@ -58,11 +83,15 @@ impl<'a> Body<'a> {
     }
 
     fn parameters(&mut self) {
-        for ((id, node), (name, passing)) in self.kernel.nodes().zip(&self.function.params).take(self.kernel.params().len()) {
+        for ((id, node), (name, passing)) in
+            self.kernel.nodes().zip(&self.function.params).take(self.kernel.params().len())
+        {
             match passing {
                 _ if self.uses[id.index()] == 0 => self.out.push(format!("(void){name};")),
                 _ if node.ty().is_vector() => self.read(id, &Place::plain(name, true)),
-                Passing::Value(BOOL) if self.helpers.is_opencl => self.define(id, &format!("{name} != 0")),
+                Passing::Value(BOOL) if self.helpers.is_opencl => {
+                    self.define(id, &format!("{name} != 0"))
+                }
                 Passing::Value(_) => drop(self.aliases.insert(id, name.clone())),
                 _ => self.define(id, &format!("({}){name}", type_name(node.ty().element()))),
             }
@@ -92,7 +121,9 @@ impl<'a> Body<'a> {
         }
         self.is_shared = is_shared;
         let anchored = if let Effect::Anchor(id) = effect { Some(id) } else { None };
-        for &unused in effect.results().iter().filter(|id| self.uses[id.index()] == 0).chain(anchored) {
+        for &unused in
+            effect.results().iter().filter(|id| self.uses[id.index()] == 0).chain(anchored)
+        {
             self.out.push(format!("(void){};", self.name(unused)));
         }
         Ok(())
@@ -103,14 +134,18 @@ impl<'a> Body<'a> {
             let line = format!("return {};", self.whole(values[0]));
             return self.out.push(line);
         }
-        values.iter().enumerate().for_each(|(index, &value)| self.write_to(value, &Place::plain(&format!("result{index}"), true)));
+        values.iter().enumerate().for_each(|(index, &value)| {
+            self.write_to(value, &Place::plain(&format!("result{index}"), true))
+        });
         self.out.push("return;");
     }
 
     /// Declares the variable of `id` ahead of its value, and gives its name.
     fn declare_early(&mut self, id: NodeId) -> String {
         let name = self.name(id);
-        if self.declared.insert(id) { self.declare(&name, self.kernel[id].ty()); }
+        if self.declared.insert(id) {
+            self.declare(&name, self.kernel[id].ty());
+        }
         name
     }
 
@@ -127,11 +162,22 @@ impl<'a> Body<'a> {
         Ok(())
     }
 
-    fn block(&mut self, block: &Block, items: &[Item<'_>], variables: &[NodeId]) -> Result<(), Error> {
+    fn block(
+        &mut self,
+        block: &Block,
+        items: &[Item<'_>],
+        variables: &[NodeId],
+    ) -> Result<(), Error> {
         self.items(items)?;
         // A value that is itself one of the variables is saved before any of them changes.
         let mut saved = HashMap::new();
-        for &value in block.yields().iter().zip(variables).filter(|(value, own)| value != own && variables.contains(value)).map(|pair| pair.0) {
+        for &value in block
+            .yields()
+            .iter()
+            .zip(variables)
+            .filter(|(value, own)| value != own && variables.contains(value))
+            .map(|pair| pair.0)
+        {
             let name = self.temporary();
             self.declare(&name, self.kernel[value].ty());
             self.assign(&name, value);
@@ -139,16 +185,28 @@ impl<'a> Body<'a> {
         }
         let names: Vec<String> = variables.iter().map(|&id| self.name(id)).collect();
         self.aliases.extend(saved.clone());
-        for ((&value, name), _) in block.yields().iter().zip(&names).zip(variables).filter(|((value, _), own)| value != own) {
+        for ((&value, name), _) in block
+            .yields()
+            .iter()
+            .zip(&names)
+            .zip(variables)
+            .filter(|((value, _), own)| value != own)
+        {
             self.assign(name, value);
         }
         saved.keys().for_each(|id| drop(self.aliases.remove(id)));
         Ok(())
     }
 
-    fn branch(&mut self, branch: &If, blocks: &[Vec<Item<'_>>], is_shared: bool) -> Result<(), Error> {
+    fn branch(
+        &mut self,
+        branch: &If,
+        blocks: &[Vec<Item<'_>>],
+        is_shared: bool,
+    ) -> Result<(), Error> {
         branch.results.iter().for_each(|&id| drop(self.declare_early(id)));
-        let condition = self.whole(branch.condition) + if is_shared { " && get_global_id(0) == 0" } else { "" };
+        let condition =
+            self.whole(branch.condition) + if is_shared { " && get_global_id(0) == 0" } else { "" };
         self.out.open(format!("if ({condition})"));
         self.block(&branch.then, &blocks[0], &branch.results)?;
         if !blocks[1].is_empty() || !branch.otherwise.yields().is_empty() {
@@ -166,22 +224,30 @@ impl<'a> Body<'a> {
             self.aliases.insert(result, name);
         }
         let int = self.kernel[l.index].ty().element().int().unwrap_or(U64);
-        let (index, ty, unsigned) = (self.name(l.index), type_name(int.into()), type_name(int.unsigned().into()));
+        let (index, ty, unsigned) =
+            (self.name(l.index), type_name(int.into()), type_name(int.unsigned().into()));
         let [mut start, end, mut step] = [l.start, l.end, l.step].map(|id| self.whole(id));
         if is_shared {
-            (start, step) = (format!("get_global_id(0) * {step}"), format!("get_global_size(0) * {step}"));
+            (start, step) =
+                (format!("get_global_id(0) * {step}"), format!("get_global_size(0) * {step}"));
         }
         // The arrays of a mapped kernel are too short for its index to wrap.
         let is_array_loop = self.emitter.lowering.maps() && self.out.depth == 1;
-        let is_unit = self.kernel[l.step].constant() == Some(1) && self.kernel[l.end].constant() != Some(int.wrap(int.min_value()));
+        let is_unit = self.kernel[l.step].constant() == Some(1)
+            && self.kernel[l.end].constant() != Some(int.wrap(int.min_value()));
         let last = if is_array_loop || is_unit {
-            self.out.open(format!("for ({ty} {index} = {start}; {index} < {end}; {index} += {step})"));
+            self.out
+                .open(format!("for ({ty} {index} = {start}; {index} < {end}; {index} += {step})"));
             None
         } else {
             let [bound, stride] = [(); 2].map(|()| self.temporary());
             self.out.push(format!("{ty} {index} = {start}, {bound} = {end}, {stride} = {step};"));
-            self.out.open(format!("if ({index} < {bound} && {stride} > 0) for (;; {index} += {stride})"));
-            Some(format!("if (({unsigned})(({unsigned}){bound} - ({unsigned}){index}) <= ({unsigned}){stride}) break;"))
+            self.out.open(format!(
+                "if ({index} < {bound} && {stride} > 0) for (;; {index} += {stride})"
+            ));
+            Some(format!(
+                "if (({unsigned})(({unsigned}){bound} - ({unsigned}){index}) <= ({unsigned}){stride}) break;"
+            ))
         };
         self.block(&l.body, body, &l.carried)?;
         last.inspect(|line| self.out.push(line));

@@ -12,7 +12,9 @@ use crate::lines::joined;
 /// The type of a mask's lanes, if `kernel` has vectors and GNU vectors can hold them all.
 pub(super) fn mask_bits(kernel: &Kernel) -> Option<ScalarIntMode> {
     let vectors = || kernel.nodes().map(|(_, node)| node.ty()).filter(|ty| ty.is_vector());
-    let fits = |ty: Type| !ty.is_scalable() && ty.lanes_at(1).is_power_of_two() && (2..=64).contains(&ty.lanes_at(1));
+    let fits = |ty: Type| {
+        !ty.is_scalable() && ty.lanes_at(1).is_power_of_two() && (2..=64).contains(&ty.lanes_at(1))
+    };
     let widest = vectors().map(|ty| ty.element().bits_type().signed()).max_by_key(|int| int.size());
     widest.filter(|_| vectors().all(fits))
 }
@@ -27,46 +29,81 @@ impl Body<'_> {
         }
     }
 
-    fn bytes_of(&self, ty: Type) -> usize { ty.lanes_at(1) * self.lanes_for(ty).size() as usize }
+    fn bytes_of(&self, ty: Type) -> usize {
+        ty.lanes_at(1) * self.lanes_for(ty).size() as usize
+    }
 
     pub fn vector_type(&mut self, ty: Type) -> String {
         let (element, bytes) = (self.lanes_for(ty), self.bytes_of(ty));
         let name = format!("sb_{}", ty.with_element(element));
-        self.helpers.define(&name, || format!("#if SB_VECTORS\ntypedef {} {name} __attribute__((vector_size({bytes})));\n#endif", type_name(element)))
+        self.helpers.define(&name, || {
+            format!(
+                "#if SB_VECTORS\ntypedef {} {name} __attribute__((vector_size({bytes})));\n#endif",
+                type_name(element)
+            )
+        })
     }
 
-    fn unsigned_type(&mut self, ty: Type) -> String { self.vector_type(ty.with_element(self.lanes_for(ty).bits_type())) }
+    fn unsigned_type(&mut self, ty: Type) -> String {
+        self.vector_type(ty.with_element(self.lanes_for(ty).bits_type()))
+    }
 
     pub fn vector_constant(&mut self, node: &Node) -> String {
         let (ty, element) = (node.ty(), self.lanes_for(node.ty()));
         let widened = |bits: u64| if ty.element() == BOOL { bits * element.mask() } else { bits };
-        let lanes: Vec<u64> = node.constant().as_slice().iter().chain(node.table().unwrap_or_default()).map(|&bits| widened(bits)).collect();
+        let lanes: Vec<u64> = node
+            .constant()
+            .as_slice()
+            .iter()
+            .chain(node.table().unwrap_or_default())
+            .map(|&bits| widened(bits))
+            .collect();
         let list = |element| {
-            let literals: Vec<String> = lanes.iter().map(|&bits| literal(element, bits)).collect::<Option<_>>()?;
-            Some(if node.op() == Op::Const { format!("SB_{}({})", ty.lanes_at(1), literals[0]) } else { literals.join(", ") })
+            let literals: Vec<String> =
+                lanes.iter().map(|&bits| literal(element, bits)).collect::<Option<_>>()?;
+            Some(if node.op() == Op::Const {
+                format!("SB_{}({})", ty.lanes_at(1), literals[0])
+            } else {
+                literals.join(", ")
+            })
         };
         let name = self.vector_type(ty);
         match list(element) {
             Some(list) => format!("(({name}){{{list}}})"),
-            None => format!("(({name})({}){{{}}})", self.unsigned_type(ty), list(element.bits_type().into()).unwrap_or_default()),
+            None => format!(
+                "(({name})({}){{{}}})",
+                self.unsigned_type(ty),
+                list(element.bits_type().into()).unwrap_or_default()
+            ),
         }
     }
 
     /// The signed integers `x`, of the width of `from`, in that of `to`.
     fn resized(&mut self, x: String, from: Type, to: Type) -> String {
         let to = to.with_element(self.lanes_for(to).bits_type().signed());
-        if self.bytes_of(from) == self.bytes_of(to) { x } else { format!("__builtin_convertvector({x}, {})", self.vector_type(to)) }
+        if self.bytes_of(from) == self.bytes_of(to) {
+            x
+        } else {
+            format!("__builtin_convertvector({x}, {})", self.vector_type(to))
+        }
     }
 
     /// Whether `ty` is just one register of the target, which inline assembly can then name.
     fn is_register(&self, ty: Type) -> bool {
-        let widest = match self.emitter.target.registers() { Registers::Fixed(bits) => bits as usize / 8, _ => 16 };
+        let widest = match self.emitter.target.registers() {
+            Registers::Fixed(bits) => bits as usize / 8,
+            _ => 16,
+        };
         (16..=widest).contains(&self.bytes_of(ty))
     }
 
     fn hidden_vector(&mut self, ty: Type, x: &str) -> String {
         let (name, is_wide) = (self.vector_type(ty), self.bytes_of(ty) > 16);
-        let place = match self.is_register(ty) { true if is_wide => "SB_WIDE_REGISTER", true => "SB_VECTOR_REGISTER", false => "\"+m\"" };
+        let place = match self.is_register(ty) {
+            true if is_wide => "SB_WIDE_REGISTER",
+            true => "SB_VECTOR_REGISTER",
+            false => "\"+m\"",
+        };
         self.helpers.hidden(&name, place, x)
     }
 
@@ -77,27 +114,68 @@ impl Body<'_> {
         let (name, mut operands) = (self.vector_type(ty), Vec::new());
         for (index, &operand) in node.operands().iter().enumerate() {
             let whole = self.whole(operand);
-            operands.push(if self.hiding.hides(node, index) { self.hidden_vector(from, &whole) } else { whole });
+            operands.push(if self.hiding.hides(node, index) {
+                self.hidden_vector(from, &whole)
+            } else {
+                whole
+            });
         }
         let a = operands[0].clone();
         Some(match op {
             Op::Select if !from.is_vector() => format!("{a} ? {} : {}", operands[1], operands[2]),
-            Op::Select => format!("({name})SB_SELECT({}, {}, {}, {})", self.unsigned_type(ty), self.resized(a, from, ty), operands[1], operands[2]),
-            Op::Splat => format!("({name}){{SB_{}({}{a})}}", ty.lanes_at(1), if from.element() == BOOL { "-" } else { "" }),
-            Op::Cast => format!("__builtin_convertvector({}{a}, {name})", if from.element() == BOOL { "-" } else { "" }),
+            Op::Select => format!(
+                "({name})SB_SELECT({}, {}, {}, {})",
+                self.unsigned_type(ty),
+                self.resized(a, from, ty),
+                operands[1],
+                operands[2]
+            ),
+            Op::Splat => format!(
+                "({name}){{SB_{}({}{a})}}",
+                ty.lanes_at(1),
+                if from.element() == BOOL { "-" } else { "" }
+            ),
+            Op::Cast => format!(
+                "__builtin_convertvector({}{a}, {name})",
+                if from.element() == BOOL { "-" } else { "" }
+            ),
             Op::Bitcast if !node.is_lanewise() => return None,
             Op::Bitcast if self.hides_bits(node) => self.hidden_vector(ty, &format!("({name}){a}")),
             Op::Bitcast => format!("({name}){a}"),
-            Op::InterleaveLo | Op::InterleaveHi | Op::ExtractEven | Op::ExtractOdd | Op::Reverse | Op::Shuffle => {
+            Op::InterleaveLo
+            | Op::InterleaveHi
+            | Op::ExtractEven
+            | Op::ExtractOdd
+            | Op::Reverse
+            | Op::Shuffle => {
                 let count = from.lanes_at(1);
-                let sources = (0..ty.lanes_at(1)).filter_map(|lane| node.lane_source(lane, &[count; 2], 1));
-                format!("__builtin_shufflevector({a}, {}, {})", operands.last()?, joined(sources.map(|(operand, lane)| operand * count + lane)))
+                let sources =
+                    (0..ty.lanes_at(1)).filter_map(|lane| node.lane_source(lane, &[count; 2], 1));
+                format!(
+                    "__builtin_shufflevector({a}, {}, {})",
+                    operands.last()?,
+                    joined(sources.map(|(operand, lane)| operand * count + lane))
+                )
             }
-            Op::Fma | Op::Sqrt | Op::Floor | Op::Ceil | Op::Trunc | Op::Rint => format!("{}({})", self.vector_math(op, ty), operands.join(", ")),
-            _ if op.is_comparison() => format!("({name}){}", self.resized(format!("({})", applied(symbol(op)?, &operands)), from, ty)),
+            Op::Fma | Op::Sqrt | Op::Floor | Op::Ceil | Op::Trunc | Op::Rint => {
+                format!("{}({})", self.vector_math(op, ty), operands.join(", "))
+            }
+            _ if op.is_comparison() => format!(
+                "({name}){}",
+                self.resized(format!("({})", applied(symbol(op)?, &operands)), from, ty)
+            ),
             _ if wraps(op) && ty.element().int().is_some_and(ScalarIntMode::is_signed) => {
                 let unsigned = self.unsigned_type(ty);
-                format!("({name})({})", applied(symbol(op)?, &operands.iter().map(|operand| format!("({unsigned}){operand}")).collect::<Vec<_>>()))
+                format!(
+                    "({name})({})",
+                    applied(
+                        symbol(op)?,
+                        &operands
+                            .iter()
+                            .map(|operand| format!("({unsigned}){operand}"))
+                            .collect::<Vec<_>>()
+                    )
+                )
             }
             _ => applied(symbol(op)?, &operands),
         })
@@ -105,32 +183,74 @@ impl Body<'_> {
 
     /// The macro for `fma`, `sqrt` or a rounding: clang's built-in, an x86 instruction, or a loop.
     fn vector_math(&mut self, op: Op, ty: Type) -> String {
-        let (name, vector, scalar) = (format!("SB_{}_{ty}", op.name().to_uppercase()), self.vector_type(ty), self.helpers.math(op, ty.element()));
+        let (name, vector, scalar) = (
+            format!("SB_{}_{ty}", op.name().to_uppercase()),
+            self.vector_type(ty),
+            self.helpers.math(op, ty.element()),
+        );
         let (params, others, lanes) = match op {
-            Op::Fma => ("a, b, c", ", sb_b = (b), sb_c = (c)", "sb_a[sb_l], sb_b[sb_l], sb_c[sb_l]"),
+            Op::Fma => {
+                ("a, b, c", ", sb_b = (b), sb_c = (c)", "sb_a[sb_l], sb_b[sb_l], sb_c[sb_l]")
+            }
             _ => ("a", "", "sb_a[sb_l]"),
         };
-        let block = |statement: String| format!("#define {name}({params}) __extension__({{ \\\n    {vector} sb_a = (a){others}; \\\n    {statement}; \\\n    sb_a; }})");
+        let block = |statement: String| {
+            format!(
+                "#define {name}({params}) __extension__({{ \\\n    {vector} sb_a = (a){others}; \\\n    {statement}; \\\n    sb_a; }})"
+            )
+        };
         let suffix = if ty.element() == F32.into() { "ps" } else { "pd" };
-        let has_avx = matches!(self.emitter.target.architecture(), Some(Architecture::X86_64V3 | Architecture::X86_64V4)) && self.is_register(ty);
+        let has_avx = matches!(
+            self.emitter.target.architecture(),
+            Some(Architecture::X86_64V3 | Architecture::X86_64V4)
+        ) && self.is_register(ty);
         let instruction = match op {
-            Op::Fma if has_avx => Some(format!("\"vfmadd213{suffix} %2, %1, %0\" : \"+v\"(sb_a) : \"v\"(sb_b), \"vm\"(sb_c)")),
+            Op::Fma if has_avx => Some(format!(
+                "\"vfmadd213{suffix} %2, %1, %0\" : \"+v\"(sb_a) : \"v\"(sb_b), \"vm\"(sb_c)"
+            )),
             Op::Sqrt if has_avx => Some(format!("\"vsqrt{suffix} %0, %0\" : \"+v\"(sb_a)")),
             _ => None,
         };
-        let on_x86 = instruction.map(|text| format!("#elif defined(__x86_64__)\n{}\n", block(format!("__asm__({text})")))).unwrap_or_default();
-        let each = block(format!("for (int sb_l = 0; sb_l < {}; sb_l++) sb_a[sb_l] = {scalar}({lanes})", ty.lanes_at(1)));
+        let on_x86 = instruction
+            .map(|text| {
+                format!("#elif defined(__x86_64__)\n{}\n", block(format!("__asm__({text})")))
+            })
+            .unwrap_or_default();
+        let each = block(format!(
+            "for (int sb_l = 0; sb_l < {}; sb_l++) sb_a[sb_l] = {scalar}({lanes})",
+            ty.lanes_at(1)
+        ));
         self.helpers.define(&name, || format!("#if SB_HAS(elementwise_{op})\n#define {name} __builtin_elementwise_{op}\n{on_x86}#else\n{each}\n#endif"))
     }
 
     /// Whether any lane of the mask `x` is true.
     pub fn any_lane(&mut self, ty: Type, x: &str) -> String {
-        let (name, vector, bytes) = (format!("SB_ANY_{}", ty.with_element(self.lanes_for(ty))), self.vector_type(ty), self.bytes_of(ty));
-        let is_x86 = matches!(self.emitter.target.architecture(), Some(Architecture::X86_64V3 | Architecture::X86_64V4)) && self.is_register(ty);
+        let (name, vector, bytes) = (
+            format!("SB_ANY_{}", ty.with_element(self.lanes_for(ty))),
+            self.vector_type(ty),
+            self.bytes_of(ty),
+        );
+        let is_x86 = matches!(
+            self.emitter.target.architecture(),
+            Some(Architecture::X86_64V3 | Architecture::X86_64V4)
+        ) && self.is_register(ty);
         let as_bytes = format!("(char __attribute__((vector_size({bytes}))))(mask)");
-        let test = match bytes { 64 => "cvtb2mask512", 32 => "pmovmskb256", _ => "pmovmskb128" };
-        let on_x86 = if is_x86 { format!("#elif defined(__x86_64__)\n#define {name}(mask) (__builtin_ia32_{test}({as_bytes}) != 0)\n") } else { String::new() };
-        let each = format!("__extension__({{ \\\n    {vector} sb_a = (mask); int sb_any = 0; \\\n    for (int sb_l = 0; sb_l < {}; sb_l++) sb_any |= (int)sb_a[sb_l]; \\\n    sb_any != 0; }})", ty.lanes_at(1));
+        let test = match bytes {
+            64 => "cvtb2mask512",
+            32 => "pmovmskb256",
+            _ => "pmovmskb128",
+        };
+        let on_x86 = if is_x86 {
+            format!(
+                "#elif defined(__x86_64__)\n#define {name}(mask) (__builtin_ia32_{test}({as_bytes}) != 0)\n"
+            )
+        } else {
+            String::new()
+        };
+        let each = format!(
+            "__extension__({{ \\\n    {vector} sb_a = (mask); int sb_any = 0; \\\n    for (int sb_l = 0; sb_l < {}; sb_l++) sb_any |= (int)sb_a[sb_l]; \\\n    sb_any != 0; }})",
+            ty.lanes_at(1)
+        );
         self.helpers.define(&name, || format!("#if SB_HAS(reduce_or)\n#define {name}(mask) (__builtin_reduce_or(mask) != 0)\n{on_x86}#else\n#define {name}(mask) {each}\n#endif"));
         format!("{name}({x})")
     }

@@ -16,12 +16,24 @@ pub(super) struct Helpers {
 }
 
 impl Helpers {
-    pub fn new(is_opencl: bool) -> Self { Self { is_opencl, names: HashSet::new(), tables: HashMap::new(), definitions: Vec::new() } }
+    pub fn new(is_opencl: bool) -> Self {
+        Self { is_opencl, names: HashSet::new(), tables: HashMap::new(), definitions: Vec::new() }
+    }
 
-    pub fn finish(self) -> String { self.definitions.iter().map(|text| format!("{}\n", text.trim_end())).collect::<Vec<_>>().join("\n") }
+    pub fn finish(self) -> String {
+        self.definitions
+            .iter()
+            .map(|text| format!("{}\n", text.trim_end()))
+            .collect::<Vec<_>>()
+            .join("\n")
+    }
 
     /// Gives `name` back.
-    pub fn define(&mut self, name: impl Into<String>, definition: impl FnOnce() -> String) -> String {
+    pub fn define(
+        &mut self,
+        name: impl Into<String>,
+        definition: impl FnOnce() -> String,
+    ) -> String {
         let name = name.into();
         if self.names.insert(name.clone()) {
             self.definitions.push(definition());
@@ -30,17 +42,29 @@ impl Helpers {
     }
 
     pub fn function(&mut self, result: &str, name: &str, params: &str, body: &str) -> String {
-        let lines = body.lines().map(|line| format!("{}{line}\n", if line.starts_with('#') { "" } else { "    " }));
-        self.define(name, || format!("SB_HELPER {result} {name}({params}) {{\n{}}}", lines.collect::<String>()))
+        let lines = body
+            .lines()
+            .map(|line| format!("{}{line}\n", if line.starts_with('#') { "" } else { "    " }));
+        self.define(name, || {
+            format!("SB_HELPER {result} {name}({params}) {{\n{}}}", lines.collect::<String>())
+        })
     }
 
     /// The bits of `x`, which is of type `from`, as a `to`.
     pub fn bitcast(&mut self, from: ScalarMode, to: ScalarMode, x: &str) -> String {
         let [source, result] = [from, to].map(type_name);
-        if source == result { return x.into(); }
-        if !is_real(from) && !is_real(to) { return format!("({result}){x}"); }
-        let body = format!("union {{ {source} from; {result} to; }} both = {{x}};\nreturn both.to;");
-        format!("{}({x})", self.function(&result, &format!("sb_{from}_as_{to}"), &format!("{source} x"), &body))
+        if source == result {
+            return x.into();
+        }
+        if !is_real(from) && !is_real(to) {
+            return format!("({result}){x}");
+        }
+        let body =
+            format!("union {{ {source} from; {result} to; }} both = {{x}};\nreturn both.to;");
+        format!(
+            "{}({x})",
+            self.function(&result, &format!("sb_{from}_as_{to}"), &format!("{source} x"), &body)
+        )
     }
 
     pub fn constant(&mut self, element: ScalarMode, bits: u64) -> String {
@@ -53,10 +77,21 @@ impl Helpers {
     /// The name of an array of unsigned words with these bits.
     pub fn table(&mut self, element: ScalarMode, entries: &[u64]) -> String {
         let next = self.tables.len();
-        let name = format!("sb_table{}", self.tables.entry((element.size(), entries.to_vec())).or_insert(next));
+        let name = format!(
+            "sb_table{}",
+            self.tables.entry((element.size(), entries.to_vec())).or_insert(next)
+        );
         let storage = if self.is_opencl { "__constant" } else { "static SB_UNUSED const" };
-        let rows = entries.chunks(32 / element.size().max(2) as usize).map(|row| format!("    {},\n", joined(row.iter().map(|bits| format!("{bits:#x}")))));
-        self.define(&name, || format!("{storage} {} {name}[] = {{\n{}}};", type_name(element.bits_type().into()), rows.collect::<String>()))
+        let rows = entries
+            .chunks(32 / element.size().max(2) as usize)
+            .map(|row| format!("    {},\n", joined(row.iter().map(|bits| format!("{bits:#x}")))));
+        self.define(&name, || {
+            format!(
+                "{storage} {} {name}[] = {{\n{}}};",
+                type_name(element.bits_type().into()),
+                rows.collect::<String>()
+            )
+        })
     }
 
     pub fn entry(&mut self, element: ScalarMode, entries: &[u64], index: &str) -> String {
@@ -66,36 +101,80 @@ impl Helpers {
 
     /// `x` of the C type `ty`, unknown to the compiler. `place` is where it may stay meanwhile.
     pub fn hidden(&mut self, ty: &str, place: &str, x: &str) -> String {
-        if self.is_opencl { return self.pinned(ty, x); }
+        if self.is_opencl {
+            return self.pinned(ty, x);
+        }
         format!("{}({ty}, {place}, {x})", self.define("SB_HIDE", || include_str!("hide.h").into()))
     }
 
     /// `x`, written to memory and read back where the source says.
     pub fn pinned(&mut self, ty: &str, x: &str) -> String {
-        format!("{}({x})", self.function(ty, &format!("sb_pin_{ty}"), &format!("{ty} x"), &format!("volatile {ty} pinned = x;\nreturn pinned;")))
+        format!(
+            "{}({x})",
+            self.function(
+                ty,
+                &format!("sb_pin_{ty}"),
+                &format!("{ty} x"),
+                &format!("volatile {ty} pinned = x;\nreturn pinned;")
+            )
+        )
     }
 
     pub fn bswap(&mut self, element: ScalarMode) -> String {
         let (word, last) = (type_name(element.bits_type().into()), element.bit_size() - 8);
-        let bytes = (0..=last).step_by(8).map(|shift| format!("(x >> {shift} & 0xff) << {}", last - shift));
+        let bytes =
+            (0..=last).step_by(8).map(|shift| format!("(x >> {shift} & 0xff) << {}", last - shift));
         let body = format!("return ({word})({});", bytes.collect::<Vec<_>>().join(" |\n    "));
-        self.function(&word, &format!("sb_bswap{}", element.bit_size()), &format!("{word} x"), &body)
+        self.function(
+            &word,
+            &format!("sb_bswap{}", element.bit_size()),
+            &format!("{word} x"),
+            &body,
+        )
     }
 
     /// The function for `fma`, `sqrt` or a rounding.
     pub fn math(&mut self, op: Op, element: ScalarMode) -> String {
         let is_single = element == F32.into();
-        let standard = format!("SB_MATH({op}{})", if is_single && !self.is_opencl { "f" } else { "" });
-        if op != Op::Sqrt || self.is_opencl { return standard; }
+        let standard =
+            format!("SB_MATH({op}{})", if is_single && !self.is_opencl { "f" } else { "" });
+        if op != Op::Sqrt || self.is_opencl {
+            return standard;
+        }
         // The built-in would call the library, to set errno.
         let [x86, aarch64, arm, riscv, s390x] = match is_single {
-            true => ["sqrtss %0, %0", "fsqrt %s0, %s0", "vsqrt.f32 %0, %0", "fsqrt.s %0, %0", "sqebr %0, %0"],
-            false => ["sqrtsd %0, %0", "fsqrt %d0, %d0", "vsqrt.f64 %P0, %P0", "fsqrt.d %0, %0", "sqdbr %0, %0"],
+            true => [
+                "sqrtss %0, %0",
+                "fsqrt %s0, %s0",
+                "vsqrt.f32 %0, %0",
+                "fsqrt.s %0, %0",
+                "sqebr %0, %0",
+            ],
+            false => [
+                "sqrtsd %0, %0",
+                "fsqrt %d0, %d0",
+                "vsqrt.f64 %P0, %P0",
+                "fsqrt.d %0, %0",
+                "sqdbr %0, %0",
+            ],
         };
-        let machines = [("__x86_64__", x86, 'x'), ("__aarch64__", aarch64, 'w'), ("__ARM_NEON", arm, if is_single { 't' } else { 'w' }), ("__riscv_flen", riscv, 'f'), ("__s390x__", s390x, 'f')];
-        let cases = machines.map(|(name, text, register)| format!("if SB_GNU && defined({name})\n__asm__(\"{text}\" : \"+{register}\"(x));\n"));
+        let machines = [
+            ("__x86_64__", x86, 'x'),
+            ("__aarch64__", aarch64, 'w'),
+            ("__ARM_NEON", arm, if is_single { 't' } else { 'w' }),
+            ("__riscv_flen", riscv, 'f'),
+            ("__s390x__", s390x, 'f'),
+        ];
+        let cases = machines.map(|(name, text, register)| {
+            format!("if SB_GNU && defined({name})\n__asm__(\"{text}\" : \"+{register}\"(x));\n")
+        });
         let ty = type_name(element);
-        self.function(&ty, &format!("sb_sqrt_{element}"), &format!("{ty} x"), &format!("#{}#else\nx = {standard}(x);\n#endif\nreturn x;", cases.join("#el")))
+        self.function(
+            &ty,
+            &format!("sb_sqrt_{element}"),
+            &format!("{ty} x"),
+            &format!("#{}#else\nx = {standard}(x);\n#endif\nreturn x;", cases.join("#el")),
+        )
     }
 
     /// A call that gives the vector length in units of 128 bits, up to the 16 that arrays are sized for.

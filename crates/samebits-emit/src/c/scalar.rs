@@ -22,7 +22,11 @@ impl Body<'_> {
         if is_pinned {
             self.helpers.pinned(&type_name(to), &value)
         } else if self.hides_bits(node) {
-            self.helpers.hidden(&type_name(to), if to.size() == 8 { "SB_LONG_REGISTER" } else { "\"+r\"" }, &value)
+            self.helpers.hidden(
+                &type_name(to),
+                if to.size() == 8 { "SB_LONG_REGISTER" } else { "\"+r\"" },
+                &value,
+            )
         } else {
             value
         }
@@ -41,10 +45,16 @@ impl Body<'_> {
             Op::Cast => format!("({result}){a}"),
             Op::Bitcast => self.helpers.bitcast(from, to, a),
             Op::Lookup => self.helpers.entry(to, node.table().unwrap_or_default(), a),
-            Op::Bswap => format!("({result}){}(({}){a})", self.helpers.bswap(to), type_name(to.bits_type().into())),
+            Op::Bswap => format!(
+                "({result}){}(({}){a})",
+                self.helpers.bswap(to),
+                type_name(to.bits_type().into())
+            ),
             Op::Not if from == BOOL => format!("!{a}"),
             _ => match symbol(op) {
-                Some(symbol) if from.int().is_some() && !op.is_comparison() => integer(op, symbol, to, operands),
+                Some(symbol) if from.int().is_some() && !op.is_comparison() => {
+                    integer(op, symbol, to, operands)
+                }
                 Some(symbol) => applied(symbol, operands),
                 None => format!("{}({})", self.helpers.math(op, to), operands.join(", ")),
             },
@@ -52,7 +62,9 @@ impl Body<'_> {
     }
 }
 
-pub(super) fn symbol(op: Op) -> Option<&'static str> { if op == Op::Not { Some("~") } else { op.symbol() } }
+pub(super) fn symbol(op: Op) -> Option<&'static str> {
+    if op == Op::Not { Some("~") } else { op.symbol() }
+}
 
 pub(super) fn applied(symbol: &str, operands: &[String]) -> String {
     match operands {
@@ -62,13 +74,16 @@ pub(super) fn applied(symbol: &str, operands: &[String]) -> String {
 }
 
 /// Whether `op` could overflow a signed type, which is undefined.
-pub(super) fn wraps(op: Op) -> bool { matches!(op, Op::Add | Op::Sub | Op::Mul | Op::Neg | Op::Shl) }
+pub(super) fn wraps(op: Op) -> bool {
+    matches!(op, Op::Add | Op::Sub | Op::Mul | Op::Neg | Op::Shl)
+}
 
 fn integer(op: Op, symbol: &str, element: ScalarMode, operands: &[String]) -> String {
     // Anything narrower would be promoted to a signed `int`.
     let wide: ScalarMode = if element.size() < 4 { U32.into() } else { element.bits_type().into() };
     if wraps(op) && wide != element {
-        let widened: Vec<String> = operands.iter().map(|operand| format!("({}){operand}", type_name(wide))).collect();
+        let widened: Vec<String> =
+            operands.iter().map(|operand| format!("({}){operand}", type_name(wide))).collect();
         format!("({})({})", type_name(element), applied(symbol, &widened))
     } else if element.size() < 4 {
         format!("({})({})", type_name(element), applied(symbol, operands))

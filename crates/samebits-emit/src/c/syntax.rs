@@ -19,7 +19,9 @@ pub(super) fn type_name(element: ScalarMode) -> String {
 }
 
 /// Whether C computes with it as a float.
-pub(super) fn is_real(element: ScalarMode) -> bool { matches!(element, ScalarMode::Float(F32 | F64)) }
+pub(super) fn is_real(element: ScalarMode) -> bool {
+    matches!(element, ScalarMode::Float(F32 | F64))
+}
 
 /// The literal with these bits. An infinity and a NaN have none.
 pub(super) fn literal(element: ScalarMode, bits: u64) -> Option<String> {
@@ -27,13 +29,18 @@ pub(super) fn literal(element: ScalarMode, bits: u64) -> Option<String> {
         ScalarMode::Bool => (bits != 0).to_string(),
         ScalarMode::Float(format @ (F32 | F64)) => {
             let value = Float::from_bits(format, bits);
-            if value.class().intersects(FloatClass::NAN | FloatClass::INFINITY) { return None; }
+            if value.class().intersects(FloatClass::NAN | FloatClass::INFINITY) {
+                return None;
+            }
             let is_short = (value.to_f64() * 256.0).fract() == 0.0 && value.to_f64().abs() < 1e6;
-            let digits = if is_short { format!("{:?}", value.to_f64()) } else { format!("{value:x}") };
+            let digits =
+                if is_short { format!("{:?}", value.to_f64()) } else { format!("{value:x}") };
             digits + if format == F32 { "f" } else { "" }
         }
         ScalarMode::Int(int) if int.is_signed() => match int.value_of(bits) {
-            least if least == int.min_value() && int.size() >= 4 => format!("-{} - 1", int.max_value()),
+            least if least == int.min_value() && int.size() >= 4 => {
+                format!("-{} - 1", int.max_value())
+            }
             value => value.to_string(),
         },
         _ => {
@@ -49,7 +56,9 @@ pub(super) fn literal(element: ScalarMode, bits: u64) -> Option<String> {
 }
 
 /// The type that stands for `element` in memory, and in the signature of an OpenCL kernel.
-pub(super) fn stored(element: ScalarMode) -> ScalarMode { if element == BOOL { U8.into() } else { element } }
+pub(super) fn stored(element: ScalarMode) -> ScalarMode {
+    if element == BOOL { U8.into() } else { element }
+}
 
 pub(super) fn prototype(function: &Function, name: &str, is_opencl: bool) -> String {
     let type_name = |element| type_name(if is_opencl { stored(element) } else { element });
@@ -61,5 +70,9 @@ pub(super) fn prototype(function: &Function, name: &str, is_opencl: bool) -> Str
         Passing::Input(element) => format!("{space}const {} *{name}", pointee(element)),
         Passing::Output(element) => format!("{space}{} *{name}", pointee(element)),
     }));
-    format!("{} {name}({})", pointee(function.returned), if params.is_empty() { "void" } else { &params })
+    format!(
+        "{} {name}({})",
+        pointee(function.returned),
+        if params.is_empty() { "void" } else { &params }
+    )
 }

@@ -7,10 +7,18 @@ use super::body::{Body, Value};
 use crate::lines::joined;
 
 /// A `bool` is a byte in memory.
-fn stored(ty: Type) -> Type { if ty.element() == BOOL { ty.with_element(U8) } else { ty } }
+fn stored(ty: Type) -> Type {
+    if ty.element() == BOOL { ty.with_element(U8) } else { ty }
+}
 
 fn quoted(text: &str) -> String {
-    let escaped = |byte: u8| if byte.is_ascii_alphanumeric() || b" ()_-,.".contains(&byte) { char::from(byte).to_string() } else { format!("\\{byte:02X}") };
+    let escaped = |byte: u8| {
+        if byte.is_ascii_alphanumeric() || b" ()_-,.".contains(&byte) {
+            char::from(byte).to_string()
+        } else {
+            format!("\\{byte:02X}")
+        }
+    };
     format!("!\"{}\"", text.bytes().map(escaped).collect::<String>())
 }
 
@@ -20,7 +28,13 @@ impl Body<'_> {
         let has = |flag| access.flags().contains(flag);
         let word = |flag, word: &'static str| if has(flag) { word } else { "" };
         let (name, ordering) = match has(AccessFlags::ATOMIC) {
-            true => (format!("i{}", ty.bit_size()), format!("{} seq_cst", word(AccessFlags::SINGLETHREAD, " syncscope(\"singlethread\")"))),
+            true => (
+                format!("i{}", ty.bit_size()),
+                format!(
+                    "{} seq_cst",
+                    word(AccessFlags::SINGLETHREAD, " syncscope(\"singlethread\")")
+                ),
+            ),
             false => (self.ty(stored(ty)), String::new()),
         };
         let mut after = format!("{ordering}, align {}", access.alignment(ty.element()));
@@ -28,15 +42,40 @@ impl Body<'_> {
             after += &format!(", !nontemporal {}", self.globals.metadata("i32 1".into()));
         }
         if let Some(metadata) = access.metadata() {
-            let attributes = self.globals.metadata(joined(metadata.attributes().iter().map(|attribute| quoted(attribute))));
-            after += &format!(", !opencl.pointer {}", self.globals.metadata(format!("i32 {}, i1 {}, {attributes}", metadata.version() as i32, metadata.is_host())));
+            let attributes = self
+                .globals
+                .metadata(joined(metadata.attributes().iter().map(|attribute| quoted(attribute))));
+            after += &format!(
+                ", !opencl.pointer {}",
+                self.globals.metadata(format!(
+                    "i32 {}, i1 {}, {attributes}",
+                    metadata.version() as i32,
+                    metadata.is_host()
+                ))
+            );
         }
-        ([word(AccessFlags::ATOMIC, "atomic "), word(AccessFlags::VOLATILE, "volatile ")].concat(), name, after)
+        (
+            [word(AccessFlags::ATOMIC, "atomic "), word(AccessFlags::VOLATILE, "volatile ")]
+                .concat(),
+            name,
+            after,
+        )
     }
 
     /// A masked access cannot be volatile, so a volatile one goes between two barriers.
-    fn masked(&mut self, access: &Access, result: &str, name: &str, ty: Type, arguments: &[Value]) -> Value {
-        let barrier = |body: &mut Self| if access.flags().contains(AccessFlags::VOLATILE) { body.line("call void asm sideeffect \"\", \"~{memory}\"()".into()) };
+    fn masked(
+        &mut self,
+        access: &Access,
+        result: &str,
+        name: &str,
+        ty: Type,
+        arguments: &[Value],
+    ) -> Value {
+        let barrier = |body: &mut Self| {
+            if access.flags().contains(AccessFlags::VOLATILE) {
+                body.line("call void asm sideeffect \"\", \"~{memory}\"()".into())
+            }
+        };
         barrier(self);
         let value = self.call(result, name, &[&self.ty(stored(ty)), "ptr"], arguments);
         barrier(self);
@@ -45,28 +84,55 @@ impl Body<'_> {
 
     /// The alignment and the mask of a masked access. With no lane active, the address may be anything.
     fn mask_arguments(&mut self, ty: Type, mask: NodeId, access: &Access) -> [Value; 2] {
-        let mask = self.convert("bitcast", self.get(mask), &self.ty(as_vector(ty).with_element(BOOL)));
+        let mask =
+            self.convert("bitcast", self.get(mask), &self.ty(as_vector(ty).with_element(BOOL)));
         [Value::new("i32", access.alignment(ty.element()).min(ty.element().size())), mask]
     }
 
-    pub fn load(&mut self, ty: Type, pointer: &Value, mask: Option<NodeId>, access: &Access) -> Value {
+    pub fn load(
+        &mut self,
+        ty: Type,
+        pointer: &Value,
+        mask: Option<NodeId>,
+        access: &Access,
+    ) -> Value {
         let loaded = if let Some(mask) = mask {
-            let ([alignment, mask], zero) = (self.mask_arguments(ty, mask, access), self.constant(stored(as_vector(ty)), 0));
-            self.masked(access, &zero.ty.clone(), "masked.load", as_vector(ty), &[pointer.clone(), alignment, mask, zero])
+            let ([alignment, mask], zero) =
+                (self.mask_arguments(ty, mask, access), self.constant(stored(as_vector(ty)), 0));
+            self.masked(
+                access,
+                &zero.ty.clone(),
+                "masked.load",
+                as_vector(ty),
+                &[pointer.clone(), alignment, mask, zero],
+            )
         } else {
             let (before, name, after) = self.spelling(ty, access);
             self.op(&name, format!("load {before}{name}, {pointer}{after}"))
         };
         let loaded = self.convert("bitcast", loaded, &self.ty(stored(ty)));
-        if ty.element() == BOOL { self.op(&self.ty(ty), format!("icmp ne {loaded}, zeroinitializer")) } else { loaded }
+        if ty.element() == BOOL {
+            self.op(&self.ty(ty), format!("icmp ne {loaded}, zeroinitializer"))
+        } else {
+            loaded
+        }
     }
 
     pub fn store(&mut self, value: NodeId, pointer: &Value, mask: Option<NodeId>, access: &Access) {
         let ty = self.kernel[value].ty();
         let value = self.convert("zext", self.get(value), &self.ty(stored(ty)));
         if let Some(mask) = mask {
-            let ([alignment, mask], value) = (self.mask_arguments(ty, mask, access), self.convert("bitcast", value, &self.ty(stored(as_vector(ty)))));
-            self.masked(access, "void", "masked.store", as_vector(ty), &[value, pointer.clone(), alignment, mask]);
+            let ([alignment, mask], value) = (
+                self.mask_arguments(ty, mask, access),
+                self.convert("bitcast", value, &self.ty(stored(as_vector(ty)))),
+            );
+            self.masked(
+                access,
+                "void",
+                "masked.store",
+                as_vector(ty),
+                &[value, pointer.clone(), alignment, mask],
+            );
         } else {
             let (before, name, after) = self.spelling(ty, access);
             let value = self.convert("bitcast", value, &name);
@@ -76,4 +142,6 @@ impl Body<'_> {
 }
 
 /// A masked scalar is a vector of one lane.
-fn as_vector(ty: Type) -> Type { Type::fixed(ty.element(), 1).ok().filter(|_| !ty.is_vector()).unwrap_or(ty) }
+fn as_vector(ty: Type) -> Type {
+    Type::fixed(ty.element(), 1).ok().filter(|_| !ty.is_vector()).unwrap_or(ty)
+}

@@ -15,14 +15,21 @@ use crate::{Emitter, Error, Function, Passing};
 
 /// An operand. It prints with its type.
 #[derive(Clone)]
-pub(super) struct Value { pub ty: String, pub name: String }
+pub(super) struct Value {
+    pub ty: String,
+    pub name: String,
+}
 
 impl Value {
-    pub fn new(ty: impl Into<String>, name: impl ToString) -> Self { Self { ty: ty.into(), name: name.to_string() } }
+    pub fn new(ty: impl Into<String>, name: impl ToString) -> Self {
+        Self { ty: ty.into(), name: name.to_string() }
+    }
 }
 
 impl fmt::Display for Value {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result { write!(f, "{} {}", self.ty, self.name) }
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.ty, self.name)
+    }
 }
 
 /// The block from which control arrives, and the values that it brings.
@@ -44,32 +51,64 @@ pub(super) struct Body<'a> {
 }
 
 impl<'a> Body<'a> {
-    pub fn write(emitter: &Emitter, machine: &'a Machine, function: &'a Function, globals: &'a mut Globals) -> Result<String, Error> {
+    pub fn write(
+        emitter: &Emitter,
+        machine: &'a Machine,
+        function: &'a Function,
+        globals: &'a mut Globals,
+    ) -> Result<String, Error> {
         let kernel = &function.guarded;
-        let is_odd = |ty: &Type| ty.is_scalable() && (ty.lanes_at(1) < 2 || !ty.lanes_at(1).is_power_of_two());
+        let is_odd = |ty: &Type| {
+            ty.is_scalable() && (ty.lanes_at(1) < 2 || !ty.lanes_at(1).is_power_of_two())
+        };
         if let Some(ty) = kernel.nodes().map(|(_, node)| node.ty()).find(is_odd) {
-            return Err(Error::unsupported(kernel, format!("LLVM cannot compile {ty}; its scalable vectors have 2, 4, 8, … lanes at vscale 1")));
+            return Err(Error::unsupported(
+                kernel,
+                format!(
+                    "LLVM cannot compile {ty}; its scalable vectors have 2, 4, 8, … lanes at vscale 1"
+                ),
+            ));
         }
         let mut body = Self {
-            machine, function, kernel, hiding: Hiding::new(kernel, &emitter.target), globals, values: HashMap::new(), maps: emitter.lowering.maps(),
-            allocas: String::new(), lines: Vec::new(), label: "entry".into(), names: 0,
+            machine,
+            function,
+            kernel,
+            hiding: Hiding::new(kernel, &emitter.target),
+            globals,
+            values: HashMap::new(),
+            maps: emitter.lowering.maps(),
+            allocas: String::new(),
+            lines: Vec::new(),
+            label: "entry".into(),
+            names: 0,
         };
         body.parameters();
         body.leaves();
         body.items(&plan(kernel));
-        Ok(format!("{}{}{}\n}}\n", machine.definition(function, &function.symbol, function.mode()), body.allocas, body.lines.join("\n")))
+        Ok(format!(
+            "{}{}{}\n}}\n",
+            machine.definition(function, &function.symbol, function.mode()),
+            body.allocas,
+            body.lines.join("\n")
+        ))
     }
 
-    pub fn ty(&self, ty: Type) -> String { self.machine.shaped(ty, 1, &element_type(ty.element())) }
+    pub fn ty(&self, ty: Type) -> String {
+        self.machine.shaped(ty, 1, &element_type(ty.element()))
+    }
 
-    pub fn get(&self, id: NodeId) -> Value { self.values[&id].clone() }
+    pub fn get(&self, id: NodeId) -> Value {
+        self.values[&id].clone()
+    }
 
     fn fresh(&mut self, stem: &str) -> String {
         self.names += 1;
         format!("{stem}{}", self.names)
     }
 
-    pub fn line(&mut self, instruction: String) { self.lines.push(format!("  {instruction}")); }
+    pub fn line(&mut self, instruction: String) {
+        self.lines.push(format!("  {instruction}"));
+    }
 
     /// The result of an instruction.
     pub fn op(&mut self, ty: &str, instruction: String) -> Value {
@@ -78,15 +117,42 @@ impl<'a> Body<'a> {
         Value::new(ty, name)
     }
 
-    pub fn binary(&mut self, opcode: &str, a: &Value, b: impl fmt::Display) -> Value { self.op(&a.ty, format!("{opcode} {a}, {b}")) }
+    pub fn binary(&mut self, opcode: &str, a: &Value, b: impl fmt::Display) -> Value {
+        self.op(&a.ty, format!("{opcode} {a}, {b}"))
+    }
 
     /// Calls an intrinsic, whose name is completed by the types that it is overloaded on.
-    pub fn call(&mut self, result: &str, name: &str, overloads: &[&str], arguments: &[Value]) -> Value {
-        let mangled = |ty: &&str| format!(".{}", ty.replace("<vscale x ", "nxv").replace('<', "v").replace(" x ", "").replace('>', "").replace("float", "f32").replace("double", "f64").replace("ptr", "p0"));
-        let callee = format!("{result} @llvm.{name}{}", overloads.iter().map(mangled).collect::<String>());
-        self.globals.declarations.insert(format!("{callee}({})", joined(arguments.iter().map(|argument| &argument.ty))));
+    pub fn call(
+        &mut self,
+        result: &str,
+        name: &str,
+        overloads: &[&str],
+        arguments: &[Value],
+    ) -> Value {
+        let mangled = |ty: &&str| {
+            format!(
+                ".{}",
+                ty.replace("<vscale x ", "nxv")
+                    .replace('<', "v")
+                    .replace(" x ", "")
+                    .replace('>', "")
+                    .replace("float", "f32")
+                    .replace("double", "f64")
+                    .replace("ptr", "p0")
+            )
+        };
+        let callee =
+            format!("{result} @llvm.{name}{}", overloads.iter().map(mangled).collect::<String>());
+        self.globals
+            .declarations
+            .insert(format!("{callee}({})", joined(arguments.iter().map(|argument| &argument.ty))));
         let call = format!("call {callee}({})", joined(arguments));
-        if result == "void" { self.line(call); Value::new(result, "") } else { self.op(result, call) }
+        if result == "void" {
+            self.line(call);
+            Value::new(result, "")
+        } else {
+            self.op(result, call)
+        }
     }
 
     pub fn alloca(&mut self, ty: &str) -> Value {
@@ -101,11 +167,17 @@ impl<'a> Body<'a> {
     }
 
     fn parameters(&mut self) {
-        for ((id, node), (name, passing)) in self.kernel.nodes().zip(&self.function.params).take(self.kernel.params().len()) {
+        for ((id, node), (name, passing)) in
+            self.kernel.nodes().zip(&self.function.params).take(self.kernel.params().len())
+        {
             let (name, ty) = (format!("%{name}"), node.ty());
             let value = match passing {
-                _ if ty.is_vector() => self.load(ty, &Value::new("ptr", name), None, &Access::default()),
-                Passing::Count => self.resize(Value::new(self.machine.size_type(), name), false, U64.into()),
+                _ if ty.is_vector() => {
+                    self.load(ty, &Value::new("ptr", name), None, &Access::default())
+                }
+                Passing::Count => {
+                    self.resize(Value::new(self.machine.size_type(), name), false, U64.into())
+                }
                 _ => Value::new(self.ty(ty), name),
             };
             self.values.insert(id, value);
@@ -115,7 +187,10 @@ impl<'a> Body<'a> {
     fn items(&mut self, items: &[Item<'_>]) {
         for item in items {
             match item {
-                Item::Node(id) => { let value = self.node(*id); self.values.insert(*id, value); }
+                Item::Node(id) => {
+                    let value = self.node(*id);
+                    self.values.insert(*id, value);
+                }
                 Item::Rare(rare) => self.rare(rare),
                 Item::Statement(statement, blocks) => self.effect(statement.effect(), blocks),
             }
@@ -127,16 +202,30 @@ impl<'a> Body<'a> {
         let maps = std::mem::take(&mut self.maps);
         match effect {
             Effect::Load(load) => {
-                let value = self.load(self.kernel[load.result].ty(), &self.get(load.pointer), load.mask, &load.access);
+                let value = self.load(
+                    self.kernel[load.result].ty(),
+                    &self.get(load.pointer),
+                    load.mask,
+                    &load.access,
+                );
                 self.values.insert(load.result, value);
             }
-            Effect::Store(store) => self.store(store.value, &self.get(store.pointer), store.mask, &store.access),
+            Effect::Store(store) => {
+                self.store(store.value, &self.get(store.pointer), store.mask, &store.access)
+            }
             Effect::For(l) => self.for_loop(l, &blocks[0], maps),
             Effect::If(branch) => self.branch(branch, blocks),
-            Effect::Return(values) if self.function.returned.is_some() => self.line(format!("ret {}", self.get(values[0]))),
+            Effect::Return(values) if self.function.returned.is_some() => {
+                self.line(format!("ret {}", self.get(values[0])))
+            }
             Effect::Return(values) => {
                 for (index, &value) in values.iter().enumerate() {
-                    self.store(value, &Value::new("ptr", format!("%result{index}")), None, &Access::default());
+                    self.store(
+                        value,
+                        &Value::new("ptr", format!("%result{index}")),
+                        None,
+                        &Access::default(),
+                    );
                 }
                 self.line("ret void".into());
             }
@@ -145,10 +234,18 @@ impl<'a> Body<'a> {
         self.maps = maps;
     }
 
-    fn edge(&self, values: &[NodeId]) -> Edge { (self.label.clone(), values.iter().map(|&id| self.get(id)).collect()) }
+    fn edge(&self, values: &[NodeId]) -> Edge {
+        (self.label.clone(), values.iter().map(|&id| self.get(id)).collect())
+    }
 
     fn phi(&self, name: &str, index: usize, edges: &[Edge]) -> String {
-        format!("  {name} = phi {} {}", edges[0].1[index].ty, joined(edges.iter().map(|(label, values)| format!("[ {}, %{label} ]", values[index].name))))
+        format!(
+            "  {name} = phi {} {}",
+            edges[0].1[index].ty,
+            joined(
+                edges.iter().map(|(label, values)| format!("[ {}, %{label} ]", values[index].name))
+            )
+        )
     }
 
     /// Begins a block in which `ids` have the values that `edges` bring.
@@ -162,10 +259,16 @@ impl<'a> Body<'a> {
     }
 
     fn rare(&mut self, rare: &Rare<'_>) {
-        let is_needed = self.reduce("or", self.kernel[rare.condition].ty(), self.get(rare.condition));
-        let ([arm, done], weights) = (["rare", "common"].map(|stem| self.fresh(stem)), self.globals.metadata("!\"branch_weights\", i32 1, i32 2000".into()));
+        let is_needed =
+            self.reduce("or", self.kernel[rare.condition].ty(), self.get(rare.condition));
+        let ([arm, done], weights) = (
+            ["rare", "common"].map(|stem| self.fresh(stem)),
+            self.globals.metadata("!\"branch_weights\", i32 1, i32 2000".into()),
+        );
         self.line(format!("br {is_needed}, label %{arm}, label %{done}, !prof {weights}"));
-        let if_skipped = |&(id, value): &(NodeId, Option<NodeId>)| value.map_or_else(|| self.constant(self.kernel[id].ty(), 0), |value| self.get(value));
+        let if_skipped = |&(id, value): &(NodeId, Option<NodeId>)| {
+            value.map_or_else(|| self.constant(self.kernel[id].ty(), 0), |value| self.get(value))
+        };
         let skipped = (self.label.clone(), rare.escaping.iter().map(if_skipped).collect());
         self.begin(&arm);
         self.items(&rare.items);
@@ -184,19 +287,27 @@ impl<'a> Body<'a> {
         let [then, otherwise, done] = ["then", "else", "endif"].map(|stem| self.fresh(stem));
         self.line(format!("br {}, label %{then}, label %{otherwise}", self.get(branch.condition)));
         let mut edges = Vec::new();
-        for (label, block, items) in [(then, &branch.then, &blocks[0]), (otherwise, &branch.otherwise, &blocks[1])] {
+        for (label, block, items) in
+            [(then, &branch.then, &blocks[0]), (otherwise, &branch.otherwise, &blocks[1])]
+        {
             self.begin(&label);
             if let Some(edge) = self.block(block, items) {
                 self.line(format!("br label %{done}"));
                 edges.push(edge);
             }
         }
-        if !edges.is_empty() { self.join(&done, &branch.results, &edges); }
+        if !edges.is_empty() {
+            self.join(&done, &branch.results, &edges);
+        }
     }
 
     fn for_loop(&mut self, l: &Loop, body: &[Item<'_>], is_over_arrays: bool) {
         let [start, end, step] = [l.start, l.end, l.step].map(|id| self.get(id));
-        let less = if self.kernel[l.index].ty().element().int().is_some_and(|int| int.is_signed()) { "slt" } else { "ult" };
+        let less = if self.kernel[l.index].ty().element().int().is_some_and(|int| int.is_signed()) {
+            "slt"
+        } else {
+            "ult"
+        };
         let has_room = self.op("i1", format!("icmp {less} {start}, {}", end.name));
         let advances = self.op("i1", format!("icmp {less} {} 0, {}", step.ty, step.name));
         let enters = self.binary("and", &has_room, advances.name);
@@ -210,12 +321,18 @@ impl<'a> Body<'a> {
             let index = self.get(l.index);
             let next = self.binary("add", &index, &step.name);
             // An array is too short for its index to wrap. Any other loop looks at what is left.
-            let (lesser, greater) = if is_over_arrays { (next.clone(), end) } else { (step, self.binary("sub", &end, index.name)) };
+            let (lesser, greater) = if is_over_arrays {
+                (next.clone(), end)
+            } else {
+                (step, self.binary("sub", &end, index.name))
+            };
             let goes_on = self.op("i1", format!("icmp ult {lesser}, {}", greater.name));
             self.line(format!("br {goes_on}, label %{top}, label %{done}"));
             values.push(next);
             entering.push((label, values));
-            phis.iter().enumerate().for_each(|(index, phi)| self.lines[first_phi + index] = self.phi(&phi.name, index, &entering));
+            phis.iter().enumerate().for_each(|(index, phi)| {
+                self.lines[first_phi + index] = self.phi(&phi.name, index, &entering)
+            });
         }
         self.join(&done, &l.results, &entering);
     }

@@ -31,16 +31,29 @@ impl Globals {
 
     fn metadata(&mut self, fields: String) -> String {
         let known = self.metadata.iter().rposition(|other| *other == fields);
-        format!("!{}", known.unwrap_or_else(|| { self.metadata.push(fields); self.metadata.len() - 1 }))
+        format!(
+            "!{}",
+            known.unwrap_or_else(|| {
+                self.metadata.push(fields);
+                self.metadata.len() - 1
+            })
+        )
     }
 }
 
 pub(crate) fn source(emitter: &Emitter, functions: &[Function]) -> Result<String, Error> {
     if let (Some(Architecture::OpenCl), [first, ..]) = (emitter.target.architecture(), functions) {
-        return Err(Error::unsupported(first.kernel(), "an OpenCL device takes OpenCL C, not LLVM IR"));
+        return Err(Error::unsupported(
+            first.kernel(),
+            "an OpenCL device takes OpenCL C, not LLVM IR",
+        ));
     }
     let (machine, mut globals) = (Machine::of(&emitter.target), Globals::default());
-    let mut text = format!("; Written by samebits for the target {}.\n{}", crate::names::plain_text(emitter.target.name()), machine.heading());
+    let mut text = format!(
+        "; Written by samebits for the target {}.\n{}",
+        crate::names::plain_text(emitter.target.name()),
+        machine.heading()
+    );
     for function in functions {
         text += "\n";
         text.extend(function.notes().iter().map(|note| format!("; {note}\n")));
@@ -49,11 +62,20 @@ pub(crate) fn source(emitter: &Emitter, functions: &[Function]) -> Result<String
             text += &machine.wrapper(function, name)?;
         }
     }
-    let mut tables: Vec<_> = globals.tables.into_iter().map(|(constant, number)| (number, constant)).collect();
+    let mut tables: Vec<_> =
+        globals.tables.into_iter().map(|(constant, number)| (number, constant)).collect();
     tables.sort_unstable();
     text += "\n";
-    text.extend(tables.iter().map(|(number, constant)| format!("@.table{number} = private unnamed_addr constant {constant}\n")));
+    text.extend(tables.iter().map(|(number, constant)| {
+        format!("@.table{number} = private unnamed_addr constant {constant}\n")
+    }));
     text.extend(globals.declarations.iter().map(|declaration| format!("declare {declaration}\n")));
-    text.extend(globals.metadata.iter().enumerate().map(|(number, fields)| format!("!{number} = !{{{fields}}}\n")));
+    text.extend(
+        globals
+            .metadata
+            .iter()
+            .enumerate()
+            .map(|(number, fields)| format!("!{number} = !{{{fields}}}\n")),
+    );
     Ok(text)
 }

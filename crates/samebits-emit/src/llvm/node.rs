@@ -11,29 +11,40 @@ pub(super) fn literal(element: ScalarMode, bits: u64) -> String {
     match element {
         ScalarMode::Bool => (bits != 0).to_string(),
         // Every version reads a float's bits this way, NaN payloads included.
-        ScalarMode::Float(F32 | F64) => format!("bitcast (i{} u0x{bits:X} to {})", element.bit_size(), element_type(element)),
+        ScalarMode::Float(F32 | F64) => {
+            format!("bitcast (i{} u0x{bits:X} to {})", element.bit_size(), element_type(element))
+        }
         _ => element.bits_type().signed().value_of(bits).to_string(),
     }
 }
 
 pub(super) fn list(element: ScalarMode, lanes: impl IntoIterator<Item = u64>) -> String {
-    joined(lanes.into_iter().map(|bits| format!("{} {}", element_type(element), literal(element, bits))))
+    joined(
+        lanes
+            .into_iter()
+            .map(|bits| format!("{} {}", element_type(element), literal(element, bits))),
+    )
 }
 
 impl Body<'_> {
     pub fn constant(&self, ty: Type, bits: u64) -> Value {
-        Value::new(self.ty(ty), match ty.is_vector() {
-            true if bits == 0 => "zeroinitializer".into(),
-            true => format!("splat ({})", list(ty.element(), [bits])),
-            false if ty.element().pointer().is_some() => "null".into(),
-            false => literal(ty.element(), bits),
-        })
+        Value::new(
+            self.ty(ty),
+            match ty.is_vector() {
+                true if bits == 0 => "zeroinitializer".into(),
+                true => format!("splat ({})", list(ty.element(), [bits])),
+                false if ty.element().pointer().is_some() => "null".into(),
+                false => literal(ty.element(), bits),
+            },
+        )
     }
 
     /// The value of a polynomial, as an `i64`.
     pub fn poly(&mut self, poly: Poly) -> Value {
         let [constant, slope] = poly.coefficients();
-        if slope == 0 { return Value::new("i64", constant); }
+        if slope == 0 {
+            return Value::new("i64", constant);
+        }
         let vscale = self.call("i64", "vscale", &["i64"], &[]);
         let vscale = self.binary("lshr", &vscale, self.machine.vscale_unit.ilog2());
         let scaled = self.binary("mul", &vscale, slope);
@@ -50,8 +61,17 @@ impl Body<'_> {
         for (id, node) in self.kernel.nodes() {
             let value = match (node.op(), node.ty(), &base) {
                 (Op::Const, ty, _) => self.constant(ty, node.constant().unwrap_or(0)),
-                (Op::ConstVector, ty, _) => Value::new(self.ty(ty), format!("<{}>", list(ty.element(), node.table().unwrap_or_default().iter().copied()))),
-                (Op::Vscale, ty, _) => { let vscale = self.poly(Poly::new([1, 1])); self.resize(vscale, false, ty) }
+                (Op::ConstVector, ty, _) => Value::new(
+                    self.ty(ty),
+                    format!(
+                        "<{}>",
+                        list(ty.element(), node.table().unwrap_or_default().iter().copied())
+                    ),
+                ),
+                (Op::Vscale, ty, _) => {
+                    let vscale = self.poly(Poly::new([1, 1]));
+                    self.resize(vscale, false, ty)
+                }
                 (Op::Slot, _, Some(base)) => {
                     let offset = self.poly(frame.offsets()[node.index().unwrap_or(0)]);
                     self.op("ptr", format!("getelementptr i8, {base}, {offset}"))
@@ -68,8 +88,19 @@ impl Body<'_> {
 
     /// The integers `x` in the width of `ty`.
     pub fn resize(&mut self, x: Value, is_signed: bool, ty: Type) -> Value {
-        let bits: u32 = x.ty.trim_end_matches('>').rsplit('i').next().and_then(|digits| digits.parse().ok()).unwrap_or(0);
-        let opcode = if bits > ty.element().precision() { "trunc" } else if is_signed { "sext" } else { "zext" };
+        let bits: u32 =
+            x.ty.trim_end_matches('>')
+                .rsplit('i')
+                .next()
+                .and_then(|digits| digits.parse().ok())
+                .unwrap_or(0);
+        let opcode = if bits > ty.element().precision() {
+            "trunc"
+        } else if is_signed {
+            "sext"
+        } else {
+            "zext"
+        };
         self.convert(opcode, x, &self.ty(ty))
     }
 
@@ -88,19 +119,37 @@ impl Body<'_> {
             if is_pinned {
                 *operand = self.pinned(operand.clone());
             } else if self.hiding.hides(node, index) {
-                *operand = self.call(&operand.ty, "arithmetic.fence", &[&operand.ty], std::slice::from_ref(operand));
+                *operand = self.call(
+                    &operand.ty,
+                    "arithmetic.fence",
+                    &[&operand.ty],
+                    std::slice::from_ref(operand),
+                );
             }
         }
-        let value = if node.is_lanewise() || node.op() == Op::Bitcast { self.lanewise(node, &operands) } else { self.across_lanes(node, &operands) };
+        let value = if node.is_lanewise() || node.op() == Op::Bitcast {
+            self.lanewise(node, &operands)
+        } else {
+            self.across_lanes(node, &operands)
+        };
         if is_pinned { self.pinned(value) } else { value }
     }
 
     fn lanewise(&mut self, node: &Node, operands: &[Value]) -> Value {
         let (op, from, ty) = (node.op(), node.operand_element(), self.ty(node.ty()));
         let (a, b) = (operands[0].clone(), &operands[operands.len() - 1].name);
-        let (is_float, is_signed) = (from.float().is_some(), from.int().is_some_and(|int| int.is_signed()));
+        let (is_float, is_signed) =
+            (from.float().is_some(), from.int().is_some_and(|int| int.is_signed()));
         // A float has no signedness to choose by.
-        let pick = |float: &'static str, signed, unsigned| if is_float { float } else if is_signed { signed } else { unsigned };
+        let pick = |float: &'static str, signed, unsigned| {
+            if is_float {
+                float
+            } else if is_signed {
+                signed
+            } else {
+                unsigned
+            }
+        };
         let opcode = match op {
             Op::Add => pick("fadd", "add", "add"),
             Op::Sub => pick("fsub", "sub", "sub"),
@@ -120,49 +169,112 @@ impl Body<'_> {
             Op::Bitcast => return self.convert("bitcast", a, &ty),
             Op::Cast => return self.cast(from, a, node.ty()),
             Op::Lookup => return self.lookup(node, a),
-            Op::Abs if is_signed => return self.call(&ty, "abs", &[&ty], &[a, self.constant(BOOL.into(), 0)]),
+            Op::Abs if is_signed => {
+                return self.call(&ty, "abs", &[&ty], &[a, self.constant(BOOL.into(), 0)]);
+            }
             Op::Abs if !is_float => return a,
             Op::Bswap if from.size() == 1 => return a,
             Op::Abs => return self.call(&ty, "fabs", &[&ty], operands),
             Op::Min => return self.call(&ty, pick("", "smin", "umin"), &[&ty], operands),
             Op::Max => return self.call(&ty, pick("", "smax", "umax"), &[&ty], operands),
-            Op::Bswap | Op::CopySign | Op::Fma | Op::Sqrt | Op::Floor | Op::Ceil | Op::Trunc | Op::Rint => return self.call(&ty, op.name(), &[&ty], operands),
+            Op::Bswap
+            | Op::CopySign
+            | Op::Fma
+            | Op::Sqrt
+            | Op::Floor
+            | Op::Ceil
+            | Op::Trunc
+            | Op::Rint => return self.call(&ty, op.name(), &[&ty], operands),
             _ => unreachable!("lowering for a compiler leaves no `{op}`"),
         };
         self.op(&ty, format!("{opcode} {a}, {b}"))
     }
 
     fn cast(&mut self, from: ScalarMode, x: Value, ty: Type) -> Value {
-        let (to, is_signed) = (ty.element(), |element: ScalarMode| element.int().is_some_and(|int| int.is_signed()));
+        let (to, is_signed) =
+            (ty.element(), |element: ScalarMode| element.int().is_some_and(|int| int.is_signed()));
         let opcode = match (from.float(), to.float()) {
             (None, None) => return self.resize(x, is_signed(from), ty),
-            (None, Some(_)) => if is_signed(from) { "sitofp" } else { "uitofp" },
-            (Some(_), None) => if is_signed(to) { "fptosi" } else { "fptoui" },
-            (Some(_), Some(_)) => if to.size() > from.size() { "fpext" } else { "fptrunc" },
+            (None, Some(_)) => {
+                if is_signed(from) {
+                    "sitofp"
+                } else {
+                    "uitofp"
+                }
+            }
+            (Some(_), None) => {
+                if is_signed(to) {
+                    "fptosi"
+                } else {
+                    "fptoui"
+                }
+            }
+            (Some(_), Some(_)) => {
+                if to.size() > from.size() {
+                    "fpext"
+                } else {
+                    "fptrunc"
+                }
+            }
         };
         self.convert(opcode, x, &self.ty(ty))
     }
 
     /// The index has been clamped, so it is not negative.
     fn lookup(&mut self, node: &Node, index: Value) -> Value {
-        let (ty, table, element) = (node.ty(), node.table().unwrap_or_default(), node.ty().element());
+        let (ty, table, element) =
+            (node.ty(), node.table().unwrap_or_default(), node.ty().element());
         let (name, lanes) = (self.ty(ty), ty.lanes_at(1));
-        if ty.is_vector() && !ty.is_scalable() && self.machine.is_x86() && table.len() <= lanes && lanes <= 64 {
+        if ty.is_vector()
+            && !ty.is_scalable()
+            && self.machine.is_x86()
+            && table.len() <= lanes
+            && lanes <= 64
+        {
             // The x86 back end makes one permute of this.
-            let entries = format!("{name} <{}>", list(element, (0..lanes).map(|lane| table[lane.min(table.len() - 1)])));
+            let entries = format!(
+                "{name} <{}>",
+                list(element, (0..lanes).map(|lane| table[lane.min(table.len() - 1)]))
+            );
             return (0..lanes).fold(Value::new(&name, "poison"), |vector, lane| {
-                let at = self.op(&element_type(node.operand_element()), format!("extractelement {index}, i32 {lane}"));
-                let entry = self.op(&element_type(element), format!("extractelement {entries}, {at}"));
+                let at = self.op(
+                    &element_type(node.operand_element()),
+                    format!("extractelement {index}, i32 {lane}"),
+                );
+                let entry =
+                    self.op(&element_type(element), format!("extractelement {entries}, {at}"));
                 self.op(&name, format!("insertelement {vector}, {entry}, i32 {lane}"))
             });
         }
         let stored: ScalarMode = if element == BOOL { element.bits_type().into() } else { element };
-        let global = self.globals.table(format!("[{} x {}] [{}]", table.len(), element_type(stored), list(stored, table.iter().copied())));
-        let index = self.resize(index, false, ty.with_element(if node.operand_element().size() == 8 { U64 } else { samebits_types::U32 }));
-        let (pointers, loaded) = (self.machine.shaped(ty, 1, "ptr"), self.ty(ty.with_element(stored)));
-        let address = self.op(&pointers, format!("getelementptr {}, ptr {global}, {index}", element_type(stored)));
+        let global = self.globals.table(format!(
+            "[{} x {}] [{}]",
+            table.len(),
+            element_type(stored),
+            list(stored, table.iter().copied())
+        ));
+        let index = self.resize(
+            index,
+            false,
+            ty.with_element(if node.operand_element().size() == 8 {
+                U64
+            } else {
+                samebits_types::U32
+            }),
+        );
+        let (pointers, loaded) =
+            (self.machine.shaped(ty, 1, "ptr"), self.ty(ty.with_element(stored)));
+        let address = self.op(
+            &pointers,
+            format!("getelementptr {}, ptr {global}, {index}", element_type(stored)),
+        );
         let entry = if ty.is_vector() {
-            let arguments = [address, Value::new("i32", stored.size()), self.constant(ty.with_element(BOOL), 1), Value::new(&loaded, "poison")];
+            let arguments = [
+                address,
+                Value::new("i32", stored.size()),
+                self.constant(ty.with_element(BOOL), 1),
+                Value::new(&loaded, "poison"),
+            ];
             self.call(&loaded, "masked.gather", &[&loaded, &pointers], &arguments)
         } else {
             self.op(&loaded, format!("load {loaded}, {address}"))

@@ -85,17 +85,21 @@ impl<'g> Expr<'g> {
     }
 
     /// Whether its value is known once vscale is: a constant of any kind, or a `splat` or `series` of
-/// constants.
-pub fn is_constant(self) -> bool {
-let is_leaf = |expr: &Self| matches!(expr.op(), Op::Const | Op::ConstVector | Op::Poly | Op::Vscale);
-is_leaf(&self) || (matches!(self.op(), Op::Splat | Op::Series) && self.operands().iter().all(is_leaf))
-}
+    /// constants.
+    pub fn is_constant(self) -> bool {
+        let is_leaf =
+            |expr: &Self| matches!(expr.op(), Op::Const | Op::ConstVector | Op::Poly | Op::Vscale);
+        is_leaf(&self)
+            || (matches!(self.op(), Op::Splat | Op::Series) && self.operands().iter().all(is_leaf))
+    }
 
-/// A node like it on other operands.
-#[track_caller]
-pub fn with_operands(self, operands: &[Self]) -> Self { or_panic(self.graph.try_copy(&self.node(), operands)) }
+    /// A node like it on other operands.
+    #[track_caller]
+    pub fn with_operands(self, operands: &[Self]) -> Self {
+        or_panic(self.graph.try_copy(&self.node(), operands))
+    }
 
-/// Its declaration, if it is a parameter.
+    /// Its declaration, if it is a parameter.
     pub fn param(self) -> Option<Param> {
         let index = self
             .graph

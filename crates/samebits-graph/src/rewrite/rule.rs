@@ -22,7 +22,7 @@ pub struct Rule {
     captures: usize,
     needs: Needs,
     type_guards: Vec<Guard>,
-guards: Vec<Guard>,
+    guards: Vec<Guard>,
     build: Build,
 }
 
@@ -72,7 +72,8 @@ pub fn rule<const N: usize>(
         pattern,
         captures: N,
         needs: Needs::empty(),
-        type_guards: Vec::new(), guards: Vec::new(),
+        type_guards: Vec::new(),
+        guards: Vec::new(),
         build,
     })
 }
@@ -87,12 +88,12 @@ macro_rules! rules {
 
 impl<const N: usize> RuleBuilder<N> {
     /// Applies only where `guard` accepts the types of the captures.
-pub fn for_types(mut self, guard: impl Fn([Type; N]) -> bool + Send + Sync + 'static) -> Self {
-self.0.type_guards.push(Arc::new(move |captures| guard(array(captures).map(Expr::ty))));
-self
-}
+    pub fn for_types(mut self, guard: impl Fn([Type; N]) -> bool + Send + Sync + 'static) -> Self {
+        self.0.type_guards.push(Arc::new(move |captures| guard(array(captures).map(Expr::ty))));
+        self
+    }
 
-/// Applies only where `guard` accepts the captures. If it accepts a node, it should accept each
+    /// Applies only where `guard` accepts the captures. If it accepts a node, it should accept each
     /// constant that the node could equal, which is how it is tested by machine.
     pub fn when(mut self, guard: impl Fn([Expr<'_>; N]) -> bool + Send + Sync + 'static) -> Self {
         self.0.guards.push(Arc::new(move |captures| guard(array(captures))));
@@ -138,13 +139,16 @@ impl Rule {
     /// # Panics
     /// If their number is wrong.
     pub fn accepts(&self, captures: &[Expr<'_>]) -> bool {
-        self.accepts_types(captures) && self.guards.iter().all(|guard| guard(captures)) }
+        self.accepts_types(captures) && self.guards.iter().all(|guard| guard(captures))
+    }
 
-/// Whether it is for the types of these captures.
-///
-/// # Panics
-/// If their number is wrong.
-pub fn accepts_types(&self, captures: &[Expr<'_>]) -> bool { self.type_guards.iter().all(|guard| guard(captures)) }
+    /// Whether it is for the types of these captures.
+    ///
+    /// # Panics
+    /// If their number is wrong.
+    pub fn accepts_types(&self, captures: &[Expr<'_>]) -> bool {
+        self.type_guards.iter().all(|guard| guard(captures))
+    }
 
     /// What it needs and does not get, where it matches `root` with these captures.
     pub fn unmet_needs(&self, root: Expr<'_>, captures: &[Expr<'_>]) -> Needs {

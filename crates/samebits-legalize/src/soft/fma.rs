@@ -12,7 +12,10 @@ const LOWEST: i32 = -1 << 14;
 
 /// An integer of two words.
 #[derive(Clone, Copy)]
-struct Wide<'g> { high: Expr<'g>, low: Expr<'g> }
+struct Wide<'g> {
+    high: Expr<'g>,
+    low: Expr<'g>,
+}
 
 impl<'g> Wide<'g> {
     fn product(a: Expr<'g>, b: Expr<'g>) -> Self {
@@ -23,10 +26,15 @@ impl<'g> Wide<'g> {
         Self { high: a1 * b1 + carried + ((a0 * b1 + middle) >> half), low: a * b }
     }
 
-    fn width(self) -> u32 { self.low.element().bit_size() }
+    fn width(self) -> u32 {
+        self.low.element().bit_size()
+    }
 
     fn or_else(self, condition: Expr<'g>, other: Self) -> Self {
-        Self { high: condition.select(other.high, self.high), low: condition.select(other.low, self.low) }
+        Self {
+            high: condition.select(other.high, self.high),
+            low: condition.select(other.low, self.low),
+        }
     }
 
     fn plus(self, other: Self) -> Self {
@@ -35,7 +43,10 @@ impl<'g> Wide<'g> {
     }
 
     fn negated_if(self, condition: Expr<'g>) -> Self {
-        self.or_else(condition, Self { high: self.low.equals(0).select(-self.high, !self.high), low: -self.low })
+        self.or_else(
+            condition,
+            Self { high: self.low.equals(0).select(-self.high, !self.high), low: -self.low },
+        )
     }
 
     /// `count` is from 1 to the width of a word.
@@ -43,7 +54,10 @@ impl<'g> Wide<'g> {
         if count == self.width() {
             return Self { high: self.low, low: self.low.literal(0) };
         }
-        Self { high: self.high << count | self.low >> (self.width() - count), low: self.low << count }
+        Self {
+            high: self.high << count | self.low >> (self.width() - count),
+            low: self.low << count,
+        }
     }
 
     /// What falls off sets the lowest bit. `count` is below the width of two words.
@@ -73,13 +87,20 @@ pub(super) fn fma<'g>(a: Fields<'g>, b: Fields<'g>, c: Fields<'g>) -> Expr<'g> {
     let finite = sum(product, addend).rounded(a.format, Overflow::Plain);
     let cancels = c.is_infinite() & (is_negative ^ z.is_negative);
     let is_nan = a.is_nan() | b.is_nan() | c.is_nan() | (is_infinite & (is_zero | cancels));
-    let number = is_infinite.select(overflowed(a, is_negative, Overflow::Plain), c.is_infinite().select(c.value, finite));
+    let number = is_infinite.select(
+        overflowed(a, is_negative, Overflow::Plain),
+        c.is_infinite().select(c.value, finite),
+    );
     is_nan.select(a.constant(a.format.quiet_nan()), number)
 }
 
 /// ±`magnitude` × 2^(`exponent` - 2 · top).
 #[derive(Clone, Copy)]
-struct Term<'g> { is_negative: Expr<'g>, exponent: Expr<'g>, magnitude: Wide<'g> }
+struct Term<'g> {
+    is_negative: Expr<'g>,
+    exponent: Expr<'g>,
+    magnitude: Wide<'g>,
+}
 
 /// Both terms end in zeros, so bits fall off only where too few can cancel for them to matter.
 fn sum<'g>(a: Term<'g>, b: Term<'g>) -> Number<'g> {
@@ -96,8 +117,15 @@ fn sum<'g>(a: Term<'g>, b: Term<'g>) -> Number<'g> {
             true => total.high.equals(0) & total.low.lt(1u64 << (width - 2)),
             false => total.high.lt(1u64 << (width - 2 - shift)),
         };
-        (total, exponent) = (total.or_else(has_room, total.shifted_left(shift)), has_room.select(exponent - shift, exponent));
+        (total, exponent) = (
+            total.or_else(has_room, total.shifted_left(shift)),
+            has_room.select(exponent - shift, exponent),
+        );
     }
     // Only two negative terms can make -0, and then the total has no sign to show for it.
-    Number { is_negative: is_negative | (a.is_negative & b.is_negative), exponent: exponent + 3, significand: with_sticky(total.high, total.low) }
+    Number {
+        is_negative: is_negative | (a.is_negative & b.is_negative),
+        exponent: exponent + 3,
+        significand: with_sticky(total.high, total.low),
+    }
 }

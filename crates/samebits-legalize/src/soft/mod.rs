@@ -27,7 +27,8 @@ pub(crate) fn arithmetic<'g>(op: Op, operands: &[Fields<'g>]) -> Expr<'g> {
 
 /// What an overflow of this sign gives.
 fn overflowed<'g>(like: Fields<'g>, is_negative: Expr<'g>, overflow: Overflow) -> Expr<'g> {
-    let [negative, positive] = [true, false].map(|negative| like.constant(overflow.result(like.format, negative)));
+    let [negative, positive] =
+        [true, false].map(|negative| like.constant(overflow.result(like.format, negative)));
     is_negative.select(negative, positive)
 }
 
@@ -35,10 +36,14 @@ fn overflowed<'g>(like: Fields<'g>, is_negative: Expr<'g>, overflow: Overflow) -
 fn quotient<'g>(a: Fields<'g>, b: Fields<'g>) -> Expr<'g> {
     let (x, y) = (Number::of(a).normalised(), Number::of(b).normalised());
     let is_below = x.significand.lt(y.significand);
-    let (mut rest, mut bits) = (is_below.select(x.significand << 1, x.significand), x.significand.literal(0));
+    let (mut rest, mut bits) =
+        (is_below.select(x.significand << 1, x.significand), x.significand.literal(0));
     for place in (0..=x.top()).rev().take(a.format.significand_bits() as usize + 1) {
         let fits = rest.ge(y.significand);
-        (rest, bits) = (fits.select(rest - y.significand, rest) << 1, fits.select(bits | (1u64 << place), bits));
+        (rest, bits) = (
+            fits.select(rest - y.significand, rest) << 1,
+            fits.select(bits | (1u64 << place), bits),
+        );
     }
     let (is_negative, exponent) = (x.is_negative ^ y.is_negative, x.exponent - y.exponent);
     let exact = Number {
@@ -46,22 +51,32 @@ fn quotient<'g>(a: Fields<'g>, b: Fields<'g>) -> Expr<'g> {
         exponent: is_below.select(exponent - 1, exponent),
         significand: (a.is_zero() | b.is_infinite()).select(0, number::with_sticky(bits, rest)),
     };
-    let is_nan = a.is_nan() | b.is_nan() | (a.is_zero() & b.is_zero()) | (a.is_infinite() & b.is_infinite());
-    let number = (a.is_infinite() | b.is_zero()).select(overflowed(a, is_negative, Overflow::Plain), exact.rounded(a.format, Overflow::Plain));
+    let is_nan =
+        a.is_nan() | b.is_nan() | (a.is_zero() & b.is_zero()) | (a.is_infinite() & b.is_infinite());
+    let number = (a.is_infinite() | b.is_zero()).select(
+        overflowed(a, is_negative, Overflow::Plain),
+        exact.rounded(a.format, Overflow::Plain),
+    );
     is_nan.select(a.constant(a.format.quiet_nan()), number)
 }
 
 /// One bit of the root at a time, as in long division.
 fn root(a: Fields<'_>) -> Expr<'_> {
     let x = Number::of(a).normalised();
-    let (mut rest, mut bits) = ((x.exponent & 1).equals(0).select(x.significand, x.significand << 1), x.significand.literal(0));
+    let (mut rest, mut bits) = (
+        (x.exponent & 1).equals(0).select(x.significand, x.significand << 1),
+        x.significand.literal(0),
+    );
     for place in (0..=x.top()).rev().take(a.format.significand_bits() as usize + 1) {
         let trial = bits << 1 | (1u64 << place);
         let fits = rest.ge(trial);
-        (rest, bits) = (fits.select(rest - trial, rest) << 1, fits.select(bits | (1u64 << place), bits));
+        (rest, bits) =
+            (fits.select(rest - trial, rest) << 1, fits.select(bits | (1u64 << place), bits));
     }
-    let exact = Number { exponent: x.exponent >> 1, significand: number::with_sticky(bits, rest), ..x };
-    let number = (a.is_zero() | a.is_infinite()).select(a.value, exact.rounded(a.format, Overflow::Plain));
+    let exact =
+        Number { exponent: x.exponent >> 1, significand: number::with_sticky(bits, rest), ..x };
+    let number =
+        (a.is_zero() | a.is_infinite()).select(a.value, exact.rounded(a.format, Overflow::Plain));
     (a.is_nan() | (a.is_negative() & !a.is_zero())).select(a.constant(a.format.quiet_nan()), number)
 }
 
@@ -74,18 +89,25 @@ pub(crate) fn convert(x: Fields<'_>, to: ScalarFloatMode, overflow: Overflow) ->
     let result = Fields { value: exact.rounded(to, overflow), format: to };
     let nan = if from.has_infinity() && to.has_infinity() {
         let fraction = (x.bits() & from.fraction_mask()).cast(word);
-        let payload = fraction << (word.bit_size() - from.fraction_bits()) >> (word.bit_size() - to.fraction_bits());
+        let payload = fraction << (word.bit_size() - from.fraction_bits())
+            >> (word.bit_size() - to.fraction_bits());
         let magnitude = payload.cast(to.bits_type()) | to.quiet_nan();
         exact.is_negative.select(magnitude | to.sign_mask(), magnitude).bitcast(to)
     } else {
         result.constant(to.quiet_nan())
     };
-    x.is_nan().select(nan, x.is_infinite().select(overflowed(result, exact.is_negative, overflow), result.value))
+    x.is_nan().select(
+        nan,
+        x.is_infinite().select(overflowed(result, exact.is_negative, overflow), result.value),
+    )
 }
 
 /// The float nearest to an integer or a `bool`.
 pub(crate) fn from_integer(x: Expr<'_>, to: ScalarFloatMode, overflow: Overflow) -> Expr<'_> {
-    let (int, word) = (x.element().int().unwrap_or(U8), if x.element().size().max(to.size()) == 8 { U64 } else { U32 });
+    let (int, word) = (
+        x.element().int().unwrap_or(U8),
+        if x.element().size().max(to.size()) == 8 { U64 } else { U32 },
+    );
     let (is_negative, bits) = (x.cast(int).lt(0), x.cast(word));
     let magnitude = is_negative.select(-bits, bits);
     // Three bits make way for the headroom, where that loses none that rounding needs.
@@ -111,10 +133,15 @@ pub(crate) fn compare<'g>(op: Op, a: Fields<'g>, b: Fields<'g>) -> Expr<'g> {
 
 /// `min`, `max`, `minimum` or `maximum`.
 pub(crate) fn pick<'g>(op: Op, a: Fields<'g>, b: Fields<'g>) -> Expr<'g> {
-    let a_wins = if matches!(op, Op::Min | Op::Minimum) { a.order().lt(b.order()) } else { a.order().gt(b.order()) };
+    let a_wins = if matches!(op, Op::Min | Op::Minimum) {
+        a.order().lt(b.order())
+    } else {
+        a.order().gt(b.order())
+    };
     let nan = a.constant(a.format.quiet_nan());
     if matches!(op, Op::Min | Op::Max) {
-        (a.is_nan() & b.is_nan()).select(nan, (b.is_nan() | (a_wins & !a.is_nan())).select(a.value, b.value))
+        (a.is_nan() & b.is_nan())
+            .select(nan, (b.is_nan() | (a_wins & !a.is_nan())).select(a.value, b.value))
     } else {
         (a.is_nan() | b.is_nan()).select(nan, a_wins.select(a.value, b.value))
     }
@@ -124,7 +151,8 @@ pub(crate) fn pick<'g>(op: Op, a: Fields<'g>, b: Fields<'g>) -> Expr<'g> {
 pub(crate) fn to_integral(op: Op, x: Fields<'_>) -> Expr<'_> {
     let (format, magnitude) = (x.format, x.magnitude());
     let field = magnitude >> format.fraction_bits();
-    let unit = magnitude.literal(1) << (magnitude.literal(format.exponent_bias() + format.fraction_bits() as i32) - field);
+    let unit = magnitude.literal(1)
+        << (magnitude.literal(format.exponent_bias() + format.fraction_bits() as i32) - field);
     let (below, half) = (unit - 1, format.one() - format.min_normal());
     let (increment, small_goes_up) = match op {
         Op::Floor => (x.is_negative().select(below, 0), x.is_negative() & !x.is_zero()),
@@ -136,7 +164,9 @@ pub(crate) fn to_integral(op: Op, x: Fields<'_>) -> Expr<'_> {
         }
     };
     let small = small_goes_up.select(magnitude.literal(format.one()), 0);
-    let rounded = magnitude.lt(format.one()).select(small, (magnitude + increment) & !below).bitcast(format);
-    let is_whole = magnitude.ge(format.one() + u64::from(format.fraction_bits()) * format.min_normal());
+    let rounded =
+        magnitude.lt(format.one()).select(small, (magnitude + increment) & !below).bitcast(format);
+    let is_whole =
+        magnitude.ge(format.one() + u64::from(format.fraction_bits()) * format.min_normal());
     (is_whole | x.is_nan()).select(x.quieted(), rounded.copysign(x.value))
 }

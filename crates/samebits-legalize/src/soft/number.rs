@@ -22,7 +22,9 @@ pub(super) fn with_sticky<'g>(bits: Expr<'g>, lost: Expr<'g>) -> Expr<'g> {
 }
 
 impl<'g> Number<'g> {
-    pub fn of(x: Fields<'g>) -> Self { Self::in_words(x, if x.format.size() == 8 { U64 } else { U32 }) }
+    pub fn of(x: Fields<'g>) -> Self {
+        Self::in_words(x, if x.format.size() == 8 { U64 } else { U32 })
+    }
 
     pub fn in_words(x: Fields<'g>, word: ScalarIntMode) -> Self {
         let (format, magnitude) = (x.format, x.magnitude().cast(word));
@@ -31,14 +33,19 @@ impl<'g> Number<'g> {
         Self {
             is_negative: x.is_negative(),
             exponent: is_small.select(1, field) - format.exponent_bias(),
-            significand: is_small.select(fraction, fraction | format.min_normal()) << (word.bit_size() - 3 - format.fraction_bits()),
+            significand: is_small.select(fraction, fraction | format.min_normal())
+                << (word.bit_size() - 3 - format.fraction_bits()),
         }
     }
 
-    pub fn width(self) -> u32 { self.significand.element().bit_size() }
+    pub fn width(self) -> u32 {
+        self.significand.element().bit_size()
+    }
 
     /// The place of the leading bit of a normal significand. The two above it are headroom.
-    pub fn top(self) -> u32 { self.width() - 3 }
+    pub fn top(self) -> u32 {
+        self.width() - 3
+    }
 
     /// The same number with its leading bit at the top.
     pub fn normalised(mut self) -> Self {
@@ -60,10 +67,19 @@ impl<'g> Number<'g> {
         let almost_half = (significand.literal(1) << (shift - 1)) - 1;
         let kept = (significand + almost_half + (significand >> shift & 1)) >> shift;
         // The leading bit, and any carry out of it, add to the exponent field.
-        let field = above_least.max(0).min(format.max_exponent() + 1 - format.min_exponent()).to_bits();
+        let field =
+            above_least.max(0).min(format.max_exponent() + 1 - format.min_exponent()).to_bits();
         let magnitude = significand.equals(0).select(0, (field << format.fraction_bits()) + kept);
-        let magnitude = magnitude.gt(format.max_finite()).select(overflow.result(format, false), magnitude);
-        let has_sign = if format.has_negative_zero() { is_negative } else { is_negative & magnitude.differs(0) };
-        has_sign.select(magnitude | format.sign_mask(), magnitude).cast(format.bits_type()).bitcast(format)
+        let magnitude =
+            magnitude.gt(format.max_finite()).select(overflow.result(format, false), magnitude);
+        let has_sign = if format.has_negative_zero() {
+            is_negative
+        } else {
+            is_negative & magnitude.differs(0)
+        };
+        has_sign
+            .select(magnitude | format.sign_mask(), magnitude)
+            .cast(format.bits_type())
+            .bitcast(format)
     }
 }

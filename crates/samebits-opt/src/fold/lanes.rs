@@ -16,10 +16,13 @@ fn lanes_of(expr: Expr<'_>) -> Option<Vec<u64>> {
     }
 }
 
-fn lane(lanes: &[u64], index: usize) -> u64 { lanes[index.min(lanes.len() - 1)] }
+fn lane(lanes: &[u64], index: usize) -> u64 {
+    lanes[index.min(lanes.len() - 1)]
+}
 
 pub(super) fn fold(expr: Expr<'_>) -> Option<Result<Expr<'_>, Obstacle>> {
-    let operands: Vec<Vec<u64>> = expr.operands().into_iter().map(lanes_of).collect::<Option<_>>()?;
+    let operands: Vec<Vec<u64>> =
+        expr.operands().into_iter().map(lanes_of).collect::<Option<_>>()?;
     let node = expr.node();
     let lanes = if node.op().is_math() {
         return None;
@@ -27,7 +30,8 @@ pub(super) fn fold(expr: Expr<'_>) -> Option<Result<Expr<'_>, Obstacle>> {
         lanes_of(expr)?
     } else if node.is_lanewise() {
         let count = operands.iter().map(Vec::len).max()?;
-        let at = |index| std::array::from_fn(|i| operands.get(i).map_or(0, |lanes| lane(lanes, index)));
+        let at =
+            |index| std::array::from_fn(|i| operands.get(i).map_or(0, |lanes| lane(lanes, index)));
         match (0..count).map(|index| evaluate(expr, &node, at(index))).collect() {
             Ok(lanes) => lanes,
             Err(obstacle) => return Some(Err(obstacle)),
@@ -45,13 +49,20 @@ pub(super) fn fold(expr: Expr<'_>) -> Option<Result<Expr<'_>, Obstacle>> {
 fn evaluate(expr: Expr<'_>, node: &Node, operands: [u64; 3]) -> Result<u64, Obstacle> {
     let attributes: Attributes = expr.graph().attributes();
     let run = |mode: DenormalMode, tininess: Tininess| {
-        let mut env = FpEnv::new(attributes.denormals().resolve(mode), FloatRules::GENERIC.with_flush(tininess));
+        let mut env = FpEnv::new(
+            attributes.denormals().resolve(mode),
+            FloatRules::GENERIC.with_flush(tininess),
+        );
         (node.evaluate(operands, &mut env).expect("it is lanewise, and not math"), env.raised())
     };
     let (bits, raised) = run(DenormalMode::IEEE, Tininess::Subnormal);
     let mut raises = !raised.is_empty();
     if node.is_float_arithmetic() && mode_of(expr) != DenormalMode::IEEE {
-        let modes = if attributes.denormals().is_dynamic() { DenormalMode::DYNAMIC } else { DenormalMode::IEEE };
+        let modes = if attributes.denormals().is_dynamic() {
+            DenormalMode::DYNAMIC
+        } else {
+            DenormalMode::IEEE
+        };
         for tininess in Tininess::ALL.into_iter().rev() {
             for (other, raised) in modes.concrete().map(|mode| run(mode, tininess)) {
                 match tininess {
@@ -73,23 +84,39 @@ fn across_lanes(expr: Expr<'_>, node: &Node, operands: &[Vec<u64>]) -> Option<Ve
         Op::All => Some(vec![(!a.contains(&0)).into()]),
         Op::Series if operands[1] == [0] => Some(a.clone()),
         Op::Series => {
-            let at = |index: usize| a[0].wrapping_add(operands[1][0].wrapping_mul(index as u64)) & element.mask();
+            let at = |index: usize| {
+                a[0].wrapping_add(operands[1][0].wrapping_mul(index as u64)) & element.mask()
+            };
             Some((0..count_of(expr)?).map(at).collect())
         }
         Op::FirstLanes if a[0] == 0 => Some(vec![0]),
-        Op::FirstLanes => Some((0..count_of(expr)? as u64).map(|index| (index < a[0]).into()).collect()),
+        Op::FirstLanes => {
+            Some((0..count_of(expr)? as u64).map(|index| (index < a[0]).into()).collect())
+        }
         Op::Bitcast => {
             let stated = if let Attr::Order(order) = *node.attr() { Some(order) } else { None };
-            let is_big = stated.or(expr.graph().attributes().layout().byte_order())? == ByteOrder::Big;
-            let [from, to] = [node.operand_element(), element].map(|element| element.size() as usize);
-            let shift = |byte: usize, size: usize| 8 * if is_big { size - 1 - byte % size } else { byte % size };
+            let is_big =
+                stated.or(expr.graph().attributes().layout().byte_order())? == ByteOrder::Big;
+            let [from, to] =
+                [node.operand_element(), element].map(|element| element.size() as usize);
+            let shift = |byte: usize, size: usize| {
+                8 * if is_big { size - 1 - byte % size } else { byte % size }
+            };
             let byte = |at: usize| (lane(a, at / from) >> shift(at, from) & 0xff) << shift(at, to);
-            Some((0..count_of(expr)?).map(|index| (index * to..(index + 1) * to).map(byte).sum()).collect())
+            Some(
+                (0..count_of(expr)?)
+                    .map(|index| (index * to..(index + 1) * to).map(byte).sum())
+                    .collect(),
+            )
         }
         _ if a.len() == 1 && operands.iter().all(|lanes| lanes == a) => Some(a.clone()),
         _ => {
-            let counts: Vec<usize> = expr.operands().into_iter().map(count_of).collect::<Option<_>>()?;
-            let source = |index| node.lane_source(index, &counts, 1).map(|(operand, index)| lane(&operands[operand], index));
+            let counts: Vec<usize> =
+                expr.operands().into_iter().map(count_of).collect::<Option<_>>()?;
+            let source = |index| {
+                node.lane_source(index, &counts, 1)
+                    .map(|(operand, index)| lane(&operands[operand], index))
+            };
             (0..count_of(expr)?).map(source).collect()
         }
     }

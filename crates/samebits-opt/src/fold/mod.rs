@@ -19,11 +19,14 @@ pub(crate) fn fold(expr: Expr<'_>) -> Option<Fold<'_>> {
     if expr.op().arity() == 0 && expr.op() != Op::ConstVector {
         return None;
     }
-    let done = |name, folded: Option<_>| folded.filter(|&folded| folded != expr).map(|folded| Fold::Done(name, folded));
+    let done = |name, folded: Option<_>| {
+        folded.filter(|&folded| folded != expr).map(|folded| Fold::Done(name, folded))
+    };
     match lanes::fold(expr) {
         Some(Ok(folded)) => done("fold-constants", Some(folded)),
         Some(Err(obstacle)) => Some(Fold::HeldBack("fold-constants", obstacle)),
-        None => done("fold-symbolic", symbolic::fold(expr)).or_else(|| done("fold-bounds", by_bounds(expr))),
+        None => done("fold-symbolic", symbolic::fold(expr))
+            .or_else(|| done("fold-bounds", by_bounds(expr))),
     }
 }
 
@@ -34,7 +37,11 @@ fn by_bounds(expr: Expr<'_>) -> Option<Expr<'_>> {
         return None;
     }
     let (low, high) = facts(expr).integer_range()?.into_inner();
-    let may_raise = || expr.graph().attributes().is_strict() && expr.node().is_float_arithmetic() && !is_silent(expr);
+    let may_raise = || {
+        expr.graph().attributes().is_strict()
+            && expr.node().is_float_arithmetic()
+            && !is_silent(expr)
+    };
     (low == high && !may_raise()).then(|| expr.literal(Literal::Bits(low as u64 & element.mask())))
 }
 
@@ -57,6 +64,11 @@ pub(crate) fn is_silent(expr: Expr<'_>) -> bool {
 /// The mode that governs `expr`: of those that it reads and writes through, one that flushes.
 pub(crate) fn mode_of(expr: Expr<'_>) -> DenormalMode {
     let modes = expr.graph().attributes().denormals();
-    let formats = [expr.node().operand_element(), expr.element()].into_iter().filter_map(|element| element.float());
-    formats.map(|format| modes.of(format)).find(|&mode| mode != DenormalMode::IEEE).unwrap_or_default()
+    let formats = [expr.node().operand_element(), expr.element()]
+        .into_iter()
+        .filter_map(|element| element.float());
+    formats
+        .map(|format| modes.of(format))
+        .find(|&mode| mode != DenormalMode::IEEE)
+        .unwrap_or_default()
 }

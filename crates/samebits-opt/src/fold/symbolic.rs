@@ -12,7 +12,11 @@ pub(super) fn fold(expr: Expr<'_>) -> Option<Expr<'_>> {
             let scalar = vector.operands()[0];
             Some(if expr.ty().is_vector() { scalar.splat(expr.ty()) } else { scalar })
         }
-        _ if expr.element().int().is_none() || !operands.iter().all(|operand| operand.is_constant()) => None,
+        _ if expr.element().int().is_none()
+            || !operands.iter().all(|operand| operand.is_constant()) =>
+        {
+            None
+        }
         _ if operands.iter().any(|operand| operand.op() == Op::Series) => series(expr, &operands),
         _ => polynomial(expr, &operands),
     }
@@ -46,15 +50,20 @@ fn series<'g>(expr: Expr<'g>, operands: &[Expr<'g>]) -> Option<Expr<'g>> {
         (Op::Splat, &[base]) => Some((base, None)),
         _ => vector.constant().map(|bits| (scalar(bits), None)),
     };
-    let (base, step) = match (expr.op(), &operands.iter().map(parts).collect::<Option<Vec<_>>>()?[..]) {
-        (Op::Add, &[(a, s), (b, t)]) => (a + b, s.unwrap_or(scalar(0)) + t.unwrap_or(scalar(0))),
-        (Op::Sub, &[(a, s), (b, t)]) => (a - b, s.unwrap_or(scalar(0)) - t.unwrap_or(scalar(0))),
-        (Op::Mul, &[(a, Some(s)), (k, None)] | &[(k, None), (a, Some(s))]) => (a * k, s * k),
-        (Op::Shl, &[(a, Some(s)), (k, None)]) => (a << k, s << k),
-        (Op::Neg, &[(a, Some(s))]) => (-a, -s),
-        (Op::Reverse, &[(a, Some(s))]) => (a + graph.poly(int, expr.ty().lanes() - 1) * s, -s),
-        (Op::Extract, &[(a, Some(s))]) => (a + graph.poly(int, expr.node().poly()?) * s, s),
-        _ => return None,
-    };
+    let (base, step) =
+        match (expr.op(), &operands.iter().map(parts).collect::<Option<Vec<_>>>()?[..]) {
+            (Op::Add, &[(a, s), (b, t)]) => {
+                (a + b, s.unwrap_or(scalar(0)) + t.unwrap_or(scalar(0)))
+            }
+            (Op::Sub, &[(a, s), (b, t)]) => {
+                (a - b, s.unwrap_or(scalar(0)) - t.unwrap_or(scalar(0)))
+            }
+            (Op::Mul, &[(a, Some(s)), (k, None)] | &[(k, None), (a, Some(s))]) => (a * k, s * k),
+            (Op::Shl, &[(a, Some(s)), (k, None)]) => (a << k, s << k),
+            (Op::Neg, &[(a, Some(s))]) => (-a, -s),
+            (Op::Reverse, &[(a, Some(s))]) => (a + graph.poly(int, expr.ty().lanes() - 1) * s, -s),
+            (Op::Extract, &[(a, Some(s))]) => (a + graph.poly(int, expr.node().poly()?) * s, s),
+            _ => return None,
+        };
     Some(if expr.ty().is_vector() { base.series(step, expr.ty()) } else { base })
 }

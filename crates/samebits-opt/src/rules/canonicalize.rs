@@ -12,8 +12,9 @@ pub(super) fn all() -> Vec<Rule> {
         rule("div-one", |[x]| x / 1.0, |[x]| x.canonicalize()),
         rule("add-negative-zero", |[x]| x + -0.0, |[x]| x.canonicalize()),
         rule("sub-zero", |[x]| x - 0.0, |[x]| x.canonicalize()),
-        rule("add-zero", |[x]| x + 0.0, |[x]| x.canonicalize())
-            .when(|[x]| facts(x).is_never(FloatClass::NEGATIVE_ZERO | FloatClass::NEGATIVE_SUBNORMAL)),
+        rule("add-zero", |[x]| x + 0.0, |[x]| x.canonicalize()).when(
+            |[x]| facts(x).is_never(FloatClass::NEGATIVE_ZERO | FloatClass::NEGATIVE_SUBNORMAL)
+        ),
         rule("min-self", |[x]| x.min(x), |[x]| x.canonicalize()).for_types(floats),
         rule("max-self", |[x]| x.max(x), |[x]| x.canonicalize()).for_types(floats),
         rule("canonicalize-twice", |[x]| x.canonicalize().canonicalize(), |[x]| x.canonicalize()),
@@ -23,9 +24,11 @@ pub(super) fn all() -> Vec<Rule> {
         rule("canonicalize-canonical", |[x]| x.canonicalize(), |[x]| x)
             .when(|[x]| facts(x).is_canonical()),
         // Where inputs are flushed, a subnormal equals zero too.
-        rule("canonicalize-zero", |[x, y]| x.equals(0.0).select(x.canonicalize(), y), |[x, y]| {
-            x.equals(0.0).select(x, y)
-        })
+        rule(
+            "canonicalize-zero",
+            |[x, y]| x.equals(0.0).select(x.canonicalize(), y),
+            |[x, y]| { x.equals(0.0).select(x, y) }
+        )
         .needs(Needs::IEEE_INPUTS),
     ];
     let consumers = Op::ALL.iter().filter(|&&op| op.is_arithmetic() && op != Op::Canonicalize);
@@ -39,14 +42,33 @@ fn consumed_by(op: Op) -> Vec<Rule> {
     let name = |operand: &str| format!("canonicalize-before-{op}{operand}");
     let needs = Needs::INPUTS_FLUSH_IF_OUTPUTS_DO;
     let mut all = match op.arity() {
-        1 => rules![rule(name(""), |[x, all]| all.is(Pat::apply(op, [x.canonicalize()])), |[x, all]| all.with_operands(&[x])).needs(needs)],
+        1 => rules![
+            rule(
+                name(""),
+                |[x, all]| all.is(Pat::apply(op, [x.canonicalize()])),
+                |[x, all]| all.with_operands(&[x])
+            )
+            .needs(needs)
+        ],
         2 => rules![
-            rule(name(""), |[x, y, all]| all.is(Pat::apply(op, [x.canonicalize(), y])), |[x, y, all]| all.with_operands(&[x, y])).needs(needs),
-            rule(name("-right"), |[x, y, all]| all.is(Pat::apply(op, [x, y.canonicalize()])), |[x, y, all]| all.with_operands(&[x, y])).needs(needs),
+            rule(
+                name(""),
+                |[x, y, all]| all.is(Pat::apply(op, [x.canonicalize(), y])),
+                |[x, y, all]| all.with_operands(&[x, y])
+            )
+            .needs(needs),
+            rule(
+                name("-right"),
+                |[x, y, all]| all.is(Pat::apply(op, [x, y.canonicalize()])),
+                |[x, y, all]| all.with_operands(&[x, y])
+            )
+            .needs(needs),
         ],
         _ => rules![
-            rule(name(""), |[x, y, z]| x.canonicalize().fma(y, z), |[x, y, z]| x.fma(y, z)).needs(needs),
-            rule(name("-addend"), |[x, y, z]| x.fma(y, z.canonicalize()), |[x, y, z]| x.fma(y, z)).needs(needs),
+            rule(name(""), |[x, y, z]| x.canonicalize().fma(y, z), |[x, y, z]| x.fma(y, z))
+                .needs(needs),
+            rule(name("-addend"), |[x, y, z]| x.fma(y, z.canonicalize()), |[x, y, z]| x.fma(y, z))
+                .needs(needs),
         ],
     };
     if op.arity() == 2 && op.is_commutative() {

@@ -5,20 +5,32 @@ use samebits_graph::{Expr, Literal, Rule, rule, rules};
 use super::not_floats;
 use crate::facts;
 
-fn zero(like: Expr<'_>) -> Expr<'_> { like.literal(Literal::Bits(0)) }
+fn zero(like: Expr<'_>) -> Expr<'_> {
+    like.literal(Literal::Bits(0))
+}
 
-fn ones(like: Expr<'_>) -> Expr<'_> { like.literal(Literal::Bits(like.element().mask())) }
+fn ones(like: Expr<'_>) -> Expr<'_> {
+    like.literal(Literal::Bits(like.element().mask()))
+}
 
-fn is_nonnegative(x: Expr<'_>) -> bool { facts(x).integer_range().is_some_and(|range| *range.start() >= 0) }
+fn is_nonnegative(x: Expr<'_>) -> bool {
+    facts(x).integer_range().is_some_and(|range| *range.start() >= 0)
+}
 
-fn is_power_of_two(c: Expr<'_>) -> bool { c.constant().is_some_and(u64::is_power_of_two) && is_nonnegative(c) }
+fn is_power_of_two(c: Expr<'_>) -> bool {
+    c.constant().is_some_and(u64::is_power_of_two) && is_nonnegative(c)
+}
 
-fn log2(c: Expr<'_>) -> u32 { c.constant().map_or(0, u64::trailing_zeros) % c.element().bit_size() }
+fn log2(c: Expr<'_>) -> u32 {
+    c.constant().map_or(0, u64::trailing_zeros) % c.element().bit_size()
+}
 
 /// Whether `x` is within a constant mask of low bits.
 fn is_within(x: Expr<'_>, mask: Expr<'_>) -> bool {
     let low_ones = mask.constant().map_or(0, u64::trailing_ones);
-    facts(x).integer_range().is_some_and(|range| *range.start() >= 0 && range.end() >> low_ones == 0)
+    facts(x)
+        .integer_range()
+        .is_some_and(|range| *range.start() >= 0 && range.end() >> low_ones == 0)
 }
 
 pub(super) fn arithmetic() -> Vec<Rule> {
@@ -36,13 +48,26 @@ pub(super) fn arithmetic() -> Vec<Rule> {
         rule("int-add-sub", |[x, y]| (x + y) - y, |[x, _]| x).for_types(not_floats),
         rule("int-sub-add", |[x, y]| (x - y) + y, |[x, _]| x).for_types(not_floats),
         rule("int-neg-sub", |[x, y]| -(x - y), |[x, y]| y - x).for_types(not_floats),
-        rule("int-add-constants", |[x, c, d]| (x + c.constant()) + d.constant(), |[x, c, d]| x + (c + d)).for_types(not_floats),
-        rule("int-mul-constants", |[x, c, d]| (x * c.constant()) * d.constant(), |[x, c, d]| x * (c * d)).for_types(not_floats),
+        rule(
+            "int-add-constants",
+            |[x, c, d]| (x + c.constant()) + d.constant(),
+            |[x, c, d]| x + (c + d)
+        )
+        .for_types(not_floats),
+        rule(
+            "int-mul-constants",
+            |[x, c, d]| (x * c.constant()) * d.constant(),
+            |[x, c, d]| x * (c * d)
+        )
+        .for_types(not_floats),
         rule("int-div-power-of-two", |[x, c]| x / c.constant(), |[x, c]| x >> log2(c))
-            .for_types(not_floats).when(|[x, c]| is_power_of_two(c) && is_nonnegative(x)),
+            .for_types(not_floats)
+            .when(|[x, c]| is_power_of_two(c) && is_nonnegative(x)),
         rule("int-rem-power-of-two", |[x, c]| x % c.constant(), |[x, c]| x & (c - 1))
             .when(|[x, c]| is_power_of_two(c) && is_nonnegative(x)),
-        rule("int-abs-positive", |[x]| x.abs(), |[x]| x).for_types(not_floats).when(|[x]| is_nonnegative(x)),
+        rule("int-abs-positive", |[x]| x.abs(), |[x]| x)
+            .for_types(not_floats)
+            .when(|[x]| is_nonnegative(x)),
         rule("int-min-self", |[x]| x.min(x), |[x]| x).for_types(not_floats),
         rule("int-max-self", |[x]| x.max(x), |[x]| x).for_types(not_floats),
     ]
@@ -68,7 +93,11 @@ pub(super) fn bitwise() -> Vec<Rule> {
         rule("xor-xor", |[x, y]| (x ^ y) ^ y, |[x, _]| x),
         rule("and-or", |[x, y]| x & (x | y), |[x, _]| x),
         rule("or-and", |[x, y]| x | (x & y), |[x, _]| x),
-        rule("and-constants", |[x, c, d]| (x & c.constant()) & d.constant(), |[x, c, d]| x & (c & d)),
+        rule(
+            "and-constants",
+            |[x, c, d]| (x & c.constant()) & d.constant(),
+            |[x, c, d]| x & (c & d)
+        ),
         rule("and-needless", |[x, c]| x & c.constant(), |[x, _]| x).when(|[x, c]| is_within(x, c)),
         rule("shl-zero", |[x]| x << 0, |[x]| x),
         rule("shr-zero", |[x]| x >> 0, |[x]| x),

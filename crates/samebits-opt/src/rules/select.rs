@@ -6,7 +6,9 @@ use samebits_types::Type;
 use super::not_floats;
 
 /// One `bool` may choose between vectors, and then it cannot stand for the result.
-fn same_shape<const N: usize>(types: [Type; N]) -> bool { types[0].same_shape(types[N - 1]) }
+fn same_shape<const N: usize>(types: [Type; N]) -> bool {
+    types[0].same_shape(types[N - 1])
+}
 
 pub(super) fn all() -> Vec<Rule> {
     rules![
@@ -14,13 +16,27 @@ pub(super) fn all() -> Vec<Rule> {
         rule("select-false", |[a, b]| a.literal(false).select(a, b), |[_, b]| b),
         rule("select-same", |[c, a]| c.select(a, a), |[_, a]| a),
         // Swapping the arms would move the mark to the wrong one.
-        rule("select-not", |[c, a, b, all]| all.is((!c).select(a, b)), |[c, a, b, _]| c.select(b, a))
-            .when(|[.., all]| !all.node().is_rare()),
-        rule("select-select-first", |[c, a, b, d, all]| all.is(c.select(c.select(a, b), d)), |[c, a, _, d, all]| all.with_operands(&[c, a, d])),
-        rule("select-select-second", |[c, a, b, d, all]| all.is(c.select(a, c.select(b, d))), |[c, a, _, d, all]| all.with_operands(&[c, a, d])),
+        rule(
+            "select-not",
+            |[c, a, b, all]| all.is((!c).select(a, b)),
+            |[c, a, b, _]| c.select(b, a)
+        )
+        .when(|[.., all]| !all.node().is_rare()),
+        rule(
+            "select-select-first",
+            |[c, a, b, d, all]| all.is(c.select(c.select(a, b), d)),
+            |[c, a, _, d, all]| all.with_operands(&[c, a, d])
+        ),
+        rule(
+            "select-select-second",
+            |[c, a, b, d, all]| all.is(c.select(a, c.select(b, d))),
+            |[c, a, _, d, all]| all.with_operands(&[c, a, d])
+        ),
         rule("select-or", |[c, b]| c.select(true, b), |[c, b]| c | b).for_types(same_shape),
         rule("select-and", |[c, a]| c.select(a, false), |[c, a]| c & a).for_types(same_shape),
-        rule("int-select-min", |[a, b]| a.lt(b).select(a, b), |[a, b]| a.min(b)).for_types(not_floats),
-        rule("int-select-max", |[a, b]| a.lt(b).select(b, a), |[a, b]| a.max(b)).for_types(not_floats),
+        rule("int-select-min", |[a, b]| a.lt(b).select(a, b), |[a, b]| a.min(b))
+            .for_types(not_floats),
+        rule("int-select-max", |[a, b]| a.lt(b).select(b, a), |[a, b]| a.max(b))
+            .for_types(not_floats),
     ]
 }

@@ -4,7 +4,9 @@ mod predicate;
 
 use std::collections::HashSet;
 
-use samebits_graph::{Access, Address, Effect, Expr, Graph, Kernel, Literal, Op, Param, Translation};
+use samebits_graph::{
+    Access, Address, Effect, Expr, Graph, Kernel, Literal, Op, Param, Translation,
+};
 use samebits_types::{BOOL, GLOBAL, Layout, Type, U64};
 
 use crate::Error;
@@ -61,10 +63,14 @@ pub fn map(kernel: &Kernel, registers: Registers) -> Result<Kernel, Error> {
 
 /// For each node, whether it may differ from element to element.
 fn varying(kernel: &Kernel) -> Vec<bool> {
-    let indices: HashSet<_> = kernel.body().walk().filter_map(|statement| match statement.effect() {
-        Effect::For(l) => Some(l.index),
-        _ => None,
-    }).collect();
+    let indices: HashSet<_> = kernel
+        .body()
+        .walk()
+        .filter_map(|statement| match statement.effect() {
+            Effect::For(l) => Some(l.index),
+            _ => None,
+        })
+        .collect();
     let mut varying: Vec<bool> = kernel.params().iter().map(|param| !param.is_uniform()).collect();
     for (id, node) in kernel.nodes().skip(varying.len()) {
         let is_source = node.op() == Op::Value && !indices.contains(&id);
@@ -79,11 +85,20 @@ fn shape(kernel: &Kernel, registers: Registers) -> Type {
     let has_ragged_loop = kernel.body().walk().any(|statement| {
         matches!(statement.effect(), Effect::For(l) if [l.start, l.end, l.step].iter().any(|id| varying[id.index()]))
     });
-    let is_serial = has_ragged_loop || kernel.attributes().is_strict() || kernel.uses_memory() || kernel.nodes().any(|(_, node)| node.ty().is_vector());
-    let types = kernel.nodes().filter(|(id, _)| varying[id.index()]).map(|(_, node)| node.ty()).chain(kernel.results().iter().copied());
+    let is_serial = has_ragged_loop
+        || kernel.attributes().is_strict()
+        || kernel.uses_memory()
+        || kernel.nodes().any(|(_, node)| node.ty().is_vector());
+    let types = kernel
+        .nodes()
+        .filter(|(id, _)| varying[id.index()])
+        .map(|(_, node)| node.ty())
+        .chain(kernel.results().iter().copied());
     let widest = types.map(|ty| ty.element().bit_size()).max().unwrap_or(8);
     let vector = match registers {
-        Registers::Fixed(bits) if !is_serial && bits > widest => Type::fixed(BOOL, bits / widest).ok(),
+        Registers::Fixed(bits) if !is_serial && bits > widest => {
+            Type::fixed(BOOL, bits / widest).ok()
+        }
         Registers::Scalable if !is_serial => Type::scalable(BOOL, 128 / widest).ok(),
         _ => None,
     };
@@ -104,12 +119,25 @@ impl<'k, 'g> Arrays<'k, 'g> {
     fn new(kernel: &'k Kernel, graph: &'g Graph, shape: Type) -> Self {
         let taken: HashSet<&str> = kernel.params().iter().map(Param::name).collect();
         let fresh = |mut name: String| {
-            while taken.contains(name.as_str()) { name.push('_'); }
+            while taken.contains(name.as_str()) {
+                name.push('_');
+            }
             name
         };
-        let input = |param: &Param| if param.is_uniform() { graph.add_param(param.clone()) } else { graph.param(param.name(), GLOBAL) };
+        let input = |param: &Param| {
+            if param.is_uniform() {
+                graph.add_param(param.clone())
+            } else {
+                graph.param(param.name(), GLOBAL)
+            }
+        };
         let results = kernel.results().len();
-        let output = |index: usize| graph.param(fresh(if results == 1 { "out".into() } else { format!("out{index}") }), GLOBAL);
+        let output = |index: usize| {
+            graph.param(
+                fresh(if results == 1 { "out".into() } else { format!("out{index}") }),
+                GLOBAL,
+            )
+        };
         Self {
             kernel,
             shape,
@@ -130,15 +158,28 @@ impl<'k, 'g> Arrays<'k, 'g> {
         };
         let mut arguments = Vec::new();
         for (param, &input) in self.kernel.params().iter().zip(&self.inputs) {
-            arguments.push(if param.is_uniform() { input } else {
+            arguments.push(if param.is_uniform() {
+                input
+            } else {
                 let mut address = address(input, param.ty());
                 address.mask = mask;
                 graph.load(self.shape.with_element(param.ty().element()), address)?
             });
         }
-        let outputs = self.outputs.iter().zip(self.kernel.results()).map(|(&output, &ty)| address(output, ty)).collect();
+        let outputs = self
+            .outputs
+            .iter()
+            .zip(self.kernel.results())
+            .map(|(&output, &ty)| address(output, ty))
+            .collect();
         let mut translation = Translation::new(self.kernel, graph, &arguments, &self.slots)?;
-        let mut predicated = Predicated { graph, shape: self.shape, outputs, some_slot: self.slots.first().copied(), active: mask };
+        let mut predicated = Predicated {
+            graph,
+            shape: self.shape,
+            outputs,
+            some_slot: self.slots.first().copied(),
+            active: mask,
+        };
         predicated.run(&mut translation, self.kernel.body()).map(drop)
     }
 }

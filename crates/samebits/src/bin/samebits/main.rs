@@ -1,12 +1,15 @@
 //! The `samebits` command.
 
-mod arguments;
-mod lower;
+mod emit;
+mod inspect;
 mod options;
+mod passes;
 mod run;
 mod source;
 mod sweep;
+mod targets;
 
+use std::ffi::OsString;
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 
@@ -26,12 +29,31 @@ enum Command {
         after_help = "Examples:\n  samebits run wave.sb 0.5 -2\n  samebits run copy.sb hex:0011aabb zero:4 --write dst=out.bin"
     )]
     Run(run::Options),
+    /// Print the optimised module
+    #[command(after_help = "Example:\n  samebits opt wave.sb --explain")]
+    Opt(passes::Opt),
     /// Print a module lowered for a target
     #[command(after_help = "Example:\n  samebits lower wave.sb --target minimal")]
-    Lower(lower::Options),
+    Lower(passes::Lower),
+    /// Print a `little` or `big` module in portable form
+    #[command(after_help = "Example:\n  samebits lower pcm.sb --target s390x | samebits raise -")]
+    Raise(passes::Raise),
+    /// Print lowered source that needs no math library
+    #[command(
+        after_help = "Example:\n  samebits emit sine.sb --to c --target x86-64-v3 --map --header sine.h > sine.c"
+    )]
+    Emit(emit::Options),
     /// Measure a kernel's error in ulp
     #[command(after_help = "Example:\n  samebits sweep sine.sb --against sin --target host")]
     Sweep(sweep::Options),
+    /// Show an encoding's fields, class and canonical form
+    #[command(
+        after_help = "Examples:\n  samebits inspect f16 0.1\n  samebits inspect d64dpd 0x22380000000003ff --json"
+    )]
+    Inspect(inspect::Options),
+    /// List the targets, and which of them can run on this machine
+    #[command(after_help = "Example:\n  samebits targets")]
+    Targets,
 }
 
 /// How a command that could do its work ended.
@@ -44,14 +66,33 @@ enum Verdict {
 
 fn dispatch(command: Command, out: &mut impl Write) -> Result<Verdict> {
     match command {
-        Command::Run(options) => run::run(&options, out).map(|()| Verdict::Fine),
-        Command::Lower(options) => lower::run(&options, out).map(|()| Verdict::Fine),
-        Command::Sweep(options) => sweep::run(&options, out),
+        Command::Run(options) => run::run(&options, out)?,
+        Command::Opt(options) => options.run(out)?,
+        Command::Lower(options) => options.run(out)?,
+        Command::Raise(options) => options.run(out)?,
+        Command::Emit(options) => emit::run(&options, out)?,
+        Command::Sweep(options) => return sweep::run(&options, out),
+        Command::Inspect(options) => inspect::run(&options, out)?,
+        Command::Targets => targets::run(out)?,
+    }
+    Ok(Verdict::Fine)
+}
+
+/// Puts a space before a word like `-1.5` or `-inf`, so that it is not taken for an option.
+fn shield_negative_number(word: OsString) -> OsString {
+    let is_number = |rest: &str| {
+        rest.starts_with(|c: char| c.is_ascii_digit() || c == '.')
+            || rest.starts_with("inf")
+            || rest.starts_with("nan")
+    };
+    match word.to_str() {
+        Some(text) if text.strip_prefix('-').is_some_and(is_number) => format!(" {text}").into(),
+        _ => word,
     }
 }
 
 fn main() -> ExitCode {
-    let command = Command::parse_from(std::env::args_os().map(arguments::shield_negative_number));
+    let command = Command::parse_from(std::env::args_os().map(shield_negative_number));
     let mut out = BufWriter::new(io::stdout().lock());
     let (verdict, flushed) = (dispatch(command, &mut out), out.flush());
     let is_closed_pipe = |error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe;

@@ -1,12 +1,16 @@
 //! The options that several commands share.
 
-use std::borrow::Cow;
+use std::time::Duration;
 
 use anyhow::Result;
+use samebits::check::{Toolchain, machine_of};
+use samebits::emit::{Emitter, Language};
 use samebits::fpenv::DenormalMode;
 use samebits::graph::Kernel;
-use samebits::interp::{Engine, Machine};
-use samebits::target::Target;
+use samebits::interp::{Engine, MAX_VSCALE, Machine};
+use samebits::legalize::{fix_nans, flush_in_software};
+use samebits::target::{Architecture, Lowering, Target};
+use samebits::types::ByteOrder;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum EngineName {
@@ -14,14 +18,46 @@ pub enum EngineName {
     Reference,
     /// Many calls at once, on this CPU's vector unit
     Bulk,
+    /// Compiled code, under qemu for a foreign target
+    Native,
 }
 
-impl From<EngineName> for Engine {
-    fn from(name: EngineName) -> Self {
-        match name {
-            EngineName::Reference => Self::Reference,
-            EngineName::Bulk => Self::Bulk,
-        }
+impl EngineName {
+    pub fn interpreted(self) -> Engine {
+        if self == Self::Bulk { Engine::Bulk } else { Engine::Reference }
+    }
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Via {
+    C,
+    Llvm,
+}
+
+/// The choices in lowering, other than the target and `--map`.
+#[derive(clap::Args)]
+pub struct Choices {
+    /// The vector length in units of 128 bits, from 1 to 16
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_VSCALE)))]
+    vscale: u32,
+    /// The byte order of `host` accesses [default: the one that each states]
+    #[arg(long, value_name = "little|big")]
+    host_order: Option<ByteOrder>,
+    /// Flush in software, even where the hardware could
+    #[arg(long)]
+    software_flush: bool,
+    /// Make arithmetic give one NaN on every machine
+    #[arg(long)]
+    fix_nans: bool,
+}
+
+impl Choices {
+    pub fn lowering(&self) -> Lowering {
+        Lowering::default()
+            .with_vscale(self.vscale)
+            .with_host_order(self.host_order)
+            .with_software_flush(self.software_flush)
+            .with_fixed_nans(self.fix_nans)
     }
 }
 
@@ -33,30 +69,84 @@ pub struct Running {
     target: Option<Target>,
     /// The run-time mode for `dynamic`
     #[arg(long, value_name = "OUT,IN", default_value = "ieee,ieee")]
-    denormal: DenormalMode,
-    /// The most steps that one call may take
+    pub denormal: DenormalMode,
+    #[command(flatten)]
+    choices: Choices,
+    /// The language that native code is compiled from
+    #[arg(long, default_value = "c")]
+    via: Via,
+    /// The most steps that one interpreted call may take
     #[arg(long, value_name = "N", default_value_t = Machine::DEFAULT_STEP_LIMIT)]
     max_steps: u64,
+    /// The most seconds that one compilation or native call may take
+    #[arg(long, value_name = "N", default_value_t = 300, value_parser = clap::value_parser!(u32).range(1..))]
+    max_seconds: u32,
     /// The most bytes that one call's buffers and slots may have
     #[arg(long, value_name = "BYTES", default_value_t = Machine::DEFAULT_MEMORY_LIMIT)]
     pub max_memory: usize,
 }
 
 impl Running {
-    /// The kernel to run, and the machine to run it on.
-    pub fn prepare<'k>(&self, kernel: &'k Kernel) -> Result<(Cow<'k, Kernel>, Machine)> {
+    fn check_mode(&self, kernel: &Kernel, target: &Target) -> Result<()> {
+        Ok(if kernel.attributes().denormals().is_dynamic() {
+            target.check_run_time_mode(self.denormal)
+        } else {
+            Ok(())
+        }?)
+    }
+
+    /// The kernel to interpret, and the machine to run it on.
+    pub fn prepare(&self, kernel: &Kernel) -> Result<(Kernel, Machine)> {
         let (kernel, machine) = match &self.target {
             Some(target) => {
-                (Cow::Owned(target.lower(kernel)?), Machine::default().with_rules(target.rules()))
+                self.check_mode(kernel, target)?;
+                (self.choices.lowering().run(kernel, target)?, machine_of(target))
             }
-            None => (Cow::Borrowed(kernel), Machine::default()),
+            None => {
+                let kernel = if self.choices.fix_nans { fix_nans(kernel)? } else { kernel.clone() };
+                (
+                    if self.choices.software_flush { flush_in_software(&kernel)? } else { kernel },
+                    Machine::default(),
+                )
+            }
         };
-        Ok((
-            kernel,
-            machine
-                .with_denormal(self.denormal)
-                .with_step_limit(self.max_steps)
-                .with_memory_limit(self.max_memory),
-        ))
+        let machine = machine
+            .with_denormal(self.denormal)
+            .with_vscale(self.choices.vscale)
+            .with_host_order(self.choices.host_order);
+        Ok((kernel, machine.with_step_limit(self.max_steps).with_memory_limit(self.max_memory)))
+    }
+
+    /// How to compile `kernel`. With no target, it is for the host.
+    pub fn native(&self, kernel: &Kernel) -> Result<(Emitter, Toolchain)> {
+        let target = self.target.clone().unwrap_or_else(Target::host);
+        self.check_mode(kernel, &target)?;
+        let language = match self.via {
+            Via::C if target.architecture() == Some(Architecture::OpenCl) => Language::OpenCl,
+            Via::C => Language::C,
+            Via::Llvm => Language::Llvm,
+        };
+        let toolchain =
+            Toolchain::default().with_time_limit(Duration::from_secs(self.max_seconds.into()));
+        Ok((Emitter::new(language, &target).with_lowering(self.choices.lowering()), toolchain))
+    }
+}
+
+/// What `lower` and `emit` lower for.
+#[derive(clap::Args)]
+pub struct Destination {
+    /// The target to lower for; `samebits targets` lists them
+    #[arg(long, value_name = "T")]
+    pub target: Target,
+    /// Turn each scalar kernel into a vectorised loop over arrays
+    #[arg(long)]
+    map: bool,
+    #[command(flatten)]
+    choices: Choices,
+}
+
+impl Destination {
+    pub fn lowering(&self) -> Lowering {
+        self.choices.lowering().with_map(self.map)
     }
 }

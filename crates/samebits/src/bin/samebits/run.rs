@@ -1,15 +1,16 @@
 //! `samebits run`.
 
+use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
+use samebits::check::{self, Native, buffer_params, parse_arguments};
 use samebits::graph::{Kernel, Param};
 use samebits::interp::{Argument, Engine, Interpreter, Outcome};
 
-use crate::arguments;
 use crate::options::{EngineName, Running};
-use crate::source::{Input, Source};
+use crate::source::{Input, Source, read_limited};
 
 /// The most calls, and about the most bytes of buffers, that `--batch` makes at once.
 const BATCH_CALLS: usize = 4096;
@@ -54,37 +55,78 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
         "`--batch` reads its calls from standard input, so the kernel must come from a file"
     );
     let source = options.input.read()?;
-    let (kernel, machine) = options.running.prepare(source.kernel()?)?;
-    // Only the reference engine keeps flags.
-    let engine = if options.flags { Engine::Reference } else { options.engine.into() };
-    let interpreter = Interpreter::new(&kernel, &machine.with_trace(options.trace), engine)?;
-    let mut session = Session { options, source: &source, kernel: &kernel, interpreter };
+    let (kernel, prepared);
+    let runner = if options.engine == EngineName::Native {
+        kernel = source.kernel()?;
+        ensure!(!options.trace, "native code cannot be traced; leave out `--engine native`");
+        ensure!(
+            !options.flags || kernel.attributes().is_strict(),
+            "native code keeps exception flags only for a `strict` kernel"
+        );
+        let (emitter, toolchain) = options.running.native(kernel)?;
+        Runner::Native(Box::new(
+            Native::build(&emitter, std::slice::from_ref(kernel), &toolchain)?.start()?,
+        ))
+    } else {
+        prepared = options.running.prepare(source.kernel()?)?;
+        kernel = &prepared.0;
+        // Only the reference engine keeps flags.
+        let engine = if options.flags { Engine::Reference } else { options.engine.interpreted() };
+        Runner::Interpreter(Interpreter::new(
+            kernel,
+            &prepared.1.clone().with_trace(options.trace),
+            engine,
+        )?)
+    };
+    let mut session = Session { options, source: &source, kernel, runner };
     if options.batch { session.batch(out) } else { session.single(out) }
+}
+
+enum Runner<'a> {
+    Interpreter(Interpreter<'a>),
+    Native(Box<check::Session>),
 }
 
 struct Session<'a> {
     options: &'a Options,
     source: &'a Source,
     kernel: &'a Kernel,
-    interpreter: Interpreter<'a>,
+    runner: Runner<'a>,
 }
 
 impl Session<'_> {
     fn parse<'w>(&self, words: impl IntoIterator<Item = &'w str>) -> Result<Vec<Argument>> {
-        arguments::parse(self.kernel.params(), words, self.options.running.max_memory)
+        let words: Vec<&str> = words.into_iter().map(str::trim_start).collect();
+        let read_file = |path: &str, limit| read_limited(File::open(path)?, limit);
+        Ok(parse_arguments(
+            self.kernel.params(),
+            &words,
+            self.options.running.max_memory,
+            &read_file,
+        )?)
     }
 
     fn call_all(&mut self, calls: &[Vec<Argument>]) -> Vec<Result<Outcome>> {
-        let outcomes = self.interpreter.call_all(calls).into_iter();
-        outcomes
-            .map(|outcome| outcome.map_err(|error| self.source.error_at(error.location(), error)))
-            .collect()
+        match &mut self.runner {
+            Runner::Interpreter(interpreter) => {
+                let outcomes = interpreter.call_all(calls).into_iter();
+                outcomes
+                    .map(|outcome| {
+                        outcome.map_err(|error| self.source.error_at(error.location(), error))
+                    })
+                    .collect()
+            }
+            Runner::Native(session) => calls
+                .iter()
+                .map(|call| Ok(session.call(0, call, self.options.running.denormal)?))
+                .collect(),
+        }
     }
 
     fn single(&mut self, out: &mut impl Write) -> Result<()> {
         let call = self.parse(self.options.arguments.iter().map(String::as_str))?;
         let names: Vec<&str> =
-            arguments::buffer_params(self.kernel.params(), &call).map(Param::name).collect();
+            buffer_params(self.kernel.params(), &call).map(Param::name).collect();
         for (name, _) in &self.options.write {
             ensure!(
                 names.contains(&name.as_str()),
@@ -183,13 +225,8 @@ impl Session<'_> {
     }
 
     fn write_line(&self, outcome: &Outcome, out: &mut impl Write) -> io::Result<()> {
-        let results = outcome.results().iter().map(|value| format!("{value:x}"));
-        let buffers = outcome.buffers().iter().map(|buffer| format!("hex:{buffer:x}"));
-        writeln!(
-            out,
-            "{}",
-            results.chain(buffers).chain(self.flags(outcome)).collect::<Vec<_>>().join(" ")
-        )
+        let flags = self.flags(outcome).unwrap_or_default();
+        writeln!(out, "{}", format!("{outcome} {flags}").trim())
     }
 
     fn flags(&self, outcome: &Outcome) -> Option<String> {
@@ -198,7 +235,7 @@ impl Session<'_> {
 
     fn trace(&self, call: &[Argument], outcome: &Outcome) -> io::Result<()> {
         for access in outcome.trace() {
-            let name = arguments::buffer_params(self.kernel.params(), call)
+            let name = buffer_params(self.kernel.params(), call)
                 .nth(access.buffer)
                 .map_or("", Param::name);
             let (active, lanes) =

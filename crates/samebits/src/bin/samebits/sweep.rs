@@ -4,7 +4,7 @@ use std::io::Write;
 
 use anyhow::{Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
-use samebits::check::{Function, Sweep};
+use samebits::check::{Function, NativeFunction, Sweep};
 
 use crate::Verdict;
 use crate::options::{EngineName, Running};
@@ -41,7 +41,9 @@ fn bound(text: &str) -> Result<f64> {
 
 pub fn run(options: &Options, out: &mut impl Write) -> Result<Verdict> {
     let source = options.input.read()?;
-    let (kernel, machine) = options.running.prepare(source.kernel()?)?;
+    let kernel = source.kernel()?;
+    let format = Sweep::format_of(kernel)?;
+    let mode = kernel.attributes().denormals().of(format).resolve(options.running.denormal);
 
     let bar = ProgressBar::no_length()
         .with_style(ProgressStyle::with_template("{wide_bar} {percent:>3}% {eta}")?);
@@ -49,12 +51,17 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<Verdict> {
         bar.set_length(total);
         bar.set_position(done);
     };
-    let sweep = Sweep::new(options.against)
-        .seed(options.seed)
-        .engine(options.engine.into())
-        .progress(&progress);
-    let report =
-        options.samples.map_or(sweep, |count| sweep.samples(count)).kernel(&kernel, &machine);
+    let sweep = Sweep::new(options.against).seed(options.seed).mode(mode).progress(&progress);
+    let sweep = options.samples.map_or(sweep, |count| sweep.samples(count));
+    let report = if options.engine == EngineName::Native {
+        let (emitter, toolchain) = options.running.native(kernel)?;
+        let function =
+            NativeFunction::build(&emitter, kernel, &toolchain, options.running.denormal)?;
+        sweep.subject(&function, format, kernel.params()[0].bounds(), mode)
+    } else {
+        let (kernel, machine) = options.running.prepare(kernel)?;
+        sweep.engine(options.engine.interpreted()).kernel(&kernel, &machine)
+    };
     bar.finish_and_clear();
     let report = report?;
 

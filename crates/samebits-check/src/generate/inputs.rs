@@ -1,0 +1,134 @@
+//! Inputs that are rich in edge cases.
+
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
+use samebits_graph::{Kernel, Param};
+use samebits_interp::{Argument, Value};
+use samebits_types::{BOOL, F16, F32, F64, ScalarMode};
+
+/// The bytes of a buffer. That is room for any access of a random kernel at any vector length.
+const BUFFER_BYTES: usize = 2048;
+
+/// The values of `element` at which operations change their behaviour.
+pub(crate) fn edges(element: ScalarMode) -> Vec<u64> {
+    let (mask, sign) = (element.mask(), element.mask() / 2 + 1);
+    let mut edges: Vec<u64> = match element.float() {
+        Some(format) => {
+            let (one, unit, top) = (format.one(), format.min_normal(), format.max_finite());
+            let magnitudes = [
+                0,
+                1,
+                unit / 2,
+                unit - 1,
+                unit,
+                unit + 1,
+                one - unit,
+                one - 2,
+                one - 1,
+                one,
+                one + 1,
+                one + unit / 2,
+                one + unit,
+                top,
+                top + 1,
+                top + 2,
+                format.quiet_nan(),
+                sign - 1,
+            ];
+            magnitudes.into_iter().flat_map(|bits| [bits, bits | sign]).collect()
+        }
+        None => {
+            let width = u64::from(element.precision());
+            [0, 1, 2, 3, 4, 15, width - 1, width, sign / 2, sign - 1, sign]
+                .into_iter()
+                .flat_map(|bits| [bits, bits.wrapping_neg()])
+                .collect()
+        }
+    };
+    edges.iter_mut().for_each(|bits| *bits &= mask);
+    edges.sort_unstable();
+    edges.dedup();
+    edges
+}
+
+pub(super) fn bits(rng: &mut Xoshiro256PlusPlus, element: ScalarMode) -> u64 {
+    let any = rng.random::<u64>();
+    let bits = match (rng.random_range(0..8), element.float()) {
+        (0..3, _) => {
+            let edges = edges(element);
+            edges[rng.random_range(0..edges.len())]
+        }
+        (3..7, Some(format)) => {
+            let (bias, precision) =
+                (format.exponent_bias() as u64, u64::from(format.significand_bits()));
+            let field = match rng.random_range(0..4) {
+                0 => rng.random_range(0..3),
+                1 => rng.random_range(0..=precision),
+                2 => bias + rng.random_range(0..66),
+                _ => bias + 2 - rng.random_range(0..5),
+            };
+            let fraction =
+                any << if rng.random() { rng.random_range(0..format.fraction_bits()) } else { 0 };
+            (field << format.fraction_bits() & format.exponent_mask())
+                | (fraction & format.fraction_mask())
+                | (any >> 63) * format.sign_mask()
+        }
+        (3..6, None) => (any as i64 >> rng.random_range(0..64)) as u64,
+        _ => any,
+    };
+    bits & element.mask()
+}
+
+/// A seeded source of arguments, with many zeros, subnormals, ties, infinities and NaNs.
+#[derive(Clone, Debug)]
+pub struct Inputs(Xoshiro256PlusPlus);
+
+impl Inputs {
+    /// The same seed gives the same arguments.
+    pub fn new(seed: u64) -> Self {
+        Self(Xoshiro256PlusPlus::seed_from_u64(seed))
+    }
+
+    /// The bits of one value.
+    pub fn bits(&mut self, element: impl Into<ScalarMode>) -> u64 {
+        bits(&mut self.0, element.into())
+    }
+
+    /// The bits of one lane of an argument for `param`, within its bounds.
+    pub fn lane(&mut self, param: &Param) -> u64 {
+        let element = param.ty().element();
+        let Some(bounds) = param.bounds() else { return self.bits(element) };
+        let end = if self.0.random() { bounds.low() } else { bounds.high() };
+        (0..8).map(|_| self.bits(element)).find(|&bits| bounds.contains(bits)).unwrap_or(end)
+    }
+
+    /// The arguments of one call. Each pointer gets a buffer of 2,048 bytes.
+    pub fn call(&mut self, kernel: &Kernel, vscale: u32) -> Vec<Argument> {
+        let mut argument = |param: &Param| match param.ty() {
+            ty if ty.element().pointer().is_some() => Argument::Buffer(self.buffer()),
+            ty => {
+                Value::from_bits(ty.element(), (0..ty.lanes_at(vscale)).map(|_| self.lane(param)))
+                    .into()
+            }
+        };
+        kernel.params().iter().map(&mut argument).collect()
+    }
+
+    /// Floats of each width, in both byte orders.
+    fn buffer(&mut self) -> Vec<u8> {
+        let mut bytes = Vec::with_capacity(BUFFER_BYTES);
+        while bytes.len() < BUFFER_BYTES {
+            let element =
+                [F16.into(), F32.into(), F32.into(), F64.into(), BOOL][self.0.random_range(0..5)];
+            let is_big: bool = self.0.random();
+            for _ in 0..8 / element.size() {
+                let mut lane = self.bits(element).to_le_bytes()[..element.size() as usize].to_vec();
+                if is_big {
+                    lane.reverse();
+                }
+                bytes.extend(lane);
+            }
+        }
+        bytes
+    }
+}

@@ -1,0 +1,98 @@
+//! Finding and running outside programs. None of them is given to a shell.
+
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use crate::Error;
+
+/// The end of a tool's messages that an error shows.
+const LOG_BYTES: usize = 4000;
+
+/// The first of `names` that is a file on the `PATH`, or a path to one.
+pub(super) fn find(names: &[&str], package: &str) -> Result<PathBuf, Error> {
+    let folders: Vec<PathBuf> =
+        std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect();
+    let candidates = |name: &&str| {
+        if name.contains('/') {
+            vec![PathBuf::from(name)]
+        } else {
+            folders.iter().map(|folder| folder.join(name)).collect()
+        }
+    };
+    let found = names
+        .iter()
+        .flat_map(candidates)
+        .find(|path| path.is_file())
+        .and_then(|path| std::path::absolute(path).ok());
+    found.ok_or_else(|| Error::MissingTool { tool: names[0].into(), package: package.into() })
+}
+
+pub(super) fn log_tail(path: &Path) -> String {
+    let log = fs::read(path).unwrap_or_default();
+    // The first error and a crash's summary are at opposite ends.
+    let (head, tail) = log.split_at(log.len().min(LOG_BYTES / 2));
+    let gap = tail.len().saturating_sub(LOG_BYTES / 2);
+    format!(
+        "{}{}{}",
+        String::from_utf8_lossy(head),
+        if gap > 0 { "\n…\n" } else { "" },
+        String::from_utf8_lossy(&tail[gap..])
+    )
+    .trim_end()
+    .into()
+}
+
+/// Runs a program in `folder`. If it outlasts `limit`, it and whatever it started are killed.
+pub(super) fn run(
+    program: &Path,
+    arguments: &[OsString],
+    folder: &Path,
+    limit: Duration,
+) -> Result<(), Error> {
+    let (log_path, mut command) = (folder.join("tool.log"), Command::new(program));
+    let log = File::create(&log_path)?;
+    // A compiler's temporary files and crash reports then go with the folder.
+    command
+        .args(arguments)
+        .current_dir(folder)
+        .env("TMPDIR", folder)
+        .stdin(Stdio::null())
+        .stdout(log.try_clone()?)
+        .stderr(log);
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    let failed = |how: String| {
+        Error::Tool(
+            format!("`{}` {how}\n{}", program.display(), log_tail(&log_path)).trim_end().into(),
+        )
+    };
+    let (mut child, started) = (
+        command.spawn().map_err(|error| failed(format!("cannot be started: {error}")))?,
+        Instant::now(),
+    );
+    loop {
+        match child.try_wait()? {
+            Some(status) if status.success() => return Ok(()),
+            Some(status) => return Err(failed(format!("failed ({status})"))),
+            None if started.elapsed() > limit => {
+                kill_group(&mut child);
+                return Err(failed(format!("was stopped after {} s", limit.as_secs())));
+            }
+            None => std::thread::sleep(Duration::from_millis(2).max(started.elapsed() / 50)),
+        }
+    }
+}
+
+/// Errors here only say that it has already gone.
+fn kill_group(child: &mut Child) {
+    #[cfg(unix)]
+    let _ = rustix::process::kill_process_group(
+        rustix::process::Pid::from_child(child),
+        rustix::process::Signal::KILL,
+    );
+    let _ = child.kill();
+    let _ = child.wait();
+}

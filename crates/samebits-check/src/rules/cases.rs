@@ -1,0 +1,78 @@
+//! The operands that a rule is tried on.
+
+use samebits_types::ScalarMode;
+
+use crate::generate::edges;
+use crate::{Effort, Inputs};
+
+/// One column for each operand.
+pub(super) type Batch = Vec<Vec<u64>>;
+
+/// Every combination is tried up to this many bits of operands in all: three bytes and a `bool`.
+const MAX_EXHAUSTIVE_BITS: u32 = 25;
+const BATCH_BITS: u32 = 14;
+
+pub(super) fn is_exhaustive(elements: &[ScalarMode], effort: Effort) -> bool {
+    let bits: u32 = elements.iter().map(|element| element.precision()).sum();
+    elements.iter().all(|element| element.size() == 1)
+        && bits <= if effort == Effort::Quick { 9 } else { MAX_EXHAUSTIVE_BITS }
+}
+
+/// The combinations of the values of `elements` with these numbers.
+fn counted(elements: &[ScalarMode], numbers: std::ops::Range<u64>) -> Batch {
+    let column = |shift: &mut u32, element: &ScalarMode| {
+        let column = numbers.clone().map(|number| number >> *shift & element.mask()).collect();
+        *shift += element.precision();
+        Some(column)
+    };
+    elements.iter().scan(0, column).collect()
+}
+
+/// Up to `count` combinations of edges: all of them if there are no more.
+pub(super) fn of_edges(elements: &[ScalarMode], count: usize) -> Batch {
+    let edges: Vec<Vec<u64>> = elements.iter().map(|&element| edges(element)).collect();
+    let total: usize = edges.iter().map(Vec::len).product();
+    // A prime stride visits the combinations in a scattered order, each once.
+    let column = |divisor: &mut usize, edges: &Vec<u64>| {
+        let column = (0..count.min(total))
+            .map(|index| edges[index * 1_000_003 % total / *divisor % edges.len()])
+            .collect();
+        *divisor *= edges.len();
+        Some(column)
+    };
+    edges.iter().scan(1, column).collect()
+}
+
+/// Every combination of small operands. Otherwise edges, samples, and each value of each operand of
+/// up to 16 bits beside samples of the others.
+pub(super) fn batches(
+    elements: &[ScalarMode],
+    effort: Effort,
+) -> Box<dyn Iterator<Item = Batch> + '_> {
+    if is_exhaustive(elements, effort) {
+        let total = 1u64 << elements.iter().map(|element| element.precision()).sum::<u32>();
+        return Box::new(
+            (0..total)
+                .step_by(1 << BATCH_BITS)
+                .map(move |first| counted(elements, first..total.min(first + (1 << BATCH_BITS)))),
+        );
+    }
+    let (mut inputs, count) = (Inputs::new(0), if effort == Effort::Quick { 256 } else { 4096 });
+    let samples: Batch = elements
+        .iter()
+        .map(|&element| (0..count).map(|_| inputs.bits(element)).collect())
+        .collect();
+    let others = samples.clone();
+    let swept = (0..elements.len())
+        .filter(move |&index| effort != Effort::Quick && elements[index].size() <= 2)
+        .map(move |index| {
+            let rows = (elements[index].mask() as usize + 1).max(count);
+            let mut batch: Batch = others
+                .iter()
+                .map(|column| column.iter().copied().cycle().take(rows).collect())
+                .collect();
+            batch[index] = (0..rows as u64).map(|bits| bits & elements[index].mask()).collect();
+            batch
+        });
+    Box::new([of_edges(elements, 16 * count), samples].into_iter().chain(swept))
+}

@@ -1,0 +1,378 @@
+//! Checking a rewrite rule by machine.
+
+mod cases;
+mod instance;
+
+use std::collections::HashMap;
+use std::fmt;
+
+use rayon::prelude::*;
+use samebits_fpenv::{Denormal, DenormalMode, FloatClass, FloatRules};
+use samebits_graph::{Attributes, Graph, Kernel, Needs, Node, Op, Rule};
+use samebits_interp::{Argument, Bulk, Column, Machine, Outcome, Reference, Value};
+use samebits_types::ScalarMode;
+
+use crate::{Effort, Error};
+use cases::Batch;
+use instance::Instance;
+
+/// What checking a rule found.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct RuleReport {
+    /// The ways in which it was given types.
+    pub instances: usize,
+    /// The calls that were compared.
+    pub cases: u64,
+    /// A call that shows it to be unsound.
+    pub counterexample: Option<Counterexample>,
+}
+
+/// A call on which the two sides of a rule differ. It prints as a few lines.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Counterexample {
+    /// The pattern, and then its replacement.
+    pub kernels: [Kernel; 2],
+    /// What `dynamic` stood for.
+    pub mode: DenormalMode,
+    /// The arguments.
+    pub arguments: Vec<Value>,
+    /// What each side did.
+    pub outcomes: [Outcome; 2],
+}
+
+impl fmt::Display for Counterexample {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let arguments: Vec<String> =
+            self.arguments.iter().map(|value| format!("{value:x}")).collect();
+        writeln!(f, "on {} with --denormal {}:", arguments.join(" "), self.mode)?;
+        self.kernels.iter().zip(&self.outcomes).try_for_each(|(kernel, outcome)| {
+            writeln!(
+                f,
+                "{}gives {outcome} flags:{}",
+                samebits_text::print_kernel(kernel),
+                outcome.raised().unwrap_or_default()
+            )
+        })
+    }
+}
+
+/// Tries `rule` on every type that it is for, under all 16 pairs of denormal modes, and with each
+/// way of flushing at the least normal number. A rule that may fire in a strict kernel must raise
+/// the same exceptions too.
+///
+/// With [`Effort::Full`] it takes every combination of up to three 8-bit operands, and every value
+/// of each 16-bit operand. The rest is edges and seeded samples. Guards are asked about constants.
+pub fn check_rule(rule: &Rule, effort: Effort) -> Result<RuleReport, Error> {
+    let instances = Instance::all(rule);
+    if instances.is_empty() {
+        return Err(Error::Signature(format!(
+            "the rule `{}` cannot be checked: no types fit its pattern",
+            rule.name()
+        )));
+    }
+    let jobs: Vec<(&Instance<'_>, Vec<Option<u64>>)> = instances
+        .iter()
+        .flat_map(|instance| {
+            constants(instance, effort).into_iter().map(move |bits| (instance, bits))
+        })
+        .collect();
+    let reports = jobs
+        .into_par_iter()
+        .map(|(instance, constants)| Trial::new(instance, constants, effort).run());
+    let merge = |a: RuleReport, b: RuleReport| {
+        Ok(RuleReport {
+            instances: 0,
+            cases: a.cases + b.cases,
+            counterexample: a.counterexample.or(b.counterexample),
+        })
+    };
+    Ok(RuleReport { instances: instances.len(), ..reports.try_reduce(RuleReport::default, merge)? })
+}
+
+/// The choices of bits for the leaves that must be constants. A replacement may depend on them.
+fn constants(instance: &Instance<'_>, effort: Effort) -> Vec<Vec<Option<u64>>> {
+    let elements = elements_of(instance, true);
+    let batches = match cases::is_exhaustive(&elements, effort)
+        && elements_of(instance, false).iter().all(|element| element.size() == 1)
+    {
+        true => cases::batches(&elements, effort).collect(),
+        false => vec![cases::of_edges(&elements, 40)],
+    };
+    let rows = batches.iter().flat_map(|batch: &Batch| {
+        (0..batch.first().map_or(1, Vec::len)).map(move |row| {
+            let mut columns = batch.iter();
+            instance
+                .leaves
+                .iter()
+                .map(|leaf| {
+                    leaf.is_constant.then(|| columns.next().map(|column| column[row])).flatten()
+                })
+                .collect()
+        })
+    });
+    rows.collect()
+}
+
+fn elements_of(instance: &Instance<'_>, constant: bool) -> Vec<ScalarMode> {
+    instance
+        .leaves
+        .iter()
+        .zip(&instance.types)
+        .filter(|(leaf, _)| leaf.is_constant == constant)
+        .map(|(_, ty)| ty.element())
+        .collect()
+}
+
+/// One instance with its constants chosen.
+struct Trial<'a> {
+    instance: &'a Instance<'a>,
+    constants: Vec<Option<u64>>,
+    elements: Vec<ScalarMode>,
+    effort: Effort,
+    report: RuleReport,
+}
+
+/// The replacement's nodes, and the machine. Declared modes that come to the same are run once.
+type Run = (Vec<Node>, DenormalMode, FloatRules);
+
+impl<'a> Trial<'a> {
+    fn new(instance: &'a Instance<'a>, constants: Vec<Option<u64>>, effort: Effort) -> Self {
+        Self {
+            instance,
+            constants,
+            elements: elements_of(instance, false),
+            effort,
+            report: RuleReport::default(),
+        }
+    }
+
+    fn run(mut self) -> Result<RuleReport, Error> {
+        let has_floats = self.instance.types.iter().any(|ty| ty.element().float().is_some());
+        let mut suspects: HashMap<Run, Vec<Vec<Value>>> = HashMap::new();
+        for declared in DenormalMode::all().take(if has_floats { 16 } else { 1 }) {
+            let attributes = Attributes::default().with_denormals(declared);
+            let Some(kernels) = self.sides(attributes)? else { continue };
+            let computes =
+                kernels.iter().flat_map(Kernel::nodes).any(|(_, node)| node.is_float_arithmetic());
+            for mode in declared
+                .concrete()
+                .map(|mode| if computes { mode } else { DenormalMode::IEEE })
+                .take(if computes { 9 } else { 1 })
+            {
+                let flushes = mode.output != Denormal::Ieee;
+                for rules in [FloatRules::GENERIC, FloatRules::ARM, FloatRules::X86]
+                    .into_iter()
+                    .take(if flushes { 3 } else { 1 })
+                {
+                    let machine = Machine::default().with_denormal(mode).with_rules(rules);
+                    let run =
+                        (kernels[1].nodes().map(|(_, node)| node.clone()).collect(), mode, rules);
+                    if !suspects.contains_key(&run) {
+                        let found = [
+                            self.differences(&kernels, &machine)?,
+                            self.flag_differences(&kernels, &machine, computes)?,
+                        ]
+                        .concat();
+                        suspects.insert(run.clone(), found);
+                    }
+                    for arguments in suspects[&run]
+                        .iter()
+                        .filter(|arguments| self.is_accepted(attributes, arguments))
+                    {
+                        if let Some(outcomes) = self.confirm(&kernels, &machine, arguments)? {
+                            let counterexample = Counterexample {
+                                kernels: [kernels[0].clone(), kernels[1].clone()],
+                                mode,
+                                arguments: arguments.clone(),
+                                outcomes,
+                            };
+                            return Ok(RuleReport {
+                                counterexample: Some(counterexample),
+                                ..self.report
+                            });
+                        }
+                    }
+                }
+            }
+        }
+        Ok(self.report)
+    }
+
+    /// The pattern, the replacement, and the replacement with what a strict kernel still runs beside
+    /// it. `None` if the rule never fires with these attributes.
+    fn sides(&self, attributes: Attributes) -> Result<Option<[Kernel; 3]>, Error> {
+        let (rule, graphs) = (
+            self.instance.rule,
+            ["pattern", "replacement", "replacement"]
+                .map(|name| Graph::with_attributes(name, attributes)),
+        );
+        let [Some(a), Some(b), Some(c)] =
+            graphs.each_ref().map(|graph| self.instance.build(graph, &self.constants))
+        else {
+            return Ok(None);
+        };
+        let probes = || {
+            rows(&cases::of_edges(&self.elements, 2048), &self.elements, 1).chain(self.small_rows())
+        };
+        if !rule.unmet_needs(a.root, &a.captures).is_empty()
+            || !probes().any(|row| self.is_accepted(attributes, &row))
+        {
+            return Ok(None);
+        }
+        let replacement = rule.build(&b.captures);
+        if replacement.ty() != a.root.ty() {
+            return Err(Error::Signature(format!(
+                "the rule `{}` turns {} into {}",
+                rule.name(),
+                a.root.ty(),
+                replacement.ty()
+            )));
+        }
+        let anchored: Vec<_> =
+            [rule.build(&c.captures)].into_iter().chain(c.root.operands()).collect();
+        Ok(Some([
+            graphs[0].finish(&[a.root])?,
+            graphs[1].finish(&[replacement])?,
+            graphs[2].finish(&anchored)?,
+        ]))
+    }
+
+    /// Every combination, if there are few enough to ask a guard about each.
+    fn small_rows(&self) -> impl Iterator<Item = Vec<Value>> {
+        let is_small =
+            self.elements.len() <= 2 && cases::is_exhaustive(&self.elements, self.effort);
+        is_small
+            .then(|| cases::batches(&self.elements, self.effort))
+            .into_iter()
+            .flatten()
+            .flat_map(|batch| rows(&batch, &self.elements, 1))
+    }
+
+    /// Whether the guards accept these arguments as constants. Of a vector they see the first lane.
+    fn is_accepted(&self, attributes: Attributes, arguments: &[Value]) -> bool {
+        let (graph, mut arguments) =
+            (Graph::with_attributes("guard", attributes), arguments.iter());
+        let bits: Vec<Option<u64>> = self
+            .constants
+            .iter()
+            .map(|bits| bits.or_else(|| arguments.next()?.bits().next()))
+            .collect();
+        self.instance
+            .build(&graph, &bits)
+            .is_some_and(|found| self.instance.rule.accepts(&found.captures))
+    }
+
+    fn lanes(&self) -> usize {
+        self.instance.types.first().map_or(1, |ty| ty.lanes_at(1))
+    }
+
+    /// The calls on which the sides give different bits, unless that is only a choice of NaN.
+    fn differences(
+        &mut self,
+        kernels: &[Kernel; 3],
+        machine: &Machine,
+    ) -> Result<Vec<Vec<Value>>, Error> {
+        let (mut engines, mut found) =
+            ([Bulk::new(&kernels[0], machine)?, Bulk::new(&kernels[1], machine)?], Vec::new());
+        let root = kernels[0]
+            .nodes()
+            .next_back()
+            .map(|(_, root)| root)
+            .filter(|root| root.is_float_arithmetic() && root.op() != Op::Canonicalize);
+        let is_free_nan = |bits: u64| {
+            root.and_then(|root| root.ty().element().float())
+                .is_some_and(|format| FloatClass::of(format, bits) == FloatClass::QUIET_NAN)
+        };
+        for batch in cases::batches(&self.elements, self.effort) {
+            let (lanes, count) = (self.lanes(), batch.first().map_or(1, Vec::len) / self.lanes());
+            let columns: Vec<Column<'_>> =
+                batch.iter().map(|column| column[..count * lanes].into()).collect();
+            let mut results = [(); 2].map(|()| vec![0u64; count * lanes]);
+            for (engine, results) in engines.iter_mut().zip(&mut results) {
+                engine.run(&columns, &mut [(&mut results[..]).into()])?;
+            }
+            self.report.cases += count as u64;
+            if results[0] != results[1] {
+                let differs = |&index: &usize| {
+                    results[0][index] != results[1][index]
+                        && !results.iter().all(|results| is_free_nan(results[index]))
+                };
+                found.extend(
+                    (0..count * lanes)
+                        .filter(differs)
+                        .take(1 << 16)
+                        .map(|index| row(&batch, &self.elements, lanes, index / lanes)),
+                );
+            }
+        }
+        Ok(found)
+    }
+
+    fn flag_differences(
+        &self,
+        kernels: &[Kernel; 3],
+        machine: &Machine,
+        computes: bool,
+    ) -> Result<Vec<Vec<Value>>, Error> {
+        if !computes || !self.keeps_flags() {
+            return Ok(Vec::new());
+        }
+        let (mut before, mut after, mut found) = (
+            Reference::new(&kernels[0], machine)?,
+            Reference::new(&kernels[2], machine)?,
+            Vec::new(),
+        );
+        for values in rows(
+            &cases::of_edges(&self.elements, if self.effort == Effort::Quick { 40 } else { 1296 }),
+            &self.elements,
+            self.lanes(),
+        ) {
+            let arguments: Vec<Argument> = values.iter().cloned().map(Argument::from).collect();
+            if before.call(&arguments)?.raised() != after.call(&arguments)?.raised() {
+                found.push(values);
+            }
+        }
+        Ok(found)
+    }
+
+    fn keeps_flags(&self) -> bool {
+        !self.instance.rule.needs().contains(Needs::UNOBSERVED_FLAGS)
+    }
+
+    /// Asks the reference engine, which knows which bits a machine may choose.
+    fn confirm(
+        &self,
+        kernels: &[Kernel; 3],
+        machine: &Machine,
+        values: &[Value],
+    ) -> Result<Option<[Outcome; 2]>, Error> {
+        let arguments: Vec<Argument> = values.iter().cloned().map(Argument::from).collect();
+        let run = |index: usize| Reference::new(&kernels[index], machine)?.call(&arguments);
+        let (before, after) = (run(0)?, run(1)?);
+        let is_sound =
+            before.admits(&after) && (!self.keeps_flags() || before.raised() == run(2)?.raised());
+        Ok((!is_sound).then_some([before, after]))
+    }
+}
+
+fn row(batch: &Batch, elements: &[ScalarMode], lanes: usize, index: usize) -> Vec<Value> {
+    batch
+        .iter()
+        .zip(elements)
+        .map(|(column, &element)| {
+            Value::from_bits(element, column[index * lanes..][..lanes].iter().copied())
+        })
+        .collect()
+}
+
+fn rows(
+    batch: &Batch,
+    elements: &[ScalarMode],
+    lanes: usize,
+) -> impl Iterator<Item = Vec<Value>> + use<> {
+    let (batch, elements) = (batch.clone(), elements.to_vec());
+    (0..batch.first().map_or(1, |column| column.len() / lanes))
+        .map(move |index| row(&batch, &elements, lanes, index))
+}

@@ -1,0 +1,81 @@
+//! Runs the file tests on every platform.
+
+use std::fs;
+
+use anyhow::{Context, Result, ensure};
+use rayon::prelude::*;
+use samebits_check::{Features, FileTest, Platform, Specimen, random_kernel};
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Only the platforms whose name has this in it, such as `s390x` or `LLVM 19`
+    #[arg(long, value_name = "TEXT", default_value = "")]
+    only: String,
+    /// Run this many random kernels rather than the file tests
+    #[arg(long, value_name = "N")]
+    random: Option<u64>,
+    /// The seed of the first random kernel
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+}
+
+fn file_tests() -> Result<Vec<Specimen>> {
+    let mut paths: Vec<_> = fs::read_dir(crate::workspace().join("tests/files"))?
+        .map(|entry| Ok(entry?.path()))
+        .collect::<Result<_>>()?;
+    paths.sort();
+    let mut specimens = Vec::new();
+    for path in paths {
+        let test = FileTest::parse(&fs::read_to_string(&path)?)
+            .with_context(|| path.display().to_string())?;
+        specimens.extend(Specimen::all_of(&test));
+    }
+    Ok(specimens)
+}
+
+pub fn run(options: &Options) -> Result<bool> {
+    // Every other random kernel is scalar, so that it is mapped too.
+    let features = |seed: u64| {
+        if seed.is_multiple_of(2) {
+            Features::all()
+        } else {
+            Features::MODES | Features::CONTROL | Features::MATH
+        }
+    };
+    let specimens = match options.random {
+        Some(count) => (options.seed..)
+            .take(count as usize)
+            .map(|seed| random_kernel(seed, features(seed)).into())
+            .collect(),
+        None => file_tests()?,
+    };
+    let platforms: Vec<Platform> = Platform::matrix()
+        .into_iter()
+        .filter(|platform| platform.to_string().contains(&options.only))
+        .collect();
+    ensure!(!platforms.is_empty(), "no platform has `{}` in its name", options.only);
+    let passes = |platform: &Platform| match platform.check(&specimens) {
+        Ok(report) => {
+            let verdict = if report.differences.is_empty() { "same" } else { "DIFFERS" };
+            let differences: String =
+                report.differences.iter().map(|difference| format!("\n{difference}")).collect();
+            println!(
+                "{platform:24} {verdict:8} {:6} calls, {} strict kernels refused{differences}",
+                report.calls,
+                report.refusals.len()
+            );
+            report.differences.is_empty()
+        }
+        Err(error) => {
+            println!("{platform:24} FAILED: {error}");
+            false
+        }
+    };
+    let failures = platforms.iter().par_bridge().filter(|platform| !passes(platform)).count();
+    println!(
+        "\n{} kernels on {} platforms, of which {failures} failed.",
+        specimens.len(),
+        platforms.len()
+    );
+    Ok(failures == 0)
+}
