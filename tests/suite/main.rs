@@ -1,1 +1,17 @@
-//! x
+//! The tests that span crates. Those that need more than a C compiler are ignored unless asked for,
+//! as `.ci/run` does.
+
+mod common;
+mod emitted;
+mod engines;
+mod files;
+mod graph;
+mod layering;
+mod legalize;
+mod machines;
+mod math;
+mod memory;
+mod optimizer;
+mod sweeps;
+mod targets;
+mod vectors;

@@ -70,6 +70,8 @@ impl<'g> Translator<'g> for Guards {
                     None => plain.with_operands(&[a, count & last]),
                 }
             }
+            // LLVM's own intrinsic crashes most of its back ends.
+            (Op::Canonicalize, &[x], _) => x * 1.0,
             (Op::Lookup, &[index], _) => plain
                 .with_operands(&[clamped(index, node.table().map_or(1, <[u64]>::len) as i128 - 1)]),
             (Op::Cast, &[x], Some(int)) if x.element().float().is_some() => saturated(x, int),

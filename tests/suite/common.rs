@@ -1,0 +1,71 @@
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+use samebits::check::{Features, Inputs, random_kernel};
+use samebits::fpenv::{DenormalMode, FloatRules};
+use samebits::graph::{Kernel, Op};
+use samebits::interp::{Argument, Error, Machine, Outcome, Reference};
+use samebits::text::{parse, print_kernel};
+
+pub const RULES: [FloatRules; 5] =
+    [FloatRules::GENERIC, FloatRules::X86, FloatRules::ARM, FloatRules::RISCV, FloatRules::S390X];
+
+pub fn workspace() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
+}
+
+#[track_caller]
+pub fn kernel(source: &str) -> Kernel {
+    parse(source).unwrap_or_else(|error| panic!("{error}")).kernels()[0].clone()
+}
+
+pub fn count(kernel: &Kernel, op: Op) -> usize {
+    kernel.nodes().filter(|(_, node)| node.op() == op).count()
+}
+
+pub fn call(kernel: &Kernel, machine: &Machine, arguments: &[Argument]) -> Result<Outcome, Error> {
+    Reference::new(kernel, machine)?.call(arguments)
+}
+
+/// Checks `property` of `count` random kernels, or of `SAMEBITS_TEST_SCALE` times as many.
+pub fn for_random_kernels(count: u64, features: Features, property: impl Fn(u64, &Kernel) + Sync) {
+    let scale = std::env::var("SAMEBITS_TEST_SCALE").map_or(1, |scale| scale.parse().unwrap());
+    (0..count * scale)
+        .into_par_iter()
+        .for_each(|seed| property(seed, &random_kernel(seed, features)));
+}
+
+/// Each run-time mode that can make a difference to `kernel`.
+pub fn run_time_modes(kernel: &Kernel) -> impl Iterator<Item = DenormalMode> + use<> {
+    if kernel.attributes().denormals().is_dynamic() {
+        DenormalMode::DYNAMIC
+    } else {
+        DenormalMode::IEEE
+    }
+    .concrete()
+}
+
+/// Checks that `after` on its machine does what `before` does on its own, traces included.
+#[track_caller]
+pub fn assert_same(before: (&Kernel, &Machine), after: (&Kernel, &Machine), calls: usize) {
+    let [mut wanted, mut got] = [before, after].map(|(kernel, machine)| {
+        Reference::new(kernel, &machine.clone().with_trace(true)).unwrap()
+    });
+    let mut inputs = Inputs::new(calls as u64);
+    for _ in 0..calls {
+        let arguments = inputs.call(before.0, before.1.vscale());
+        let (wanted, got) = (wanted.call(&arguments).unwrap(), got.call(&arguments));
+        let is_same = |got: &Outcome| wanted.admits(got) && wanted.trace() == got.trace();
+        assert!(
+            wanted.is_steered_by_nan() || got.as_ref().is_ok_and(is_same),
+            "{}became\n{}on {:?}\nwith {:.200}\nwanted {:.300} {:?}\ngot    {:.300}",
+            print_kernel(before.0),
+            print_kernel(after.0),
+            after.1,
+            arguments.iter().map(Argument::to_string).collect::<Vec<_>>().join(" "),
+            wanted.to_string(),
+            wanted.raised(),
+            got.map_or_else(|error| error.to_string(), |got| format!("{got} {:?}", got.raised())),
+        );
+    }
+}

@@ -1,0 +1,135 @@
+//! The whole pipeline, for built-in targets and for a user's own.
+
+use samebits::check::{Features, Function, Sweep, machine_of};
+use samebits::fpenv::{DenormalMode, Tininess};
+use samebits::graph::{Op, OpSet};
+use samebits::interp::Machine;
+use samebits::target::{Error, Lowering, Target};
+use samebits::types::{BF16, BOOL, F32, F64, I16, I32, ScalarMode, U16, U32};
+
+use crate::common::{assert_same, count, for_random_kernels, kernel, run_time_modes};
+
+#[test]
+fn random_kernels_keep_their_meaning_on_every_target() {
+    let targets: Vec<Target> =
+        Target::all().flat_map(|target| [target.through_compiler(), target]).collect();
+    for_random_kernels(2500, Features::all() - Features::MATH, |seed, kernel| {
+        let (target, vscale) = (&targets[seed as usize % targets.len()], 1 + seed as u32 / 20 % 2);
+        let lowered = match Lowering::default()
+            .with_vscale(vscale)
+            .with_software_flush(seed % 7 == 0)
+            .run(kernel, target)
+        {
+            Err(Error::Legalize(error)) if kernel.attributes().is_strict() => {
+                return assert!(error.to_string().contains("`strict`"));
+            }
+            lowered => lowered.unwrap_or_else(|error| {
+                panic!("{}{}: {error}", samebits::text::print_kernel(kernel), target.name())
+            }),
+        };
+        // Hardware and software differ at the least normal number unless the machine is like software.
+        let rules = target.rules().with_flush(Tininess::Subnormal);
+        for mode in run_time_modes(kernel).filter(|&mode| target.check_run_time_mode(mode).is_ok())
+        {
+            let machine =
+                machine_of(target).with_rules(rules).with_denormal(mode).with_vscale(vscale);
+            assert_same((kernel, &machine), (&lowered, &machine), 5);
+        }
+    });
+}
+
+#[test]
+fn minimal_math_has_no_division_and_no_f64_for_f32() {
+    let lowered = Target::minimal()
+        .lower(&kernel("fn f(x: f32) -> (f32, f32, f32) { return exp2(x), log2(x), sin(x) }"))
+        .unwrap();
+    assert!(lowered.nodes().all(|(_, node)| node.ty().element().size() <= 4
+        && !node.op().is_math()
+        && ![Op::Div, Op::Fma, Op::Sqrt, Op::Lookup].contains(&node.op())));
+}
+
+#[test]
+fn an_ieee_kernel_keeps_its_arithmetic_off_neon() {
+    let neon: Target = "armv7-neon".parse().unwrap();
+    let adds = |attributes: &str| {
+        count(
+            &neon
+                .lower(&kernel(&format!("fn f(x: f32x4) -> f32x4 {attributes} {{ return x + x }}")))
+                .unwrap(),
+            Op::Add,
+        )
+    };
+    assert_eq!((adds(""), adds("denormal(preserve-sign, preserve-sign)")), (4, 1));
+}
+
+/// Only f32 and bf16, nothing wider than 32 bits, and flushing always on.
+fn accelerator() -> Target {
+    let floats = OpSet::of(&[
+        Op::Add,
+        Op::Sub,
+        Op::Mul,
+        Op::Eq,
+        Op::Ne,
+        Op::Lt,
+        Op::Le,
+        Op::Select,
+        Op::Cast,
+        Op::Bitcast,
+    ]);
+    let integers = floats | OpSet::of(&[Op::And, Op::Or, Op::Xor, Op::Not, Op::Shl, Op::Shr]);
+    let target = Target::new("accelerator")
+        .with_denormal_modes(&[DenormalMode::PRESERVE_SIGN])
+        .with_ops(F32, floats)
+        .with_ops(BF16, floats);
+    [BOOL, I16.into(), U16.into(), I32.into(), U32.into()]
+        .into_iter()
+        .fold(target, |target, element: ScalarMode| target.with_ops(element, integers))
+}
+
+#[test]
+fn a_users_own_target_gets_faithful_math_in_its_own_nodes() {
+    let target = accelerator();
+    for (function, ty) in [Function::Exp2, Function::Log2, Function::Sin]
+        .into_iter()
+        .flat_map(|function| [(function, F32), (function, BF16)])
+    {
+        for mode in [DenormalMode::PRESERVE_SIGN, DenormalMode::IEEE] {
+            let lowered = target
+                .lower(&kernel(&format!(
+                    "fn f(x: {ty}) -> {ty} denormal({mode}) {{ return {function}(x) }}"
+                )))
+                .unwrap();
+            assert_eq!(lowered.attributes().denormals(), DenormalMode::PRESERVE_SIGN.into());
+            assert!(lowered.nodes().all(|(_, node)| node.op().arity() == 0
+                || target.ops(node.operand_element()).has(node.op())));
+            let report = Sweep::new(function)
+                .samples(100_000)
+                .mode(mode)
+                .kernel(&lowered, &Machine::default())
+                .unwrap();
+            assert!(report.is_faithful(), "{function} {ty} under {mode}: {report}");
+        }
+    }
+}
+
+#[test]
+fn what_a_target_lacks_is_named() {
+    let error = accelerator().lower(&kernel("fn f(x: f64) -> f64 { return x }")).unwrap_err();
+    assert!(matches!(error, Error::Illegal { ty, .. } if ty == F64.into()), "{error}");
+    let error = accelerator().lower(&kernel("fn f(x: i32) -> i32 { return 7 / x }")).unwrap_err();
+    assert_eq!(
+        error.to_string(),
+        "`f` needs `div` on i32, which the target `accelerator` does not have"
+    );
+}
+
+#[test]
+fn declared_bounds_remove_work_and_change_no_bit() {
+    let [free, bounded] = ["", "in [-20, 20]"].map(|bounds| {
+        Target::host()
+            .lower(&kernel(&format!("fn f(x: f32 {bounds}) -> f32 {{ return sin(x) + exp2(x) }}")))
+            .unwrap()
+    });
+    assert!(bounded.nodes().len() * 2 < free.nodes().len());
+    assert_same((&bounded, &Machine::default()), (&free, &Machine::default()), 5000);
+}
