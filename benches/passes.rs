@@ -40,6 +40,7 @@ fn main() -> Result<()> {
     };
     row("build", |kernel, _| chain(kernel.nodes().len()).map(drop))?;
     row("rewrite", |kernel, _| shrinks(kernel, kernel.rewrite(&matcher)?))?;
+    row("optimise", |kernel, _| shrinks(kernel, samebits::opt::optimize(kernel)?))?;
     row("parse", |_, text| Ok(samebits::text::parse(text).map(drop::<Module>)?))?;
     row("print", |kernel, _| {
         std::hint::black_box(samebits::text::print_kernel(kernel));

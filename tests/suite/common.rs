@@ -32,6 +32,7 @@ pub fn for_random_kernels(count: u64, features: Features, property: impl Fn(u64,
     let scale = std::env::var("SAMEBITS_TEST_SCALE").map_or(1, |scale| scale.parse().unwrap());
     (0..count * scale)
         .into_par_iter()
+        .panic_fuse()
         .for_each(|seed| property(seed, &random_kernel(seed, features)));
 }
 

@@ -51,8 +51,9 @@ fn random_kernels_give_the_same_bits() {
 fn fused_steps_choose_each_machines_nan() {
     let kernel = kernel(
         "fn f(a: f32, x: f32, c: f32) -> (f32, f32, f32, f32, f32, f32) {
-           return ((a * x + 1) * x + 2) * x + 3, x * (x * (x * c + 1) + 2) + 3, fma(fma(fma(a, x, 1), x, 2), x, 3),
-                  fma(x, fma(x, fma(x, c, 1), 2), 3), c - a * a, select(a < 0, nan, c * c + x)
+           v = ((a * x + 1) * x + 2) * x + 3; w = x * (x * (x * c + 1) + 2) + 3
+           y = fma(fma(fma(a, x, 1), x, 2), x, 3); z = fma(x, fma(x, fma(x, c, 1), 2), 3)
+           return v, w, y, z, c - a * a, select(a < 0, nan, c * c + x)
          }",
     );
     let mut inputs = Inputs::new(0);

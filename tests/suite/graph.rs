@@ -3,7 +3,7 @@
 use samebits::check::Features;
 use samebits::graph::{ErrorKind, Graph, Literal, Matcher, Op, Step, rule, rules};
 use samebits::interp::{Bulk, Machine};
-use samebits::text::{parse, print_kernel};
+use samebits::text::print_kernel;
 use samebits::types::{F32, I32};
 
 use crate::common::{call, count, for_random_kernels, kernel};
@@ -69,10 +69,9 @@ fn the_schedule_hoists_invariants_and_sets_rare_arms_apart() {
 fn random_kernels_print_and_read_back_unchanged() {
     for_random_kernels(3000, Features::all(), |_, kernel| {
         let text = print_kernel(kernel);
-        assert!(
-            parse(&text).unwrap_or_else(|error| panic!("{error}\n{text}")).kernels()[0] == *kernel,
-            "{text}"
-        );
+        let read = crate::common::kernel(&text);
+
+        assert!(read == *kernel, "{text}");
     });
 }
 

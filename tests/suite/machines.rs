@@ -5,7 +5,8 @@ use std::process::{Command, Stdio};
 
 use samebits::check::Inputs;
 use samebits::fpenv::{
-    Decimal, DecimalFormat, DenormalMode, Exceptions, FloatRules, FpEnv, NanRule, Overflow,
+    Decimal, DecimalFormat, DecimalValue, DenormalMode, Exceptions, FloatRules, FpEnv, NanRule,
+    Overflow,
 };
 use samebits::types::{F32, F64, U64};
 
@@ -130,8 +131,15 @@ fn assert_canonical_forms(formats: [DecimalFormat; 3], compiler: &[&str], emulat
         cases.iter().zip(answers("decimal.c", compiler, emulator, input))
     {
         let (canonical, raised) = value.canonicalize();
+        // libgcc does decimal32 in decimal64, and cuts a NaN's scaled payload to 32 bits on the way back.
+        let lost = match canonical.value() {
+            DecimalValue::Nan { payload, .. } if *format == DecimalFormat::Bid32 => {
+                payload - payload * 1_000_000_000 % (1 << 32) / 1_000_000_000
+            }
+            _ => 0,
+        };
         assert_eq!(
-            canonical.bits(),
+            canonical.bits() - lost,
             answer[0],
             "{format:?} {:x} gives {:x}, not {:x}",
             value.bits(),

@@ -163,11 +163,8 @@ fn check_rules(effort: Effort) -> Result<bool> {
     let (mut instances, mut cases, mut is_sound) = (0, 0, true);
     bar.set_length(rules.len() as u64);
     for rule in rules {
-        let t0 = Instant::now();
         let report = check_rule(rule, effort)?;
-        if t0.elapsed().as_millis() > 700 {
-            eprintln!("TIMING {rule} {:?}", t0.elapsed());
-        }
+
         (instances, cases) = (instances + report.instances, cases + report.cases);
         if let Some(counterexample) = report.counterexample {
             bar.suspend(|| println!("\nUNSOUND: {rule}\n{counterexample}"));

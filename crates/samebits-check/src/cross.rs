@@ -5,7 +5,7 @@ use std::fmt;
 use samebits_emit::{Emitter, Language};
 use samebits_fpenv::DenormalMode;
 use samebits_graph::{Kernel, Param};
-use samebits_interp::{Argument, Reference, Value};
+use samebits_interp::{Argument, Outcome, Reference, Value};
 use samebits_target::{Architecture, Target};
 use samebits_types::ByteOrder;
 
@@ -166,10 +166,13 @@ impl Platform {
                         &calls,
                         &mut report.calls,
                     ) {
+                        let (form, text) = (
+                            if maps { ", mapped," } else { "" },
+                            samebits_text::print_kernel(&specimen.kernel),
+                        );
                         report.differences.push(format!(
-                            "`{}`{} at vscale {vscale}: {fault}",
-                            specimen.kernel.name(),
-                            if maps { ", mapped," } else { "" }
+                            "`{}`{form} at vscale {vscale}: {fault}\n{text}",
+                            specimen.kernel.name()
                         ));
                         session = native.start_at(vscale)?;
                     }
@@ -233,19 +236,53 @@ impl Platform {
                 if !wanted.admits(&got) {
                     let arguments: Vec<String> =
                         arguments.iter().map(Argument::to_string).collect();
-                    let flags = [&got, &wanted].map(|outcome| {
-                        outcome
-                            .raised()
-                            .filter(|_| lowered.attributes().is_strict())
-                            .map(|raised| format!(" flags:{raised}"))
-                            .unwrap_or_default()
-                    });
-                    return Err(format!("with --denormal {mode}\n  on     {}\n  got    {got}{}\n  wanted {wanted}{}", arguments.join(" "), flags[0], flags[1]).into());
+                    return Err(format!(
+                        "{}\n  with --denormal {mode} on {}",
+                        difference(&wanted, &got),
+                        arguments.join(" ")
+                    )
+                    .into());
                 }
             }
         }
         if is_called { Ok(()) } else { Err("the interpreter refused every call".into()) }
     }
+}
+
+/// The first thing in `got` that `wanted` does not admit.
+fn difference(wanted: &Outcome, got: &Outcome) -> String {
+    if let Some((index, (wanted, got))) = wanted
+        .results()
+        .iter()
+        .zip(got.results())
+        .enumerate()
+        .find(|(_, (wanted, got))| !wanted.admits(got))
+    {
+        return format!("result {index} is {got:x}, not {wanted:x}");
+    }
+    if let Some((index, (wanted, got))) = wanted
+        .buffers()
+        .iter()
+        .zip(got.buffers())
+        .enumerate()
+        .find(|(_, (wanted, got))| !wanted.admits(got))
+    {
+        let offset = wanted
+            .bytes()
+            .iter()
+            .zip(got.bytes())
+            .take_while(|(wanted, got)| wanted == got)
+            .count();
+        let [got, wanted] = [got, wanted].map(|buffer| {
+            Argument::Buffer(buffer.bytes()[offset..].iter().copied().take(16).collect())
+        });
+        return format!("buffer {index} from byte {offset} is {got}, not {wanted}");
+    }
+    format!(
+        "the flags are {{{}}}, not {{{}}}",
+        got.raised().unwrap_or_default(),
+        wanted.raised().unwrap_or_default()
+    )
 }
 
 impl Inputs {

@@ -93,7 +93,7 @@ impl Function {
             wrapper,
             params,
             returned,
-            guarded: guard::guard(&lowered, emitter.language)?,
+            guarded: guard::guard(&lowered, emitter)?,
             lowered,
             frame,
         })

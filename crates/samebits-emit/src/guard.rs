@@ -6,15 +6,16 @@
 use samebits_fpenv::FloatClass;
 use samebits_graph::{Expr, Graph, Kernel, Node, Op, Param, Translation, Translator};
 use samebits_opt::facts;
-use samebits_types::ScalarIntMode;
+use samebits_target::Architecture;
+use samebits_types::{F64, ScalarFloatMode, ScalarIntMode, U32, U64};
 
-use crate::{Error, Language};
+use crate::{Emitter, Error, Language};
 
-pub(crate) fn guard(kernel: &Kernel, language: Language) -> Result<Kernel, Error> {
+pub(crate) fn guard(kernel: &Kernel, emitter: &Emitter) -> Result<Kernel, Error> {
     let scalar;
     let kernel = if kernel.attributes().is_strict() {
         scalar = samebits_legalize::scalarize(kernel, Node::is_float_arithmetic)?;
-        check_strict(&scalar, language)?;
+        check_strict(&scalar, emitter.language)?;
         &scalar
     } else {
         kernel
@@ -26,7 +27,9 @@ pub(crate) fn guard(kernel: &Kernel, language: Language) -> Result<Kernel, Error
         .map(|param| graph.add_param(Param::new(param.name(), param.ty())))
         .collect();
     let slots: Vec<Expr<'_>> = kernel.slots().iter().map(|&slot| graph.add_slot(slot)).collect();
-    Ok(Translation::new(kernel, &graph, &params, &slots)?.finish(&mut Guards)?)
+    let mut guards =
+        Guards { is_riscv: emitter.target.architecture() == Some(Architecture::Riscv64V) };
+    Ok(Translation::new(kernel, &graph, &params, &slots)?.finish(&mut guards)?)
 }
 
 /// Compilers turn these into sequences that raise other exceptions than the op does.
@@ -44,7 +47,9 @@ fn check_strict(kernel: &Kernel, language: Language) -> Result<(), Error> {
     })
 }
 
-struct Guards;
+struct Guards {
+    is_riscv: bool,
+}
 
 fn may_be(x: Expr<'_>, value: i128) -> bool {
     facts(x).integer_range().is_none_or(|range| range.contains(&value))
@@ -74,7 +79,18 @@ impl<'g> Translator<'g> for Guards {
             (Op::Canonicalize, &[x], _) => x * 1.0,
             (Op::Lookup, &[index], _) => plain
                 .with_operands(&[clamped(index, node.table().map_or(1, <[u64]>::len) as i128 - 1)]),
-            (Op::Cast, &[x], Some(int)) if x.element().float().is_some() => saturated(x, int),
+            (Op::Cast, &[x], Some(int)) if x.element().float().is_some() => {
+                // qemu 7 dies on RVV's truncating conversions, so code with them could not be tested.
+                saturated(
+                    x,
+                    int,
+                    if self.is_riscv && x.ty().is_vector() {
+                        truncated_by_bits
+                    } else {
+                        Expr::cast
+                    },
+                )
+            }
             (Op::Lt | Op::Le, &[a, b], _)
                 if node.is_float_arithmetic() && graph.attributes().is_strict() =>
             {
@@ -106,15 +122,31 @@ fn division<'g>(plain: Expr<'g>, a: Expr<'g>, b: Expr<'g>, int: ScalarIntMode) -
     })
 }
 
-fn saturated(x: Expr<'_>, int: ScalarIntMode) -> Expr<'_> {
+/// The integer part of an f32 or f64 `x`, which `int` holds.
+fn truncated_by_bits(x: Expr<'_>, int: ScalarIntMode) -> Expr<'_> {
+    let format: ScalarFloatMode = x.element().float().unwrap_or(F64);
+    let word = if format.size().max(int.size()) == 8 { U64 } else { U32 };
+    let (bits, last) = (x.to_bits().cast(word), word.bit_size() - 1);
+    let field = (bits & format.exponent_mask()) >> format.fraction_bits();
+    let significand = bits << (last - format.fraction_bits()) | 1u64 << last;
+    let count = (field.literal(last + format.exponent_bias() as u32) - field) & last;
+    let magnitude = field.lt(format.exponent_bias()).select(0, significand >> count);
+    (bits & format.sign_mask()).equals(0).select(magnitude, -magnitude).cast(int)
+}
+
+fn saturated<'g>(
+    x: Expr<'g>,
+    int: ScalarIntMode,
+    cast: fn(Expr<'g>, ScalarIntMode) -> Expr<'g>,
+) -> Expr<'g> {
     // Both are zero or powers of two, so f32 and f64 hold them.
     let (low, above) = (int.min_value() as f64, (int.max_value() + 1) as f64);
     let is_inside =
         facts(x).float_range().is_some_and(|range| *range.start() >= low && *range.end() < above);
     if is_inside && facts(x).is_never(FloatClass::NAN) {
-        return x.cast(int);
+        return cast(x, int);
     }
-    let whole = (x.ge(low) & x.lt(above)).select(x, 0.0).cast(int);
+    let whole = cast((x.ge(low) & x.lt(above)).select(x, 0.0), int);
     x.ge(above).select(
         int.max_value(),
         if int.is_signed() { x.lt(low).select(int.min_value(), whole) } else { whole },

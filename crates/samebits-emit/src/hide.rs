@@ -11,15 +11,14 @@ use samebits_types::{F32, ScalarFloatMode};
 pub(crate) struct Hiding<'k> {
     kernel: &'k Kernel,
     /// Whether the machine flushes, so that no fold at all can be trusted.
-    pub flushes: bool,
-    /// Whether a compiler could move scalar arithmetic to a vector unit that flushes.
-    has_other_unit: bool,
+    flushes: bool,
+    target: &'k Target,
     /// For each node, whether no compiler can work out its value.
     is_unknown: Vec<bool>,
 }
 
 impl<'k> Hiding<'k> {
-    pub fn new(kernel: &'k Kernel, target: &Target) -> Self {
+    pub fn new(kernel: &'k Kernel, target: &'k Target) -> Self {
         let mut is_unknown: Vec<bool> =
             kernel.nodes().map(|(_, node)| node.op() == Op::Param).collect();
         for statement in kernel.body().walk() {
@@ -34,9 +33,8 @@ impl<'k> Hiding<'k> {
                 passes_on && node.operands().iter().any(|operand| is_unknown[operand.index()]);
         }
         let flushes = kernel.attributes().denormals().general() != DenormalMode::IEEE;
-        let has_other_unit =
-            ScalarFloatMode::ALL.iter().any(|&format| target.vector_mode(format).is_some());
-        Self { kernel, flushes, has_other_unit, is_unknown }
+
+        Self { kernel, flushes, target, is_unknown }
     }
 
     /// Whether the operand of `node` at `index` goes through a barrier.
@@ -46,7 +44,7 @@ impl<'k> Hiding<'k> {
             return false;
         };
         let (id, operand) = (node.operands()[index], &self.kernel[node.operands()[index]]);
-        if self.flushes || (self.has_other_unit && format == F32) {
+        if self.flushes {
             return true;
         }
         // Under `ieee`, all that a fold can get wrong is to leave a signalling NaN unquieted.
@@ -65,6 +63,25 @@ impl<'k> Hiding<'k> {
             }
             _ => false,
         }
+    }
+
+    /// Whether the result of `node` goes through a barrier, which keeps a compiler from moving it to a
+    /// vector unit that has another mode.
+    pub fn hides_result(&self, node: &Node) -> bool {
+        node.is_float_arithmetic()
+            && node.operand_element().float().is_some_and(|format| self.has_other_unit(format))
+    }
+
+    /// Whether some unit may flush `format`. A compiler that does not know it may turn a test of a
+    /// float's bits into a comparison.
+    pub fn may_flush(&self, format: ScalarFloatMode) -> bool {
+        self.flushes || self.has_other_unit(format)
+    }
+
+    pub fn has_other_unit(&self, format: ScalarFloatMode) -> bool {
+        self.target
+            .vector_mode(format)
+            .is_some_and(|other| other != self.kernel.attributes().denormals().of(format))
     }
 
     fn may_signal(&self, id: NodeId) -> bool {

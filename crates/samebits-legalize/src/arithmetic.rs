@@ -77,7 +77,8 @@ impl Legalizer<'_> {
         };
         let mode = self.wanted.denormals().of(x.format);
         let mode = if side == Side::Input { mode.input } else { mode.output };
-        let flushed = flush(x, mode, side)?;
+        let flushed =
+            flush(x, mode, side, if self.has(Op::Mul, x.format) { x.format } else { F32 })?;
         self.flushed.extend(
             matches!(mode, Denormal::PreserveSign | Denormal::PositiveZero).then_some(flushed.id()),
         );

@@ -2,7 +2,7 @@
 
 use samebits_fpenv::{Denormal, FloatClass};
 use samebits_graph::{Expr, Literal};
-use samebits_types::F32;
+use samebits_types::ScalarFloatMode;
 
 use crate::Error;
 use crate::fields::Fields;
@@ -14,8 +14,13 @@ pub(crate) enum Side {
     Output,
 }
 
-/// `x`, or the zero that `mode` makes of it.
-pub(crate) fn flush(x: Fields<'_>, mode: Denormal, side: Side) -> Result<Expr<'_>, Error> {
+/// `x`, or the zero that `mode` makes of it. A run-time mode is found with a product in `witness`.
+pub(crate) fn flush(
+    x: Fields<'_>,
+    mode: Denormal,
+    side: Side,
+    witness: ScalarFloatMode,
+) -> Result<Expr<'_>, Error> {
     if mode == Denormal::Ieee || samebits_opt::facts(x.value).is_never(FloatClass::SUBNORMAL) {
         return Ok(x.value);
     }
@@ -23,7 +28,7 @@ pub(crate) fn flush(x: Fields<'_>, mode: Denormal, side: Side) -> Result<Expr<'_
     Ok(match mode {
         Denormal::PreserveSign => x.is_subnormal().select(signed_zero, x.value),
         Denormal::Dynamic => {
-            let probe = probe(x, side)?;
+            let probe = probe(x, side, witness)?;
             (x.is_subnormal() & probe.is_zero())
                 .select(probe.is_negative().select(signed_zero, zero), x.value)
         }
@@ -31,18 +36,18 @@ pub(crate) fn flush(x: Fields<'_>, mode: Denormal, side: Side) -> Result<Expr<'_
     })
 }
 
-/// Asks the machine for its run-time mode: an f32 product with a negative subnormal on `side` only.
-fn probe(like: Fields<'_>, side: Side) -> Result<Fields<'_>, Error> {
+/// Asks the machine for its run-time mode: a product with a negative subnormal on `side` only.
+fn probe(like: Fields<'_>, side: Side, format: ScalarFloatMode) -> Result<Fields<'_>, Error> {
     let graph = like.value.graph();
-    let hardware = graph.attributes().denormals().of(F32);
+    let hardware = graph.attributes().denormals().of(format);
     let (mode, magnitude, factor) = match side {
-        Side::Input => (hardware.input, F32.min_normal() / 2, 4.0),
-        Side::Output => (hardware.output, F32.min_normal(), 0.5),
+        Side::Input => (hardware.input, format.min_normal() / 2, 4.0),
+        Side::Output => (hardware.output, format.min_normal(), 0.5),
     };
     if mode != Denormal::Dynamic {
         return Err(Error::Dynamic(like.format));
     }
-    let tiny =
-        graph.constant(like.value.ty().with_element(F32), Literal::Bits(F32.negate(magnitude)));
-    Ok(Fields { value: tiny * factor, format: F32 })
+    let tiny = graph
+        .constant(like.value.ty().with_element(format), Literal::Bits(format.negate(magnitude)));
+    Ok(Fields { value: tiny * factor, format })
 }

@@ -44,8 +44,11 @@ impl Target {
                 .unwrap_or_default()
                 .iter()
                 .all(|&chosen| has(first.resolve(chosen)));
+        let can_be_asked = |&format: &ScalarFloatMode| {
+            !wanted.of(format).is_dynamic() || self.ops(format).has(Op::Mul)
+        };
         match self.denormal_modes() {
-            None if !prefers_software => wanted,
+            None if !prefers_software && formats.iter().all(can_be_asked) => wanted,
             Some(_) if is_native && !prefers_software => first.into(),
             _ if is_dynamic => DenormalMode::DYNAMIC.into(),
             Some(&[first, ..]) if !has(DenormalMode::IEEE) => first.into(),

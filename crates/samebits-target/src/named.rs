@@ -169,8 +169,10 @@ impl Target {
     #[must_use]
     pub fn through_compiler(&self) -> Self {
         let types = ScalarMode::data_types().filter(|&element| self.has_type(element));
+        // Without knowing the machine, a compiler would call the math library to round.
+        let lacking = if self.architecture().is_some() { OpSet::empty() } else { ROUNDING };
         let target = types.fold(self.clone(), |target, element| {
-            target.with_ops(element, self.ops(element) & compiled_ops(element))
+            target.with_ops(element, (self.ops(element) & compiled_ops(element)) - lacking)
         });
         target.with_byte_order(self.byte_order().unwrap_or(ByteOrder::HOST))
     }

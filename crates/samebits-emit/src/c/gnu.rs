@@ -2,7 +2,7 @@
 
 use samebits_graph::{Kernel, Node, NodeId, Op};
 use samebits_target::{Architecture, Registers};
-use samebits_types::{BOOL, F32, ScalarIntMode, ScalarMode, Type};
+use samebits_types::{BOOL, F32, F64, ScalarIntMode, ScalarMode, Type};
 
 use super::body::Body;
 use super::scalar::{applied, symbol, wraps};
@@ -94,7 +94,9 @@ impl Body<'_> {
             Registers::Fixed(bits) => bits as usize / 8,
             _ => 16,
         };
-        (16..=widest).contains(&self.bytes_of(ty))
+        let has_no_unit = ty.element() == F64.into()
+            && self.emitter.target.architecture() == Some(Architecture::Armv7Neon);
+        (16..=widest).contains(&self.bytes_of(ty)) && !has_no_unit
     }
 
     fn hidden_vector(&mut self, ty: Type, x: &str) -> String {
@@ -141,6 +143,7 @@ impl Body<'_> {
             ),
             Op::Bitcast if !node.is_lanewise() => return None,
             Op::Bitcast if self.hides_bits(node) => self.hidden_vector(ty, &format!("({name}){a}")),
+            Op::Bitcast if name == self.vector_type(from) => a,
             Op::Bitcast => format!("({name}){a}"),
             Op::InterleaveLo
             | Op::InterleaveHi
@@ -160,10 +163,12 @@ impl Body<'_> {
             Op::Fma | Op::Sqrt | Op::Floor | Op::Ceil | Op::Trunc | Op::Rint => {
                 format!("{}({})", self.vector_math(op, ty), operands.join(", "))
             }
-            _ if op.is_comparison() => format!(
-                "({name}){}",
-                self.resized(format!("({})", applied(symbol(op)?, &operands)), from, ty)
-            ),
+            _ if op.is_comparison() => {
+                // Comparing bytes gives plain `char`s, which some machines would widen without a sign.
+                let signed =
+                    self.vector_type(from.with_element(self.lanes_for(from).bits_type().signed()));
+                self.resized(format!("({signed})({})", applied(symbol(op)?, &operands)), from, ty)
+            }
             _ if wraps(op) && ty.element().int().is_some_and(ScalarIntMode::is_signed) => {
                 let unsigned = self.unsigned_type(ty);
                 format!(

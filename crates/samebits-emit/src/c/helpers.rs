@@ -138,8 +138,15 @@ impl Helpers {
         let is_single = element == F32.into();
         let standard =
             format!("SB_MATH({op}{})", if is_single && !self.is_opencl { "f" } else { "" });
-        if op != Op::Sqrt || self.is_opencl {
+        let ty = type_name(element);
+        if op == Op::Fma || self.is_opencl {
             return standard;
+        }
+        if op != Op::Sqrt {
+            // What a compiler puts in place of a missing instruction may leave a NaN signalling.
+            let body =
+                format!("#if !SB_GNU\nif (x != x) return x + x;\n#endif\nreturn {standard}(x);");
+            return self.function(&ty, &format!("sb_{op}_{element}"), &format!("{ty} x"), &body);
         }
         // The built-in would call the library, to set errno.
         let [x86, aarch64, arm, riscv, s390x] = match is_single {
@@ -168,7 +175,6 @@ impl Helpers {
         let cases = machines.map(|(name, text, register)| {
             format!("if SB_GNU && defined({name})\n__asm__(\"{text}\" : \"+{register}\"(x));\n")
         });
-        let ty = type_name(element);
         self.function(
             &ty,
             &format!("sb_sqrt_{element}"),

@@ -21,20 +21,23 @@ impl Body<'_> {
         let value = self.operation(node, &operands);
         if is_pinned {
             self.helpers.pinned(&type_name(to), &value)
-        } else if self.hides_bits(node) {
-            self.helpers.hidden(
-                &type_name(to),
-                if to.size() == 8 { "SB_LONG_REGISTER" } else { "\"+r\"" },
-                &value,
-            )
+        } else if self.hides_bits(node) || self.hiding.hides_result(node) {
+            let place = match to.size() {
+                _ if is_real(to) => "SB_FLOAT_REGISTER",
+                8 => "SB_LONG_REGISTER",
+                _ => "\"+r\"",
+            };
+            self.helpers.hidden(&type_name(to), place, &value)
         } else {
             value
         }
     }
 
-    /// A compiler that does not know of flushing may turn a test of a float's bits into a comparison.
     pub fn hides_bits(&self, node: &Node) -> bool {
-        self.hiding.flushes && node.op() == Op::Bitcast && is_real(node.operand_element())
+        let from = node.operand_element();
+        node.op() == Op::Bitcast
+            && is_real(from)
+            && from.float().is_some_and(|format| self.hiding.may_flush(format))
     }
 
     fn operation(&mut self, node: &Node, operands: &[String]) -> String {

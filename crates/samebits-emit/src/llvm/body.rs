@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 use std::fmt;
 
+use samebits_fpenv::{DenormalMode, DenormalModes};
 use samebits_graph::{Access, Block, Effect, If, Kernel, Loop, NodeId};
-use samebits_types::{Type, U64};
+use samebits_types::{F32, Type, U64};
 
 use super::Globals;
 use super::machine::{Machine, element_type};
@@ -52,7 +53,7 @@ pub(super) struct Body<'a> {
 
 impl<'a> Body<'a> {
     pub fn write(
-        emitter: &Emitter,
+        emitter: &'a Emitter,
         machine: &'a Machine,
         function: &'a Function,
         globals: &'a mut Globals,
@@ -85,9 +86,13 @@ impl<'a> Body<'a> {
         body.parameters();
         body.leaves();
         body.items(&plan(kernel));
+        // With two units in different modes, LLVM must not assume either.
+        let single =
+            if body.hiding.has_other_unit(F32) { DenormalMode::DYNAMIC } else { function.mode() };
+        let modes = DenormalModes::from(function.mode()).with_override(F32, single);
         Ok(format!(
             "{}{}{}\n}}\n",
-            machine.definition(function, &function.symbol, function.mode()),
+            machine.definition(function, &function.symbol, modes),
             body.allocas,
             body.lines.join("\n")
         ))

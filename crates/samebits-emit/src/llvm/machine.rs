@@ -1,6 +1,6 @@
 //! How LLVM spells a machine, its types and its calling convention.
 
-use samebits_fpenv::{Denormal, DenormalMode};
+use samebits_fpenv::{Denormal, DenormalMode, DenormalModes};
 use samebits_target::{Architecture, Target};
 use samebits_types::{ByteOrder, F32, F64, Layout, ScalarMode, Type};
 
@@ -128,11 +128,17 @@ impl Machine {
         }))
     }
 
-    pub fn definition(&self, function: &Function, name: &str, mode: DenormalMode) -> String {
+    /// The head of a function. Only f32 may have an override among `modes`.
+    pub fn definition(&self, function: &Function, name: &str, modes: DenormalModes) -> String {
+        let single = modes
+            .overrides()
+            .map(|(_, mode)| format!(" \"denormal-fp-math-f32\"=\"{mode}\""))
+            .collect::<String>();
+        let mode = modes.general();
         let instructions = self.names().map(|names| format!(" {}", names[2])).unwrap_or_default();
         let (returned, params) = (self.returned(function), self.params(function));
         format!(
-            "define {returned} @{name}({params}) nounwind \"denormal-fp-math\"=\"{mode}\"{instructions} {{\nentry:\n"
+            "define {returned} @{name}({params}) nounwind \"denormal-fp-math\"=\"{mode}\"{single}{instructions} {{\nentry:\n"
         )
     }
 
@@ -173,7 +179,7 @@ impl Machine {
         Ok([
             format!(
                 "\n{}  %scratch = alloca i32\n",
-                self.definition(function, name, DenormalMode::DYNAMIC)
+                self.definition(function, name, DenormalMode::DYNAMIC.into())
             ),
             format!("  %callee = call ptr asm \"\", \"=r,0\"(ptr @{})\n", function.symbol),
             switch("before", &wanted.to_string()),

@@ -132,7 +132,22 @@ impl Body<'_> {
         } else {
             self.across_lanes(node, &operands)
         };
-        if is_pinned { self.pinned(value) } else { value }
+        match value.ty.as_str() {
+            _ if is_pinned => self.pinned(value),
+            _ if !self.hiding.hides_result(node) => value,
+            // A fence can be vectorised, and inline assembly cannot.
+            ty => {
+                let register = match ty {
+                    "float" => 't',
+                    "double" => 'w',
+                    _ => 'r',
+                };
+                self.op(
+                    ty,
+                    format!("call {ty} asm \"\", \"={register},0\"({value}) nounwind memory(none)"),
+                )
+            }
+        }
     }
 
     fn lanewise(&mut self, node: &Node, operands: &[Value]) -> Value {

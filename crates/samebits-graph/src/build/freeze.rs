@@ -41,7 +41,7 @@ pub(super) fn freeze(graph: &Graph) -> Result<Kernel, Error> {
 /// of carried values, so it is left empty if there are none.
 fn live_nodes(nodes: &[Node], body: &Block) -> Vec<bool> {
     let mut sources: HashMap<NodeId, Vec<NodeId>> = HashMap::new();
-    let mut pending = Vec::new();
+    let (mut pending, mut anchored) = (Vec::new(), Vec::new());
     for statement in body.walk() {
         let effect = &statement.effect;
         for (i, &result) in effect.results().iter().enumerate() {
@@ -58,11 +58,21 @@ fn live_nodes(nodes: &[Node], body: &Block) -> Vec<bool> {
         }
         match effect {
             Effect::For(l) => pending.extend([l.start, l.end, l.step]),
+            Effect::Anchor(node) => anchored.push(*node),
             _ => pending.extend(effect.operands()),
         }
     }
     if sources.is_empty() {
         return Vec::new();
+    }
+    // An anchor keeps only the arithmetic under it.
+    let mut is_seen = vec![false; if anchored.is_empty() { 0 } else { nodes.len() }];
+    while let Some(id) = anchored.pop() {
+        match &nodes[id.index()] {
+            _ if std::mem::replace(&mut is_seen[id.index()], true) => {}
+            node if node.is_float_arithmetic() => pending.push(id),
+            node => anchored.extend(node.operands()),
+        }
     }
     let mut live = vec![false; nodes.len()];
     while let Some(id) = pending.pop() {

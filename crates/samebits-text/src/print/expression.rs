@@ -145,6 +145,8 @@ fn operation(
     let op = node.op();
     let is_bare = |i: usize| match op {
         Op::Splat | Op::Series | Op::FirstLanes => true,
+        // A bare condition would be read as one `bool`.
+        Op::Select if i == 0 => !constants[0].is_some_and(Type::is_vector),
         Op::Select => i != 1 || constants[2].is_none(),
         _ if op.is_homogeneous() || op.is_comparison() => i > 0 || constants.contains(&None),
         Op::Offset => constants[1] == Some(I64.into()),

@@ -176,6 +176,10 @@ impl Printer<'_> {
         }
         self.line(head + " {");
         self.depth += 1;
+        if l.body.returns() {
+            // Only what the body assigns is read back as carried.
+            self.assign(&l.carried, &l.carried);
+        }
         self.steps(body);
         if let [_, _, ..] = l.body.yields() {
             // The assignments happen one by one, so every value is read before the first.
