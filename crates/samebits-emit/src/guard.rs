@@ -80,23 +80,15 @@ impl<'g> Translator<'g> for Guards {
             (Op::Lookup, &[index], _) => plain
                 .with_operands(&[clamped(index, node.table().map_or(1, <[u64]>::len) as i128 - 1)]),
             (Op::Cast, &[x], Some(int)) if x.element().float().is_some() => {
-                // qemu 7 dies on RVV's truncating conversions, so code with them could not be tested.
-                saturated(
-                    x,
-                    int,
-                    if self.is_riscv && x.ty().is_vector() {
-                        truncated_by_bits
-                    } else {
-                        Expr::cast
-                    },
-                )
+                // qemu 7 dies on RVV's truncating conversions, which LLVM makes of scalar ones too.
+                saturated(x, int, if self.is_riscv { truncated_by_bits } else { Expr::cast })
             }
             (Op::Lt | Op::Le, &[a, b], _)
                 if node.is_float_arithmetic() && graph.attributes().is_strict() =>
             {
-                // A compiler may pick a quiet comparison, so ∞ - ∞ raises invalid in its place.
+                // A compiler may pick a quiet comparison, so ∞ × 0 raises invalid in its place.
                 let infinity = (a.differs(a) | b.differs(b)).select(a.literal(f64::INFINITY), 0.0);
-                plain & (infinity - infinity).equals(0.0)
+                plain & (infinity * 0.0).equals(0.0)
             }
             _ => plain,
         })

@@ -62,7 +62,7 @@ pub(crate) fn sin(p: Primitives, x: Expr<'_>, options: SinOptions) -> Expr<'_> {
             low: choose(large.r.low, small.r.low),
         };
         let finite = reconstruct(p, x, Reduced { r, q: choose(large.q, small.q) });
-        choose(angle.lt(f64::INFINITY).select(finite, x - x), finite)
+        choose(angle.lt(f64::INFINITY).select(finite, x * 0.0), finite)
     };
     if x.graph().attributes().denormals().of(format) == DenormalMode::IEEE {
         return result;

@@ -71,7 +71,7 @@ pub(super) fn bits(rng: &mut Xoshiro256PlusPlus, element: ScalarMode) -> u64 {
                 any << if rng.random() { rng.random_range(0..format.fraction_bits()) } else { 0 };
             (field << format.fraction_bits() & format.exponent_mask())
                 | (fraction & format.fraction_mask())
-                | (any >> 63) * format.sign_mask()
+                | ((any >> 63) * format.sign_mask())
         }
         (3..6, None) => (any as i64 >> rng.random_range(0..64)) as u64,
         _ => any,

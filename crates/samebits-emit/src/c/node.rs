@@ -156,7 +156,10 @@ impl Body<'_> {
             return self.define(id, &value);
         }
         let value = if node.is_lanewise() {
-            let operands = node.operands().iter().map(|&operand| self.lane(operand, "l")).collect();
+            // A bitcast can make a scalar of a vector of one lane.
+            let index = if node.ty().is_vector() { "l" } else { "0" };
+            let operands =
+                node.operands().iter().map(|&operand| self.lane(operand, index)).collect();
             self.scalar(node, operands)
         } else if node.op() == Op::Bitcast {
             return self.regroup(id);

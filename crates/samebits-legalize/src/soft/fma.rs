@@ -18,12 +18,13 @@ struct Wide<'g> {
 }
 
 impl<'g> Wide<'g> {
+    /// The top two bits of each factor are clear, so the middle terms cannot overflow.
     fn product(a: Expr<'g>, b: Expr<'g>) -> Self {
         let half = a.element().bit_size() / 2;
         let halves = |word: Expr<'g>| [word >> half, word & ((1u64 << half) - 1)];
         let ([a1, a0], [b1, b0]) = (halves(a), halves(b));
-        let [carried, middle] = halves(a1 * b0 + ((a0 * b0) >> half));
-        Self { high: a1 * b1 + carried + ((a0 * b1 + middle) >> half), low: a * b }
+        let middle = a1 * b0 + a0 * b1 + ((a0 * b0) >> half);
+        Self { high: a1 * b1 + (middle >> half), low: a * b }
     }
 
     fn width(self) -> u32 {

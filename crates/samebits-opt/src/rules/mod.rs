@@ -1,5 +1,8 @@
 //! The built-in rules. `cargo xtask verify` checks each one that is listed here.
 
+// A pattern spells out the very expressions that these lints call pointless.
+#![allow(clippy::eq_op, clippy::erasing_op)]
+
 mod canonicalize;
 mod cast;
 mod float;
