@@ -130,6 +130,8 @@ fn a_reserved_name_is_changed_and_any_other_is_kept() {
         ("sin", "samebits_sin"),
         ("sinf", "samebits_sinf"),
         ("NULL", "samebits_NULL"),
+        ("INT8_MAX", "samebits_INT8_MAX"),
+        ("FFT", "FFT"),
         ("wave", "wave"),
     ] {
         for language in [Language::C, Language::Llvm, Language::OpenCl] {

@@ -188,6 +188,7 @@ fn inputs_that_other_libraries_got_wrong() {
         ("sin", 1e22.into(), (-0.852_200_849_767_188_8f64).to_bits()),
         ("sin", (6381956970095103.0 * 2f64.powi(797)).into(), 1f64.to_bits()),
         ("log2", Float::from_bits(F32, 0x006c_e3ee), 0xc2fc_776f),
+        ("exp", Float::from_bits(F32, 0x42b1_6666), 0x7f7a_37fc),
     ] {
         let source =
             kernel(&format!("fn f(x: {0}) -> {0} {{ return {function}(x) }}", input.format()));
@@ -211,9 +212,10 @@ fn every_claim_holds_on_samples() {
 
 #[test]
 fn one_dynamic_lowering_keeps_its_bound_in_every_mode_on_every_machine() {
-    for (function, format) in [Function::Exp2, Function::Log2, Function::Sin]
-        .into_iter()
-        .flat_map(|function| [F32, F64, BF16].map(|format| (function, format)))
+    for (function, format) in
+        [Function::Exp2, Function::Log2, Function::Sin, Function::Exp, Function::Log, Function::Cos]
+            .into_iter()
+            .flat_map(|function| [F32, F64, BF16].map(|format| (function, format)))
     {
         let source = kernel(&format!(
             "fn f(x: {format}) -> {format} denormal(dynamic, dynamic) {{ return {function}(x) }}"

@@ -13,7 +13,7 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
-    /// Show that lowered exp2, log2 and sin are under 1 ulp on every f32 input, and check the rules
+    /// Show that lowered math is under 1 ulp on every f32 input, and check the rules
     Verify(verify::Options),
     /// Run every file test through real compilers on every instruction set, against the interpreter
     Cross(cross::Options),

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
-use samebits_check::{Accuracy, Effort, Report, check_rule};
+use samebits_check::{Accuracy, Effort, Function, Report, check_rule};
 use samebits_fpenv::DenormalMode;
 use samebits_interp::{Simd, Value};
 
@@ -13,7 +13,7 @@ pub struct Options {
     /// Sample f32 and the rules too, and finish in seconds
     #[arg(long, conflicts_with = "all")]
     quick: bool,
-    /// Take every f32 input under each flushing mode too, which takes far longer
+    /// Take every f32 input of exp, log and cos too, and under each flushing mode; this is far slower
     #[arg(long)]
     all: bool,
 }
@@ -23,14 +23,16 @@ type Measured = Vec<(Accuracy, Report)>;
 pub fn run(options: &Options) -> Result<bool> {
     let (effort, started) =
         (if options.quick { Effort::Quick } else { Effort::Full }, Instant::now());
-    let plain = measure(Accuracy::claims(DenormalMode::IEEE), effort)?;
+    let effort_for = |claim: &Accuracy| {
+        let is_main = claim.mode == DenormalMode::IEEE
+            && matches!(claim.function, Function::Exp2 | Function::Log2 | Function::Sin);
+        if is_main || options.all { effort } else { Effort::Quick }
+    };
+    let plain = measure(Accuracy::claims(DenormalMode::IEEE), effort_for)?;
     let modes = DenormalMode::DYNAMIC.concrete().filter(|&mode| {
         mode != DenormalMode::IEEE && (!options.quick || mode == DenormalMode::PRESERVE_SIGN)
     });
-    let flushing = measure(
-        modes.flat_map(Accuracy::claims).collect(),
-        if options.all { Effort::Full } else { Effort::Quick },
-    )?;
+    let flushing = measure(modes.flat_map(Accuracy::claims).collect(), effort_for)?;
     print_table(&plain);
     print_flushing(&flushing);
     let are_rules_sound = check_rules(effort)?;
@@ -81,10 +83,10 @@ fn finish(bar: &ProgressBar) {
     }
 }
 
-fn measure(claims: Vec<Accuracy>, effort: Effort) -> Result<Measured> {
+fn measure(claims: Vec<Accuracy>, effort: impl Fn(&Accuracy) -> Effort) -> Result<Measured> {
     let measured = |claim: Accuracy| {
         let bar = progress_bar(&label(&claim))?;
-        let report = claim.measure(effort, &|done, total| {
+        let report = claim.measure(effort(&claim), &|done, total| {
             bar.set_length(total);
             bar.set_position(done);
         })?;

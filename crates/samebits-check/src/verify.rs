@@ -39,7 +39,14 @@ impl Accuracy {
         let narrow = ScalarFloatMode::ALL.iter().copied().filter(|format| format.size() < 4);
         let mut claims = Vec::new();
         for format in [F32, F64].into_iter().chain(narrow) {
-            for function in [Function::Exp2, Function::Log2, Function::Sin] {
+            for function in [
+                Function::Exp2,
+                Function::Log2,
+                Function::Sin,
+                Function::Exp,
+                Function::Log,
+                Function::Cos,
+            ] {
                 claims.extend([Target::minimal(), Target::host()].map(|target| Self {
                     function,
                     format,

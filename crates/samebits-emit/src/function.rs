@@ -84,7 +84,11 @@ impl Function {
             .extend(outputs.map(|(index, ty)| {
                 (format!("result{index}"), Passing::Output(Some(ty.element())))
             }));
-        let symbol = symbols.of(original.name());
+        let mut symbol = symbols.of(original.name());
+        if params.iter().any(|(name, _)| *name == symbol) {
+            // A wrapper could not call it past its own parameter.
+            symbol = symbols.fresh(format!("samebits_{symbol}"));
+        }
         let mode = lowered.attributes().denormals().general();
         let wrapper = (emitter.wraps && mode != DenormalMode::IEEE && !mode.is_dynamic())
             .then(|| symbols.fresh(format!("{symbol}_with_mode")));

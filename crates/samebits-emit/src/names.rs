@@ -12,6 +12,9 @@ const KEYWORDS: &str = "alignas alignof and asm auto bool break case catch char 
     return short signed sizeof static static_assert struct switch template this thread_local throw true try \
     typedef typeid typename typeof typeof_unqual union unix unsigned using virtual void volatile while xor";
 
+/// The other macros of the headers in use have an underscore, and no lower-case letter.
+const MACROS: &str = "BUFSIZ EOF INFINITY MAXFLOAT NAN NULL";
+
 /// Each is also reserved with the suffixes of its other precisions.
 const MATH: &str = "acos acosh asin asinh atan atan2 atanh cabs cacos cacosh carg casin casinh catan catanh cbrt \
     ccos ccosh ceil cexp cimag clog clog10 conj copysign cos cosh cpow cproj creal csin csinh csqrt ctan ctanh drem \
@@ -20,7 +23,7 @@ const MATH: &str = "acos acosh asin asinh atan atan2 atanh cabs cacos cacosh car
     nexttoward pow pow10 remainder remquo rint round roundeven scalb scalbln scalbn signbit significand sin \
     sincos sinh sqrt tan tanh tgamma trunc y0 y1 yn";
 
-const LIBRARY: &str = "abort abs aligned_alloc alloca assert atexit atof atoi atol atoll bcmp bcopy bsearch bzero \
+const LIBRARY: &str = "abort abs alarm aligned_alloc alloca assert atexit atof atoi atol atoll bcmp bcopy bsearch bzero \
     calloc clock close dcgettext dgettext div environ errno execl execle execlp execv execve execvp exit \
     explicit_bzero fclose feclearexcept fegetenv fegetexceptflag fegetround feholdexcept feof feraiseexcept ferror \
     fesetenv fesetexceptflag fesetround fetestexcept feupdateenv fflush ffs ffsimax ffsl ffsll fgetc fgets fopen fork \
@@ -51,8 +54,8 @@ fn is_reserved(language: Language, name: &str) -> bool {
     let stems = ["", "f", "l", "f16", "f32", "f64", "f128", "f32x", "f64x", "_r", "f_r", "l_r"]
         .into_iter()
         .filter_map(|suffix| name.strip_suffix(suffix));
-    // Every macro of the headers in use has no lower-case letter, and at least three characters.
-    let is_macro = name.len() > 2 && !name.contains(|c: char| c.is_ascii_lowercase());
+    let is_macro = has(MACROS, name)
+        || (name.contains('_') && !name.contains(|c: char| c.is_ascii_lowercase()));
     let is_ours = ["_", "sb_", PREFIX, "atomic_", "memory_order", "isw", "tow"]
         .iter()
         .any(|prefix| name.starts_with(prefix));

@@ -1,4 +1,4 @@
-//! exp2, log2 and sin as plain arithmetic, within 1 ulp.
+//! Exponentials, logarithms, sine and cosine as plain arithmetic, within 1 ulp.
 //!
 //! Each function builds nodes: additions, multiplications, comparisons, selects, casts and integer
 //! operations, no wider than its argument. It uses [`Op::Fma`] and [`Op::Lookup`] only if they are in
@@ -28,8 +28,8 @@
 mod bits;
 mod coefficients;
 mod error;
-mod exp2;
-mod log2;
+mod exp;
+mod log;
 mod narrow;
 mod patterns;
 mod pi;
@@ -39,8 +39,8 @@ mod sin;
 
 pub use bits::{exponent_bias, frexp, frexp_canonical, pow2if, rintk, shl, shr};
 pub use error::Error;
-pub use exp2::xexp2;
-pub use log2::xlog2;
+pub use exp::xexp2;
+pub use log::xlog2;
 pub use patterns::patterns;
 pub use reduction::{cody_waite_reduction, payne_hanek_reduction};
 pub use sin::{SinOptions, xsin};

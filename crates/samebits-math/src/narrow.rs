@@ -13,7 +13,10 @@ const SCALE: i32 = 64;
 pub(crate) fn through_f32(op: Op, x: Expr<'_>) -> Expr<'_> {
     let apply = |wide| match op {
         Op::Exp2 => Expr::exp2(wide),
+        Op::Exp => Expr::exp(wide),
         Op::Log2 => Expr::log2(wide),
+        Op::Log => Expr::log(wide),
+        Op::Cos => Expr::cos(wide),
         _ => Expr::sin(wide),
     };
     let plain = apply(x.cast(F32)).cast(x.element());
@@ -25,10 +28,12 @@ pub(crate) fn through_f32(op: Op, x: Expr<'_>) -> Expr<'_> {
     // The subnormals of bf16 are subnormal in f32 too, but must obey only their own mode. So they
     // are scaled on the way in or out by a bf16 multiplication.
     let is_tiny = x.abs().lt(power_of_two(BF16.min_exponent()));
+    let doubling = if matches!(op, Op::Exp | Op::Log) { std::f64::consts::LN_2 } else { 1.0 };
+    let shift = f64::from(SCALE) * doubling;
     match op {
-        Op::Exp2 => {
-            let is_tiny = x.lt(BF16.min_exponent());
-            let power = apply(is_tiny.select(x.cast(F32) + SCALE, x.cast(F32)));
+        Op::Exp2 | Op::Exp => {
+            let is_tiny = x.cast(F32).lt(f64::from(BF16.min_exponent()) * doubling);
+            let power = apply(is_tiny.select(x.cast(F32) + shift, x.cast(F32)));
             // Adding this rounds to the last place of a scaled subnormal.
             let bias = power_of_two(
                 BF16.min_exponent() - BF16.fraction_bits() as i32
@@ -38,10 +43,11 @@ pub(crate) fn through_f32(op: Op, x: Expr<'_>) -> Expr<'_> {
             is_tiny
                 .select((power + bias - bias).cast(BF16) * power_of_two(-SCALE), power.cast(BF16))
         }
-        Op::Log2 => {
+        Op::Log2 | Op::Log => {
             let log = apply(is_tiny.select(x * power_of_two(SCALE), x).cast(F32));
-            is_tiny.select(log - SCALE, log).cast(BF16)
+            is_tiny.select(log - shift, log).cast(BF16)
         }
-        _ => is_tiny.select(x * 1.0, plain),
+        Op::Sin => is_tiny.select(x * 1.0, plain),
+        _ => plain,
     }
 }

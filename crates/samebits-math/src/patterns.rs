@@ -7,19 +7,22 @@ use samebits_graph::{Expr, Matcher, Op, OpSet, Pat, Rule, rule};
 
 use crate::narrow::through_f32;
 use crate::primitives::Primitives;
-use crate::{SinOptions, exp2, log2, sin};
+use crate::{SinOptions, exp, log, sin};
 
 type Lowering = fn(Primitives, Expr<'_>) -> Expr<'_>;
 
-const LOWERINGS: [(Op, Lowering); 3] = [
-    (Op::Exp2, exp2::exp2),
-    (Op::Log2, log2::log2),
+const LOWERINGS: [(Op, Lowering); 6] = [
+    (Op::Exp2, exp::exp2),
+    (Op::Exp, exp::exp),
+    (Op::Log2, log::log2),
+    (Op::Log, log::log),
+    (Op::Cos, sin::cos),
     (Op::Sin, |p, x| sin::sin(p, x, SinOptions::default())),
 ];
 
-/// The rules that rewrite each `exp2`, `log2` and `sin` that is not in `ops`, or all of them if
-/// `force` is set, as [`xexp2`](crate::xexp2), [`xlog2`](crate::xlog2) and [`xsin`](crate::xsin) do
-/// with `ops`. The narrower floats are computed in f32 and rounded once.
+/// The rules that rewrite each `exp2`, `exp`, `log2`, `log`, `sin` and `cos` that is not in `ops`, or
+/// all of them if `force` is set, in the way of [`xexp2`](crate::xexp2), [`xlog2`](crate::xlog2) and
+/// [`xsin`](crate::xsin) with `ops`. The narrower floats are computed in f32 and rounded once.
 ///
 /// Equal arguments give the same matcher.
 pub fn patterns(force: bool, ops: OpSet) -> Arc<Matcher> {

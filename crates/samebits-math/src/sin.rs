@@ -1,4 +1,4 @@
-//! sin(q · π/2 + r) is ±sin(r) or ±cos(r), by the quadrant q.
+//! sin(q · π/2 + r) is ±sin(r) or ±cos(r), by the quadrant q. A cosine is one quadrant on.
 
 use samebits_fpenv::{DenormalMode, Float};
 use samebits_graph::{Expr, Literal, OpSet};
@@ -46,14 +46,33 @@ pub fn xsin(d: Expr<'_>, ops: OpSet, options: SinOptions) -> Result<Expr<'_>, Er
 }
 
 pub(crate) fn sin(p: Primitives, x: Expr<'_>, options: SinOptions) -> Expr<'_> {
+    let result = reduced(p, x, options, |Reduced { r, q }| reconstruct(p, r, q, Some(x)));
+    if x.graph().attributes().denormals().of(p.format) == DenormalMode::IEEE {
+        return result;
+    }
+    // A flushed subnormal need not keep its sign, so the machine is left to decide it.
+    x.abs().lt(Literal::Bits(p.format.min_normal())).select(x * 1.0, result)
+}
+
+pub(crate) fn cos(p: Primitives, x: Expr<'_>) -> Expr<'_> {
+    reduced(p, x, SinOptions::default(), |Reduced { r, q }| reconstruct(p, r, q + 1, None))
+}
+
+/// What `finish` makes of the magnitude of `x` reduced, or NaN if that is not finite.
+fn reduced<'g>(
+    p: Primitives,
+    x: Expr<'g>,
+    options: SinOptions,
+    finish: impl FnOnce(Reduced<'g>) -> Expr<'g>,
+) -> Expr<'g> {
     let (format, angle) = (p.format, x.abs());
     let limit = Float::from_f64(format, options.switch_over.max(1.0)).to_f64();
     let is_bounded =
         samebits_opt::facts(angle).float_range().is_some_and(|range| *range.end() < limit);
 
     let small = cody_waite(p, angle, limit);
-    let result = if options.fast || is_bounded {
-        reconstruct(p, x, small)
+    if options.fast || is_bounded {
+        finish(small)
     } else {
         let (is_large, large) = (!angle.lt(limit), payne_hanek(p, angle));
         let choose = |large, small| is_large.select_rare(large, small);
@@ -61,20 +80,16 @@ pub(crate) fn sin(p: Primitives, x: Expr<'_>, options: SinOptions) -> Expr<'_> {
             high: choose(large.r.high, small.r.high),
             low: choose(large.r.low, small.r.low),
         };
-        let finite = reconstruct(p, x, Reduced { r, q: choose(large.q, small.q) });
+        let finite = finish(Reduced { r, q: choose(large.q, small.q) });
         choose(angle.lt(f64::INFINITY).select(finite, x * 0.0), finite)
-    };
-    if x.graph().attributes().denormals().of(format) == DenormalMode::IEEE {
-        return result;
     }
-    // A flushed subnormal need not keep its sign, so the machine is left to decide it.
-    angle.lt(Literal::Bits(format.min_normal())).select(x * 1.0, result)
 }
 
-/// The sine of `x`, given its magnitude reduced.
-fn reconstruct<'g>(p: Primitives, x: Expr<'g>, Reduced { r, q }: Reduced<'g>) -> Expr<'g> {
+/// sin(`q` · π/2 + `r`), negated if `odd_in` is negative.
+fn reconstruct<'g>(p: Primitives, r: Pair<'g>, q: Expr<'g>, odd_in: Option<Expr<'g>>) -> Expr<'g> {
     let magnitude = (q & 1).equals(0).select(sine(p, r), cosine(p, r));
-    let sign = (x.to_bits() ^ q << (p.format.bit_size() - 2)) & p.format.sign_mask();
+    let half_turns = q << (p.format.bit_size() - 2);
+    let sign = odd_in.map_or(half_turns, |x| x.to_bits() ^ half_turns) & p.format.sign_mask();
     (magnitude.to_bits() ^ sign).bitcast(p.format)
 }
 

@@ -65,8 +65,7 @@ impl ParseError {
     pub(crate) fn new(source: &str, Fault { message, span }: Fault) -> Self {
         let before = &source[..span.start];
         let line_start = before.rfind('\n').map_or(0, |newline| newline + 1);
-        let line =
-            source[line_start..].split('\n').next().unwrap_or_default().trim_end_matches('\r');
+        let line = source[line_start..].split('\n').next().unwrap_or_default();
         let range =
             (span.start - line_start).min(line.len())..(span.end - line_start).min(line.len());
         let location = Location {
@@ -84,7 +83,7 @@ impl ParseError {
 
     /// An error about the statement at `location` in `source`, such as one found by running it.
     pub fn at(source: &str, location: Location, message: impl fmt::Display) -> Self {
-        let source = source.trim_start_matches('\u{feff}');
+        let source = &*crate::lexer::normalised(source);
         Self::new(source, Span::at(source, location).fault(message))
     }
 

@@ -94,8 +94,7 @@ impl<'s> Lexer<'s> {
         if taken.kind == Kind::LineEnd {
             (self.line, self.line_start) = (self.line + 1, start);
         }
-        start +=
-            bytes[start..].iter().take_while(|byte| matches!(byte, b' ' | b'\t' | b'\r')).count();
+        start += bytes[start..].iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
         if bytes.get(start) == Some(&b'#') {
             start += bytes[start..].iter().take_while(|&&byte| byte != b'\n').count();
         }
@@ -180,4 +179,14 @@ pub(crate) fn quoted(text: &str) -> String {
     };
     let start: String = text.chars().take(40).map(visible).collect();
     format!("`{start}{}`", if text.chars().nth(40).is_some() { "…" } else { "" })
+}
+
+/// `source` with no byte order mark, and with every kind of line end as `\n`.
+pub(crate) fn normalised(source: &str) -> std::borrow::Cow<'_, str> {
+    let source = source.trim_start_matches('\u{feff}');
+    if source.contains('\r') {
+        source.replace("\r\n", "\n").replace('\r', "\n").into()
+    } else {
+        source.into()
+    }
 }

@@ -116,4 +116,5 @@ fn untidy_files_read_like_clean_ones() {
     let clean = parse("fn f(x: u8) -> u8 {\n  return x & 0xab\n}\n").unwrap();
     let untidy = b"\xef\xbb\xbf# caf\xe9 \xe2\x80\x94\r\nfn f(\r\n\tx: u8,\r\n) -> u8\r\n{\r\n\treturn x & 0XAB ;\r\n}";
     assert_eq!(parse_bytes(untidy).unwrap(), clean);
+    assert_eq!(parse("# old\rfn f(x: u8) -> u8 {\r  return x & 0xab\r}\r").unwrap(), clean);
 }

@@ -72,7 +72,9 @@ impl<'g> Builder<'g> {
         let (element, other) = (ty.element(), self.ty());
         let (scalar, lanes) = (Type::from(element), ty.lanes_at(1));
         let (operands, attr) = match op {
-            Op::Exp2 | Op::Log2 | Op::Sin if self.features.contains(Features::MATH) => {
+            Op::Exp2 | Op::Log2 | Op::Sin | Op::Exp | Op::Log | Op::Cos
+                if self.features.contains(Features::MATH) =>
+            {
                 (vec![ty], Attr::None)
             }
             _ if op.is_math() => return None,

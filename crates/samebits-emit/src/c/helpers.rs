@@ -144,8 +144,20 @@ impl Helpers {
         }
         if op != Op::Sqrt {
             // What a compiler puts in place of a missing instruction may leave a NaN signalling.
-            let body =
-                format!("#if !SB_GNU\nif (x != x) return x + x;\n#endif\nreturn {standard}(x);");
+            let control = match op {
+                Op::Floor => 9,
+                Op::Ceil => 10,
+                Op::Trunc => 11,
+                _ => 0,
+            };
+            // gcc calls the library when it optimises for size.
+            let small = format!(
+                "#elif defined(__x86_64__) && defined(__OPTIMIZE_SIZE__)\n__asm__(\"rounds{} ${control}, %0, %0\" : \"+x\"(x));\nreturn x;",
+                if is_single { 's' } else { 'd' }
+            );
+            let body = format!(
+                "#if !SB_GNU\nif (x != x) return x + x;\n{small}\n#endif\nreturn {standard}(x);"
+            );
             return self.function(&ty, &format!("sb_{op}_{element}"), &format!("{ty} x"), &body);
         }
         // The built-in would call the library, to set errno.

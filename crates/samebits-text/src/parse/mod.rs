@@ -23,7 +23,7 @@ use variables::{Assignments, Variables};
 /// Reads a module.
 pub fn parse(source: &str) -> Result<Module, ParseError> {
     check_size(source.as_bytes())?;
-    let source = source.trim_start_matches('\u{feff}');
+    let source = &*crate::lexer::normalised(source);
     module(source).map_err(|fault| ParseError::new(source, fault))
 }
 

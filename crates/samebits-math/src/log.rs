@@ -1,4 +1,4 @@
-//! log2(x) = e + log(1 + f) / log(2), where x = 2^e · (1 + f) and 1 + f is within √2 of 1.
+//! log(x) = e · log(2) + log(1 + f), where x = 2^e · (1 + f) and 1 + f is within √2 of 1.
 
 use std::f64::consts::FRAC_1_SQRT_2;
 
@@ -6,7 +6,7 @@ use samebits_fpenv::Float;
 use samebits_graph::{Expr, OpSet};
 
 use crate::Error;
-use crate::coefficients::{LOG1P, LOG2_E};
+use crate::coefficients::{LN_2, LOG1P, LOG2_E};
 use crate::primitives::{Pair, Primitives, power_of_two};
 
 /// The base-2 logarithm of an f32 or f64, subnormals included: +∞ at +∞, -∞ at both zeros, and NaN
@@ -15,16 +15,35 @@ pub fn xlog2(d: Expr<'_>, ops: OpSet) -> Result<Expr<'_>, Error> {
     Ok(log2(Primitives::new("xlog2", d, ops)?, d))
 }
 
-pub(crate) fn log2(p: Primitives, x: Expr<'_>) -> Expr<'_> {
+pub(crate) fn log2<'g>(p: Primitives, x: Expr<'g>) -> Expr<'g> {
+    logarithm(p, x, |e, natural| {
+        let log2_e = p.pick(&LOG2_E);
+        let fraction = p.scale(natural, [log2_e[0], log2_e[1]]);
+        let sum = Pair::sum(e, fraction.high);
+        sum.high + (sum.low + fraction.low)
+    })
+}
+
+pub(crate) fn log<'g>(p: Primitives, x: Expr<'g>) -> Expr<'g> {
+    logarithm(p, x, |e, natural| {
+        let ln_2 = p.pick(&LN_2);
+        let sum = Pair::sum(e * ln_2[0], natural.high);
+        sum.high + (sum.low + p.mul_add(e, ln_2[1], natural.low))
+    })
+}
+
+/// `join` makes the result of e and log(1 + f).
+fn logarithm<'g>(
+    p: Primitives,
+    x: Expr<'g>,
+    join: impl FnOnce(Expr<'g>, Pair<'g>) -> Expr<'g>,
+) -> Expr<'g> {
     let format = p.format;
     // Anything but a positive, finite, normal number.
     let is_unusual =
         (x.to_bits() - format.min_normal()).gt(format.max_finite() - format.min_normal());
     let (e, f) = reduce(p, is_unusual.select_rare(normalised_bits(p, x), x.to_bits()));
-    let log2_e = p.pick(&LOG2_E);
-    let fraction = p.scale(log1p(p, f), [log2_e[0], log2_e[1]]);
-    let sum = Pair::sum(e, fraction.high);
-    let result = sum.high + (sum.low + fraction.low);
+    let result = join(e, log1p(p, f));
     is_unusual.select_rare(special_values(x, result), result)
 }
 
