@@ -76,6 +76,16 @@ fn is_zero_times_infinity(format: ScalarFloatMode, a: u64, b: u64) -> bool {
     (format.is_zero(a) && format.is_infinite(b)) || (format.is_infinite(a) && format.is_zero(b))
 }
 
+/// Whether both are normal and below the top binade, so that no special case and no mode applies.
+#[inline(always)]
+fn are_ordinary(format: ScalarFloatMode, a: u64, b: u64) -> bool {
+    let is_ordinary = |bits: u64| {
+        (bits & format.exponent_mask()).wrapping_sub(format.min_normal())
+            < format.exponent_mask() - format.min_normal()
+    };
+    is_ordinary(a) & is_ordinary(b)
+}
+
 fn signs_differ(format: ScalarFloatMode, a: u64, b: u64) -> bool {
     format.is_negative(a) != format.is_negative(b)
 }
@@ -93,6 +103,9 @@ impl FpEnv {
 
     #[inline(always)]
     fn add_or_sub(&mut self, format: ScalarFloatMode, a: u64, b: u64, subtract: bool) -> u64 {
+        if are_ordinary(format, a, b) {
+            return self.add_finite(format, a, if subtract { format.negate(b) } else { b });
+        }
         if format.is_nan(a) || format.is_nan(b) {
             return self.nan(format, &[a, b]);
         }
@@ -102,19 +115,15 @@ impl FpEnv {
             (true, true) if a != b => self.invalid(format),
             (true, _) => a,
             (_, true) => b,
-            _ => {
-                let widen = |x: Exact| Exact {
-                    significand: x.significand << 32,
-                    exponent: x.exponent - 32,
-                    ..x
-                };
-                self.round(
-                    format,
-                    sum(Exact::of(format, a), Exact::of(format, b), widen),
-                    Overflow::Plain,
-                )
-            }
+            _ => self.add_finite(format, a, b),
         }
+    }
+
+    #[inline(always)]
+    fn add_finite(&mut self, format: ScalarFloatMode, a: u64, b: u64) -> u64 {
+        let widen =
+            |x: Exact| Exact { significand: x.significand << 32, exponent: x.exponent - 32, ..x };
+        self.round(format, sum(Exact::of(format, a), Exact::of(format, b), widen), Overflow::Plain)
     }
 
     /// `a * b`.
@@ -124,6 +133,13 @@ impl FpEnv {
 
     #[inline(always)]
     fn multiply(&mut self, format: ScalarFloatMode, a: u64, b: u64) -> u64 {
+        if are_ordinary(format, a, b) {
+            return self.round(
+                format,
+                product(Exact::of(format, a), Exact::of(format, b)),
+                Overflow::Plain,
+            );
+        }
         let (a, b) = (self.read(format, a), self.read(format, b));
         if format.is_nan(a) || format.is_nan(b) || is_zero_times_infinity(format, a, b) {
             self.nan(format, &[a, b])

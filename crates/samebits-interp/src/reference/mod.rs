@@ -23,7 +23,17 @@ pub struct Reference<'k> {
     steps: Vec<Step<'k>>,
     /// Node `i` has `lanes[starts[i]..starts[i + 1]]`. A pointer has two: its object and its offset.
     starts: Vec<usize>,
+    /// The first is always zero, and stands for an operand that is not there.
     lanes: Vec<Lane>,
+    /// For each lanewise node, where it reads each operand.
+    sources: Vec<Option<[Source; 3]>>,
+}
+
+/// Lane `i` of an operand is at `start + i * step`. One `bool` can be the condition of many lanes.
+#[derive(Clone, Copy, Debug, Default)]
+struct Source {
+    start: usize,
+    step: usize,
 }
 
 impl<'k> Reference<'k> {
@@ -36,7 +46,8 @@ impl<'k> Reference<'k> {
         let total: u128 = kernel.nodes().map(|(_, node)| count(node.ty()) as u128).sum();
         machine.check_memory("the kernel's values", total * size_of::<Lane>() as u128)?;
 
-        let (mut starts, mut lanes) = (vec![0], Vec::with_capacity(total as usize));
+        let (mut starts, mut lanes) = (vec![1], Vec::with_capacity(1 + total as usize));
+        lanes.push(Lane::default());
         for (_, node) in kernel.nodes() {
             let initial = |lane| match node.op() {
                 Op::Slot if lane == 0 => node.index().map(|slot| slot as u64),
@@ -45,6 +56,15 @@ impl<'k> Reference<'k> {
             lanes.extend((0..count(node.ty())).map(|lane| Lane::from(initial(lane).unwrap_or(0))));
             starts.push(lanes.len());
         }
+        let source = |id: &NodeId| Source {
+            start: starts[id.index()],
+            step: kernel[*id].ty().is_vector().into(),
+        };
+        let sources = |node: &Node| {
+            std::array::from_fn(|i| node.operands().get(i).map(source).unwrap_or_default())
+        };
+        let sources =
+            kernel.nodes().map(|(_, node)| node.is_lanewise().then(|| sources(node))).collect();
         Ok(Self {
             kernel,
             machine: machine.clone(),
@@ -52,6 +72,7 @@ impl<'k> Reference<'k> {
             steps: kernel.schedule(),
             starts,
             lanes,
+            sources,
         })
     }
 
@@ -64,6 +85,7 @@ impl<'k> Reference<'k> {
             machine,
             order: self.order,
             starts: &self.starts,
+            sources: &self.sources,
             lanes: &mut self.lanes,
             memory: Memory::new(kernel, machine, self.order, arguments)?,
             env: machine.environment(kernel),
@@ -101,6 +123,7 @@ struct Call<'a> {
     machine: &'a Machine,
     order: ByteOrder,
     starts: &'a [usize],
+    sources: &'a [Option<[Source; 3]>],
     lanes: &'a mut [Lane],
     memory: Memory<'a>,
     env: FpEnv,
@@ -163,20 +186,16 @@ impl Call<'_> {
     fn compute(&mut self, id: NodeId) -> Result<(), Error> {
         let (node, range) = (&self.kernel[id], self.range(id));
         self.spend(range.len())?;
-        if !node.is_lanewise() {
+        let Some([a, b, c]) = &self.sources[id.index()] else {
             let lanes = self.across_lanes(node, range.len());
             self.set(id, &lanes);
             return Ok(());
-        }
+        };
         for lane in 0..range.len() {
-            let (mut bits, mut loose) = ([0; 3], [0; 3]);
-            for (index, &operand) in node.operands().iter().enumerate().take(3) {
-                // Only the condition of a `select` can have fewer lanes than the result.
-                let Range { start, end } = self.range(operand);
-                Lane { bits: bits[index], loose: loose[index] } =
-                    self.lanes[(start + lane).min(end - 1)];
-            }
-            self.lanes[range.start + lane] = self.lane(node, bits, loose);
+            let read = |source: &Source| self.lanes[source.start + lane * source.step];
+            let (a, b, c) = (read(a), read(b), read(c));
+            self.lanes[range.start + lane] =
+                self.lane(node, [a.bits, b.bits, c.bits], [a.loose, b.loose, c.loose]);
         }
         Ok(())
     }
@@ -204,6 +223,7 @@ impl Call<'_> {
     }
 
     /// The ops that are not lane by lane.
+    #[inline(never)]
     fn across_lanes(&self, node: &Node, count: usize) -> Vec<Lane> {
         let operands: Vec<&[Lane]> = node.operands().iter().map(|&id| self.get(id)).collect();
         let (a, element) = (operands[0], node.ty().element());
@@ -250,6 +270,7 @@ impl Call<'_> {
         }
     }
 
+    #[inline(never)]
     fn statement(
         &mut self,
         statement: &Statement,
