@@ -3,9 +3,10 @@
 use std::process::Command;
 
 use anyhow::{Result, ensure};
-use samebits::check::{Accuracy, Effort, Function};
+use samebits::check::{Claim, Effort, Function};
 use samebits::fpenv::DenormalMode;
 use samebits::interp::Simd;
+use samebits::math::Accuracy;
 use samebits::types::F32;
 use samebits_benches::{baseline, output_of, timed};
 
@@ -37,11 +38,11 @@ fn main() -> Result<()> {
             })?
             .0,
         ];
-        for claim in Accuracy::claims(DenormalMode::IEEE)
+        for claim in Claim::all(DenormalMode::IEEE)
             .iter()
-            .filter(|claim| (claim.function, claim.format) == (function, F32))
+            .filter(|claim| (claim.function, claim.format, claim.accuracy) == (function, F32, Accuracy::Faithful))
         {
-            let (seconds, report) = timed(|| Ok(claim.measure(Effort::Full, &|_, _| {})?))?;
+            let (seconds, report) = timed(|| Ok(claim.interpreted(claim.sweep(Effort::Full))?))?;
             ensure!(report.is_exhaustive() && report.is_faithful(), "{report}");
             row.push(seconds);
         }

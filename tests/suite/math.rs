@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use dashu_float::FBig;
 use dashu_float::round::mode::HalfEven;
-use samebits::check::{Accuracy, Effort, Function, Inputs, Sweep};
+use samebits::check::{Claim, Effort, Function, Inputs, Sweep};
 use samebits::fpenv::{DenormalMode, Float, FloatRules, FpEnv};
 use samebits::graph::{Attributes, Expr, Graph, Kernel, Op, OpSet, Param};
 use samebits::interp::{Machine, Reference, Value};
@@ -204,21 +204,23 @@ fn inputs_that_other_libraries_got_wrong() {
 
 #[test]
 fn every_claim_holds_on_samples() {
-    for claim in Accuracy::claims(DenormalMode::IEEE) {
-        let report = claim.measure(Effort::Quick, &|_, _| {}).unwrap();
-        assert!(report.is_faithful(), "{claim:?}: {report}");
+    for claim in Claim::all(DenormalMode::IEEE) {
+        let report = claim.interpreted(claim.sweep(Effort::Quick)).unwrap();
+        assert!(claim.holds(&report), "{claim}: {report}");
     }
 }
 
 #[test]
 fn one_dynamic_lowering_keeps_its_bound_in_every_mode_on_every_machine() {
     for (function, format) in
-        [Function::Exp2, Function::Log2, Function::Sin, Function::Exp, Function::Log, Function::Cos]
-            .into_iter()
-            .flat_map(|function| [F32, F64, BF16].map(|format| (function, format)))
+        Function::ALL.iter().flat_map(|&function| [F32, F64, BF16].map(|format| (function, format)))
     {
+        let (params, arguments) = match function.arity() {
+            1 => (format!("x: {format}"), "x"),
+            _ => (format!("x: {format}, y: {format}"), "x, y"),
+        };
         let source = kernel(&format!(
-            "fn f(x: {format}) -> {format} denormal(dynamic, dynamic) {{ return {function}(x) }}"
+            "fn f({params}) -> {format} denormal(dynamic, dynamic) {{ return {function}({arguments}) }}"
         ));
         let lowered = Target::minimal().lower(&source).unwrap();
         for (mode, rules) in DenormalMode::DYNAMIC

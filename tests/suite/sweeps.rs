@@ -19,7 +19,7 @@ fn one_wrong_input_in_two_to_the_32_fails_and_is_named() {
     let report = Sweep::new(Function::Sqrt).kernel(&wrong, &Machine::default()).unwrap();
     assert!(report.is_exhaustive() && !report.is_faithful(), "{report}");
     assert_eq!(
-        (report.inputs(), report.correct(), report.worst().unwrap().input.bits()),
+        (report.inputs(), report.correct(), report.worst().unwrap().arguments()[0].bits()),
         (1 << 32, (1 << 32) - 1, 0x4b7f_e001)
     );
     assert!(report.to_string().contains("0x4b7fe001"));
@@ -34,7 +34,7 @@ fn special_values_must_be_exact() {
         (Function::Log2, 1.0, 0x8000_0000),
     ] {
         assert_eq!(
-            function.error(input.into(), wrong.into(), DenormalMode::IEEE).unwrap().ulps(),
+            function.error(&[input.into()], wrong.into(), DenormalMode::IEEE).unwrap().ulps(),
             f64::INFINITY,
             "{function}({input})"
         );
@@ -53,9 +53,8 @@ fn the_filter_agrees_with_the_exact_oracle() {
         (0xc316_7fff, 0xc315_8000),
         (0x7e00_0000, 0x7e00_7fff),
     ];
-    for (&function, (low, high)) in
-        Function::ALL.iter().flat_map(|function| ranges.map(|range| (function, range)))
-    {
+    let unary = Function::ALL.iter().filter(|function| function.arity() == 1);
+    for (&function, (low, high)) in unary.flat_map(|function| ranges.map(|range| (function, range))) {
         for (mode, noise) in
             [(DenormalMode::IEEE, 0), (DenormalMode::IEEE, 3), (DenormalMode::PRESERVE_SIGN, 0)]
         {
@@ -74,7 +73,7 @@ fn the_filter_agrees_with_the_exact_oracle() {
             let errors: Vec<_> = inputs
                 .iter()
                 .zip(results)
-                .map(|(&x, y)| function.error(Float::from_bits(F32, x), y, mode).unwrap())
+                .map(|(&x, y)| function.error(&[Float::from_bits(F32, x)], y, mode).unwrap())
                 .collect();
             let wanted = (
                 errors.iter().filter(|error| error.is_correct()).count() as u64,
@@ -94,26 +93,29 @@ fn the_filter_agrees_with_the_exact_oracle() {
 fn the_oracle_measures_errors_as_arbitrary_precision_does() {
     let exact = |x: f64| FBig::<HalfEven, 2>::try_from(x).unwrap().with_precision(200).value();
     let mut inputs = Inputs::new(0);
-    for function in
-        [Function::Exp2, Function::Log2, Function::Sin, Function::Cos, Function::Exp, Function::Log]
-    {
+    use Function::*;
+    for function in [Exp2, Log2, Sin, Cos, Exp, Log, Tanh, Pow] {
         let samples = std::iter::repeat_with(|| f64::from_bits(inputs.bits(F64)).abs())
-            .filter(|x| (1e-9..600.0).contains(x) && x.log2().fract() != 0.0 && x.fract() != 0.0);
+            .filter(|x| (1e-9..if function == Tanh { 18.0 } else { 600.0 }).contains(x) && x.log2().fract() != 0.0 && x.fract() != 0.0);
         for x in samples.take(150) {
+            let exponent = 30.0 * x.sin();
             let truth = match function {
                 Function::Exp2 => (exact(x) * exact(2.0).ln()).exp(),
                 Function::Log2 => exact(x).ln() / exact(2.0).ln(),
                 Function::Sin => exact(x).sin(),
                 Function::Cos => exact(x).cos(),
                 Function::Exp => exact(x).exp(),
-                _ => exact(x).ln(),
+                Function::Log => exact(x).ln(),
+                Function::Tanh => exact(1.0) - exact(2.0) / (exact(2.0 * x).exp() + exact(1.0)),
+                _ => (exact(x).ln() * exact(exponent)).exp(),
             };
             let nearest = truth.to_f64().value();
             let beyond =
                 if truth > exact(nearest) { nearest.next_up() } else { nearest.next_down() };
             let wanted = ((truth - exact(nearest)) / exact(beyond - nearest)).to_f64().value();
+            let arguments = &[x.into(), exponent.into()][..function.arity()];
             let [near, far] = [nearest, beyond]
-                .map(|y| function.error(x.into(), y.to_bits(), DenormalMode::IEEE).unwrap());
+                .map(|y| function.error(arguments, y.to_bits(), DenormalMode::IEEE).unwrap());
             assert!(
                 near.is_correct()
                     && !far.is_correct()

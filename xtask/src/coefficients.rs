@@ -63,7 +63,8 @@ fn run_scripts(folder: &Path) -> Result<String> {
     Ok(printed)
 }
 
-/// Each line is `NAME FORMAT COEFFICIENT`, or `NAME FORMAT error LOG2`.
+/// Each line is `NAME FORMAT COEFFICIENT`, or `NAME FORMAT error LOG2`. The format `wide` is for a
+/// constant that is only used in f64.
 fn to_rust(printed: &str) -> Result<String> {
     let number =
         |text: &str| Float::parse(F64, text).with_context(|| format!("Sollya printed `{text}`"));
@@ -82,6 +83,14 @@ fn to_rust(printed: &str) -> Result<String> {
     }
     let mut source = HEADER.to_owned();
     for (name, formats) in constants {
+        if let Some(entries) = formats.get("wide") {
+            let entries = entries.replace("        ", "    ");
+            writeln!(
+                source,
+                "\n#[rustfmt::skip]\npub(crate) const {name}: &[f64] = &[\n{entries}];"
+            )?;
+            continue;
+        }
         writeln!(source, "\n#[rustfmt::skip]\npub(crate) const {name}: Fitted = Fitted {{")?;
         formats.iter().try_for_each(|(format, entries)| {
             writeln!(source, "    {format}: &[\n{entries}    ],")

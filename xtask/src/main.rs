@@ -1,5 +1,6 @@
 //! The project's own tasks.
 
+mod bench;
 mod coefficients;
 mod cross;
 mod verify;
@@ -17,6 +18,8 @@ enum Task {
     Verify(verify::Options),
     /// Run every file test through real compilers on every instruction set, against the interpreter
     Cross(cross::Options),
+    /// Time emitted math beside SLEEF, libmvec and CORE-MATH, and draw the README's chart
+    Bench(bench::Options),
     /// Fit the polynomials again with Sollya
     Coefficients(coefficients::Options),
 }
@@ -29,6 +32,7 @@ fn main() -> ExitCode {
     let passed = match Task::parse() {
         Task::Verify(options) => verify::run(&options),
         Task::Cross(options) => cross::run(&options),
+        Task::Bench(options) => bench::run(&options),
         Task::Coefficients(options) => coefficients::run(&options),
     };
     match passed {

@@ -4,49 +4,86 @@ use std::time::Instant;
 
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
-use samebits_check::{Accuracy, Effort, Function, Report, check_rule};
+use samebits_check::{Claim, Effort, Function, Report, check_rule};
 use samebits_fpenv::DenormalMode;
-use samebits_interp::{Simd, Value};
+use samebits_interp::Simd;
+use samebits_target::Accuracy;
 
 #[derive(clap::Args)]
 pub struct Options {
     /// Sample f32 and the rules too, and finish in seconds
     #[arg(long, conflicts_with = "all")]
     quick: bool,
-    /// Take every f32 input of exp, log and cos too, and under each flushing mode; this is far slower
+    /// Take every f32 of every function and accuracy, flushed too, and every pair of f16 for pow
     #[arg(long)]
     all: bool,
+    /// With `--all`, do so under each of the eight flushing modes, not only under `preserve-sign`
+    #[arg(long, requires = "all")]
+    every_mode: bool,
+    /// Only the claims whose name has this in it, such as `tanh f32` or `correct`, and no rules
+    #[arg(long, value_name = "TEXT")]
+    only: Option<String>,
 }
 
-type Measured = Vec<(Accuracy, Report)>;
+type Measured = Vec<(Claim, Report)>;
+
+/// The main job, which is interpreted.
+fn is_main(claim: &Claim) -> bool {
+    (claim.mode, claim.accuracy) == (DenormalMode::IEEE, Accuracy::Faithful)
+        && matches!(claim.function, Function::Exp2 | Function::Log2 | Function::Sin)
+}
+
+impl Options {
+    fn effort(&self, claim: &Claim) -> Effort {
+        let is_usual = [DenormalMode::IEEE, DenormalMode::PRESERVE_SIGN].contains(&claim.mode);
+        let is_full = is_main(claim) || (self.all && (is_usual || self.every_mode));
+        if is_full && !self.quick { Effort::Full } else { Effort::Quick }
+    }
+
+    fn measure(&self, modes: impl Iterator<Item = DenormalMode>) -> Result<Measured> {
+        let measured = |claim: Claim| {
+            let (bar, effort) = (progress_bar(&claim.to_string())?, self.effort(&claim));
+            let progress = |done, total| {
+                bar.set_length(total);
+                bar.set_position(done);
+            };
+            let sweep = claim.sweep(effort).progress(&progress);
+            let input_bits = claim.format.bit_size() as usize * claim.function.arity();
+            let report = if effort == Effort::Full && input_bits == 32 && !is_main(&claim) {
+                claim.compiled(sweep)?
+            } else {
+                claim.interpreted(sweep)?
+            };
+            finish(&bar);
+            Ok((claim, report))
+        };
+        let text = self.only.as_deref().unwrap_or("");
+        modes
+            .flat_map(Claim::all)
+            .filter(|claim| claim.to_string().contains(text))
+            .map(measured)
+            .collect()
+    }
+}
 
 pub fn run(options: &Options) -> Result<bool> {
     let (effort, started) =
         (if options.quick { Effort::Quick } else { Effort::Full }, Instant::now());
-    let effort_for = |claim: &Accuracy| {
-        let is_main = claim.mode == DenormalMode::IEEE
-            && matches!(claim.function, Function::Exp2 | Function::Log2 | Function::Sin);
-        if is_main || options.all { effort } else { Effort::Quick }
-    };
-    let plain = measure(Accuracy::claims(DenormalMode::IEEE), effort_for)?;
-    let modes = DenormalMode::DYNAMIC.concrete().filter(|&mode| {
+    let plain = options.measure([DenormalMode::IEEE].into_iter())?;
+    let flushing = options.measure(DenormalMode::DYNAMIC.concrete().filter(|&mode| {
         mode != DenormalMode::IEEE && (!options.quick || mode == DenormalMode::PRESERVE_SIGN)
-    });
-    let flushing = measure(modes.flat_map(Accuracy::claims).collect(), effort_for)?;
+    }))?;
+    anyhow::ensure!(plain.len() + flushing.len() > 0, "no claim has that text in its name");
     print_table(&plain);
     print_flushing(&flushing);
-    let are_rules_sound = check_rules(effort)?;
+    let are_rules_sound = options.only.is_some() || check_rules(effort)?;
     let broken: Vec<_> =
-        plain.iter().chain(&flushing).filter(|(_, report)| !report.is_faithful()).collect();
+        plain.iter().chain(&flushing).filter(|(claim, report)| !claim.holds(report)).collect();
     for (claim, report) in &broken {
-        println!("\nBROKEN: {}\n{report}", label(claim));
+        println!("\nBROKEN: {claim}\n{report}");
     }
     let holds = broken.is_empty() && are_rules_sound;
-    let verdict = if holds {
-        "Every result is under 1 ulp, and no rule changed one"
-    } else {
-        "A claim is broken"
-    };
+    let verdict = if holds { "Every claim holds" } else { "A claim is broken" };
     let coverage = if options.quick {
         "f32, f64 and the rules were sampled"
     } else {
@@ -58,15 +95,6 @@ pub fn run(options: &Options) -> Result<bool> {
         Simd::best()
     );
     Ok(holds)
-}
-
-fn label(claim: &Accuracy) -> String {
-    let mode = if claim.mode == DenormalMode::IEEE {
-        String::new()
-    } else {
-        format!(" under {}", claim.mode)
-    };
-    format!("{} {} on {}{mode}", claim.function, claim.format, claim.target.name())
 }
 
 fn progress_bar(label: &str) -> Result<ProgressBar> {
@@ -83,80 +111,72 @@ fn finish(bar: &ProgressBar) {
     }
 }
 
-fn measure(claims: Vec<Accuracy>, effort: impl Fn(&Accuracy) -> Effort) -> Result<Measured> {
-    let measured = |claim: Accuracy| {
-        let bar = progress_bar(&label(&claim))?;
-        let report = claim.measure(effort(&claim), &|done, total| {
-            bar.set_length(total);
-            bar.set_position(done);
-        })?;
-        finish(&bar);
-        Ok((claim, report))
-    };
-    claims.into_iter().map(measured).collect()
+fn print_row(
+    [accuracy, function, format, target, inputs, coverage, error, share, worst]: [&str; 9],
+) {
+    println!(
+        "{accuracy:8} {function:8} {format:10} {target:8} {inputs:>10} {coverage:10} {error:>8} {share:>9}  {worst}"
+    );
 }
 
-fn worst_input(report: &Report) -> String {
-    report.worst().map_or(String::new(), |worst| format!("{:x}", Value::from(worst.input)))
+fn print_report(claim: &Claim, report: &Report, note: &str) {
+    print_row([
+        &claim.accuracy.to_string(),
+        claim.function.name(),
+        claim.format.name(),
+        claim.target.name(),
+        &report.inputs().to_string(),
+        report.coverage(),
+        &report.max_ulp_text(),
+        &report.correct_share_text(),
+        &(report.worst().map(|worst| worst.arguments_text()).unwrap_or_default() + note),
+    ]);
+}
+
+/// The first of the rows that are alike under `key` whose error is the largest.
+fn worst_by<K: PartialEq>(
+    measured: &Measured,
+    key: impl Fn(&Claim, &Report) -> K,
+) -> Vec<&(Claim, Report)> {
+    let mut worst: Vec<&(Claim, Report)> = Vec::new();
+    for pair @ (claim, report) in measured {
+        match worst.iter_mut().find(|other| key(&other.0, &other.1) == key(claim, report)) {
+            Some(row) if report.max_ulp() > row.1.max_ulp() => *row = pair,
+            Some(_) => {}
+            None => worst.push(pair),
+        }
+    }
+    worst
+}
+
+/// The narrow formats count as one.
+fn kind(claim: &Claim, report: &Report) -> impl PartialEq + use<> {
+    (claim.accuracy, claim.function, claim.format.size().max(2), report.is_exhaustive())
 }
 
 fn print_table(measured: &Measured) {
-    let row = |[function, format, target, inputs, coverage, error, worst, share]: [&str; 8]| {
-        println!(
-            "{function:8} {format:10} {target:8} {inputs:>10} {coverage:10} {error:>8}  {worst:18} {share:>17}"
-        );
-    };
-    row([
+    println!("Of the narrow formats, a row shows the worst on either target.\n");
+    print_row([
+        "accuracy",
         "function",
         "type",
         "target",
         "inputs",
         "",
         "max ulp",
+        "nearest",
         "worst input",
-        "correctly rounded",
     ]);
-    for (claim, report) in measured {
-        let inputs = report.inputs().to_string();
-        row([
-            claim.function.name(),
-            claim.format.name(),
-            claim.target.name(),
-            &inputs,
-            report.coverage(),
-            &report.max_ulp_text(),
-            &worst_input(report),
-            &report.correct_share_text(),
-        ]);
-    }
+    let key = |claim: &Claim, report: &Report| {
+        (kind(claim, report), (claim.format.size() > 2).then(|| claim.target.name().to_owned()))
+    };
+    worst_by(measured, key).iter().for_each(|(claim, report)| print_report(claim, report, ""));
 }
 
-/// For each function and type, the worst over the targets and the flushing modes.
 fn print_flushing(measured: &Measured) {
     println!("\nUnder flushing, the worst of both targets and every mode tried");
-    let mut worst: Vec<&(Accuracy, Report)> = Vec::new();
-    for pair @ (claim, report) in measured {
-        match worst
-            .iter_mut()
-            .find(|(other, _)| (other.function, other.format) == (claim.function, claim.format))
-        {
-            Some(row) if report.max_ulp() > row.1.max_ulp() => *row = pair,
-            Some(_) => {}
-            None => worst.push(pair),
-        }
-    }
-    for (claim, report) in worst {
-        println!(
-            "{:8} {:10} {:8} {:>10} {:10} {:>8}  {:18} {}",
-            claim.function,
-            claim.format,
-            claim.target.name(),
-            report.inputs(),
-            report.coverage(),
-            report.max_ulp_text(),
-            worst_input(report),
-            claim.mode
-        );
+    for (claim, report) in worst_by(measured, kind) {
+        print_report(claim, report, &format!(" under {}", claim.mode));
     }
 }
 

@@ -11,13 +11,13 @@ pub enum Error {
     #[error("{0}")]
     Signature(String),
     /// Two independent computations of a true value differ, so neither can be trusted.
-    #[error("the oracle disagrees with CORE-MATH on {function}({input:e})")]
+    #[error("the oracle disagrees with CORE-MATH on {function} of {input:?}")]
     #[non_exhaustive]
     Oracle {
         /// The function.
         function: crate::Function,
-        /// Its argument.
-        input: f64,
+        /// Its arguments.
+        input: Vec<f64>,
     },
     /// An argument or an expected result is not well written.
     #[error("{0}")]

@@ -37,7 +37,7 @@ pub use native::{Native, NativeFunction, Session, Toolchain};
 pub use oracle::{Function, UlpError};
 pub use rules::{Counterexample, RuleReport, check_rule};
 pub use sweep::{Report, Subject, Sweep, Worst};
-pub use verify::{Accuracy, Effort};
+pub use verify::{Claim, Effort};
 pub use words::{buffer_params, parse_arguments, parse_bit_pattern};
 
 /// The simulated machine of `target`: its byte order, and its rules for tininess and NaNs.

@@ -1,77 +1,110 @@
 //! The checks behind the product's own claims.
 
-use samebits_fpenv::DenormalMode;
-use samebits_graph::{Attributes, Graph};
+use std::fmt;
 
-use samebits_target::Target;
+use samebits_emit::{Emitter, Language};
+use samebits_fpenv::DenormalMode;
+use samebits_graph::{Attributes, Graph, Kernel};
+use samebits_target::{Accuracy, Lowering, MathOptions, Target};
 use samebits_types::{F32, F64, ScalarFloatMode};
 
-use crate::{Error, Function, Report, Sweep, machine_of};
+use crate::{Error, Function, NativeFunction, Report, Sweep, Toolchain, machine_of};
 
 /// How much a verification tries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Effort {
-    /// Samples of f32 and f64, which take seconds.
+    /// Every input up to 16 bits, and samples of the rest, which take seconds.
     Quick,
-    /// Every f32, and ten million samples of f64.
+    /// Every input up to 32 bits, and ten million samples of the rest.
     Full,
 }
 
-/// The claim that one lowered function is under 1 ulp.
+/// The claim that one lowered function has an accuracy.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Accuracy {
+pub struct Claim {
     /// The function.
     pub function: Function,
     /// Its type.
     pub format: ScalarFloatMode,
+    /// What is claimed of it.
+    pub accuracy: Accuracy,
     /// What it is lowered for.
     pub target: Target,
     /// The concrete denormal mode that it runs in.
     pub mode: DenormalMode,
 }
 
-impl Accuracy {
-    /// The claims about every lowered function and type in a concrete `mode`, on `minimal` and on
+impl Claim {
+    /// The claims about every function, type and accuracy in a concrete `mode`, on `minimal` and on
     /// `host`.
-    pub fn claims(mode: DenormalMode) -> Vec<Self> {
+    pub fn all(mode: DenormalMode) -> Vec<Self> {
+        use Function::*;
         let narrow = ScalarFloatMode::ALL.iter().copied().filter(|format| format.size() < 4);
         let mut claims = Vec::new();
         for format in [F32, F64].into_iter().chain(narrow) {
-            for function in [
-                Function::Exp2,
-                Function::Log2,
-                Function::Sin,
-                Function::Exp,
-                Function::Log,
-                Function::Cos,
-            ] {
-                claims.extend([Target::minimal(), Target::host()].map(|target| Self {
-                    function,
-                    format,
-                    target,
-                    mode,
-                }));
+            let faithful = Function::ALL.iter().copied().filter(|&function| function != Sqrt);
+            let correct = [Exp2, Log2, Sin, Cos, Exp, Log].into_iter().filter(|_| format != F64);
+            let tiers = faithful
+                .map(|function| (function, Accuracy::Faithful))
+                .chain(correct.chain([Sqrt]).map(|function| (function, Accuracy::Correct)));
+            for (function, accuracy) in tiers {
+                let claim = |target| Self { function, format, accuracy, target, mode };
+                claims.extend([Target::minimal(), Target::host()].map(claim));
             }
         }
         claims
     }
 
-    /// Measures the function. The claim holds if the report [is faithful](Report::is_faithful).
-    pub fn measure(
-        &self,
-        effort: Effort,
-        progress: &(dyn Fn(u64, u64) + Sync),
-    ) -> Result<Report, Error> {
-        let graph = Graph::with_attributes(
-            self.function.name(),
-            Attributes::default().with_denormals(self.mode),
-        );
-        let result = graph.try_apply(self.function.op(), &[graph.param("x", self.format)])?;
-        let kernel = self.target.lower(&graph.finish(&[result])?)?;
-        let sweep = Sweep::new(self.function).mode(self.mode).progress(progress);
-        let sweep = if effort == Effort::Quick { sweep.samples(200_000) } else { sweep };
-        sweep.kernel(&kernel, &machine_of(&self.target))
+    /// The function as it is written, and how it is lowered.
+    pub fn source(&self) -> Result<(Kernel, Lowering), Error> {
+        let attributes = Attributes::default().with_denormals(self.mode);
+        let graph = Graph::with_attributes(self.function.name(), attributes);
+        let names = &["x", "y"][..self.function.arity()];
+        let params: Vec<_> = names.iter().map(|&name| graph.param(name, self.format)).collect();
+        let kernel = graph.finish(&[graph.try_apply(self.function.op(), &params)?])?;
+        Ok((
+            kernel,
+            Lowering::default().with_math(MathOptions::default().with_accuracy(self.accuracy)),
+        ))
+    }
+
+    fn lowered(&self) -> Result<Kernel, Error> {
+        let (kernel, lowering) = self.source()?;
+        Ok(lowering.run(&kernel, &self.target)?)
+    }
+
+    /// The sweep that measures it, which a caller may adjust.
+    pub fn sweep<'a>(&self, effort: Effort) -> Sweep<'a> {
+        let sweep = Sweep::new(self.function).mode(self.mode);
+        if effort == Effort::Quick { sweep.samples(200_000) } else { sweep }
+    }
+
+    /// Measures the lowered function on the bulk engine.
+    pub fn interpreted(&self, sweep: Sweep<'_>) -> Result<Report, Error> {
+        sweep.kernel(&self.lowered()?, &machine_of(&self.target))
+    }
+
+    /// Measures the lowered function as C on this machine. That is several times as fast for long
+    /// kernels and under flushing, which the CPU then does itself if it can.
+    pub fn compiled(&self, sweep: Sweep<'_>) -> Result<Report, Error> {
+        let (emitter, toolchain) =
+            (Emitter::new(Language::C, &Target::host()), Toolchain::default());
+        let function = NativeFunction::build(&emitter, &self.lowered()?, &toolchain, self.mode)?;
+        sweep.subject(&function, self.format, &vec![None; self.function.arity()], self.mode)
+    }
+
+    /// Whether `report` bears it out.
+    pub fn holds(&self, report: &Report) -> bool {
+        report.is_faithful()
+            && (self.accuracy == Accuracy::Faithful || report.correct() == report.inputs())
+    }
+}
+
+impl fmt::Display for Claim {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {} {} on {}", self.accuracy, self.function, self.format, self.target.name())?;
+        if self.mode == DenormalMode::IEEE { Ok(()) } else { write!(f, " under {}", self.mode) }
     }
 }

@@ -9,7 +9,7 @@ use samebits_opt::facts;
 use samebits_target::Architecture;
 use samebits_types::{F64, ScalarFloatMode, ScalarIntMode, U32, U64};
 
-use crate::{Emitter, Error, Language};
+use crate::{Emitter, Error, Language, permute};
 
 pub(crate) fn guard(kernel: &Kernel, emitter: &Emitter) -> Result<Kernel, Error> {
     let scalar;
@@ -27,8 +27,7 @@ pub(crate) fn guard(kernel: &Kernel, emitter: &Emitter) -> Result<Kernel, Error>
         .map(|param| graph.add_param(Param::new(param.name(), param.ty())))
         .collect();
     let slots: Vec<Expr<'_>> = kernel.slots().iter().map(|&slot| graph.add_slot(slot)).collect();
-    let mut guards =
-        Guards { is_riscv: emitter.target.architecture() == Some(Architecture::Riscv64V) };
+    let mut guards = Guards { architecture: emitter.target.architecture() };
     Ok(Translation::new(kernel, &graph, &params, &slots)?.finish(&mut guards)?)
 }
 
@@ -48,7 +47,7 @@ fn check_strict(kernel: &Kernel, language: Language) -> Result<(), Error> {
 }
 
 struct Guards {
-    is_riscv: bool,
+    architecture: Option<Architecture>,
 }
 
 fn may_be(x: Expr<'_>, value: i128) -> bool {
@@ -77,11 +76,15 @@ impl<'g> Translator<'g> for Guards {
             }
             // LLVM's own intrinsic crashes most of its back ends.
             (Op::Canonicalize, &[x], _) => x * 1.0,
-            (Op::Lookup, &[index], _) => plain
-                .with_operands(&[clamped(index, node.table().map_or(1, <[u64]>::len) as i128 - 1)]),
+            (Op::Lookup, &[index], _) => {
+                let last = node.table().map_or(1, <[u64]>::len) as i128 - 1;
+                let lookup = plain.with_operands(&[clamped(index, last)]);
+                permute::split(self.architecture, lookup).unwrap_or(lookup)
+            }
             (Op::Cast, &[x], Some(int)) if x.element().float().is_some() => {
                 // qemu 7 dies on RVV's truncating conversions, which LLVM makes of scalar ones too.
-                saturated(x, int, if self.is_riscv { truncated_by_bits } else { Expr::cast })
+                let is_riscv = self.architecture == Some(Architecture::Riscv64V);
+                saturated(x, int, if is_riscv { truncated_by_bits } else { Expr::cast })
             }
             (Op::Lt | Op::Le, &[a, b], _)
                 if node.is_float_arithmetic() && graph.attributes().is_strict() =>

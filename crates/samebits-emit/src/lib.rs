@@ -29,6 +29,7 @@ mod hide;
 mod lines;
 mod llvm;
 mod names;
+mod permute;
 mod plan;
 
 pub use c::MODE_SWITCH;

@@ -10,7 +10,7 @@ impl Node {
     #[inline(always)]
     pub fn is_lanewise(&self) -> bool {
         match self.op() {
-            Op::Select | Op::Cast | Op::CastSat | Op::Lookup => true,
+            Op::Select | Op::Cast | Op::CastSat | Op::Lookup | Op::PowInt => true,
             Op::Bitcast => self.operand_element().size() == self.ty().element().size(),
             op => !matches!(op.typing(), crate::op::Typing::Own | crate::op::Typing::Permute),
         }
@@ -29,6 +29,9 @@ impl Node {
             (Op::Lookup, ScalarMode::Int(int)) => self
                 .table()
                 .map(|table| table[int.value_of(a).clamp(0, table.len() as i128 - 1) as usize]),
+            (Op::PowInt, ScalarMode::Int(exponent)) => {
+                self.ty().element().int().map(|int| power(int, a, exponent.value_of(b)))
+            }
             (op, ScalarMode::Float(format)) => float(op, format, operands, env),
             (op, ScalarMode::Int(int)) => integer(op, int, a, b),
             (op, ScalarMode::Bool) => integer(op, ScalarIntMode::U8, a, b).map(|bits| bits & 1),
@@ -102,6 +105,17 @@ fn integer(op: Op, int: ScalarIntMode, a: u64, b: u64) -> Option<u64> {
         Op::Le => (x <= y).into(),
         _ => return None,
     }))
+}
+
+fn power(int: ScalarIntMode, base: u64, exponent: i128) -> u64 {
+    if exponent < 0 && int.value_of(base).abs() != 1 {
+        return 0;
+    }
+    let step = |power: u64, place: u32| {
+        let factor = if exponent.unsigned_abs() >> place & 1 == 1 { base } else { 1 };
+        power.wrapping_mul(power).wrapping_mul(factor)
+    };
+    (0..u64::BITS).rev().fold(1, step) & int.mask()
 }
 
 #[inline]

@@ -89,7 +89,8 @@ impl Node {
         self.ty
     }
 
-    /// The element type of its first operand, or its own if it has none.
+    /// The element type of its first operand, or its own if it has none. For [`Op::PowInt`], whose
+    /// base has its own type, it is that of the exponent.
     #[inline]
     pub fn operand_element(&self) -> ScalarMode {
         self.operand_element

@@ -159,6 +159,13 @@ ops! {
     Tanh "tanh" 1 Math;
     /// `a` to the power `b`.
     Pow "pow" 2 Math;
+    /// `exp2(b * log2(abs(a)))`, which is quick but loses accuracy as the result leaves 1. A negative
+    /// `a` gives NaN unless it is -∞ or `b` is an integer, and a negative result if `b` is odd. Any `a`
+    /// to the power 0 is 1. On a narrow float it is that of f32, between two casts.
+    XPow "xpow" 2 Math;
+    /// The integer `a` to the power `b`, which may be of another integer type. It wraps. A negative `b`
+    /// gives 0, unless `a` is 1 or -1. It is spelled `pow`.
+    PowInt "pow_int" 2 Own;
 
     /// The same number in another type, rounded once. Integers wrap; float to integer truncates and
     /// saturates, with NaN as 0.

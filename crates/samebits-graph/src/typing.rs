@@ -13,7 +13,7 @@ pub(crate) fn implied_type(op: Op, operands: &[Type]) -> Result<Type, Error> {
         _ if op.is_homogeneous() => Ok(operands[0]),
         _ if op.is_comparison() => Ok(operands[0].with_element(BOOL)),
         Op::Select => Ok(operands[1]),
-        Op::Offset | Op::Insert => Ok(operands[0]),
+        Op::Offset | Op::Insert | Op::PowInt => Ok(operands[0]),
         Op::Any | Op::All => Ok(BOOL.into()),
         _ => Err(Error::of_type(format!("`{op}` needs its result type to be stated"))),
     }
@@ -164,6 +164,15 @@ fn check_own(
                 Type,
                 "`{op}` cannot turn {from} into {ty}"
             );
+        }
+        (Op::PowInt, &[base, exponent], _) => {
+            let are_integers = base.element().int().and(exponent.element().int()).is_some();
+            require!(
+                are_integers && base.same_shape(exponent),
+                Type,
+                "`pow` on integers takes two with the same lanes, not {base} and {exponent}"
+            );
+            check_result(op, ty, operands)?;
         }
         (Op::Bitcast, &[from], _) => check_bitcast(from, ty, attr, layout)?,
         (Op::Lookup, &[index], Attr::Table(table)) => {

@@ -132,7 +132,7 @@ impl Machine {
             let format = node.ty().element().float();
             let is_known = format
                 .zip(self.math.as_ref())
-                .is_some_and(|(format, math)| math.has(node.op(), format));
+                .is_some_and(|(format, math)| crate::math::has(&**math, node.op(), format));
             require!(
                 is_known,
                 Unsupported,

@@ -1,17 +1,50 @@
 //! What the math ops give.
 
-use samebits_fpenv::FpEnv;
+use samebits_fpenv::{Float, FpEnv, Overflow};
 use samebits_graph::Op;
-use samebits_types::ScalarFloatMode;
+use samebits_types::{F32, ScalarFloatMode};
 
 /// A model of the math ops. The engines flush the operands before it and the result after it, and
-/// replace any NaN that it gives with the machine's.
+/// replace any NaN that it gives with the machine's. If it lacks `xpow`, they make that of its `exp2`
+/// and `log2`.
 pub trait Math: Send + Sync {
     /// Whether it has `op` on `format`. A kernel with an op that it lacks is refused.
     fn has(&self, op: Op, format: ScalarFloatMode) -> bool;
 
     /// The bits of `op` on operands of `format`. Any NaN among them is quiet.
     fn evaluate(&self, op: Op, format: ScalarFloatMode, operands: &[u64]) -> u64;
+}
+
+/// The format in which the formula of `xpow` is computed.
+fn working(format: ScalarFloatMode) -> ScalarFloatMode {
+    if format.size() < 4 { F32 } else { format }
+}
+
+pub(crate) fn has(math: &dyn Math, op: Op, format: ScalarFloatMode) -> bool {
+    let has_parts = || [Op::Exp2, Op::Log2].iter().all(|&part| math.has(part, working(format)));
+    math.has(op, format) || (op == Op::XPow && has_parts())
+}
+
+fn xpow(math: &dyn Math, format: ScalarFloatMode, operands: [u64; 2], mut env: FpEnv) -> u64 {
+    let wide = working(format);
+    if wide != format {
+        let operands = operands.map(|bits| env.convert(format, wide, bits, Overflow::Plain));
+        let power = xpow(math, wide, operands, env.clone());
+        return env.convert(wide, format, power, Overflow::Plain);
+    }
+    let log = evaluate(math, Op::Log2, format, [format.with_sign(operands[0], false), 0], &mut env);
+    let product = env.mul(format, operands[1], log);
+    let magnitude = evaluate(math, Op::Exp2, format, [product, 0], &mut env);
+    let [x, y] = operands.map(|bits| Float::from_bits(format, env.read(format, bits)).to_f64());
+    if y == 0.0 {
+        format.one()
+    } else if x < 0.0 && x.is_finite() && y != y.trunc() {
+        env.nan(format, &operands)
+    } else if x < 0.0 && y.abs() % 2.0 == 1.0 {
+        format.negate(magnitude)
+    } else {
+        magnitude
+    }
 }
 
 pub(crate) fn evaluate(
@@ -21,6 +54,9 @@ pub(crate) fn evaluate(
     operands: [u64; 2],
     env: &mut FpEnv,
 ) -> u64 {
+    if op == Op::XPow && !math.has(op, format) {
+        return xpow(math, format, operands, env.clone());
+    }
     let quiet = |bits: u64| if format.is_nan(bits) { bits | format.quiet_nan() } else { bits };
     let result = math.evaluate(
         op,
@@ -51,8 +87,6 @@ impl Math for CorrectlyRounded {
     }
 
     fn evaluate(&self, op: Op, format: ScalarFloatMode, operands: &[u64]) -> u64 {
-        use samebits_fpenv::Float;
-
         macro_rules! call {
             ($number:expr, $($op:ident $name:ident)* ; $pow:ident) => {
                 match op {
@@ -61,12 +95,12 @@ impl Math for CorrectlyRounded {
                 }
             };
         }
-        if format == samebits_types::F32 {
+        if format == F32 {
             let single = |bits: u64| f32::from_bits(bits as u32);
             return call!(single, Exp2 exp2f Log2 log2f Sin sinf Cos cosf Exp expf Log logf Tanh tanhf; powf).to_bits().into();
         }
         // Rounding twice could only go wrong if an inexact f64 result fell exactly halfway between
-        // two narrow values. The sweeps show that none does, for the functions that they cover.
+        // two narrow values. The sweeps show that none does, for any function of one argument, nor for `pow` on f16 and fp8.
         let double = |bits: u64| Float::from_bits(format, bits).to_f64();
         Float::from_f64(
             format,

@@ -1,5 +1,6 @@
 //! Arguments that a function is not defined for.
 
+use samebits_graph::Op;
 use samebits_types::Type;
 
 /// Why a function builds nothing.
@@ -23,6 +24,25 @@ pub enum Error {
     /// The `switch_over` of a sine is out of range.
     #[error("`switch_over` is from 0 to {max}, not {0}", max = crate::reduction::MAX_CODY_WAITE)]
     SwitchOver(f64),
+    /// An untyped exponent has bounds that no type holds.
+    #[error(
+        "neither i64 nor u64 holds the bounds of this exponent, and a power reads all its bits"
+    )]
+    Exponent,
+    /// This op cannot be lowered to give correctly rounded results.
+    #[error(
+        "`{op}` on {ty} cannot be lowered with the accuracy `correct`; that is offered for exp2, exp, log2, log, sin and cos on f32 and narrower, and for sqrt unless it goes through xpow"
+    )]
+    #[non_exhaustive]
+    NotOffered {
+        /// The op.
+        op: Op,
+        /// Its type.
+        ty: Type,
+    },
+    /// No accuracy has this name.
+    #[error("an accuracy is `faithful` or `correct`")]
+    UnknownAccuracy,
 }
 
 impl Error {

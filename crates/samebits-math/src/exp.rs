@@ -6,6 +6,7 @@ use samebits_graph::{Expr, OpSet};
 
 use crate::Error;
 use crate::coefficients::{EXP, EXP2, LN_2};
+use crate::pair::Pair;
 use crate::primitives::{Nearest, Primitives, power_of_two};
 
 /// How far a result near the ends of the range is kept from them until its last operation.
@@ -21,39 +22,86 @@ pub(crate) fn exp2(p: Primitives, x: Expr<'_>) -> Expr<'_> {
     let k = p.nearest(x, 1.0);
     let r = x - k.value;
     // Most of the linear term is the exact r/2, which keeps the rounding errors of the rest small.
-    reconstruct(p, x, 1.0, k, 1.0 + p.mul_add(r, p.horner(r, &EXP2), r * 0.5))
+    Power::new(p, x, 1.0, k, 1.0 + p.mul_add(r, p.fitted(r, &EXP2), r * 0.5)).value()
 }
 
 pub(crate) fn exp(p: Primitives, x: Expr<'_>) -> Expr<'_> {
-    let (k, ln_2) = (p.nearest(x, LOG2_E), p.pick(&LN_2));
-    let (high, low) = (p.mul_add(k.value, -ln_2[0], x), k.value * -ln_2[1]);
-    let r = high + low;
-    reconstruct(p, x, ln_2[0], k, 1.0 + (high + p.mul_add(r * r, p.horner(r, &EXP), low)))
+    let (k, r) = reduce(p, x, None);
+    Power::new(p, x, p.pick(&LN_2)[0], k, 1.0 + (r.high + beyond_linear(p, r))).value()
 }
 
-/// 2^`k` · `power`. The result doubles each time that `x` grows by about `doubling`.
-fn reconstruct<'g>(
+/// e^`x`, with a quarter of an ulp to spare for the error of `x`.
+pub(crate) fn exp_of_pair<'g>(p: Primitives, x: Pair<'g>) -> Power<'g> {
+    let (k, r) = reduce(p, x.high, Some(x.low));
+    let head = Pair::sum(r.high.literal(1.0), r.high);
+    Power::new(p, x.high, p.pick(&LN_2)[0], k, head.high + (head.low + beyond_linear(p, r)))
+}
+
+/// `(k, r)` with `x + low` = `k` · log(2) + `r`.
+pub(crate) fn reduce<'g>(
     p: Primitives,
     x: Expr<'g>,
-    doubling: f64,
-    k: Nearest<'g>,
-    power: Expr<'g>,
-) -> Expr<'g> {
-    // Adding k to the exponent field is right for as long as the result stays normal.
-    let bits = power.to_bits() + (k.low_bits << p.format.fraction_bits());
-    let is_ordinary = x.abs().lt(f64::from(-p.format.min_exponent() - 1) * doubling);
-    (!is_ordinary).select_rare(near_the_ends(p, x, doubling, bits), bits.bitcast(p.format))
+    low: Option<Expr<'g>>,
+) -> (Nearest<'g>, Pair<'g>) {
+    let (k, ln_2) = (p.nearest(x, LOG2_E), p.pick(&LN_2));
+    let low = low.map_or(k.value * -ln_2[1], |low| p.mul_add(k.value, -ln_2[1], low));
+    (k, Pair { high: p.mul_add(k.value, -ln_2[0], x), low })
 }
 
-/// `bits` are the result's, but for an exponent field that may have wrapped.
-fn near_the_ends<'g>(p: Primitives, x: Expr<'g>, doubling: f64, bits: Expr<'g>) -> Expr<'g> {
-    let (format, is_small) = (p.format, x.lt(0.0));
-    let headroom = (HEADROOM as u64) << format.fraction_bits();
-    let inside = is_small.select(bits + headroom, bits - headroom).bitcast(format);
-    // A real multiplication rounds a subnormal result, and flushes it if the mode says so.
-    let result =
-        inside * is_small.select(x.literal(power_of_two(-HEADROOM)), power_of_two(HEADROOM));
-    let is_below = |exponent: i32| x.lt(f64::from(exponent) * doubling);
-    let underflows = is_below(format.min_exponent() - format.significand_bits() as i32 - 1);
-    is_below(format.max_exponent() + 2).select(underflows.select(0.0, result), x + f64::INFINITY)
+/// e^`r` - 1 - `r.high`.
+fn beyond_linear<'g>(p: Primitives, r: Pair<'g>) -> Expr<'g> {
+    let whole = r.rounded();
+    p.mul_add(whole * whole, p.fitted(whole, &EXP), r.low)
+}
+
+/// The bits of 2^`k` · `x`, for as long as that is normal. Past that, the exponent field wraps.
+pub(crate) fn scaled_bits<'g>(p: Primitives, x: Expr<'g>, k: Nearest<'g>) -> Expr<'g> {
+    x.to_bits() + (k.low_bits << p.format.fraction_bits())
+}
+
+/// An exponential whose range has not been looked at yet.
+#[derive(Clone, Copy)]
+pub(crate) struct Power<'g> {
+    p: Primitives,
+    pub argument: Expr<'g>,
+    /// About how much the argument grows each time that the result doubles.
+    doubling: f64,
+    bits: Expr<'g>,
+}
+
+impl<'g> Power<'g> {
+    fn new(p: Primitives, x: Expr<'g>, doubling: f64, k: Nearest<'g>, of_r: Expr<'g>) -> Self {
+        Self { p, argument: x, doubling, bits: scaled_bits(p, of_r, k) }
+    }
+
+    fn value(self) -> Expr<'g> {
+        self.is_extreme().select_rare(self.in_any_range(|x| x), self.ordinary())
+    }
+
+    pub fn is_extreme(self) -> Expr<'g> {
+        !self.argument.abs().lt(f64::from(-self.p.format.min_exponent() - 1) * self.doubling)
+    }
+
+    /// The result, unless it [is extreme](Self::is_extreme).
+    pub fn ordinary(self) -> Expr<'g> {
+        self.bits.bitcast(self.p.format)
+    }
+
+    /// This power, for an argument that is infinite or NaN wherever it differs.
+    pub fn with_argument(self, argument: Expr<'g>) -> Self {
+        Self { argument, ..self }
+    }
+
+    /// The result for any argument. `signed` gives it its sign, before it can be flushed.
+    pub fn in_any_range(self, signed: impl Fn(Expr<'g>) -> Expr<'g>) -> Expr<'g> {
+        let (format, x) = (self.p.format, self.argument);
+        let (is_small, headroom) = (x.lt(0.0), (HEADROOM as u64) << format.fraction_bits());
+        let inside = is_small.select(self.bits + headroom, self.bits - headroom).bitcast(format);
+        let is_below = |exponent: i32| x.lt(f64::from(exponent) * self.doubling);
+        let underflows = is_below(format.min_exponent() - format.significand_bits() as i32 - 1);
+        let inside = is_below(format.max_exponent() + 2)
+            .select(underflows.select(0.0, inside), x + f64::INFINITY);
+        // A real multiplication rounds a subnormal result, and flushes it if the mode says so.
+        signed(inside) * is_small.select(x.literal(power_of_two(-HEADROOM)), power_of_two(HEADROOM))
+    }
 }

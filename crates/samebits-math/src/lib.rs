@@ -1,4 +1,4 @@
-//! Exponentials, logarithms, sine and cosine as plain arithmetic, within 1 ulp.
+//! Exponentials, logarithms, powers, sine, cosine and tanh as plain arithmetic, within 1 ulp.
 //!
 //! Each function builds nodes: additions, multiplications, comparisons, selects, casts and integer
 //! operations, no wider than its argument. It uses [`Op::Fma`] and [`Op::Lookup`] only if they are in
@@ -6,7 +6,8 @@
 //!
 //! Results are *faithful*: one of the two values that bracket the true one, and exactly that if it
 //! is representable. Special values and signs of zero are IEEE's. That holds in every denormal mode,
-//! measured against the function of the flushed argument, with the result flushed.
+//! measured against the function of the flushed argument, with the result flushed. With
+//! [`Accuracy::Correct`] they are correctly rounded, by way of f64.
 //!
 //! ```
 //! use samebits_graph::{Graph, Op, OpSet};
@@ -27,20 +28,30 @@
 
 mod bits;
 mod coefficients;
+mod correct;
 mod error;
 mod exp;
+mod integer_power;
 mod log;
 mod narrow;
+mod options;
+mod pair;
 mod patterns;
 mod pi;
+mod pow;
 mod primitives;
 mod reduction;
 mod sin;
+mod sqrt;
+mod tanh;
 
 pub use bits::{exponent_bias, frexp, frexp_canonical, pow2if, rintk, shl, shr};
 pub use error::Error;
 pub use exp::xexp2;
+pub use integer_power::{Exponent, xpow_int};
 pub use log::xlog2;
-pub use patterns::patterns;
+pub use options::{Accuracy, MathOptions};
+pub use patterns::{patterns, patterns_with};
+pub use pow::xpow;
 pub use reduction::{cody_waite_reduction, payne_hanek_reduction};
 pub use sin::{SinOptions, xsin};

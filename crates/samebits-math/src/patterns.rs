@@ -4,44 +4,79 @@ use std::collections::HashMap;
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use samebits_graph::{Expr, Matcher, Op, OpSet, Pat, Rule, rule};
+use samebits_types::F64;
 
-use crate::narrow::through_f32;
 use crate::primitives::Primitives;
-use crate::{SinOptions, exp, log, sin};
+use crate::{Accuracy, MathOptions, SinOptions};
+use crate::{correct, exp, integer_power, log, narrow, pow, sin, sqrt, tanh};
 
-type Lowering = fn(Primitives, Expr<'_>) -> Expr<'_>;
-
-const LOWERINGS: [(Op, Lowering); 6] = [
-    (Op::Exp2, exp::exp2),
-    (Op::Exp, exp::exp),
-    (Op::Log2, log::log2),
-    (Op::Log, log::log),
-    (Op::Cos, sin::cos),
-    (Op::Sin, |p, x| sin::sin(p, x, SinOptions::default())),
-];
-
-/// The rules that rewrite each `exp2`, `exp`, `log2`, `log`, `sin` and `cos` that is not in `ops`, or
-/// all of them if `force` is set, in the way of [`xexp2`](crate::xexp2), [`xlog2`](crate::xlog2) and
-/// [`xsin`](crate::xsin) with `ops`. The narrower floats are computed in f32 and rounded once.
+/// The rules that rewrite each math op, `sqrt` and `pow` on integers that is not in `ops`, or all of
+/// them if `force` is set, as arithmetic that may use `ops`.
+///
+/// Math ops become faithful, in the way of [`xexp2`](crate::xexp2), [`xlog2`](crate::xlog2) and
+/// [`xsin`](crate::xsin). `sqrt` stays correctly rounded, and is left as it is in a strict kernel. The
+/// narrower floats are computed in f32 and rounded once.
 ///
 /// Equal arguments give the same matcher.
 pub fn patterns(force: bool, ops: OpSet) -> Arc<Matcher> {
-    type Cache = Mutex<HashMap<(bool, OpSet), Arc<Matcher>>>;
-    static CACHE: LazyLock<Cache> = LazyLock::new(Cache::default);
-    let mut cache = CACHE.lock().unwrap_or_else(PoisonError::into_inner);
-    let wanted = LOWERINGS.into_iter().filter(|&(op, _)| force || !ops.has(op));
-    Arc::clone(cache.entry((force, ops)).or_insert_with(|| {
-        Arc::new(Matcher::new(wanted.map(|(op, lower)| lowering(op, lower, ops))))
-    }))
+    patterns_with(force, ops, MathOptions::default())
 }
 
-fn lowering(op: Op, lower: Lowering, ops: OpSet) -> Rule {
-    let lowered = rule(
-        format!("lower-{op}"),
-        |[x]| Pat::apply(op, [x]),
-        move |[x]| {
-            Primitives::new(op.name(), x, ops).map_or_else(|_| through_f32(op, x), |p| lower(p, x))
-        },
-    );
-    lowered.into()
+/// Like [`patterns`], with `options`.
+///
+/// An op that is to be correctly rounded is rewritten even if it is in `ops`, because an instruction
+/// promises no such thing. Where that is not offered it stays, and [`MathOptions::needs_f64`] says why.
+pub fn patterns_with(force: bool, ops: OpSet, options: MathOptions) -> Arc<Matcher> {
+    type Cache = Mutex<HashMap<(bool, OpSet, MathOptions), Arc<Matcher>>>;
+    static CACHE: LazyLock<Cache> = LazyLock::new(Cache::default);
+    let is_wanted = |&op: &Op| {
+        let is_offered = op.is_math() || matches!(op, Op::Sqrt | Op::PowInt);
+        let is_correct = correct::OPS.has(op) && options.accuracy(op) == Accuracy::Correct;
+        is_offered && (force || is_correct || !ops.has(op))
+    };
+    let rules = OpSet::all().ops().filter(is_wanted).map(|op| lowering(op, ops, options));
+    let mut cache = CACHE.lock().unwrap_or_else(PoisonError::into_inner);
+    Arc::clone(cache.entry((force, ops, options)).or_insert_with(|| Arc::new(Matcher::new(rules))))
+}
+
+fn lowering(op: Op, ops: OpSet, options: MathOptions) -> Rule {
+    let name = format!("lower-{op}");
+    if op.arity() == 1 {
+        rule(name, |[x]| Pat::apply(op, [x]), move |[x]| lower(op, &[x], ops, options)).into()
+    } else {
+        rule(name, |[x, y]| Pat::apply(op, [x, y]), move |both| lower(op, &both, ops, options))
+            .into()
+    }
+}
+
+fn lower<'g>(op: Op, operands: &[Expr<'g>], ops: OpSet, options: MathOptions) -> Expr<'g> {
+    let (x, y, graph) = (operands[0], operands[operands.len() - 1], operands[0].graph());
+    let lowered = match x.element().float() {
+        None => integer_power::power(x, y),
+        // Only `sqrt` can be there, and its arithmetic would raise other exceptions.
+        Some(_) if graph.attributes().is_strict() => None,
+        Some(format) if op == Op::XPow => Some(pow::by_formula(format, x, y)),
+        Some(_) if op == Op::Sqrt && options.has_sqrt_by_xpow => Some(x.xpow(0.5)),
+        Some(format) if op.is_math() && options.accuracy(op) == Accuracy::Correct => {
+            (format != F64).then(|| correct::lower(op, x, ops)).flatten()
+        }
+        Some(format) if format.size() < 4 => Some(narrow::through_f32(op, operands)),
+        Some(format) => faithful(Primitives::of(format, ops), op, x, y),
+    };
+    lowered.unwrap_or_else(|| graph.try_apply(op, operands).expect("it is what was matched"))
+}
+
+fn faithful<'g>(p: Primitives, op: Op, x: Expr<'g>, y: Expr<'g>) -> Option<Expr<'g>> {
+    Some(match op {
+        Op::Exp2 => exp::exp2(p, x),
+        Op::Exp => exp::exp(p, x),
+        Op::Log2 => log::log2(p, x),
+        Op::Log => log::log(p, x),
+        Op::Sin => sin::sin(p, x, SinOptions::default()),
+        Op::Cos => sin::cos(p, x),
+        Op::Tanh => tanh::tanh(p, x),
+        Op::Pow => pow::pow(p, x, y),
+        Op::Sqrt => sqrt::sqrt(p, x),
+        _ => return None,
+    })
 }

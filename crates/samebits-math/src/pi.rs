@@ -36,10 +36,8 @@ pub(crate) fn half_pi_parts(widths: impl IntoIterator<Item = u32>) -> impl Itera
     })
 }
 
-/// The first `count` words of 1/(2π), each `width` bits. Word 0 is its integer part, which is 0.
-pub(crate) fn inverse_two_pi_words(width: u32, count: u32) -> Vec<u64> {
-    let word = |index: u32| {
-        (&*INVERSE_TWO_PI >> (PLACES - index * width)).iter_u64_digits().next().unwrap_or(0)
-    };
-    (0..count).map(|index| word(index) & u64::MAX >> (64 - width)).collect()
+/// The first `count` words after the point of 2^-`zeros` / (2π), each `width` bits.
+pub(crate) fn inverse_two_pi_words(zeros: u32, width: u32, count: u32) -> Vec<u64> {
+    let word = |end: u32| (&*INVERSE_TWO_PI >> (PLACES + zeros - end)).iter_u64_digits().next();
+    (1..=count).map(|index| word(index * width).unwrap_or(0) & u64::MAX >> (64 - width)).collect()
 }

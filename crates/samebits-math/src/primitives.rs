@@ -1,10 +1,13 @@
 //! What the algorithms are written over. Each primitive uses fma if it may, and does without if not.
 
 use samebits_fpenv::Float;
-use samebits_graph::{Expr, Op, OpSet, Operand};
-use samebits_types::{F32, F64, ScalarFloatMode};
+use samebits_graph::{Expr, Literal, Op, OpSet, Operand};
+use samebits_types::{F32, F64, I32, ScalarFloatMode};
 
 use crate::Error;
+
+/// The most terms for which one chain of Horner's rule is quicker than two of half the length.
+const LONGEST_CHAIN: usize = 7;
 
 /// 2^`exponent`, for a normal exponent of f64.
 pub(crate) fn power_of_two(exponent: i32) -> f64 {
@@ -15,25 +18,6 @@ pub(crate) fn power_of_two(exponent: i32) -> f64 {
 pub(crate) struct Fitted {
     pub f32: &'static [f64],
     pub f64: &'static [f64],
-}
-
-/// The unevaluated sum of a value and a much smaller correction.
-#[derive(Clone, Copy)]
-pub(crate) struct Pair<'g> {
-    pub high: Expr<'g>,
-    pub low: Expr<'g>,
-}
-
-impl<'g> Pair<'g> {
-    /// `a + b` exactly, if `a` is a multiple of the last place of `b`, as it is if it is larger.
-    pub fn sum(a: Expr<'g>, b: Expr<'g>) -> Self {
-        let high = a + b;
-        Self { high, low: (a - high) + b }
-    }
-
-    pub fn rounded(self) -> Expr<'g> {
-        self.high + self.low
-    }
 }
 
 /// An integer that was found by adding a large constant.
@@ -54,12 +38,17 @@ pub(crate) struct Primitives {
 }
 
 impl Primitives {
+    pub fn of(format: ScalarFloatMode, ops: OpSet) -> Self {
+        Self { format, ops }
+    }
+
     pub fn new(function: &'static str, argument: Expr<'_>, ops: OpSet) -> Result<Self, Error> {
         let format = argument.element().float().filter(|format| matches!(format, &F32 | &F64));
-        Ok(Self {
-            format: format.ok_or(Error::of_type(function, "f32 and f64", argument.ty()))?,
-            ops,
-        })
+        Ok(Self::of(format.ok_or(Error::of_type(function, "f32 and f64", argument.ty()))?, ops))
+    }
+
+    pub fn has(self, op: Op) -> bool {
+        self.ops.has(op)
     }
 
     pub fn pick(self, fitted: &Fitted) -> &'static [f64] {
@@ -73,50 +62,34 @@ impl Primitives {
         b: impl Into<Operand<Expr<'g>>>,
         c: impl Into<Operand<Expr<'g>>>,
     ) -> Expr<'g> {
-        if self.ops.has(Op::Fma) { a.fma(b, c) } else { a * b + c }
+        if self.has(Op::Fma) { a.fma(b, c) } else { a * b + c }
+    }
+
+    /// The polynomial in `x` that was fitted for this format.
+    pub fn fitted<'g>(self, x: Expr<'g>, coefficients: &Fitted) -> Expr<'g> {
+        self.polynomial(x, self.pick(coefficients))
     }
 
     /// The polynomial in `x` with these coefficients, the constant term first.
-    pub fn horner<'g>(self, x: Expr<'g>, coefficients: &Fitted) -> Expr<'g> {
-        let terms = self.pick(coefficients).iter().rev().map(|&coefficient| x.literal(coefficient));
-        terms
-            .reduce(|higher, coefficient| self.mul_add(x, higher, coefficient))
-            .expect("a polynomial has terms")
+    pub fn polynomial<'g>(self, x: Expr<'g>, coefficients: &[f64]) -> Expr<'g> {
+        let terms: Vec<Expr<'g>> = coefficients.iter().map(|&term| x.literal(term)).collect();
+        if terms.len() <= LONGEST_CHAIN {
+            return self.horner(x, terms.into_iter());
+        }
+        // The constant term comes in last, so that only one rounding is at its scale.
+        let [odd, even] =
+            [1, 2].map(|first| self.horner(x * x, terms[first..].iter().copied().step_by(2)));
+        self.mul_add(x, self.mul_add(x, even, odd), terms[0])
     }
 
-    /// `a * b` to about twice the format's precision.
-    pub fn product<'g>(self, a: Expr<'g>, b: Expr<'g>) -> Pair<'g> {
-        let high = a * b;
-        if self.ops.has(Op::Fma) {
-            return Pair { high, low: a.fma(b, -high) };
-        }
-        let (a, b) = (self.halves(a), self.halves(b));
-        Pair {
-            high,
-            low: (a.high * b.high - high) + a.high * b.low + a.low * b.high + a.low * b.low,
-        }
-    }
-
-    /// `x` as two parts of about half its bits each, whose products are exact.
-    fn halves(self, x: Expr<'_>) -> Pair<'_> {
-        let mask =
-            self.format.bits_type().mask() & !0 << self.format.significand_bits().div_ceil(2);
-        if let Some(bits) = x.constant() {
-            let [whole, high] =
-                [bits, bits & mask].map(|bits| Float::from_bits(self.format, bits).to_f64());
-            return Pair { high: x.literal(high), low: x.literal(whole - high) };
-        }
-        let high = (x.to_bits() & mask).bitcast(self.format);
-        Pair { high, low: x - high }
-    }
-
-    /// `x` times a constant that is given as a high and a low part.
-    pub fn scale<'g>(self, x: Pair<'g>, [high, low]: [f64; 2]) -> Pair<'g> {
-        let product = self.product(x.high, x.high.literal(high));
-        Pair {
-            high: product.high,
-            low: self.mul_add(x.low, high, self.mul_add(x.high, low, product.low)),
-        }
+    /// The polynomial in `x` with these terms, the constant one first.
+    pub fn horner<'g>(
+        self,
+        x: Expr<'g>,
+        terms: impl DoubleEndedIterator<Item = Expr<'g>>,
+    ) -> Expr<'g> {
+        let value = terms.rev().reduce(|higher, term| self.mul_add(x, higher, term));
+        value.expect("a polynomial has terms")
     }
 
     /// What [`nearest`](Self::nearest) adds, so that the last place of the sum is 1.
@@ -131,13 +104,66 @@ impl Primitives {
         Nearest { value: biased - bias, low_bits: biased.to_bits() }
     }
 
+    /// The unsigned `word` as a float, if it has at most as many bits as a fraction.
+    pub fn float_of(self, word: Expr<'_>) -> Expr<'_> {
+        if self.format == F32 { word.bitcast(I32).cast(F32) } else { wide_float_of(word, 0.0) }
+    }
+
+    /// The top `count` bits of `word`, read as a signed integer, as a float.
+    pub fn float_of_top(self, word: Expr<'_>, count: u32) -> Expr<'_> {
+        let dropped = self.format.bit_size() - count;
+        if self.format == F32 {
+            return (word.bitcast(I32) >> dropped).cast(F32);
+        }
+        wide_float_of((word ^ F64.sign_mask()) >> dropped, power_of_two(count as i32 - 1))
+    }
+
     /// The word of `table` at `index`, which is clamped.
     pub fn lookup<'g>(self, index: Expr<'g>, table: &[u64]) -> Expr<'g> {
         let word = self.format.bits_type();
-        if self.ops.has(Op::Lookup) {
+        if self.has(Op::Lookup) {
             index.lookup(word, table)
         } else {
             index.lookup_by_selects(word, table)
         }
     }
+
+    /// The number of `table` at `index`.
+    pub fn entry<'g>(self, index: Expr<'g>, table: &[f64]) -> Expr<'g> {
+        let bits = |&number: &f64| Float::from_f64(self.format, number).bits();
+        self.lookup(index, &table.iter().map(bits).collect::<Vec<_>>()).bitcast(self.format)
+    }
+
+    /// Whether `x` is anything but a positive, finite, normal number.
+    pub fn is_unusual(self, x: Expr<'_>) -> Expr<'_> {
+        let unit = self.format.min_normal();
+        (x.to_bits() + unit).bitcast(self.format.bits_type().signed()).lt(2 * unit)
+    }
+
+    /// `x` as the mode reads it, and scaled so that it is not subnormal. It may overflow.
+    pub fn lifted(self, x: Expr<'_>) -> Expr<'_> {
+        x * power_of_two(self.format.fraction_bits() as i32)
+    }
+
+    /// The bits that a small `x` would have if the exponent field could go below zero.
+    pub fn normalised_bits(self, x: Expr<'_>) -> Expr<'_> {
+        let shift = self.format.fraction_bits();
+        self.lifted(x).to_bits() - (u64::from(shift) << shift)
+    }
+
+    /// `x`, with its sign turned over if the top bit of `word` is set.
+    pub fn flipped<'g>(self, x: Expr<'g>, word: Expr<'g>) -> Expr<'g> {
+        (x.to_bits() ^ (word & self.format.sign_mask())).bitcast(self.format)
+    }
+
+    /// Whether `x` is a zero or a subnormal, in any mode.
+    pub fn is_tiny(self, x: Expr<'_>) -> Expr<'_> {
+        x.abs().lt(Literal::Bits(self.format.min_normal()))
+    }
+}
+
+/// `word - less`. Few vector units convert 64-bit integers, so the word is made a fraction.
+fn wide_float_of(word: Expr<'_>, less: f64) -> Expr<'_> {
+    let unit = power_of_two(F64.fraction_bits() as i32);
+    (word | unit.to_bits()).bitcast(F64) - (unit + less)
 }

@@ -1,11 +1,12 @@
 //! sin(q · π/2 + r) is ±sin(r) or ±cos(r), by the quadrant q. A cosine is one quadrant on.
 
 use samebits_fpenv::{DenormalMode, Float};
-use samebits_graph::{Expr, Literal, OpSet};
+use samebits_graph::{Expr, OpSet};
 
 use crate::Error;
 use crate::coefficients::{COS, SIN};
-use crate::primitives::{Pair, Primitives};
+use crate::pair::Pair;
+use crate::primitives::Primitives;
 use crate::reduction::{MAX_CODY_WAITE, Reduced, cody_waite, payne_hanek};
 
 /// How [`xsin`] reduces its argument.
@@ -46,25 +47,22 @@ pub fn xsin(d: Expr<'_>, ops: OpSet, options: SinOptions) -> Result<Expr<'_>, Er
 }
 
 pub(crate) fn sin(p: Primitives, x: Expr<'_>, options: SinOptions) -> Expr<'_> {
-    let result = reduced(p, x, options, |Reduced { r, q }| reconstruct(p, r, q, Some(x)));
+    let Reduced { r, q } = reduce(p, x, options);
+    let result = p.flipped(in_quadrant(p, r, q), x.to_bits() ^ half_turns(p, q));
     if x.graph().attributes().denormals().of(p.format) == DenormalMode::IEEE {
         return result;
     }
     // A flushed subnormal need not keep its sign, so the machine is left to decide it.
-    x.abs().lt(Literal::Bits(p.format.min_normal())).select(x * 1.0, result)
+    p.is_tiny(x).select(x * 1.0, result)
 }
 
 pub(crate) fn cos(p: Primitives, x: Expr<'_>) -> Expr<'_> {
-    reduced(p, x, SinOptions::default(), |Reduced { r, q }| reconstruct(p, r, q + 1, None))
+    let Reduced { r, q } = reduce(p, x, SinOptions::default());
+    p.flipped(in_quadrant(p, r, q + 1), half_turns(p, q + 1))
 }
 
-/// What `finish` makes of the magnitude of `x` reduced, or NaN if that is not finite.
-fn reduced<'g>(
-    p: Primitives,
-    x: Expr<'g>,
-    options: SinOptions,
-    finish: impl FnOnce(Reduced<'g>) -> Expr<'g>,
-) -> Expr<'g> {
+/// The magnitude of `x` reduced. The remainder is NaN if that is not finite.
+fn reduce(p: Primitives, x: Expr<'_>, options: SinOptions) -> Reduced<'_> {
     let (format, angle) = (p.format, x.abs());
     let limit = Float::from_f64(format, options.switch_over.max(1.0)).to_f64();
     let is_bounded =
@@ -72,35 +70,28 @@ fn reduced<'g>(
 
     let small = cody_waite(p, angle, limit);
     if options.fast || is_bounded {
-        finish(small)
-    } else {
-        let (is_large, large) = (!angle.lt(limit), payne_hanek(p, angle));
-        let choose = |large, small| is_large.select_rare(large, small);
-        let r = Pair {
-            high: choose(large.r.high, small.r.high),
-            low: choose(large.r.low, small.r.low),
-        };
-        let finite = finish(Reduced { r, q: choose(large.q, small.q) });
-        choose(angle.lt(f64::INFINITY).select(finite, x * 0.0), finite)
+        return small;
     }
+    let (is_large, large) = (!angle.lt(limit), payne_hanek(p, angle));
+    let high = angle.lt(f64::INFINITY).select(large.r.high, x * 0.0);
+    let choose = |large, small| is_large.select_rare(large, small);
+    let r = Pair { high: choose(high, small.r.high), low: choose(large.r.low, small.r.low) };
+    Reduced { r, q: choose(large.q, small.q) }
 }
 
-/// sin(`q` · π/2 + `r`), negated if `odd_in` is negative.
-fn reconstruct<'g>(p: Primitives, r: Pair<'g>, q: Expr<'g>, odd_in: Option<Expr<'g>>) -> Expr<'g> {
-    let magnitude = (q & 1).equals(0).select(sine(p, r), cosine(p, r));
-    let half_turns = q << (p.format.bit_size() - 2);
-    let sign = odd_in.map_or(half_turns, |x| x.to_bits() ^ half_turns) & p.format.sign_mask();
-    (magnitude.to_bits() ^ sign).bitcast(p.format)
+/// A word whose top bit says whether the sine is negative in the quadrant `q`.
+fn half_turns(p: Primitives, q: Expr<'_>) -> Expr<'_> {
+    q << (p.format.bit_size() - 2)
 }
 
-/// The low part of `r` counts to first order, where the slope is about 1 - r²/2.
-fn sine<'g>(p: Primitives, Pair { high: r, low }: Pair<'g>) -> Expr<'g> {
-    let z = r * r;
-    r + p.mul_add(r * z, p.horner(z, &SIN), low * (1.0 + z * -0.5))
-}
-
-fn cosine<'g>(p: Primitives, Pair { high: r, low }: Pair<'g>) -> Expr<'g> {
-    let z = r * r;
-    let head = Pair::sum(r.literal(1.0), z * -0.5);
-    head.high + p.mul_add(z * z, p.horner(z, &COS), head.low - r * low)
+/// sin(`r`) if `q` is even, else cos(`r`). One polynomial takes the coefficients of either. The low
+/// part of `r` counts to first order, with a slope of about 1 - r²/2 or -r.
+fn in_quadrant<'g>(p: Primitives, Pair { high: r, low }: Pair<'g>, q: Expr<'g>) -> Expr<'g> {
+    let (is_sine, z) = ((q & 1).equals(0), r * r);
+    let head = p.mul_add(r, r * -0.5, 1.0);
+    let head_error = p.mul_add(r, r * -0.5, 1.0 - head);
+    let correction = is_sine.select(low * head, p.mul_add(-r, low, head_error));
+    let either = |(&sine, &cosine): (&f64, &f64)| is_sine.select(r.literal(sine), cosine);
+    let polynomial = p.horner(z, p.pick(&SIN).iter().zip(p.pick(&COS)).map(either));
+    is_sine.select(r, head) + p.mul_add(is_sine.select(r, z) * z, polynomial, correction)
 }

@@ -26,5 +26,6 @@ mod target;
 pub use error::Error;
 pub use lower::Lowering;
 pub use named::Architecture;
+pub use samebits_math::{Accuracy, MathOptions};
 pub use samebits_vector::Registers;
 pub use target::Target;

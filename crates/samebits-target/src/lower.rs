@@ -1,9 +1,12 @@
 //! The pipeline.
 
+use std::collections::HashMap;
+
 use samebits_graph::{Kernel, Node, Op, OpSet, Rewriter};
 use samebits_legalize::{fix_nans, legalize, scalarize};
+use samebits_math::{MathOptions, patterns_with};
 use samebits_opt::{Optimizer, optimize};
-use samebits_types::{ByteOrder, Layout, ScalarFloatMode};
+use samebits_types::{ByteOrder, F64, Layout, ScalarMode};
 use samebits_vector::{Registers, expand_polynomials, fix_vscale, forward_stores};
 
 use crate::{Error, Target};
@@ -24,6 +27,7 @@ pub struct Lowering {
     maps: bool,
     flushes_in_software: bool,
     fixes_nans: bool,
+    math: MathOptions,
 }
 
 impl Default for Lowering {
@@ -34,6 +38,7 @@ impl Default for Lowering {
             maps: false,
             flushes_in_software: false,
             fixes_nans: false,
+            math: MathOptions::default(),
         }
     }
 }
@@ -66,6 +71,11 @@ impl Lowering {
         Self { fixes_nans, ..self }
     }
 
+    /// Sets how math is lowered, such as the accuracy of each op. By default it is faithful.
+    pub fn with_math(self, math: MathOptions) -> Self {
+        Self { math, ..self }
+    }
+
     /// Whether it makes a loop over arrays.
     pub fn maps(self) -> bool {
         self.maps
@@ -85,7 +95,7 @@ impl Lowering {
         if self.fixes_nans {
             kernel = fix_nans(&kernel)?;
         }
-        kernel = self.lower_memory(lower_math(&kernel, target)?, target)?;
+        kernel = self.lower_memory(self.lower_math(&kernel, target)?, target)?;
         if target.registers() != Registers::Scalable {
             kernel = fix_vscale(&kernel, self.vscale)?;
         }
@@ -124,18 +134,23 @@ impl Lowering {
             None => kernel,
         })
     }
-}
 
-fn lower_math(kernel: &Kernel, target: &Target) -> Result<Kernel, Error> {
-    // The tables of a math function hold words, not floats.
-    let lookup = OpSet::from(Op::Lookup);
-    let ops = |format: ScalarFloatMode| {
-        (target.ops(format) - lookup) | (target.ops(format.bits_type()) & lookup)
-    };
-    let matchers: Vec<_> = ScalarFloatMode::ALL
-        .iter()
-        .map(|&format| samebits_math::patterns(false, ops(format)))
-        .collect();
-    Ok(Rewriter::default()
-        .run(kernel, |expr| matchers[expr.element().float()?.index()].apply(expr))?)
+    fn lower_math(self, kernel: &Kernel, target: &Target) -> Result<Kernel, Error> {
+        for (_, node) in kernel.nodes() {
+            if self.math.needs_f64(node)? && !target.ops(F64).has(Op::Mul) {
+                return Err(Error::NoF64 { target: target.name().into(), op: node.op() });
+            }
+        }
+        let (lookup, mut matchers) = (OpSet::from(Op::Lookup), HashMap::new());
+        Ok(Rewriter::default().run(kernel, |expr| {
+            let is_wide = expr.op().is_math() && self.math.needs_f64(&expr.node()) == Ok(true);
+            let element: ScalarMode = if is_wide { F64.into() } else { expr.element() };
+            let matcher = matchers.entry(element).or_insert_with(|| {
+                // The tables of a math function hold words, not floats.
+                let words = target.ops(element.bits_type()) & lookup;
+                patterns_with(false, (target.ops(element) - lookup) | words, self.math)
+            });
+            matcher.apply(expr)
+        })?)
+    }
 }

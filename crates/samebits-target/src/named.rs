@@ -38,7 +38,7 @@ const IEEE: DenormalMode = DenormalMode::IEEE;
 const FLUSHING: DenormalMode = DenormalMode::PRESERVE_SIGN;
 
 fn all_but_math() -> OpSet {
-    Op::ALL.iter().filter(|op| !op.is_math()).map(|&op| OpSet::from(op)).collect()
+    OpSet::all().ops().filter(|&op| !op.is_math() && op != Op::PowInt).map(OpSet::from).collect()
 }
 
 /// What compilers give exactly on any CPU that has the instruction. Their `min` and `max` differ

@@ -28,7 +28,7 @@ bitflags::bitflags! {
         const VECTORS = 1 << 3;
         /// Scalable vectors, and polynomial constants.
         const SCALABLE = 1 << 4;
-        /// The math ops that can be lowered.
+        /// The math ops.
         const MATH = 1 << 5;
         /// One kernel in four is `strict`.
         const STRICT = 1 << 6;

@@ -72,12 +72,8 @@ impl<'g> Builder<'g> {
         let (element, other) = (ty.element(), self.ty());
         let (scalar, lanes) = (Type::from(element), ty.lanes_at(1));
         let (operands, attr) = match op {
-            Op::Exp2 | Op::Log2 | Op::Sin | Op::Exp | Op::Log | Op::Cos
-                if self.features.contains(Features::MATH) =>
-            {
-                (vec![ty], Attr::None)
-            }
-            _ if op.is_math() => return None,
+            _ if op.is_math() && !self.features.contains(Features::MATH) => return None,
+            Op::PowInt => (vec![ty, ty.with_element(self.pick(ScalarIntMode::ALL))], Attr::None),
             _ if op.is_homogeneous() => (vec![ty; op.arity()], Attr::None),
             _ if op.is_comparison() => {
                 return self.graph.try_apply(op, &[self.value(ty), self.value(ty)]).ok();

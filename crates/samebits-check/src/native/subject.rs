@@ -1,4 +1,4 @@
-//! A compiled function of one float, for sweeps.
+//! A compiled function of one or two floats, for sweeps and benchmarks.
 
 use std::ffi::c_void;
 use std::sync::Arc;
@@ -6,7 +6,7 @@ use std::sync::Arc;
 use libloading::Library;
 use samebits_emit::{Emitter, Language, MODE_SWITCH};
 use samebits_fpenv::{Denormal, DenormalMode};
-use samebits_graph::Kernel;
+use samebits_graph::{Kernel, Param};
 use samebits_interp::Argument;
 use samebits_types::{ByteOrder, ScalarFloatMode};
 
@@ -14,13 +14,15 @@ use super::session::{from_bytes, mode_for, to_bytes};
 use super::{Native, Session, Toolchain, new_folder, toolchain};
 use crate::{Error, Subject, Sweep};
 
-type ArrayFunction = unsafe extern "C" fn(*const c_void, *mut c_void, usize);
+/// Takes two input arrays, of which it may ignore the second, then the output and the length.
+type ArrayFunction = unsafe extern "C" fn(*const c_void, *const c_void, *mut c_void, usize);
 
-/// A kernel from one float to one of its type, mapped over arrays and compiled. On the host it is
+/// A kernel that can be swept, mapped over arrays and compiled. On the host it is
 /// loaded into this process, and otherwise each clone has a [`Session`].
 #[derive(Debug)]
 pub struct NativeFunction {
     format: ScalarFloatMode,
+    arity: usize,
     order: ByteOrder,
     code: Code,
 }
@@ -54,9 +56,9 @@ impl NativeFunction {
             Sweep::format_of(kernel)?,
             emitter.clone().with_lowering(emitter.lowering().with_map(true)),
         );
-        if kernel.params()[0].is_uniform() {
+        if kernel.params().iter().any(Param::is_uniform) {
             return Err(Error::Signature(format!(
-                "`{}` cannot be swept natively, because its parameter is uniform",
+                "`{}` cannot be swept natively, because a parameter is uniform",
                 kernel.name()
             )));
         }
@@ -67,38 +69,39 @@ impl NativeFunction {
             true => Code::Remote(Native::build(&emitter, kernels, toolchain)?, denormal, None),
             false => load(&emitter, kernels, toolchain, denormal)?,
         };
-        Ok(Self { format, order: emitter.target().byte_order().unwrap_or(ByteOrder::HOST), code })
+        let order = emitter.target().byte_order().unwrap_or(ByteOrder::HOST);
+        Ok(Self { format, arity: kernel.params().len(), order, code })
     }
 
-    /// Runs it on the elements in `inputs`. Both slices have the same length, and any alignment that
-    /// an element needs.
+    /// Runs it on an array for each parameter, in the target's byte order. It is an error unless all
+    /// the slices have one length and are aligned for an element.
     #[allow(unsafe_code)]
-    fn run_bytes(&mut self, inputs: &[u8], results: &mut [u8]) -> Result<(), Error> {
+    pub fn run_bytes(&mut self, inputs: &[&[u8]], results: &mut [u8]) -> Result<(), Error> {
         let size = self.format.size() as usize;
-        assert!(
-            inputs.len() == results.len()
-                && [inputs.as_ptr(), results.as_ptr()]
-                    .iter()
-                    .all(|start| start.addr().is_multiple_of(size))
-        );
-        let count = inputs.len() / size;
+        let fits = |bytes: &[u8]| {
+            bytes.len() == results.len() && bytes.as_ptr().addr().is_multiple_of(size)
+        };
+        if inputs.len() != self.arity || !fits(results) || !inputs.iter().all(|bytes| fits(bytes)) {
+            return Err(Error::Signature("these arrays do not fit the compiled function".into()));
+        }
+        let count = results.len() / size;
         match &mut self.code {
             // SAFETY: the function was emitted with this signature, its library is still loaded, and
             // it touches only `count` elements of each aligned array. It restores the float mode.
             Code::Loaded(function, _) => unsafe {
-                function(inputs.as_ptr().cast(), results.as_mut_ptr().cast(), count)
+                let [x, y] = [inputs[0], inputs[self.arity - 1]].map(|bytes| bytes.as_ptr().cast());
+                function(x, y, results.as_mut_ptr().cast(), count)
             },
             Code::Remote(native, mode, session) => {
                 let session = match session {
                     Some(session) => session,
                     None => session.insert(Box::new(native.start()?)),
                 };
-                let arguments = [
-                    Argument::Buffer(inputs.to_vec()),
-                    Argument::Buffer(results.to_vec()),
-                    (count as u64).into(),
-                ];
-                results.copy_from_slice(session.call(0, &arguments, *mode)?.buffers()[1].bytes());
+                let arrays = inputs.iter().copied().chain([&*results]);
+                let buffers = arrays.map(|bytes| Argument::Buffer(bytes.to_vec()));
+                let arguments: Vec<Argument> = buffers.chain([(count as u64).into()]).collect();
+                let outcome = session.call(0, &arguments, *mode)?;
+                results.copy_from_slice(outcome.buffers()[self.arity].bytes());
             }
         }
         Ok(())
@@ -120,8 +123,9 @@ fn load(
         .map(|(part, bit)| if part == Denormal::Ieee { "" } else { bit })
         .concat();
     let entry = format!(
-        "#include \"kernels.h\"\n{MODE_SWITCH}\nvoid sb_run(const void *sb_in, void *sb_out, size_t sb_n) {{\n    sb_control sb_saved = sb_switch_mode(0{flush});\n    {}(sb_in, sb_out, sb_n);\n    sb_switch_mode(sb_saved);\n}}\n",
-        function.symbol()
+        "#include \"kernels.h\"\n{MODE_SWITCH}\nvoid sb_run(const void *sb_x, const void *sb_y, void *sb_out, size_t sb_n) {{\n    sb_control sb_saved = sb_switch_mode(0{flush});\n    {}({}, sb_out, sb_n);\n    sb_switch_mode(sb_saved);\n}}\n",
+        function.symbol(),
+        ["sb_x", "sb_y"][..kernels[0].params().len()].join(", ")
     );
     std::fs::write(path.join("kernels.h"), output.header())?;
     std::fs::write(path.join("entry.c"), entry)?;
@@ -144,14 +148,19 @@ fn load(
 }
 
 impl Subject for NativeFunction {
-    fn run(&mut self, inputs: &[u64], results: &mut [u64]) -> Result<(), Error> {
-        let bytes = to_bytes(self.format.into(), inputs.iter().copied(), self.order);
+    fn run(&mut self, arguments: &[&[u64]], results: &mut [u64]) -> Result<(), Error> {
+        let length = results.len() * self.format.size() as usize;
         // Words, for their alignment.
-        let [mut from, mut to] = [(); 2].map(|()| vec![0u64; bytes.len().div_ceil(8)]);
-        let [from, to] =
-            [&mut from, &mut to].map(|words| &mut bytemuck::cast_slice_mut(words)[..bytes.len()]);
-        from.copy_from_slice(&bytes);
-        self.run_bytes(from, to)?;
+        let words = |column: &&[u64]| {
+            let bytes = to_bytes(self.format.into(), column.iter().copied(), self.order);
+            bytemuck::pod_collect_to_vec::<u8, u64>(&bytes)
+        };
+        let (from, mut to) =
+            (Vec::from_iter(arguments.iter().map(words)), vec![0u64; results.len()]);
+        let from: Vec<&[u8]> =
+            from.iter().filter_map(|words| bytemuck::cast_slice(words).get(..length)).collect();
+        let to = &mut bytemuck::cast_slice_mut(&mut to)[..length];
+        self.run_bytes(&from, to)?;
         results
             .iter_mut()
             .zip(from_bytes(self.format.into(), to, self.order))
@@ -161,10 +170,11 @@ impl Subject for NativeFunction {
 
     fn run_32(&mut self, inputs: &[u32], results: &mut [u32]) -> Result<(), Error> {
         if self.order == ByteOrder::HOST {
-            return self.run_bytes(bytemuck::cast_slice(inputs), bytemuck::cast_slice_mut(results));
+            return self
+                .run_bytes(&[bytemuck::cast_slice(inputs)], bytemuck::cast_slice_mut(results));
         }
         let swapped: Vec<u32> = inputs.iter().map(|bits| bits.swap_bytes()).collect();
-        self.run_bytes(bytemuck::cast_slice(&swapped), bytemuck::cast_slice_mut(results))?;
+        self.run_bytes(&[bytemuck::cast_slice(&swapped)], bytemuck::cast_slice_mut(results))?;
         results.iter_mut().for_each(|bits| *bits = bits.swap_bytes());
         Ok(())
     }

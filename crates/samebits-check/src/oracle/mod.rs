@@ -6,6 +6,7 @@
 mod constants;
 mod double;
 mod position;
+mod power;
 mod series;
 
 use std::fmt;
@@ -41,6 +42,8 @@ pub enum Function {
     Tanh,
     /// The square root.
     Sqrt,
+    /// x^y.
+    Pow,
 }
 
 impl Function {
@@ -54,6 +57,7 @@ impl Function {
         Self::Log,
         Self::Tanh,
         Self::Sqrt,
+        Self::Pow,
     ];
 
     /// The op that means its correctly rounded value.
@@ -67,6 +71,7 @@ impl Function {
             Self::Log => Op::Log,
             Self::Tanh => Op::Tanh,
             Self::Sqrt => Op::Sqrt,
+            Self::Pow => Op::Pow,
         }
     }
 
@@ -75,16 +80,38 @@ impl Function {
         self.op().name()
     }
 
-    /// How far the bits `result` are from this function of `input`, on a machine with a concrete
-    /// `mode`: the input is flushed first, and a result may be the flushed form of a right one.
-    pub fn error(self, input: Float, result: u64, mode: DenormalMode) -> Result<UlpError, Error> {
-        let format = input.format();
-        let x = Float::from_bits(format, mode.input.flush(format, input.bits())).to_f64();
-        Ok(Truth::of(self, x, format)?.distance(format, result, mode.output))
+    /// The number of its arguments.
+    pub const fn arity(self) -> usize {
+        self.op().arity()
     }
 
-    /// The f64 nearest to the true value.
+    /// How far the bits `result` are from this function of `arguments`, on a machine with a concrete
+    /// `mode`: the arguments are flushed first, and a result may be the flushed form of a right one.
+    pub fn error(
+        self,
+        arguments: &[Float],
+        result: u64,
+        mode: DenormalMode,
+    ) -> Result<UlpError, Error> {
+        let (Some(&x), Some(&y), true) =
+            (arguments.first(), arguments.last(), arguments.len() == self.arity())
+        else {
+            return Err(Error::Signature(format!("`{self}` takes {} arguments", self.arity())));
+        };
+        let read = |x: Float| {
+            let value =
+                Float::from_bits(x.format(), mode.input.flush(x.format(), x.bits())).to_f64();
+            if value.is_nan() { f64::NAN } else { value }
+        };
+        Ok(Truth::of(self, [x, y].map(read), x.format())?.distance(x.format(), result, mode.output))
+    }
+
+    /// The f64 nearest to the true value of a function of one argument.
     pub(crate) fn nearest(self, x: f64) -> f64 {
+        self.nearest_at([x; 2])
+    }
+
+    fn nearest_at(self, [x, y]: [f64; 2]) -> f64 {
         match self {
             Self::Exp2 => core_math::exp2(x),
             Self::Log2 => core_math::log2(x),
@@ -94,6 +121,7 @@ impl Function {
             Self::Log => core_math::log(x),
             Self::Tanh => core_math::tanh(x),
             Self::Sqrt => x.sqrt(),
+            Self::Pow => core_math::pow(x, y),
         }
     }
 }

@@ -55,7 +55,7 @@ fn add_keeping_side(a: f64, b: f64) -> f64 {
 }
 
 /// How far the true magnitude is above that of `nearest`, in steps of f64.
-fn residual(function: Function, x: f64, nearest: f64) -> Result<f64, Error> {
+fn residual(function: Function, x: [f64; 2], nearest: f64) -> Result<f64, Error> {
     let (value, scale) = series::evaluate(function, x);
     let value = if value.high < 0.0 { -value } else { value };
     let bits = nearest.abs().to_bits();
@@ -71,14 +71,19 @@ fn residual(function: Function, x: f64, nearest: f64) -> Result<f64, Error> {
         return Ok(0.0);
     }
     let steps = excess / (at(if excess > 0.0 { bits + 1 } else { bits - 1 }) - at(bits)).abs();
-    if steps.abs() < 0.500_001 { Ok(steps) } else { Err(Error::Oracle { function, input: x }) }
+    if steps.abs() < 0.500_001 {
+        Ok(steps)
+    } else {
+        Err(Error::Oracle { function, input: x[..function.arity()].into() })
+    }
 }
 
 impl Truth {
-    pub fn of(function: Function, x: f64, format: ScalarFloatMode) -> Result<Self, Error> {
-        let value = function.nearest(x);
-        let is_log_of_one = x == 1.0 && value == 0.0;
-        if x == 0.0 || !x.is_finite() || value.is_nan() || is_log_of_one {
+    /// A function of one argument is given it twice.
+    pub fn of(function: Function, x: [f64; 2], format: ScalarFloatMode) -> Result<Self, Error> {
+        let value = function.nearest_at(x);
+        let is_log_of_one = x[0] == 1.0 && value == 0.0;
+        if x.iter().any(|&x| x == 0.0 || !x.is_finite()) || value.is_nan() || is_log_of_one {
             let exact = Float::from_f64(format, value).bits();
             let is_number = value != 0.0 && value.is_finite();
             return Ok(if is_number {

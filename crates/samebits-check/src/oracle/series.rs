@@ -3,16 +3,17 @@
 use std::f64::consts::{LOG2_E, SQRT_2};
 use std::sync::LazyLock;
 
-use super::Function;
 use super::constants::{HALF_PI, LN_2, two_over_pi};
 use super::double::{Double, exponent, scaled};
+use super::{Function, power};
 
 /// Arguments nearer to zero than 2^this are moved up to it. That keeps the first neglected term from
 /// underflowing, and leaves it on the same side and still far below any last place.
 const LEAST_EXPONENT: i32 = -200;
 
-/// `function(x)` as `(m, e)`, for `m` × 2^`e`. `x` is finite, not zero, and in the domain.
-pub(super) fn evaluate(function: Function, x: f64) -> (Double, i32) {
+/// `function(x)` or `function(x, y)` as `(m, e)`, for ±`m` × 2^`e`. The arguments are finite, not
+/// zero, and in the domain.
+pub(super) fn evaluate(function: Function, [x, y]: [f64; 2]) -> (Double, i32) {
     let lift = (LEAST_EXPONENT - exponent(x)).max(0);
     let lifted = scaled(x, lift);
     match function {
@@ -20,10 +21,9 @@ pub(super) fn evaluate(function: Function, x: f64) -> (Double, i32) {
             let x = lifted.clamp(-1200.0, 1200.0);
             (exp_minus_one(*LN_2 * (x - x.round())) + 1.0, x.round() as i32)
         }
-        Function::Exp => exp(lifted.clamp(-800.0, 800.0)),
+        Function::Exp => exp(lifted.clamp(-800.0, 800.0).into()),
         Function::Log2 | Function::Log => {
-            let e = exponent(x) + i32::from(scaled(x, -exponent(x)) > SQRT_2);
-            let (whole, fraction) = (f64::from(e), log(scaled(x, -e)));
+            let (whole, fraction) = log(x);
             (
                 if function == Function::Log {
                     *LN_2 * whole + fraction
@@ -36,6 +36,13 @@ pub(super) fn evaluate(function: Function, x: f64) -> (Double, i32) {
         Function::Sin => (with_sign_of(x, sin(lifted.abs(), 0)), -lift),
         Function::Cos => (sin(lifted.abs(), 1), 0),
         Function::Tanh => (with_sign_of(x, tanh(lifted.abs())), -lift),
+        Function::Pow => power::exact(x.abs(), y).unwrap_or_else(|| {
+            let (whole, fraction) = log(x.abs());
+            let log = *LN_2 * whole + fraction;
+            let y = scaled(y, (LEAST_EXPONENT - exponent(y)).max(0));
+            let rough = log.high * y;
+            exp(if rough.abs() < 800.0 { log * y } else { 800f64.copysign(rough).into() })
+        }),
         Function::Sqrt => {
             let half = exponent(x) / 2;
             let (x, root) = (scaled(x, -2 * half), scaled(x, -2 * half).sqrt());
@@ -66,20 +73,23 @@ fn exp_minus_one(x: Double) -> Double {
     x + x * x * factorial_series(x, 2, 1)
 }
 
-fn exp(x: f64) -> (Double, i32) {
-    let k = (x * LOG2_E).round();
+fn exp(x: Double) -> (Double, i32) {
+    let k = (x.high * LOG2_E).round();
     // Each product is exact, so only the error of ln 2 itself is multiplied by k.
-    let r = Double::from(x) - Double::from(k) * LN_2.high - Double::from(k) * LN_2.low;
+    let r = x - Double::from(k) * LN_2.high - Double::from(k) * LN_2.low;
     (exp_minus_one(r) + 1.0, k as i32)
 }
 
-/// 2 · artanh((m - 1) / (m + 1)), for `m` within √2 of 1.
-fn log(m: f64) -> Double {
+/// `(e, log(m))` for `x` = 2^e · m, with m within √2 of 1. That is 2 · artanh((m - 1) / (m + 1)).
+fn log(x: f64) -> (f64, Double) {
     static INVERSE_ODDS: LazyLock<Vec<Double>> =
         LazyLock::new(|| (0..21).map(|n| Double::from(1.0) / f64::from(2 * n + 1)).collect());
+    let e = exponent(x) + i32::from(scaled(x, -exponent(x)) > SQRT_2);
+    let m = scaled(x, -e);
     let s = Double::from(m - 1.0) / Double::sum(m, 1.0);
-    s * INVERSE_ODDS.iter().rev().fold(Double::from(0.0), |higher, &term| s * s * higher + term)
-        * 2.0
+    let sum =
+        INVERSE_ODDS.iter().rev().fold(Double::from(0.0), |higher, &term| s * s * higher + term);
+    (e.into(), s * sum * 2.0)
 }
 
 fn tanh(x: f64) -> Double {
@@ -90,7 +100,7 @@ fn tanh(x: f64) -> Double {
         let grown = exp_minus_one((2.0 * x).into());
         return grown / (grown + 2.0);
     }
-    let (m, e) = exp(-2.0 * x.min(200.0));
+    let (m, e) = exp((-2.0 * x.min(200.0)).into());
     Double::from(1.0) - m.scaled(e + 1) / (m.scaled(e) + 1.0)
 }
 

@@ -49,7 +49,7 @@ impl Estimator {
                     (Function::Sin.nearest(x), Function::Cos.nearest(x))
                 }
                 Function::Exp2 | Function::Exp | Function::Tanh => (self.function.nearest(x), 0.0),
-                Function::Log2 | Function::Log | Function::Sqrt => (x, 0.0),
+                _ => (x, 0.0),
             };
         }
     }
@@ -100,6 +100,7 @@ impl Estimator {
                 self.fill(estimates, |offset, _| (a + offset).sqrt());
                 0.0
             }
+            Function::Pow => return Estimate::Unknown,
             // Among the subnormals the series would need more terms.
             Function::Log2 | Function::Log if a < scaled(1.0, -126) => return Estimate::Unknown,
             Function::Log2 | Function::Log => {

@@ -211,6 +211,10 @@ impl Filter {
         } else {
             !estimate.is_nan() && (is_close || estimate.abs() < least_trusted)
         };
-        if agrees { Ok(()) } else { Err(Error::Oracle { function: self.function, input }) }
+        if agrees {
+            Ok(())
+        } else {
+            Err(Error::Oracle { function: self.function, input: vec![input] })
+        }
     }
 }

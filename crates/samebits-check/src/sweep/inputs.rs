@@ -39,7 +39,11 @@ impl Domain {
         self.runs.iter().map(|run| u128::from(run.end() - run.start()) + 1).sum()
     }
 
-    fn contains(&self, bits: u64) -> bool {
+    pub fn ends(&self) -> impl Iterator<Item = u64> {
+        self.runs.iter().flat_map(|run| [*run.start(), *run.end()])
+    }
+
+    pub fn contains(&self, bits: u64) -> bool {
         self.runs.iter().any(|run| run.contains(&bits))
     }
 
@@ -48,8 +52,7 @@ impl Domain {
         let format = self.format;
         let binades = (0..1 << format.exponent_bits()).map(|field| field << format.fraction_bits());
         let subnormal_binades = (0..format.fraction_bits()).map(|place| 1 << place);
-        let ends =
-            self.runs.iter().flat_map(|run| [*run.start(), *run.end()]).chain([format.quiet_nan()]);
+        let ends = self.ends().chain([format.quiet_nan()]);
         let own = landmarks(function, format)
             .into_iter()
             .map(|value| Float::from_f64(format, value).bits());
@@ -105,8 +108,9 @@ fn landmarks(function: Function, format: ScalarFloatMode) -> Vec<f64> {
         Function::Exp | Function::Tanh => {
             halves.flat_map(|half| [half * LN_2, half * LN_2 / 2.0]).collect()
         }
-        Function::Log2 | Function::Log | Function::Sqrt => {
-            exponents.map(|exponent| scaled(SQRT_2, exponent)).collect()
+        Function::Log2 | Function::Log | Function::Sqrt | Function::Pow => {
+            let rows = (16..64).map(|row| f64::from(row) / 32.0);
+            exponents.map(|exponent| scaled(SQRT_2, exponent)).chain(rows).collect()
         }
         Function::Sin | Function::Cos => {
             let eighths = (1..4096).map(|eighth| f64::from(eighth) * FRAC_PI_2 / 2.0);

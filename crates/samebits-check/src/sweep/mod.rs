@@ -3,30 +3,22 @@
 mod estimate;
 mod filter;
 mod inputs;
+mod job;
+mod pairs;
 mod report;
 mod subject;
 
-use std::ops::RangeInclusive;
-use std::sync::atomic::{AtomicU64, Ordering};
-
-use rayon::prelude::*;
-use samebits_fpenv::{DenormalMode, Float};
-use samebits_graph::{Bounds, Kernel};
+use samebits_fpenv::DenormalMode;
+use samebits_graph::{Bounds, Kernel, Param};
 use samebits_interp::{Bulk, Engine, Machine};
-use samebits_types::{F32, ScalarFloatMode};
+use samebits_types::ScalarFloatMode;
 
 pub use report::{Report, Worst};
 pub use subject::Subject;
 
 use crate::{Error, Function};
-use estimate::BLOCK;
-use filter::Filter;
 use inputs::Domain;
-use report::Tally;
-
-/// The consecutive inputs that one task takes, and the samples.
-const RUN_TASK: u64 = 1 << 21;
-const SAMPLE_TASK: u64 = 1 << 14;
+use job::Job;
 
 /// Is told how many inputs are done, and how many there are.
 type Progress<'a> = &'a (dyn Fn(u64, u64) + Sync);
@@ -44,10 +36,10 @@ pub struct Sweep<'a> {
 }
 
 impl<'a> Sweep<'a> {
-    /// The samples of a format with more than 32 bits, unless [`samples`](Self::samples) says.
+    /// The samples taken of more than 2^32 inputs, unless [`samples`](Self::samples) says.
     pub const DEFAULT_SAMPLES: u64 = 10_000_000;
 
-    /// Measures against `function`, on every input of a format with at most 32 bits.
+    /// Measures against `function`, on every input if there are at most 2^32.
     pub fn new(function: Function) -> Self {
         Self {
             function,
@@ -86,165 +78,53 @@ impl<'a> Sweep<'a> {
         Self { progress, ..self }
     }
 
-    /// Measures a kernel that takes one float and gives one of the same type, within its bounds.
+    /// Measures a kernel whose parameters and one result have one float type, within its bounds.
     pub fn kernel(self, kernel: &Kernel, machine: &Machine) -> Result<Report, Error> {
         let format = Self::format_of(kernel)?;
-        let (bounds, mode) = (
-            kernel.params()[0].bounds(),
-            self.mode.unwrap_or(machine.environment(kernel).mode(format)),
-        );
+        let bounds: Vec<_> = kernel.params().iter().map(Param::bounds).collect();
+        let mode = self.mode.unwrap_or(machine.environment(kernel).mode(format));
         if self.engine == Engine::Bulk && Bulk::supports(kernel) {
-            self.subject(&Bulk::new(kernel, machine)?, format, bounds, mode)
+            self.subject(&Bulk::new(kernel, machine)?, format, &bounds, mode)
         } else {
-            self.subject(&subject::OneByOne { kernel, machine }, format, bounds, mode)
+            self.subject(&subject::OneByOne { kernel, machine }, format, &bounds, mode)
         }
     }
 
     /// The float type that `kernel` takes and gives, if it can be swept.
     pub fn format_of(kernel: &Kernel) -> Result<ScalarFloatMode, Error> {
         let format = match (kernel.params(), kernel.results()) {
-            ([param], &[result]) if param.ty() == result && !result.is_vector() => {
-                result.element().float()
+            (params @ ([_] | [_, _]), &[result]) if !result.is_vector() => {
+                result.element().float().filter(|_| params.iter().all(|param| param.ty() == result))
             }
             _ => None,
         };
         let name = kernel.name();
-        format.ok_or_else(|| Error::Signature(format!("`{name}` cannot be swept; it must take one float and give one of the same type, as in `fn {name}(x: f32) -> f32`")))
+        format.ok_or_else(|| Error::Signature(format!("`{name}` cannot be swept; it must take one float, or two for `pow`, and give one of the same type, as in `fn {name}(x: f32) -> f32`")))
     }
 
-    /// Measures any function on `format` that runs in the concrete `mode`.
+    /// Measures any function on `format` that runs in the concrete `mode`. `bounds` has an entry for
+    /// each of its parameters.
     pub fn subject(
         self,
         subject: &impl Subject,
         format: ScalarFloatMode,
-        bounds: Option<Bounds>,
+        bounds: &[Option<Bounds>],
         mode: DenormalMode,
     ) -> Result<Report, Error> {
-        let domain = Domain::new(format, bounds);
+        let (function, wanted, given) = (self.function, self.function.arity(), bounds.len());
+        if wanted != given {
+            return Err(Error::Signature(format!(
+                "a function of {given} cannot be measured against `{function}`, which takes {wanted} arguments"
+            )));
+        }
+        let job = Job::new(self, bounds.iter().map(|&bounds| Domain::new(format, bounds)), mode);
         let limit = self.samples.map_or(1 << 32, |count| count.max(1 << 16));
-        let is_exhaustive = domain.size() <= limit.into();
-        let job =
-            Job { sweep: self, domain, mode, worst: AtomicU64::new(0), done: AtomicU64::new(0) };
+        let is_exhaustive = job.size() <= limit.into();
         let tally = if is_exhaustive {
             job.exhaustive(subject)?
         } else {
             job.sampled(subject, self.samples.unwrap_or(Self::DEFAULT_SAMPLES))?
         };
-        Ok(Report { function: self.function, format, is_exhaustive, tally })
+        Ok(Report { function, format, is_exhaustive, tally })
     }
-}
-
-struct Job<'a> {
-    sweep: Sweep<'a>,
-    domain: Domain,
-    mode: DenormalMode,
-    /// The bits of the largest error that any thread has seen.
-    worst: AtomicU64,
-    done: AtomicU64,
-}
-
-fn merge(tallies: impl ParallelIterator<Item = Result<Tally, Error>>) -> Result<Tally, Error> {
-    tallies.try_reduce(Tally::default, |a, b| Ok(a.merge(b)))
-}
-
-impl Job<'_> {
-    fn sampled(&self, subject: &impl Subject, count: u64) -> Result<Tally, Error> {
-        let Sweep { function, seed, .. } = self.sweep;
-        let hard_cases = self.domain.hard_cases(function);
-        let total = count.saturating_add(hard_cases.len() as u64);
-        let samples = |task: u64| {
-            self.domain.samples(
-                function,
-                seed.rotate_left(32) ^ task,
-                SAMPLE_TASK.min(count - task * SAMPLE_TASK) as usize,
-            )
-        };
-        let hard_cases = hard_cases.par_chunks(SAMPLE_TASK as usize).map(<[u64]>::to_vec);
-        let batches =
-            hard_cases.chain((0..count.div_ceil(SAMPLE_TASK)).into_par_iter().map(samples));
-        merge(batches.map_with(subject.clone(), |subject, inputs| {
-            self.listed(subject, &inputs).inspect(|tally| self.advance(tally, total))
-        }))
-    }
-
-    fn exhaustive(&self, subject: &impl Subject) -> Result<Tally, Error> {
-        // The filter works best with a good guess at the worst error. The guess is not counted.
-        let guess = self.domain.samples(self.sweep.function, 0, SAMPLE_TASK as usize);
-        self.listed(&mut subject.clone(), &guess)?;
-
-        let tasks = self.domain.runs.iter().flat_map(|run| aligned_pieces(run.clone(), RUN_TASK));
-        // Tasks are handed out in order, so that threads share the cheap and the costly ranges.
-        merge(tasks.par_bridge().map_init(
-            || (subject.clone(), Filter::new(self.sweep.function, self.mode)),
-            |(subject, filter), task| {
-                self.run(subject, filter, task)
-                    .inspect(|tally| self.advance(tally, self.domain.size() as u64))
-            },
-        ))
-    }
-
-    fn run(
-        &self,
-        subject: &mut impl Subject,
-        filter: &mut Filter,
-        run: RangeInclusive<u64>,
-    ) -> Result<Tally, Error> {
-        let (mut tally, mut inputs, mut results) = (Tally::default(), [0; BLOCK], [0; BLOCK]);
-        for block in aligned_pieces(run, BLOCK as u64) {
-            if self.domain.format != F32 || block.end() - block.start() + 1 < BLOCK as u64 {
-                tally = tally.merge(self.listed(subject, &block.collect::<Vec<_>>())?);
-                continue;
-            }
-            let first = *block.start() as u32;
-            inputs.iter_mut().enumerate().for_each(|(lane, input)| *input = first + lane as u32);
-            subject.run_32(&inputs, &mut results)?;
-            let worst = f64::from_bits(self.worst.load(Ordering::Relaxed));
-            let settled = filter.screen(first, &results, worst, |lane| {
-                self.judge(&mut tally, inputs[lane].into(), results[lane].into())
-            })?;
-            tally = tally.merge(Tally { inputs: BLOCK as u64, correct: settled, worst: None });
-        }
-        Ok(tally)
-    }
-
-    fn listed(&self, subject: &mut impl Subject, inputs: &[u64]) -> Result<Tally, Error> {
-        let (mut tally, mut results) =
-            (Tally { inputs: inputs.len() as u64, ..Tally::default() }, vec![0; inputs.len()]);
-        subject.run(inputs, &mut results)?;
-        for (&input, result) in inputs.iter().zip(results) {
-            self.judge(&mut tally, input, result)?;
-        }
-        Ok(tally)
-    }
-
-    /// Asks the exact oracle, and gives the largest error so far.
-    fn judge(&self, tally: &mut Tally, input: u64, result: u64) -> Result<f64, Error> {
-        let [input, result] =
-            [input, result].map(|bits| Float::from_bits(self.domain.format, bits));
-        let error = self.sweep.function.error(input, result.bits(), self.mode)?;
-        tally.correct += u64::from(error.is_correct());
-        tally.consider(Worst { input, result, error });
-        let worst = f64::from_bits(self.worst.load(Ordering::Relaxed));
-        if error.ulps() > worst {
-            self.worst.fetch_max(error.ulps().to_bits(), Ordering::Relaxed);
-        }
-        Ok(worst.max(error.ulps()))
-    }
-
-    fn advance(&self, tally: &Tally, total: u64) {
-        (self.sweep.progress)(
-            self.done.fetch_add(tally.inputs, Ordering::Relaxed) + tally.inputs,
-            total,
-        );
-    }
-}
-
-/// `run` cut at the multiples of `size`.
-fn aligned_pieces(
-    run: RangeInclusive<u64>,
-    size: u64,
-) -> impl Iterator<Item = RangeInclusive<u64>> {
-    let (first, last) = run.into_inner();
-    (first / size..=last / size)
-        .map(move |piece| first.max(piece * size)..=last.min(piece * size + (size - 1)))
 }

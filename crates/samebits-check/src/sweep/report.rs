@@ -10,14 +10,35 @@ use crate::{Function, UlpError};
 
 /// The input with the largest error. Of several, it is the one with the lowest bits.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Worst {
+    /// A function of one argument has it twice.
+    pub(super) arguments: [Float; 2],
+    pub(super) arity: usize,
+    pub(super) result: Float,
+    pub(super) error: UlpError,
+}
+
+impl Worst {
     /// The input.
-    pub input: Float,
+    pub fn arguments(&self) -> &[Float] {
+        &self.arguments[..self.arity]
+    }
+
+    /// The bits of the input, as the command line takes them.
+    pub fn arguments_text(&self) -> String {
+        let hex = |&argument: &Float| format!("{:x}", Value::from(argument));
+        self.arguments().iter().map(hex).collect::<Vec<_>>().join(" ")
+    }
+
     /// What it gave.
-    pub result: Float,
+    pub fn result(&self) -> Float {
+        self.result
+    }
+
     /// How far that is from the true value.
-    pub error: UlpError,
+    pub fn error(&self) -> UlpError {
+        self.error
+    }
 }
 
 /// The counts and the worst case of some inputs.
@@ -34,7 +55,8 @@ impl Tally {
     }
 
     pub fn consider(&mut self, case: Worst) {
-        let key = |case: Worst| (case.error.ulps(), std::cmp::Reverse(case.input.bits()));
+        let key =
+            |case: Worst| (case.error.ulps(), std::cmp::Reverse(case.arguments.map(Float::bits)));
         if self.worst.is_none_or(|worst| key(case) > key(worst)) {
             self.worst = Some(case);
         }
@@ -132,12 +154,12 @@ impl fmt::Display for Report {
         )?;
         writeln!(f, "correctly rounded: {}", self.correct_share_text())?;
         write!(f, "largest error:     {} ulp from {}", self.max_ulp_text(), self.function)?;
-        if let Some(Worst { input, result, error }) = self.worst() {
-            for (label, value) in [
-                ("worst input:", input),
-                ("got:", result),
-                ("wanted:", Float::from_bits(self.format, error.correct())),
-            ] {
+        if let Some(worst @ Worst { result, error, .. }) = self.worst() {
+            let numbers: Vec<String> = worst.arguments().iter().map(Float::to_string).collect();
+            write!(f, "\nworst input:       {} ({})", worst.arguments_text(), numbers.join(", "))?;
+            for (label, value) in
+                [("got:", result), ("wanted:", Float::from_bits(self.format, error.correct()))]
+            {
                 write!(f, "\n{label:18} {:x} ({value})", Value::from(value))?;
             }
         }

@@ -5,24 +5,25 @@ use samebits_interp::{Bulk, Machine, Reference, Value};
 
 use crate::Error;
 
-/// A function from one float format to itself, on bits. Each thread of a sweep has its own clone.
+/// A function within one float format, on bits. Each thread of a sweep has its own clone.
 pub trait Subject: Clone + Send + Sync {
-    /// Writes the result for each input.
-    fn run(&mut self, inputs: &[u64], results: &mut [u64]) -> Result<(), Error>;
+    /// Writes the result of each call. `arguments` has a column for each parameter.
+    fn run(&mut self, arguments: &[&[u64]], results: &mut [u64]) -> Result<(), Error>;
 
-    /// The same for a format of 32 bits, where it pays to override it.
+    /// The same for one parameter of 32 bits, where it pays to override it.
     fn run_32(&mut self, inputs: &[u32], results: &mut [u32]) -> Result<(), Error> {
         let (inputs, mut wide): (Vec<u64>, _) =
             (inputs.iter().map(|&bits| bits.into()).collect(), vec![0; results.len()]);
-        self.run(&inputs, &mut wide)?;
+        self.run(&[&inputs], &mut wide)?;
         results.iter_mut().zip(wide).for_each(|(result, bits)| *result = bits as u32);
         Ok(())
     }
 }
 
 impl Subject for Bulk {
-    fn run(&mut self, inputs: &[u64], results: &mut [u64]) -> Result<(), Error> {
-        Ok(Bulk::run(self, &[inputs.into()], &mut [results.into()])?)
+    fn run(&mut self, arguments: &[&[u64]], results: &mut [u64]) -> Result<(), Error> {
+        let columns: Vec<_> = arguments.iter().map(|&column| column.into()).collect();
+        Ok(Bulk::run(self, &columns, &mut [results.into()])?)
     }
 
     fn run_32(&mut self, inputs: &[u32], results: &mut [u32]) -> Result<(), Error> {
@@ -38,13 +39,13 @@ pub(super) struct OneByOne<'a> {
 }
 
 impl Subject for OneByOne<'_> {
-    fn run(&mut self, inputs: &[u64], results: &mut [u64]) -> Result<(), Error> {
+    fn run(&mut self, arguments: &[&[u64]], results: &mut [u64]) -> Result<(), Error> {
         let (mut engine, element) =
             (Reference::new(self.kernel, self.machine)?, self.kernel.results()[0].element());
-        for (&input, result) in inputs.iter().zip(results) {
-            *result = engine.call(&[Value::from_bits(element, [input]).into()])?.results()[0]
-                .bits()
-                .sum();
+        for (row, result) in results.iter_mut().enumerate() {
+            let value = |column: &&[u64]| Value::from_bits(element, [column[row]]).into();
+            let call: Vec<_> = arguments.iter().map(value).collect();
+            *result = engine.call(&call)?.results()[0].bits().sum();
         }
         Ok(())
     }

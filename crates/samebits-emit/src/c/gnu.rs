@@ -2,7 +2,7 @@
 
 use samebits_graph::{Kernel, Node, NodeId, Op};
 use samebits_target::{Architecture, Registers};
-use samebits_types::{BOOL, F32, F64, ScalarIntMode, ScalarMode, Type};
+use samebits_types::{BOOL, F64, ScalarIntMode, ScalarMode, Type};
 
 use super::body::Body;
 use super::scalar::{applied, symbol, wraps};
@@ -21,7 +21,7 @@ pub(super) fn mask_bits(kernel: &Kernel) -> Option<ScalarIntMode> {
 
 impl Body<'_> {
     /// The lanes that stand for those of `ty`.
-    fn lanes_for(&self, ty: Type) -> ScalarMode {
+    pub fn lanes_for(&self, ty: Type) -> ScalarMode {
         match (ty.element(), self.mask_lanes) {
             (ScalarMode::Bool, Some(mask)) => mask.into(),
             (element, _) if element.int().is_some() || is_real(element) => element,
@@ -29,7 +29,7 @@ impl Body<'_> {
         }
     }
 
-    fn bytes_of(&self, ty: Type) -> usize {
+    pub fn bytes_of(&self, ty: Type) -> usize {
         ty.lanes_at(1) * self.lanes_for(ty).size() as usize
     }
 
@@ -44,7 +44,7 @@ impl Body<'_> {
         })
     }
 
-    fn unsigned_type(&mut self, ty: Type) -> String {
+    pub fn unsigned_type(&mut self, ty: Type) -> String {
         self.vector_type(ty.with_element(self.lanes_for(ty).bits_type()))
     }
 
@@ -89,7 +89,7 @@ impl Body<'_> {
     }
 
     /// Whether `ty` is just one register of the target, which inline assembly can then name.
-    fn is_register(&self, ty: Type) -> bool {
+    pub fn is_register(&self, ty: Type) -> bool {
         let widest = match self.emitter.target.registers() {
             Registers::Fixed(bits) => bits as usize / 8,
             _ => 16,
@@ -125,23 +125,24 @@ impl Body<'_> {
         let a = operands[0].clone();
         Some(match op {
             Op::Select if !from.is_vector() => format!("{a} ? {} : {}", operands[1], operands[2]),
-            Op::Select => format!(
-                "({name})SB_SELECT({}, {}, {}, {})",
-                self.unsigned_type(ty),
-                self.resized(a, from, ty),
-                operands[1],
-                operands[2]
-            ),
+            Op::Select => {
+                let mask = self.resized(a, from, ty);
+                self.select(ty, &format!("{mask}, {}, {}", operands[1], operands[2]))
+            }
             Op::Splat => format!(
                 "({name}){{SB_{}({}{a})}}",
                 ty.lanes_at(1),
                 if from.element() == BOOL { "-" } else { "" }
             ),
+            Op::Cast if is_real(from.element()) && is_real(ty.element()) => {
+                format!("{}({a})", self.float_cast(from, ty))
+            }
             Op::Cast => format!(
                 "__builtin_convertvector({}{a}, {name})",
                 if from.element() == BOOL { "-" } else { "" }
             ),
-            Op::Bitcast if !node.is_lanewise() => return None,
+            Op::Bitcast if !from.is_vector() => return None,
+            Op::Lookup if self.is_permute(node) => self.permute(node, &a),
             Op::Bitcast if self.hides_bits(node) => self.hidden_vector(ty, &format!("({name}){a}")),
             Op::Bitcast if name == self.vector_type(from) => a,
             Op::Bitcast => format!("({name}){a}"),
@@ -184,79 +185,5 @@ impl Body<'_> {
             }
             _ => applied(symbol(op)?, &operands),
         })
-    }
-
-    /// The macro for `fma`, `sqrt` or a rounding: clang's built-in, an x86 instruction, or a loop.
-    fn vector_math(&mut self, op: Op, ty: Type) -> String {
-        let (name, vector, scalar) = (
-            format!("SB_{}_{ty}", op.name().to_uppercase()),
-            self.vector_type(ty),
-            self.helpers.math(op, ty.element()),
-        );
-        let (params, others, lanes) = match op {
-            Op::Fma => {
-                ("a, b, c", ", sb_b = (b), sb_c = (c)", "sb_a[sb_l], sb_b[sb_l], sb_c[sb_l]")
-            }
-            _ => ("a", "", "sb_a[sb_l]"),
-        };
-        let block = |statement: String| {
-            format!(
-                "#define {name}({params}) __extension__({{ \\\n    {vector} sb_a = (a){others}; \\\n    {statement}; \\\n    sb_a; }})"
-            )
-        };
-        let suffix = if ty.element() == F32.into() { "ps" } else { "pd" };
-        let has_avx = matches!(
-            self.emitter.target.architecture(),
-            Some(Architecture::X86_64V3 | Architecture::X86_64V4)
-        ) && self.is_register(ty);
-        let instruction = match op {
-            Op::Fma if has_avx => Some(format!(
-                "\"vfmadd213{suffix} %2, %1, %0\" : \"+v\"(sb_a) : \"v\"(sb_b), \"vm\"(sb_c)"
-            )),
-            Op::Sqrt if has_avx => Some(format!("\"vsqrt{suffix} %0, %0\" : \"+v\"(sb_a)")),
-            _ => None,
-        };
-        let on_x86 = instruction
-            .map(|text| {
-                format!("#elif defined(__x86_64__)\n{}\n", block(format!("__asm__({text})")))
-            })
-            .unwrap_or_default();
-        let each = block(format!(
-            "for (int sb_l = 0; sb_l < {}; sb_l++) sb_a[sb_l] = {scalar}({lanes})",
-            ty.lanes_at(1)
-        ));
-        self.helpers.define(&name, || format!("#if SB_HAS(elementwise_{op})\n#define {name} __builtin_elementwise_{op}\n{on_x86}#else\n{each}\n#endif"))
-    }
-
-    /// Whether any lane of the mask `x` is true.
-    pub fn any_lane(&mut self, ty: Type, x: &str) -> String {
-        let (name, vector, bytes) = (
-            format!("SB_ANY_{}", ty.with_element(self.lanes_for(ty))),
-            self.vector_type(ty),
-            self.bytes_of(ty),
-        );
-        let is_x86 = matches!(
-            self.emitter.target.architecture(),
-            Some(Architecture::X86_64V3 | Architecture::X86_64V4)
-        ) && self.is_register(ty);
-        let as_bytes = format!("(char __attribute__((vector_size({bytes}))))(mask)");
-        let test = match bytes {
-            64 => "cvtb2mask512",
-            32 => "pmovmskb256",
-            _ => "pmovmskb128",
-        };
-        let on_x86 = if is_x86 {
-            format!(
-                "#elif defined(__x86_64__)\n#define {name}(mask) (__builtin_ia32_{test}({as_bytes}) != 0)\n"
-            )
-        } else {
-            String::new()
-        };
-        let each = format!(
-            "__extension__({{ \\\n    {vector} sb_a = (mask); int sb_any = 0; \\\n    for (int sb_l = 0; sb_l < {}; sb_l++) sb_any |= (int)sb_a[sb_l]; \\\n    sb_any != 0; }})",
-            ty.lanes_at(1)
-        );
-        self.helpers.define(&name, || format!("#if SB_HAS(reduce_or)\n#define {name}(mask) (__builtin_reduce_or(mask) != 0)\n{on_x86}#else\n#define {name}(mask) {each}\n#endif"));
-        format!("{name}({x})")
     }
 }

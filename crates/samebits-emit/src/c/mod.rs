@@ -8,6 +8,7 @@ mod body;
 mod file;
 mod gnu;
 mod helpers;
+mod instructions;
 mod node;
 mod scalar;
 mod syntax;

@@ -47,6 +47,10 @@ impl Body<'_> {
             Op::Select => format!("{a} ? {} : {}", operands[1], operands[2]),
             Op::Cast => format!("({result}){a}"),
             Op::Bitcast => self.helpers.bitcast(from, to, a),
+            Op::Lookup if self.is_permute(node) => {
+                let index = format!("{a} % {}", node.ty().lanes_at(1));
+                self.helpers.entry(to, node.table().unwrap_or_default(), &index)
+            }
             Op::Lookup => self.helpers.entry(to, node.table().unwrap_or_default(), a),
             Op::Bswap => format!(
                 "({result}){}(({}){a})",

@@ -268,7 +268,8 @@ impl<'a> Body<'a> {
             self.reduce("or", self.kernel[rare.condition].ty(), self.get(rare.condition));
         let ([arm, done], weights) = (
             ["rare", "common"].map(|stem| self.fresh(stem)),
-            self.globals.metadata("!\"branch_weights\", i32 1, i32 2000".into()),
+            // Any rarer, and LLVM keeps the arm's values on the stack to spare the loop's constants.
+            self.globals.metadata("!\"branch_weights\", i32 1, i32 4".into()),
         );
         self.line(format!("br {is_needed}, label %{arm}, label %{done}, !prof {weights}"));
         let if_skipped = |&(id, value): &(NodeId, Option<NodeId>)| {

@@ -8,7 +8,7 @@ use crate::lines::joined;
 use crate::{Error, Function, Passing};
 
 pub(super) struct Machine {
-    architecture: Option<Architecture>,
+    pub architecture: Option<Architecture>,
     order: ByteOrder,
     /// LLVM's vscale for a register of 128 bits.
     pub vscale_unit: usize,

@@ -6,6 +6,7 @@ use samebits_types::{BOOL, F32, F64, Poly, ScalarMode, Type, U64};
 use super::body::{Body, Value};
 use super::machine::element_type;
 use crate::lines::joined;
+use crate::permute::is_permute;
 
 pub(super) fn literal(element: ScalarMode, bits: u64) -> String {
     match element {
@@ -239,27 +240,16 @@ impl Body<'_> {
     fn lookup(&mut self, node: &Node, index: Value) -> Value {
         let (ty, table, element) =
             (node.ty(), node.table().unwrap_or_default(), node.ty().element());
-        let (name, lanes) = (self.ty(ty), ty.lanes_at(1));
-        if ty.is_vector()
-            && !ty.is_scalable()
-            && self.machine.is_x86()
-            && table.len() <= lanes
-            && lanes <= 64
-        {
-            // The x86 back end makes one permute of this.
-            let entries = format!(
-                "{name} <{}>",
-                list(element, (0..lanes).map(|lane| table[lane.min(table.len() - 1)]))
-            );
-            return (0..lanes).fold(Value::new(&name, "poison"), |vector, lane| {
-                let at = self.op(
-                    &element_type(node.operand_element()),
-                    format!("extractelement {index}, i32 {lane}"),
-                );
-                let entry =
-                    self.op(&element_type(element), format!("extractelement {entries}, {at}"));
-                self.op(&name, format!("insertelement {vector}, {entry}, i32 {lane}"))
-            });
+        let name = self.ty(ty);
+        if is_permute(self.machine.architecture, node) {
+            let intrinsic = match (element.size(), table.len()) {
+                (4, 8) => "x86.avx2.permd",
+                (4, _) => "x86.avx512.permvar.si.512",
+                (_, 4) => "x86.avx512.permvar.di.256",
+                _ => "x86.avx512.permvar.di.512",
+            };
+            let entries = Value::new(&name, format!("<{}>", list(element, table.iter().copied())));
+            return self.call(&name, intrinsic, &[], &[entries, index]);
         }
         let stored: ScalarMode = if element == BOOL { element.bits_type().into() } else { element };
         let global = self.globals.table(format!(

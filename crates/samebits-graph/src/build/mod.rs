@@ -192,7 +192,7 @@ impl Graph {
             Strict,
             "`{op}` cannot be used in a `strict` kernel, because the exceptions that it raises are not defined"
         );
-        let operand_element = types.first().unwrap_or(&ty).element();
+        let operand_element = types.get(usize::from(op == Op::PowInt)).unwrap_or(&ty).element();
         match attr {
             // Each value has one spelling, so that equal nodes are found equal.
             Attr::Order(_) if operand_element.size() == ty.element().size() => attr = Attr::None,

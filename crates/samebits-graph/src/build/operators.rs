@@ -63,7 +63,8 @@ macro_rules! operators {
                 rint Rint, canonicalize Canonicalize, exp2 Exp2, log2 Log2, sin Sin, cos Cos, exp Exp,
                 log Log, tanh Tanh, reverse Reverse, any Any, all All);
             operators!(@binary equals Eq, differs Ne, lt Lt, le Le, min Min, max Max, minimum Minimum,
-                maximum Maximum, copysign CopySign, pow Pow, interleave_lo InterleaveLo,
+                maximum Maximum, copysign CopySign, pow Pow, xpow XPow, pow_int PowInt,
+                interleave_lo InterleaveLo,
                 interleave_hi InterleaveHi, extract_even ExtractEven, extract_odd ExtractOdd);
         }
 

@@ -159,6 +159,13 @@ impl Compiler<'_> {
             (Op::Select, _) => self.select(operands[0], operands[1], operands[2]),
             (Op::Cast | Op::CastSat, _) => self.cast(node, operands[0]),
             (Op::Lookup, _) => self.lookup(node, operands[0]),
+            (Op::PowInt, _) => {
+                let one_lane = self.one_lane(node);
+                let power = with_word!(operands[0].width, W => with_word!(operands[1].width, E => {
+                    routine!(|a: W, b: E| W::wrap(one_lane([a.widen(), b.widen(), 0])))
+                }));
+                self.tape.emit(power, operands)
+            }
             (op, element)
                 if op.is_math() || (element.int().is_some() && matches!(op, Op::Div | Op::Rem)) =>
             {

@@ -46,7 +46,7 @@ fn of_arithmetic(
     made_nan: Option<ScalarFloatMode>,
     rule: NanRule,
 ) -> u64 {
-    let ignores_nan = matches!(node.op(), Op::Min | Op::Max | Op::Pow);
+    let ignores_nan = matches!(node.op(), Op::Min | Op::Max | Op::Pow | Op::XPow);
     let nan_decides = !ignores_nan && operands.iter().any(|&lane| is_surely_nan(node, lane));
     match made_nan {
         _ if reads_unknown_number(node, operands) && !nan_decides => node.ty().element().mask(),

@@ -8,8 +8,9 @@ use samebits_types::{F32, I32};
 
 use super::Reduced;
 use crate::Error;
+use crate::pair::Pair;
 use crate::pi::half_pi_parts;
-use crate::primitives::{Pair, Primitives, power_of_two};
+use crate::primitives::{Primitives, power_of_two};
 
 /// The greatest angle that this reduction is offered for.
 pub(crate) const MAX_CODY_WAITE: f64 = 39800.0;
@@ -28,12 +29,15 @@ pub(crate) fn cody_waite(p: Primitives, d: Expr<'_>, limit: f64) -> Reduced<'_> 
     let (exact_parts, last_part) = split_half_pi(p, limit);
     // The first difference cancels its leading bits, so it is exact.
     let mut high = p.mul_add(q.value, -exact_parts[0], d);
-    let mut low = q.value * -last_part;
-    for &part in exact_parts[1..].iter() {
+    let errors = exact_parts[1..].iter().map(|&part| {
         let before = high;
         high = p.mul_add(q.value, -part, before);
-        low = low + p.mul_add(q.value, -part, before - high);
-    }
+        p.mul_add(q.value, -part, before - high)
+    });
+    let low = match errors.reduce(|a, b| a + b) {
+        Some(error) => p.mul_add(q.value, -last_part, error),
+        None => q.value * -last_part,
+    };
     Reduced { r: Pair { high, low }, q: q.low_bits }
 }
 

@@ -10,7 +10,7 @@ pub(crate) use cody_waite::{MAX_CODY_WAITE, cody_waite};
 pub(crate) use payne_hanek::payne_hanek;
 pub use payne_hanek::payne_hanek_reduction;
 
-use crate::primitives::Pair;
+use crate::pair::Pair;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Reduced<'g> {

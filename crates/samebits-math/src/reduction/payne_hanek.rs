@@ -8,8 +8,9 @@ use samebits_types::I32;
 
 use super::Reduced;
 use crate::Error;
+use crate::pair::Pair;
 use crate::pi::{half_pi_parts, inverse_two_pi_words};
-use crate::primitives::{Pair, Primitives, power_of_two};
+use crate::primitives::{Primitives, power_of_two};
 
 /// `(r, q)` with `d` = `q` · π/2 + `r` modulo 2π and |`r`| ≤ π/4, for a finite f32 or f64 with
 /// `d` ≥ 1. `r` is within an ulp of the exact remainder, and `q` is an `i32` from 0 to 3.
@@ -23,7 +24,7 @@ pub(crate) fn payne_hanek(p: Primitives, d: Expr<'_>) -> Reduced<'_> {
     let mantissa = bits & format.fraction_mask() | format.min_normal();
     let [top, bottom] = multiply(mantissa, window(p, bits >> format.fraction_bits()), width);
     let half_pi: Vec<f64> = half_pi_parts([format.significand_bits(); 2]).collect();
-    let r = p.scale(quarter_turns(p, top, bottom), [half_pi[0], half_pi[1]]);
+    let r = p.multiply(quarter_turns(p, top, bottom), Pair::literal(d, &half_pi));
     Reduced { r, q: (top + (1u64 << (width - 3))) >> (width - 2) }
 }
 
@@ -31,12 +32,11 @@ pub(crate) fn payne_hanek(p: Primitives, d: Expr<'_>) -> Reduced<'_> {
 /// exponent field. The bits before them only add whole turns.
 fn window(p: Primitives, field: Expr<'_>) -> [Expr<'_>; 3] {
     let (format, width) = (p.format, p.format.bit_size());
-    let least_field = format.exponent_bias() as u32 + format.fraction_bits() - width;
-    let rows = ((1 << format.exponent_bits()) - least_field) / width + 1;
-    let table = inverse_two_pi_words(width, rows + 3);
-
-    let offset = field - least_field;
-    let row = offset >> width.ilog2();
+    // The rows start at the binade of 1, so that those of f64 fill two AVX-512 registers.
+    let (offset, rows) =
+        (field - format.exponent_bias(), (format.max_exponent() as u32 + 1) / width);
+    let table = inverse_two_pi_words(format.fraction_bits(), width, rows + 3);
+    let row = offset >> width.ilog2() & (rows - 1);
     let words = [0, 1, 2, 3].map(|column| p.lookup(row, &table[column..][..rows as usize]));
     // Shift counts wrap, so `!offset` is one less than the rest of the width.
     [0, 1, 2].map(|i| words[i] << offset | (words[i + 1] >> 1) >> !offset)
@@ -62,23 +62,19 @@ fn high_product<'g>(a: Expr<'g>, b: Expr<'g>, width: u32) -> Expr<'g> {
 /// The signed distance from the nearest quarter turn, in quarter turns. The bits are converted in
 /// three pieces, each short enough to be exact.
 fn quarter_turns<'g>(p: Primitives, top: Expr<'g>, bottom: Expr<'g>) -> Pair<'g> {
-    let (format, width) = (p.format, p.format.bit_size());
-    let (signed, piece) = (format.bits_type().signed(), 2 * width / 3);
+    let width = p.format.bit_size();
+    let piece = 2 * width / 3;
     let from_bottom = 2 * piece + 2 - width;
     let low_bits = |word: Expr<'g>, count: u32| word & ((1u64 << count) - 1);
 
-    let first = (top << 2).bitcast(signed) >> (width - piece);
     let second =
         low_bits(top, piece - from_bottom) << from_bottom | bottom >> (width - from_bottom);
     let third = low_bits(bottom, width - from_bottom);
 
     let weight = |places: u32| power_of_two(-(places as i32));
     let sum = Pair::sum(
-        first.cast(format) * weight(piece),
-        second.bitcast(signed).cast(format) * weight(2 * piece),
+        p.float_of_top(top << 2, piece) * weight(piece),
+        p.float_of(second) * weight(2 * piece),
     );
-    Pair {
-        high: sum.high,
-        low: p.mul_add(third.bitcast(signed).cast(format), weight(2 * width - 2), sum.low),
-    }
+    Pair { high: sum.high, low: p.mul_add(p.float_of(third), weight(2 * width - 2), sum.low) }
 }

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use samebits_fpenv::FloatClass;
+use samebits_fpenv::{Float, FloatClass};
 use samebits_graph::{Node, Op};
 use samebits_types::ScalarMode;
 
@@ -75,6 +75,13 @@ fn comparison<T: PartialOrd>(
     Interval::of(possible.map(|order| compares(op, order).into()))
 }
 
+/// The bits of a positive float rise with its value.
+fn positive_bits(float: Facts) -> Option<Interval> {
+    let set = float.float().filter(|set| !set.may_be(FloatClass::NAN))?;
+    let (low, high) = set.range().filter(|range| range.0 > 0.0)?;
+    Interval::of([low, high].map(|end| Float::from_f64(set.format, end).bits().into()))
+}
+
 /// The result of a lanewise node that gives an integer or a `bool`.
 pub(super) fn result(node: &Node, operands: &[Facts]) -> Option<Interval> {
     let (op, element) = (node.op(), node.ty().element());
@@ -93,7 +100,7 @@ pub(super) fn result(node: &Node, operands: &[Facts]) -> Option<Interval> {
                     .chain(has_nan.then_some(Interval::new(0, 0)))
                     .reduce(Interval::union)
             }
-            Op::Bitcast => None,
+            Op::Bitcast => positive_bits(last),
             _ => comparison(op, a.range().zip(b.range()), has_nan),
         };
     }

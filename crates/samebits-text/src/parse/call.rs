@@ -35,8 +35,9 @@ impl<'s, 'g> Parser<'s, 'g> {
         }
         self.lexer.expect("(")?;
         self.lexer.skip_line_ends();
-        let is_call =
-            |op: &Op| op.symbol().is_none() && !matches!(op, Op::Const | Op::Param | Op::Value);
+        let is_call = |op: &Op| {
+            op.symbol().is_none() && !matches!(op, Op::Const | Op::Param | Op::Value | Op::PowInt)
+        };
         let op = Op::from_name(name.text).filter(is_call);
         let value = match (name.text, op, ty) {
             ("load", _, Some(ty)) => return self.load(ty, name.span).map(Value::Typed),

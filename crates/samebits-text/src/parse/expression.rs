@@ -1,6 +1,6 @@
 //! Operators, by precedence climbing.
 
-use samebits_graph::{MAX_NESTING, Op};
+use samebits_graph::{Expr, MAX_NESTING, Op};
 use samebits_types::{BOOL, I64, Type};
 
 use super::untyped::{Item, Operation, Value};
@@ -103,6 +103,20 @@ impl<'s, 'g> Parser<'s, 'g> {
         self.variables.get(name.text).map(Value::Typed).ok_or_else(unknown)
     }
 
+    /// A literal base takes the exponent's type, but a literal exponent is exact whatever the base's.
+    fn integer_power(&self, operands: Vec<Value<'s, 'g>>, span: Span) -> Result<Expr<'g>, Fault> {
+        let shape = operands.iter().find_map(Value::ty).expect("one operand is an integer");
+        let mut typed = Vec::new();
+        for operand in operands {
+            typed.push(match (operand.literal(), typed.is_empty()) {
+                (_, true) => operand.or_type(self.graph, shape)?,
+                (Some(written), false) => written.exponent(self.graph, shape)?,
+                (None, false) => operand.typed(self.graph)?,
+            });
+        }
+        Operation::Plain(Op::PowInt).build(self.graph, &typed, span)
+    }
+
     /// Applies an op, after its literals have taken the type of their neighbours.
     pub(super) fn apply(
         &self,
@@ -111,6 +125,15 @@ impl<'s, 'g> Parser<'s, 'g> {
         span: Span,
     ) -> Result<Value<'s, 'g>, Fault> {
         let (op, graph) = (operation.op(), self.graph);
+        if op == Op::Pow {
+            let is_integer =
+                |value: &Value<'s, 'g>| value.ty().map(|ty| ty.element().int().is_some());
+            if let (Some(true), _) | (None, Some(true)) =
+                (is_integer(&operands[0]), is_integer(&operands[1]))
+            {
+                return self.integer_power(operands, span).map(Value::Typed);
+            }
+        }
         let neighbours = if op == Op::Select {
             let condition = operands.remove(0).or_type(graph, BOOL.into())?;
             operands.insert(0, Value::Typed(condition));

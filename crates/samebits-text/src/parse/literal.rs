@@ -1,10 +1,13 @@
 //! Literals, which stay text until they have a type, so that floats round once.
 
+use std::fmt::Display;
+
 use samebits_fpenv::Float;
-use samebits_types::{I64, Poly, ScalarMode};
+use samebits_graph::{Expr, Graph};
+use samebits_types::{I32, I64, Poly, ScalarMode, Type};
 
 use crate::ParseError;
-use crate::diagnostic::{Fault, Span};
+use crate::diagnostic::{At, Fault, Span};
 use crate::lexer::{Kind, Lexer, Token, quoted};
 
 #[derive(Clone, Copy, Debug)]
@@ -48,23 +51,45 @@ pub(super) fn take_coefficients(lexer: &mut Lexer<'_>) -> Result<Poly, Fault> {
     Ok(Poly::new([constant as i64, take(lexer)?.bits(I64.into())? as i64]))
 }
 
-impl Written<'_> {
-    pub fn bits(self, element: ScalarMode) -> Result<u64, Fault> {
+impl<'s> Written<'s> {
+    fn refused(self, why: String) -> Fault {
         let sign = if self.negative { "-" } else { "" };
-        let refuse = |why: String| {
-            self.span
-                .fault(format!("the literal {} is {why}", quoted(&format!("{sign}{}", self.text))))
-        };
+        self.span.fault(format!("the literal {} is {why}", quoted(&format!("{sign}{}", self.text))))
+    }
+
+    /// The digits of an integer, and their radix.
+    fn digits(self, what: impl Display) -> Result<(&'s str, u32), Fault> {
+        let hex = self.text.strip_prefix("0x").or_else(|| self.text.strip_prefix("0X"));
+        let (digits, radix) = hex.map_or((self.text, 10), |digits| (digits, 16));
+        if digits.is_empty() || !digits.chars().all(|c| c.is_digit(radix)) {
+            return Err(self.refused(format!("not an integer, so it cannot be {what}")));
+        }
+        Ok((digits, radix))
+    }
+
+    /// An exponent of any size, as a constant with the lanes of `shape` that gives the same powers.
+    /// Those of an odd number repeat every 2^62, and those of an even one are 0 from the 64th on.
+    pub fn exponent(self, graph: &Graph, shape: Type) -> Result<Expr<'_>, Fault> {
+        const PERIOD: i128 = 1 << 62;
+        let (digits, radix) = self.digits("the exponent of an integer")?;
+        let magnitude = digits.chars().filter_map(|c| c.to_digit(radix)).fold(0, |value, digit| {
+            let value = value * i128::from(radix) + i128::from(digit);
+            if value < PERIOD { value } else { PERIOD + value % PERIOD }
+        });
+        let value = if self.negative { -magnitude } else { magnitude };
+        let own = shape.element().int().filter(|int| int.holds(value));
+        let int = own.or(Some(I32).filter(|int| int.holds(value))).unwrap_or(I64);
+        graph.try_constant(shape.with_element(int), value).at(self.span)
+    }
+
+    pub fn bits(self, element: ScalarMode) -> Result<u64, Fault> {
+        let refuse = |why: String| self.refused(why);
         match element {
             ScalarMode::Bool if !self.negative && matches!(self.text, "true" | "false") => {
                 Ok((self.text == "true").into())
             }
             ScalarMode::Int(int) => {
-                let hex = self.text.strip_prefix("0x").or_else(|| self.text.strip_prefix("0X"));
-                let (digits, radix) = hex.map_or((self.text, 10), |digits| (digits, 16));
-                if digits.is_empty() || !digits.chars().all(|c| c.is_digit(radix)) {
-                    return Err(refuse(format!("not an integer, so it cannot be {int}")));
-                }
+                let (digits, radix) = self.digits(int)?;
                 let value = i128::from_str_radix(digits, radix)
                     .map(|value| if self.negative { -value } else { value });
                 let value = value.ok().filter(|&value| int.holds(value));

@@ -84,8 +84,20 @@ impl<'s, 'g> Value<'s, 'g> {
             Self::Untyped(items) => items,
         };
         let mut stack: Vec<Expr<'g>> = Vec::new();
-        for item in items {
+        let mut items = items.into_iter().peekable();
+        while let Some(item) = items.next() {
+            let is_power = |item: &Item<'_, '_>| {
+                matches!(item, Item::Apply(Operation::Plain(Op::Pow), _))
+                    && ty.element().int().is_some()
+            };
             let expr = match item {
+                Item::Literal(written) if items.peek().is_some_and(is_power) => {
+                    written.exponent(graph, ty)?
+                }
+                Item::Apply(_, span) if is_power(&item) => {
+                    let operands = stack.split_off(stack.len() - 2);
+                    Operation::Plain(Op::PowInt).build(graph, &operands, span)?
+                }
                 Item::Literal(written) => graph
                     .try_constant(ty, Literal::Bits(written.bits(ty.element())?))
                     .at(written.span)?,

@@ -178,7 +178,8 @@ fn operation(
         _ => None,
     });
     let ty = if states_type(op) { format!("<{}>", node.ty()) } else { String::new() };
-    Text(format!("{op}{ty}({})", join(arguments)), ATOM)
+    let name = if op == Op::PowInt { Op::Pow } else { op };
+    Text(format!("{name}{ty}({})", join(arguments)), ATOM)
 }
 
 /// One node of a graph, for a message: its operands go two deep, and `_` stands for the rest.

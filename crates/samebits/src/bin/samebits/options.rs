@@ -3,13 +3,13 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use samebits::check::{Toolchain, machine_of};
+use samebits::check::{Function, Toolchain, machine_of};
 use samebits::emit::{Emitter, Language};
 use samebits::fpenv::DenormalMode;
 use samebits::graph::Kernel;
 use samebits::interp::{Engine, MAX_VSCALE, Machine};
 use samebits::legalize::{fix_nans, flush_in_software};
-use samebits::target::{Architecture, Lowering, Target};
+use samebits::target::{Architecture, Lowering, MathOptions, Target};
 use samebits::types::ByteOrder;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -49,6 +49,22 @@ pub struct Choices {
     /// Make arithmetic give one NaN on every machine
     #[arg(long)]
     fix_nans: bool,
+    /// The accuracy of lowered math. `faithful,sin=correct` sets it for one function
+    #[arg(long, value_name = "faithful|correct", default_value = "faithful", value_parser = accuracies)]
+    accuracy: MathOptions,
+    /// Lower a missing `sqrt` as `xpow(x, 0.5)`, which is many ulps off
+    #[arg(long)]
+    sqrt_by_xpow: bool,
+}
+
+fn accuracies(text: &str) -> Result<MathOptions> {
+    text.split(',').try_fold(MathOptions::default(), |options, part| {
+        let Some((name, accuracy)) = part.split_once('=') else {
+            return Ok(options.with_accuracy(part.trim().parse()?));
+        };
+        let function: Function = name.trim().parse()?;
+        Ok(options.with_accuracy_of(function.op(), accuracy.trim().parse()?))
+    })
 }
 
 impl Choices {
@@ -58,6 +74,7 @@ impl Choices {
             .with_host_order(self.host_order)
             .with_software_flush(self.software_flush)
             .with_fixed_nans(self.fix_nans)
+            .with_math(self.accuracy.with_sqrt_by_xpow(self.sqrt_by_xpow))
     }
 }
 

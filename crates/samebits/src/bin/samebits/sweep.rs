@@ -5,6 +5,7 @@ use std::io::Write;
 use anyhow::{Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 use samebits::check::{Function, NativeFunction, Sweep};
+use samebits::graph::Param;
 
 use crate::Verdict;
 use crate::options::{EngineName, Running};
@@ -14,7 +15,7 @@ use crate::source::Input;
 pub struct Options {
     #[command(flatten)]
     input: Input,
-    /// The true function: exp2, log2, sin, cos, exp, log, tanh or sqrt
+    /// The true function: exp2, log2, sin, cos, exp, log, tanh, sqrt or pow
     #[arg(long, value_name = "FUNC")]
     against: Function,
     /// The greatest error allowed [default: under 1]
@@ -57,7 +58,8 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<Verdict> {
         let (emitter, toolchain) = options.running.native(kernel)?;
         let function =
             NativeFunction::build(&emitter, kernel, &toolchain, options.running.denormal)?;
-        sweep.subject(&function, format, kernel.params()[0].bounds(), mode)
+        let bounds: Vec<_> = kernel.params().iter().map(Param::bounds).collect();
+        sweep.subject(&function, format, &bounds, mode)
     } else {
         let (kernel, machine) = options.running.prepare(kernel)?;
         sweep.engine(options.engine.interpreted()).kernel(&kernel, &machine)

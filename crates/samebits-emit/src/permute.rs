@@ -1,0 +1,76 @@
+//! Small tables held in registers. An x86 permute reads one in a cycle or two, and a gather in dozens.
+
+use samebits_graph::{Expr, Node, Op};
+use samebits_target::Architecture;
+use samebits_types::{ByteOrder, Type, U32, U64};
+
+/// The most permutes that are still quicker than a gather.
+const MOST_REGISTERS: usize = 4;
+
+/// The entries that one permute chooses among, for a result of type `ty`.
+fn capacity(architecture: Option<Architecture>, ty: Type) -> Option<usize> {
+    let (size, bytes) = (ty.element().size(), ty.size().to_constant()?);
+    let has_permute = match architecture? {
+        Architecture::X86_64V3 => (size, bytes) == (4, 32),
+        Architecture::X86_64V4 => matches!((size, bytes), (4 | 8, 32 | 64)),
+        _ => false,
+    };
+    has_permute.then(|| ty.lanes_at(1))
+}
+
+/// Whether the `lookup` of a guarded kernel is one instruction. If so, its index is taken modulo the
+/// length of its table.
+pub(crate) fn is_permute(architecture: Option<Architecture>, node: &Node) -> bool {
+    node.table().is_some_and(|table| capacity(architecture, node.ty()) == Some(table.len()))
+}
+
+/// A `lookup` whose index is in range, as permutes, if it is small enough.
+pub(crate) fn split(architecture: Option<Architecture>, lookup: Expr<'_>) -> Option<Expr<'_>> {
+    let (ty, word) = (lookup.ty(), lookup.element().bits_type());
+    let halves = Type::fixed(U32, 2 * ty.lanes_at(1) as u32)
+        .ok()
+        .filter(|_| word == U64 && !ty.is_scalable());
+    let whole = capacity(architecture, ty);
+    let lanes = whole.or(halves.and_then(|halves| capacity(architecture, halves)))?;
+    let mut table =
+        lookup.node().table().filter(|table| table.len() <= MOST_REGISTERS * lanes)?.to_vec();
+    table.resize(table.len().next_power_of_two(), 0);
+    let index = unmasked(lookup.operands()[0], table.len() as u64 - 1);
+    let index = if index.element() == word.into() { index } else { index.cast(word) };
+    let bits = match halves.filter(|_| whole.is_none()) {
+        None => in_registers(index, &table, lanes),
+        // AVX2 permutes only 32-bit lanes, so each half of an entry has a table of its own.
+        Some(halves) => {
+            let order = Some(ByteOrder::Little);
+            let half = |shift: u32| {
+                let words: Vec<u64> = table.iter().map(|bits| bits >> shift & U32.mask()).collect();
+                in_registers(index.bitcast_lanes(halves, order), &words, lanes)
+                    .bitcast_lanes(index.ty(), order)
+            };
+            let has_low = table.iter().any(|bits| bits & U32.mask() != 0);
+            if has_low { half(32) << 32 | (half(0) & U32.mask()) } else { half(32) << 32 }
+        }
+    };
+    Some(if bits.ty() == ty { bits } else { bits.bitcast(ty.element()) })
+}
+
+fn in_registers<'g>(index: Expr<'g>, table: &[u64], lanes: usize) -> Expr<'g> {
+    if table.len() <= lanes {
+        return index.lookup(index.element(), &table.repeat(lanes / table.len()));
+    }
+    let (first, second) = table.split_at(table.len() / 2);
+    let [first, second] = [first, second].map(|part| in_registers(index, part, lanes));
+    (index & (table.len() as u64 / 2)).equals(0).select(first, second)
+}
+
+/// `index`, or what it was masked from if the mask kept the bits of `last`.
+fn unmasked(index: Expr<'_>, last: u64) -> Expr<'_> {
+    match index.operands()[..] {
+        [x, mask]
+            if index.op() == Op::And && mask.constant().is_some_and(|mask| mask & last == last) =>
+        {
+            x
+        }
+        _ => index,
+    }
+}

@@ -1,0 +1,60 @@
+//! Correctly rounded results in f32 and narrower, by way of f64.
+//!
+//! A short polynomial gives 40 bits, which settle the rounding of all but one f32 in 2^14. For those,
+//! and for unusual arguments, a rare path gives over 64 bits, which sweeps show to settle every one.
+
+mod exp;
+mod log;
+mod series;
+mod sin;
+
+use samebits_graph::{Expr, Op, OpSet};
+use samebits_types::{F32, F64};
+
+use crate::pair::Pair;
+use crate::primitives::Primitives;
+
+/// The most that an estimate is off, in last places of an f64.
+const DOUBT: u64 = 1 << 14;
+
+/// Two ways to a function's value in f64.
+struct Paths<'g> {
+    estimate: Expr<'g>,
+    /// Whether the argument is one that the estimate is not for.
+    is_outside: Expr<'g>,
+    /// For any argument, a value that rounds as the true one does.
+    precise: Expr<'g>,
+}
+
+/// The ops that are offered.
+pub(crate) const OPS: OpSet = OpSet::of(&[Op::Exp2, Op::Exp, Op::Log2, Op::Log, Op::Sin, Op::Cos]);
+
+pub(crate) fn lower(op: Op, x: Expr<'_>, ops: OpSet) -> Option<Expr<'_>> {
+    let (p, wide) = (Primitives::of(F64, ops), x.cast(F64));
+    let Paths { estimate, is_outside, precise } = match op {
+        Op::Exp2 => exp::exp2(p, wide),
+        Op::Exp => exp::exp(p, wide),
+        Op::Log2 => log::log2(p, wide),
+        Op::Log => log::log(p, wide),
+        Op::Sin => sin::sin(p, wide),
+        Op::Cos => sin::cos(p, wide),
+        _ => return None,
+    };
+    // No result in a narrower format comes near enough to a tie to be in doubt.
+    let is_in_doubt =
+        if x.element() == F32.into() { is_outside | is_near_a_tie(estimate) } else { is_outside };
+    Some(is_in_doubt.select_rare(precise, estimate).cast(x.element()))
+}
+
+/// Whether `x` is within the doubt of halfway between two normal f32.
+fn is_near_a_tie(x: Expr<'_>) -> Expr<'_> {
+    let place = 1u64 << (F64.fraction_bits() - F32.fraction_bits());
+    ((x.to_bits() + (place / 2 + DOUBT)) & (place - 2 * DOUBT)).equals(0)
+}
+
+/// Of the two f64 that bracket `x`, the one whose last bit is set. So rounding it again does no harm.
+fn to_odd(x: Pair<'_>) -> Expr<'_> {
+    let Pair { high, low } = x.normalised();
+    let is_less = (high.to_bits() ^ low.to_bits()) >> (F64.bit_size() - 1);
+    low.equals(0.0).select(high, ((high.to_bits() - is_less) | 1).bitcast(F64))
+}

@@ -1,0 +1,44 @@
+//! √x = 2^e · √m for m from 1 to 4. Newton's method comes within a last place, and an exact remainder
+//! in integers settles that.
+
+use samebits_graph::Expr;
+use samebits_types::F32;
+
+use crate::primitives::Primitives;
+
+/// The correctly rounded square root.
+pub(crate) fn sqrt(p: Primitives, x: Expr<'_>) -> Expr<'_> {
+    let (format, is_unusual) = (p.format, p.is_unusual(x));
+    let above_one = is_unusual.select_rare(p.normalised_bits(x), x.to_bits()) - format.one();
+    let within = above_one & (2 * format.min_normal() - 1);
+    let m = (within + format.one()).bitcast(format);
+    let scale = ((above_one - within).bitcast(format.bits_type().signed()) >> 1).to_bits();
+    let root = (settled(p, m, nearly(p, m)) + scale).bitcast(format);
+
+    let not_positive = x.equals(0.0).select(p.lifted(x), f64::NAN);
+    let special = x.le(0.0).select(not_positive, x.lt(f64::INFINITY).select(root, x + x));
+    is_unusual.select_rare(special, root)
+}
+
+/// √`m`, at most one place from the nearest value.
+fn nearly(p: Primitives, m: Expr<'_>) -> Expr<'_> {
+    // Bits are nearly a logarithm. This offset balances the error of halving and negating them.
+    let origin = p.format.one() / 2 * 3 - (0.0675 * p.format.min_normal() as f64) as u64;
+    let guess = (m.to_bits().literal(origin) - (m.to_bits() >> 1)).bitcast(p.format);
+    let steps = if p.format == F32 { 2 } else { 3 };
+    let inverse = (0..steps).fold(guess, |y, _| y * p.mul_add(m * -0.5 * y, y, 1.5));
+    let root = m * inverse;
+    p.mul_add(p.mul_add(-root, root, m), inverse * 0.5, root)
+}
+
+/// The bits of the value nearest to √`m`. The remainder is small, so its low bits are all of it.
+fn settled<'g>(p: Primitives, m: Expr<'g>, root: Expr<'g>) -> Expr<'g> {
+    let (format, bits) = (p.format, root.to_bits());
+    let [significand, square] = [
+        bits - (format.one() - format.min_normal()),
+        m.lt(2.0).select(m.to_bits(), m.to_bits() << 1) << format.fraction_bits(),
+    ]
+    .map(|word| word.bitcast(format.bits_type().signed()));
+    let remainder = square - significand * significand;
+    remainder.gt(significand).select(bits + 1, remainder.le(-significand).select(bits - 1, bits))
+}

@@ -1,0 +1,83 @@
+//! Timing several loops in turns, and finding the error of each.
+
+use std::time::Instant;
+
+use anyhow::Result;
+use samebits_fpenv::{DenormalMode, Float};
+
+use super::cases::Case;
+use super::peers::Loop;
+
+/// The elements that are timed, and those whose error is found.
+const TIMED: usize = 4096;
+const JUDGED: usize = 1 << 16;
+/// Each loop has this many turns, of a few passes each, and its quickest counts.
+const TURNS: usize = 400;
+const PASSES: usize = 4;
+
+#[derive(Clone, Copy)]
+pub struct Figures {
+    /// For one element.
+    pub nanoseconds: f64,
+    pub max_ulp: f64,
+}
+
+/// Two input arrays and an output, each at the start of a cache line.
+struct Arrays {
+    bytes: Vec<u8>,
+    length: usize,
+}
+
+impl Arrays {
+    const LINE: usize = 64;
+    /// Without it, a load could seem to follow a store that is a multiple of 4 KiB away.
+    const GAP: usize = 21 * Self::LINE;
+
+    fn new(calls: &[[Float; 2]]) -> Self {
+        let size = calls[0][0].format().size() as usize;
+        let length = calls.len() * size;
+        let mut arrays = Self { bytes: vec![0; 3 * (length + Self::GAP) + Self::LINE], length };
+        for (column, array) in arrays.parts().into_iter().take(2).enumerate() {
+            for (element, call) in array.chunks_mut(size).zip(calls) {
+                element.copy_from_slice(&call[column].bits().to_le_bytes()[..size]);
+            }
+        }
+        arrays
+    }
+
+    fn parts(&mut self) -> [&mut [u8]; 3] {
+        let start = self.bytes.as_ptr().align_offset(Self::LINE);
+        let mut parts = self.bytes[start..].chunks_mut(self.length + Self::GAP);
+        [(); 3].map(|()| &mut parts.next().expect("there is room for three")[..self.length])
+    }
+}
+
+fn max_ulp(case: &Case, calls: &[[Float; 2]], run: &mut Loop<'_>) -> Result<f64> {
+    let (function, mut arrays) = (case.claim.function, Arrays::new(calls));
+    let [x, y, out] = arrays.parts();
+    run([x, y], out)?;
+    let results = out.chunks(case.claim.format.size() as usize);
+    calls.iter().zip(results).try_fold(0.0, |worst: f64, (call, bytes)| {
+        let result = bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
+        Ok(worst.max(function.error(&call[..function.arity()], result, DenormalMode::IEEE)?.ulps()))
+    })
+}
+
+pub fn measure<const N: usize>(case: &Case, mut loops: [Loop<'_>; N]) -> Result<[Figures; N]> {
+    let calls = case.calls(JUDGED);
+    let mut figures = [Figures { nanoseconds: f64::INFINITY, max_ulp: 0.0 }; N];
+    for (figures, run) in figures.iter_mut().zip(&mut loops) {
+        figures.max_ulp = max_ulp(case, &calls, run)?;
+    }
+    let mut arrays = Arrays::new(&calls[..TIMED]);
+    let [x, y, out] = arrays.parts();
+    for _ in 0..TURNS {
+        for (figures, run) in figures.iter_mut().zip(&mut loops) {
+            let started = Instant::now();
+            (0..PASSES).try_for_each(|_| run([x, y], out))?;
+            let each = started.elapsed().as_secs_f64() * 1e9 / (PASSES * TIMED) as f64;
+            figures.nanoseconds = figures.nanoseconds.min(each);
+        }
+    }
+    Ok(figures)
+}

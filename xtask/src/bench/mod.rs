@@ -1,0 +1,134 @@
+//! Times emitted math beside SLEEF, libmvec and CORE-MATH.
+
+mod cases;
+mod chart;
+mod measure;
+mod peers;
+
+use anyhow::{Result, ensure};
+use samebits_check::{NativeFunction, Toolchain};
+use samebits_emit::{Emitter, Language};
+use samebits_fpenv::DenormalMode;
+use samebits_target::Target;
+
+use cases::{Case, Group};
+use measure::Figures;
+use peers::{Loop, UNITS, Unit, VectorLibraries};
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Only the rows whose name has this in it, such as `AVX2 log`; the chart is then left as it is
+    #[arg(long, value_name = "TEXT")]
+    only: Option<String>,
+}
+
+struct Row {
+    case: Case,
+    llvm: Figures,
+    c: Figures,
+    sleef: Figures,
+    libmvec: Figures,
+    core_math: Figures,
+}
+
+fn emitted(case: &Case, language: Language) -> Result<Loop<'static>> {
+    let ((kernel, lowering), arity) = (case.claim.source()?, case.claim.function.arity());
+    let emitter = Emitter::new(language, &case.claim.target).with_lowering(lowering);
+    let mut function =
+        NativeFunction::build(&emitter, &kernel, &Toolchain::default(), DenormalMode::IEEE)?;
+    Ok(Box::new(move |arrays, out| Ok(function.run_bytes(&arrays[..arity], out)?)))
+}
+
+impl Row {
+    fn measure(case: Case, unit: &Unit) -> Result<Self> {
+        let libraries = VectorLibraries::build(&case.claim, unit)?;
+        let loops = [
+            emitted(&case, Language::Llvm)?,
+            emitted(&case, Language::C)?,
+            libraries.get("sleef")?,
+            libraries.get("libmvec")?,
+            peers::core_math(&case.claim),
+        ];
+        let [llvm, c, sleef, libmvec, core_math] = measure::measure(&case, loops)?;
+        Ok(Self { case, llvm, c, sleef, libmvec, core_math })
+    }
+
+    fn print(&self) {
+        let all = [self.llvm, self.c, self.sleef, self.libmvec, self.core_math];
+        let figures = all.map(|it| format!("{:7.3} ({:.2})", it.nanoseconds, it.max_ulp)).join(" ");
+        let ratios = [
+            self.against(self.sleef),
+            self.against(self.libmvec),
+            self.against(self.core_math),
+            self.c_ratio(),
+        ];
+        println!("{:18} {figures} {}", self.case, ratios.map(|it| format!("{it:10.2}")).concat());
+    }
+
+    fn against(&self, peer: Figures) -> f64 {
+        self.llvm.nanoseconds / peer.nanoseconds
+    }
+
+    fn c_ratio(&self) -> f64 {
+        self.against(self.c).recip()
+    }
+}
+
+fn summarise(rows: &[Row]) {
+    let line = |label: &str, group: Option<Group>, ratio: fn(&Row) -> f64| {
+        let chosen = rows.iter().filter(|row| group.is_none_or(|group| group == row.case.group));
+        let ratios: Vec<(f64, &Row)> = chosen.map(|row| (ratio(row), row)).collect();
+        let mean = (ratios.iter().map(|pair| pair.0.ln()).sum::<f64>() / ratios.len() as f64).exp();
+        if let Some((most, row)) = ratios.iter().max_by(|a, b| a.0.total_cmp(&b.0)) {
+            println!("{label:38} geometric mean {mean:.2}, at most {most:.2} ({})", row.case);
+        }
+    };
+    line("Time against SLEEF u10:", Some(Group::Usual), |row| row.against(row.sleef));
+    line("Against libmvec:", Some(Group::Usual), |row| row.against(row.libmvec));
+    line("sin of any size against SLEEF u10:", Some(Group::AllMagnitudes), |row| {
+        row.against(row.sleef)
+    });
+    line("`correct` against CORE-MATH:", Some(Group::Correct), |row| row.against(row.core_math));
+    line("C output against LLVM output:", None, Row::c_ratio);
+}
+
+pub fn run(options: &Options) -> Result<bool> {
+    let mut measured: Vec<(&Unit, Vec<Row>)> = Vec::new();
+    for unit in &UNITS {
+        let target: Target = unit.target.parse()?;
+        let text = options.only.as_deref().unwrap_or("");
+        let mut cases = Case::all(&target);
+        cases.retain(|case| format!("{} {case}", unit.name).contains(text));
+        if let Err(error) = Toolchain::default().check(&Emitter::new(Language::C, &target)) {
+            println!("{} is not timed: {error}\n", unit.name);
+        } else if !cases.is_empty() {
+            println!(
+                "{}: ns per element (largest error sampled, in ulp), and ratios of times",
+                unit.name
+            );
+            let names = ["LLVM output", "C output", "SLEEF u10", "libmvec", "CORE-MATH"];
+            let ratios =
+                ["/SLEEF", "/libmvec", "/CORE", "C/LLVM"].map(|name| format!("{name:>10}"));
+            println!(
+                "{:18} {} {}",
+                "",
+                names.map(|name| format!("{name:>14}")).join(" "),
+                ratios.concat()
+            );
+            let rows = cases.into_iter().map(|case| Row::measure(case, unit).inspect(Row::print));
+            let rows = rows.collect::<Result<Vec<_>>>()?;
+            summarise(&rows);
+            println!();
+            measured.push((unit, rows));
+        }
+    }
+    ensure!(!measured.is_empty(), "nothing was timed");
+    if options.only.is_none() {
+        let (unit, rows) = &measured[0];
+        let usual: Vec<&Row> = rows.iter().filter(|row| row.case.group == Group::Usual).collect();
+        chart::draw(&crate::workspace().join("docs/speed.svg"), unit.name, &usual)?;
+        println!("The chart is in docs/speed.svg.");
+    }
+    let mut rows = measured.iter().flat_map(|pair| &pair.1);
+    Ok(rows.all(|row| row.llvm.max_ulp.max(row.c.max_ulp) < 1.0))
+}
