@@ -38,10 +38,9 @@ fn main() -> Result<()> {
             })?
             .0,
         ];
-        for claim in Claim::all(DenormalMode::IEEE)
-            .iter()
-            .filter(|claim| (claim.function, claim.format, claim.accuracy) == (function, F32, Accuracy::Faithful))
-        {
+        for claim in Claim::all(DenormalMode::IEEE).iter().filter(|claim| {
+            (claim.function, claim.format, claim.accuracy) == (function, F32, Accuracy::Faithful)
+        }) {
             let (seconds, report) = timed(|| Ok(claim.interpreted(claim.sweep(Effort::Full))?))?;
             ensure!(report.is_exhaustive() && report.is_faithful(), "{report}");
             row.push(seconds);

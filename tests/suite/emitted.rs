@@ -282,6 +282,19 @@ fn mapped_kernels_use_vector_registers() {
 }
 
 #[test]
+#[ignore = "needs clang-22 on x86-64"]
+fn the_tables_of_log_and_sin_stay_in_registers() {
+    for (language, ty) in
+        [Language::C, Language::Llvm].into_iter().flat_map(|it| [(it, "f32"), (it, "f64")])
+    {
+        let emitter = mapping(language, &"x86-64-v3".parse().unwrap());
+        let source = [kernel(&format!("fn f(x: {ty}) -> {ty} {{ return log(x) + sin(x) }}"))];
+        let assembly = Native::assembly(&emitter, &source, &Toolchain::default()).unwrap();
+        assert!(assembly.contains("vperm") && !assembly.contains("gather"), "{assembly}");
+    }
+}
+
+#[test]
 #[ignore = "needs clang-22 and the cross compilers"]
 fn guards_add_no_arithmetic() {
     for (target, language) in ["x86-64-v3", "aarch64"]

@@ -2,6 +2,7 @@
 //! as `.ci/run` does.
 
 mod common;
+mod correct;
 mod emitted;
 mod engines;
 mod files;
@@ -12,6 +13,7 @@ mod machines;
 mod math;
 mod memory;
 mod optimizer;
+mod powers;
 mod sweeps;
 mod targets;
 mod vectors;

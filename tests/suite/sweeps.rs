@@ -54,7 +54,8 @@ fn the_filter_agrees_with_the_exact_oracle() {
         (0x7e00_0000, 0x7e00_7fff),
     ];
     let unary = Function::ALL.iter().filter(|function| function.arity() == 1);
-    for (&function, (low, high)) in unary.flat_map(|function| ranges.map(|range| (function, range))) {
+    for (&function, (low, high)) in unary.flat_map(|function| ranges.map(|range| (function, range)))
+    {
         for (mode, noise) in
             [(DenormalMode::IEEE, 0), (DenormalMode::IEEE, 3), (DenormalMode::PRESERVE_SIGN, 0)]
         {
@@ -95,8 +96,12 @@ fn the_oracle_measures_errors_as_arbitrary_precision_does() {
     let mut inputs = Inputs::new(0);
     use Function::*;
     for function in [Exp2, Log2, Sin, Cos, Exp, Log, Tanh, Pow] {
-        let samples = std::iter::repeat_with(|| f64::from_bits(inputs.bits(F64)).abs())
-            .filter(|x| (1e-9..if function == Tanh { 18.0 } else { 600.0 }).contains(x) && x.log2().fract() != 0.0 && x.fract() != 0.0);
+        let samples =
+            std::iter::repeat_with(|| f64::from_bits(inputs.bits(F64)).abs()).filter(|x| {
+                (1e-9..if function == Tanh { 18.0 } else { 600.0 }).contains(x)
+                    && x.log2().fract() != 0.0
+                    && x.fract() != 0.0
+            });
         for x in samples.take(150) {
             let exponent = 30.0 * x.sin();
             let truth = match function {

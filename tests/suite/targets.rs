@@ -133,3 +133,16 @@ fn declared_bounds_remove_work_and_change_no_bit() {
     assert!(bounded.nodes().len() * 2 < free.nodes().len());
     assert_same((&bounded, &Machine::default()), (&free, &Machine::default()), 5000);
 }
+
+#[test]
+fn bounds_remove_the_rare_paths() {
+    for function in ["exp2", "exp", "log2", "log", "sin", "cos"] {
+        let [free, bounded] = ["", "in [0.001, 20]"].map(|bounds| {
+            let source = format!("fn f(x: f32 {bounds}) -> f32 {{ return {function}(x) }}");
+            Target::host().lower(&kernel(&source)).unwrap()
+        });
+        let has_one = [&free, &bounded].map(|it| it.nodes().any(|(_, node)| node.is_rare()));
+        assert_eq!(has_one, [true, false], "{function}");
+        assert_same((&bounded, &Machine::default()), (&free, &Machine::default()), 1000);
+    }
+}

@@ -37,30 +37,38 @@ pub(crate) fn split(architecture: Option<Architecture>, lookup: Expr<'_>) -> Opt
     table.resize(table.len().next_power_of_two(), 0);
     let index = unmasked(lookup.operands()[0], table.len() as u64 - 1);
     let index = if index.element() == word.into() { index } else { index.cast(word) };
-    let bits = match halves.filter(|_| whole.is_none()) {
-        None => in_registers(index, &table, lanes),
-        // AVX2 permutes only 32-bit lanes, so each half of an entry has a table of its own.
-        Some(halves) => {
-            let order = Some(ByteOrder::Little);
-            let half = |shift: u32| {
-                let words: Vec<u64> = table.iter().map(|bits| bits >> shift & U32.mask()).collect();
-                in_registers(index.bitcast_lanes(halves, order), &words, lanes)
-                    .bitcast_lanes(index.ty(), order)
-            };
-            let has_low = table.iter().any(|bits| bits & U32.mask() != 0);
-            if has_low { half(32) << 32 | (half(0) & U32.mask()) } else { half(32) << 32 }
-        }
-    };
+    let bits =
+        in_registers(index, &table, lanes, &|part| match halves.filter(|_| whole.is_none()) {
+            None => index.lookup(word, part),
+            Some(halves) => by_halves(index, halves, part),
+        });
     Some(if bits.ty() == ty { bits } else { bits.bitcast(ty.element()) })
 }
 
-fn in_registers<'g>(index: Expr<'g>, table: &[u64], lanes: usize) -> Expr<'g> {
+/// Chooses among the parts of `table`, of `lanes` entries each, that `read` looks `index` up in.
+fn in_registers<'g>(
+    index: Expr<'g>,
+    table: &[u64],
+    lanes: usize,
+    read: &dyn Fn(&[u64]) -> Expr<'g>,
+) -> Expr<'g> {
     if table.len() <= lanes {
-        return index.lookup(index.element(), &table.repeat(lanes / table.len()));
+        return read(&table.repeat(lanes / table.len()));
     }
     let (first, second) = table.split_at(table.len() / 2);
-    let [first, second] = [first, second].map(|part| in_registers(index, part, lanes));
+    let [first, second] = [first, second].map(|part| in_registers(index, part, lanes, read));
     (index & (table.len() as u64 / 2)).equals(0).select(first, second)
+}
+
+/// AVX2 permutes only 32-bit lanes, so each half of an entry has a table of its own.
+fn by_halves<'g>(index: Expr<'g>, halves: Type, table: &[u64]) -> Expr<'g> {
+    let order = Some(ByteOrder::Little);
+    let half = |shift: u32| {
+        let words: Vec<u64> = table.iter().map(|bits| bits >> shift & U32.mask()).collect();
+        index.bitcast_lanes(halves, order).lookup(U32, &words).bitcast_lanes(index.ty(), order)
+    };
+    let has_low = table.iter().any(|bits| bits & U32.mask() != 0);
+    if has_low { half(32) << 32 | (half(0) & U32.mask()) } else { half(32) << 32 }
 }
 
 /// `index`, or what it was masked from if the mask kept the bits of `last`.

@@ -100,7 +100,7 @@ impl Math for CorrectlyRounded {
             return call!(single, Exp2 exp2f Log2 log2f Sin sinf Cos cosf Exp expf Log logf Tanh tanhf; powf).to_bits().into();
         }
         // Rounding twice could only go wrong if an inexact f64 result fell exactly halfway between
-        // two narrow values. The sweeps show that none does, for any function of one argument, nor for `pow` on f16 and fp8.
+        // two narrow values. The sweeps show that none does for any function of one argument.
         let double = |bits: u64| Float::from_bits(format, bits).to_f64();
         Float::from_f64(
             format,

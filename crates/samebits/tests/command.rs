@@ -173,6 +173,19 @@ fn sweep_exits_with_1_on_a_broken_bound() {
 }
 
 #[test]
+fn accuracy_is_chosen_for_all_functions_or_for_one() {
+    let source = "fn f(x: f32) -> (f32, f32) { return exp2(x), tanh(x) }";
+    let run = "run FILE 0xbcf3a937 --target minimal --accuracy";
+    let nearest = prints(source, "run FILE 0xbcf3a937");
+    assert_eq!(
+        prints(source, &format!("{run} exp2=correct")).lines().next(),
+        nearest.lines().next()
+    );
+    refuses(source, &format!("{run} correct"), "`tanh` on f32");
+    refuses(source, &format!("{run} exact"), "`faithful` or `correct`");
+}
+
+#[test]
 fn inspect_and_targets() {
     let report: serde_json::Value =
         serde_json::from_str(&prints("", "inspect f80 0x00008000000000000001 --json")).unwrap();

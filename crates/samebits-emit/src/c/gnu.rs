@@ -122,6 +122,9 @@ impl Body<'_> {
                 whole
             });
         }
+        if let Some(product) = self.half_product(node) {
+            return Some(format!("{product}({})", operands.join(", ")));
+        }
         let a = operands[0].clone();
         Some(match op {
             Op::Select if !from.is_vector() => format!("{a} ? {} : {}", operands[1], operands[2]),

@@ -2,9 +2,9 @@
 //!
 //! Each is the best that the compiler has: a generic built-in, then an x86 one, then a loop.
 
-use samebits_graph::{Node, Op};
+use samebits_graph::{Node, NodeId, Op};
 use samebits_target::Architecture;
-use samebits_types::{F32, Type};
+use samebits_types::{F32, Type, U32, U64};
 
 use super::body::Body;
 use super::syntax::{is_real, literal};
@@ -122,6 +122,36 @@ impl Body<'_> {
         )
     }
 
+    /// The macro for a product of 64-bit lanes whose top halves are plainly zero, which gcc would
+    /// multiply in full.
+    pub fn half_product(&mut self, node: &Node) -> Option<String> {
+        let (ty, kernel) = (node.ty(), self.kernel);
+        let is_half = |&id: &NodeId| {
+            let last = kernel[id].operands().last().and_then(|&last| kernel[last].constant());
+            match (kernel[id].op(), last) {
+                (Op::And, Some(mask)) => mask <= U32.mask(),
+                (Op::Shr, Some(count)) => count >= 32,
+                _ => false,
+            }
+        };
+        let is_one = node.op() == Op::Mul && ty.element() == U64.into();
+        let bits = self.avx_bits(ty).filter(|_| is_one && node.operands().iter().all(is_half))?;
+        let lanes = |lane: &str| format!("({lane} __attribute__((vector_size({}))))", bits / 8);
+        let operands = format!("{0}(a), {0}(b)", lanes("int"));
+        let product = match bits {
+            512 => format!("pmuludq512_mask({operands}, {}{{0}}, -1)", lanes("long long")),
+            _ => format!("pmuludq{bits}({operands})"),
+        };
+        let on_x86 =
+            (X86_GCC.into(), format!("({})__builtin_ia32_{product}", self.vector_type(ty)));
+        Some(self.choose(
+            format!("SB_MUL_HALVES_{ty}"),
+            "a, b",
+            [Some(on_x86)],
+            "((a) * (b))".into(),
+        ))
+    }
+
     pub fn is_permute(&self, node: &Node) -> bool {
         crate::permute::is_permute(self.emitter.target.architecture(), node)
     }
@@ -156,10 +186,16 @@ impl Body<'_> {
             return format!("({vector})SB_SELECT({bits}, {operands})");
         }
         let suffix = if ty.element() == F32.into() { "ps" } else { "pd" };
-        let blend = format!("__builtin_ia32_blendm{suffix}_512_mask(b, a, {})", mask_register(ty.lanes_at(1)));
+        let blend = format!(
+            "__builtin_ia32_blendm{suffix}_512_mask(b, a, {})",
+            mask_register(ty.lanes_at(1))
+        );
         let otherwise = format!("({vector})SB_SELECT({bits}, mask, a, b)");
         let choices = [Some((X86_GCC.into(), blend))];
-        format!("{}({operands})", self.choose(format!("SB_SELECT_{ty}"), "mask, a, b", choices, otherwise))
+        format!(
+            "{}({operands})",
+            self.choose(format!("SB_SELECT_{ty}"), "mask, a, b", choices, otherwise)
+        )
     }
 
     /// Whether any lane of the mask `x` is true.
