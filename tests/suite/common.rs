@@ -1,7 +1,7 @@
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
-use samebits::check::{Features, Inputs, random_kernel};
+use samebits::check::{Features, Generator, Inputs};
 use samebits::fpenv::{DenormalMode, FloatRules};
 use samebits::graph::{Kernel, Op};
 use samebits::interp::{Argument, Error, Machine, Outcome, Reference};
@@ -30,10 +30,11 @@ pub fn call(kernel: &Kernel, machine: &Machine, arguments: &[Argument]) -> Resul
 /// Checks `property` of `count` random kernels, or of `SAMEBITS_TEST_SCALE` times as many.
 pub fn for_random_kernels(count: u64, features: Features, property: impl Fn(u64, &Kernel) + Sync) {
     let scale = std::env::var("SAMEBITS_TEST_SCALE").map_or(1, |scale| scale.parse().unwrap());
+    let generator = Generator::default().with_features(features).with_size(50);
     (0..count * scale)
         .into_par_iter()
         .panic_fuse()
-        .for_each(|seed| property(seed, &random_kernel(seed, features)));
+        .for_each(|seed| property(seed, &generator.kernel(seed)));
 }
 
 /// Each run-time mode that can make a difference to `kernel`.

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use rayon::prelude::*;
 use samebits::check::{
-    Error, Features, FileTest, Native, NativeFunction, Platform, Specimen, Subject, Toolchain,
-    machine_of, random_kernel,
+    Error, FileTest, Generator, Native, NativeFunction, Platform, Specimen, Subject, Toolchain,
+    machine_of,
 };
 use samebits::emit::{Emitter, Language};
 use samebits::fpenv::DenormalMode;
@@ -47,7 +47,7 @@ fn host_c_gives_the_interpreters_bits() {
     )
     .unwrap();
     let specimens: Vec<Specimen> = Specimen::all_of(&names)
-        .chain((0..12).map(|seed| random_kernel(seed, Features::all() - Features::MODES).into()))
+        .chain((0..30).map(|seed| Generator::default().kernel(seed).into()))
         .collect();
     let report =
         Platform::new("C", Emitter::new(Language::C, &Target::host()), Toolchain::default())

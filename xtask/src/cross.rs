@@ -4,19 +4,13 @@ use std::fs;
 
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
-use samebits_check::{Features, FileTest, Platform, Specimen, random_kernel};
+use samebits_check::{FileTest, Platform, Specimen};
 
 #[derive(clap::Args)]
 pub struct Options {
     /// Only the platforms whose name has this in it, such as `s390x` or `LLVM 19`
     #[arg(long, value_name = "TEXT", default_value = "")]
     only: String,
-    /// Run this many random kernels rather than the file tests
-    #[arg(long, value_name = "N")]
-    random: Option<u64>,
-    /// The seed of the first random kernel
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    seed: u64,
 }
 
 fn file_tests() -> Result<Vec<Specimen>> {
@@ -34,21 +28,7 @@ fn file_tests() -> Result<Vec<Specimen>> {
 }
 
 pub fn run(options: &Options) -> Result<bool> {
-    // Every other random kernel is scalar, so that it is mapped too.
-    let features = |seed: u64| {
-        if seed.is_multiple_of(2) {
-            Features::all()
-        } else {
-            Features::MODES | Features::CONTROL | Features::MATH
-        }
-    };
-    let specimens = match options.random {
-        Some(count) => (options.seed..)
-            .take(count as usize)
-            .map(|seed| random_kernel(seed, features(seed)).into())
-            .collect(),
-        None => file_tests()?,
-    };
+    let specimens = file_tests()?;
     let platforms: Vec<Platform> = Platform::matrix()
         .into_iter()
         .filter(|platform| platform.to_string().contains(&options.only))

@@ -10,7 +10,7 @@ use samebits_target::{Architecture, Target};
 use samebits_types::ByteOrder;
 
 use crate::native::to_bytes;
-use crate::{Error, FileTest, Inputs, Native, Session, Toolchain, machine_of};
+use crate::{Batch, Error, FileTest, Inputs, Native, Session, Toolchain, machine_of};
 
 /// The seeded calls of each kernel in each mode, and the array lengths of each mapped one.
 const CALLS: usize = 48;
@@ -62,12 +62,6 @@ impl Specimen {
                 .map(|case| case.arguments().to_vec())
                 .collect(),
         })
-    }
-
-    fn is_scalar(&self) -> bool {
-        let mut types =
-            self.kernel.params().iter().map(Param::ty).chain(self.kernel.results().iter().copied());
-        types.all(|ty| !ty.is_vector() && ty.element().pointer().is_none())
     }
 }
 
@@ -137,7 +131,9 @@ impl Platform {
             let emitter =
                 self.emitter.clone().with_lowering(self.emitter.lowering().with_map(maps));
             let mut accepted = Vec::new();
-            for specimen in specimens.iter().filter(|specimen| !maps || specimen.is_scalar()) {
+            for specimen in
+                specimens.iter().filter(|specimen| !maps || Batch::is_scalar(&specimen.kernel))
+            {
                 match specimen
                     .kernel
                     .attributes()

@@ -21,6 +21,7 @@
 mod cross;
 mod error;
 mod file_test;
+mod fuzz;
 mod generate;
 mod native;
 mod oracle;
@@ -32,7 +33,8 @@ mod words;
 pub use cross::{CrossReport, Platform, Specimen};
 pub use error::Error;
 pub use file_test::{Case, FileTest};
-pub use generate::{Features, Inputs, random_kernel};
+pub use fuzz::{Answer, Backend, Batch, Failure, Fuzz, FuzzReport, Refusal, Stage, Stages, Tally};
+pub use generate::{Features, Generator, Inputs};
 pub use native::{Native, NativeFunction, Session, Toolchain};
 pub use oracle::{Function, UlpError};
 pub use rules::{Counterexample, RuleReport, check_rule};

@@ -110,6 +110,11 @@ impl<'k, 'g> Translation<'k, 'g> {
         }
     }
 
+    /// The graph that is being built.
+    pub fn graph(&self) -> &'g Graph {
+        self.graph
+    }
+
     /// Copies the whole body, and finishes the graph.
     pub fn finish<T: Translator<'g>>(mut self, translator: &mut T) -> Result<Kernel, T::Error> {
         self.block(translator, &self.kernel.body)?;

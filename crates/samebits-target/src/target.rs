@@ -152,14 +152,16 @@ impl Target {
         node.ty().is_vector() && node.is_float_arithmetic() && formats.any(is_wrong)
     }
 
+    /// Whether it has `node`, in a kernel with these attributes.
+    pub fn has(&self, node: &Node, attributes: Attributes) -> bool {
+        self.lacking_type(node).is_none() && !self.needs_scalar_unit(node, attributes)
+    }
+
     /// Checks that it has every node of `kernel`.
     pub fn check(&self, kernel: &Kernel) -> Result<(), Error> {
-        let lacking = kernel.nodes().find_map(|(_, node)| {
-            let in_wrong_mode =
-                self.needs_scalar_unit(node, kernel.attributes()).then_some(node.ty());
-            Some((node.op(), self.lacking_type(node).or(in_wrong_mode)?))
-        });
-        lacking.map_or(Ok(()), |(op, ty)| {
+        let lacking = kernel.nodes().find(|(_, node)| !self.has(node, kernel.attributes()));
+        lacking.map_or(Ok(()), |(_, node)| {
+            let (op, ty) = (node.op(), self.lacking_type(node).unwrap_or(node.ty()));
             Err(Error::Illegal { kernel: kernel.name().into(), target: self.name.clone(), op, ty })
         })
     }

@@ -1,5 +1,7 @@
 //! Inputs that are rich in edge cases.
 
+use std::sync::LazyLock;
+
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use samebits_graph::{Kernel, Param};
@@ -52,12 +54,15 @@ pub(crate) fn edges(element: ScalarMode) -> Vec<u64> {
 }
 
 pub(super) fn bits(rng: &mut Xoshiro256PlusPlus, element: ScalarMode) -> u64 {
+    static EDGES: LazyLock<Vec<(ScalarMode, Vec<u64>)>> = LazyLock::new(|| {
+        ScalarMode::data_types().map(|element| (element, edges(element))).collect()
+    });
     let any = rng.random::<u64>();
     let bits = match (rng.random_range(0..8), element.float()) {
-        (0..3, _) => {
-            let edges = edges(element);
-            edges[rng.random_range(0..edges.len())]
-        }
+        (0..3, _) => match EDGES.iter().find(|row| row.0 == element) {
+            Some((_, edges)) => edges[rng.random_range(0..edges.len())],
+            None => 0,
+        },
         (3..7, Some(format)) => {
             let (bias, precision) =
                 (format.exponent_bias() as u64, u64::from(format.significand_bits()));
@@ -104,29 +109,50 @@ impl Inputs {
 
     /// The arguments of one call. Each pointer gets a buffer of 2,048 bytes.
     pub fn call(&mut self, kernel: &Kernel, vscale: u32) -> Vec<Argument> {
-        let mut argument = |param: &Param| match param.ty() {
-            ty if ty.element().pointer().is_some() => Argument::Buffer(self.buffer()),
-            ty => {
-                Value::from_bits(ty.element(), (0..ty.lanes_at(vscale)).map(|_| self.lane(param)))
-                    .into()
-            }
-        };
-        kernel.params().iter().map(&mut argument).collect()
+        kernel.params().iter().map(|param| self.argument(param, vscale, BUFFER_BYTES)).collect()
+    }
+
+    /// Calls of a random kernel, with buffers that are just large enough. They agree on each uniform
+    /// parameter, so that they can be one call of its mapped form.
+    pub(super) fn calls(
+        &mut self,
+        kernel: &Kernel,
+        vscale: u32,
+        count: usize,
+    ) -> Vec<Vec<Argument>> {
+        let (mut calls, bytes) = (Vec::<Vec<Argument>>::new(), 192 + 64 * vscale as usize);
+        for _ in 0..count {
+            let argument = |(index, param): (usize, &Param)| match calls.first() {
+                Some(first) if param.is_uniform() => first[index].clone(),
+                _ => self.argument(param, vscale, bytes),
+            };
+            let call = kernel.params().iter().enumerate().map(argument).collect();
+            calls.push(call);
+        }
+        calls
+    }
+
+    fn argument(&mut self, param: &Param, vscale: u32, bytes: usize) -> Argument {
+        let ty = param.ty();
+        if ty.element().pointer().is_some() {
+            return Argument::Buffer(self.buffer(bytes));
+        }
+        Value::from_bits(ty.element(), (0..ty.lanes_at(vscale)).map(|_| self.lane(param))).into()
     }
 
     /// Floats of each width, in both byte orders.
-    fn buffer(&mut self) -> Vec<u8> {
-        let mut bytes = Vec::with_capacity(BUFFER_BYTES);
-        while bytes.len() < BUFFER_BYTES {
+    fn buffer(&mut self, size: usize) -> Vec<u8> {
+        let mut bytes = Vec::with_capacity(size);
+        while bytes.len() < size {
             let element =
                 [F16.into(), F32.into(), F32.into(), F64.into(), BOOL][self.0.random_range(0..5)];
             let is_big: bool = self.0.random();
             for _ in 0..8 / element.size() {
-                let mut lane = self.bits(element).to_le_bytes()[..element.size() as usize].to_vec();
+                let lane = &mut self.bits(element).to_le_bytes()[..element.size() as usize];
                 if is_big {
                     lane.reverse();
                 }
-                bytes.extend(lane);
+                bytes.extend_from_slice(lane);
             }
         }
         bytes

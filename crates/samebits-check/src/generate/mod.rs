@@ -1,5 +1,6 @@
 //! Seeded kernels and inputs.
 
+mod builder;
 mod inputs;
 mod nodes;
 mod statements;
@@ -7,17 +8,21 @@ mod statements;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
-use samebits_fpenv::DenormalMode;
-use samebits_graph::{Attributes, Expr, Graph, Kernel, Literal, Param};
-use samebits_types::{BOOL, F32, GLOBAL, ScalarFloatMode, ScalarMode, Type};
+use samebits_fpenv::{DenormalMode, DenormalModes};
+use samebits_graph::{Attributes, Graph, Kernel};
+use samebits_target::{Registers, Target};
+use samebits_types::{Layout, ScalarFloatMode};
 
 pub use inputs::Inputs;
 pub(crate) use inputs::edges;
 
+use crate::Batch;
+use builder::Builder;
+
 bitflags::bitflags! {
     /// What a random kernel may have, beyond scalar arithmetic on every type.
     #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-    pub struct Features: u8 {
+    pub struct Features: u32 {
         /// Denormal modes, static and dynamic, with overrides.
         const MODES = 1;
         /// `if`, `for` and early returns.
@@ -30,121 +35,136 @@ bitflags::bitflags! {
         const SCALABLE = 1 << 4;
         /// The math ops.
         const MATH = 1 << 5;
-        /// One kernel in four is `strict`.
+        /// `strict`.
         const STRICT = 1 << 6;
     }
 }
 
-/// A well-typed kernel of a few dozen nodes, which the same seed always gives. Its loops are short,
-/// and its accesses stay inside the buffers that [`Inputs`] makes.
-pub fn random_kernel(seed: u64, features: Features) -> Kernel {
-    let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
-    let graph = Graph::with_attributes(format!("random{seed}"), attributes(&mut rng, features));
-    let mut builder = Builder {
-        graph: &graph,
-        rng,
-        features,
-        elements: Vec::new(),
-        shapes: Vec::new(),
-        pool: Vec::new(),
-        buffers: Vec::new(),
-        results: Vec::new(),
-    };
-    builder.signature();
-    let results = builder.block(0).map(|()| builder.returned());
-    results
-        .and_then(|results| graph.finish(&results))
-        .expect("only well-formed statements are built")
-}
-
-fn attributes(rng: &mut Xoshiro256PlusPlus, features: Features) -> Attributes {
-    let all: Vec<DenormalMode> = DenormalMode::all()
-        .chain([DenormalMode::IEEE, DenormalMode::PRESERVE_SIGN].repeat(6))
-        .collect();
-    let mut mode = || {
-        if features.contains(Features::MODES) {
-            all[rng.random_range(0..all.len())]
-        } else {
-            DenormalMode::IEEE
-        }
-    };
-    let (general, other) = (mode(), mode());
-    let modes = match ScalarFloatMode::ALL.choose(rng).filter(|_| rng.random_ratio(1, 3)) {
-        Some(&format) => samebits_fpenv::DenormalModes::from(general).with_override(format, other),
-        None => general.into(),
-    };
-    Attributes::default()
-        .with_denormals(modes)
-        .with_strict(features.contains(Features::STRICT) && rng.random_ratio(1, 4))
-}
-
-struct Builder<'g> {
-    graph: &'g Graph,
-    rng: Xoshiro256PlusPlus,
+/// A seeded source of well-typed kernels. Their loops are short, and their accesses stay inside the
+/// buffers that [`Inputs`] makes.
+///
+/// ```
+/// use samebits_check::Generator;
+/// use samebits_target::Target;
+///
+/// let target: Target = "s390x".parse()?;
+/// target.check(&Generator::default().narrowed_to(&target).kernel(7))?;
+/// # Ok::<(), samebits_target::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Generator {
     features: Features,
-    /// A kernel keeps to a few elements and shapes, so that its values can meet.
-    elements: Vec<ScalarMode>,
-    shapes: Vec<Type>,
-    /// The values in scope.
-    pool: Vec<Expr<'g>>,
-    buffers: Vec<Expr<'g>>,
-    results: Vec<Type>,
+    size: u32,
+    /// The machine that has every node.
+    target: Option<Target>,
+    run_time_modes: Vec<DenormalMode>,
+    vscales: &'static [u32],
 }
 
-impl<'g> Builder<'g> {
-    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
-        choices[self.rng.random_range(0..choices.len())]
-    }
-
-    fn one_in(&mut self, count: u32) -> bool {
-        self.rng.random_ratio(1, count)
-    }
-
-    fn ty(&mut self) -> Type {
-        let (shape, element) = (self.pick(&self.shapes.clone()), self.pick(&self.elements.clone()));
-        shape.with_element(element)
-    }
-
-    fn signature(&mut self) {
-        let types: Vec<ScalarMode> = ScalarMode::data_types()
-            .chain([F32.into(); 4])
-            .chain([samebits_types::F64.into(); 2])
-            .collect();
-        self.elements = (0..3).map(|_| self.pick(&types)).collect();
-        self.shapes = vec![BOOL.into()];
-        let (fixed, scalable) = (self.pick(&[1, 2, 3, 4, 4, 8, 16]), self.pick(&[2, 4, 8]));
-        let shapes = [
-            (Features::VECTORS, Type::fixed(BOOL, fixed)),
-            (Features::SCALABLE, Type::scalable(BOOL, scalable)),
-        ];
-        for (feature, shape) in shapes {
-            if self.features.contains(feature) && self.one_in(2) {
-                self.shapes.extend([shape, shape].into_iter().flatten());
-            }
+impl Default for Generator {
+    fn default() -> Self {
+        Self {
+            features: Features::all(),
+            size: 20,
+            target: None,
+            run_time_modes: DenormalMode::DYNAMIC.concrete().collect(),
+            vscales: &[1, 1, 2, 3, 4],
         }
-        for index in 0..4 {
-            let ty = self.ty();
-            let (mut param, [a, b]) = (
-                Param::new(format!("x{index}"), ty),
-                [(); 2].map(|()| Literal::Bits(inputs::bits(&mut self.rng, ty.element()))),
-            );
-            if self.one_in(3) {
-                param = param
-                    .clone()
-                    .with_bounds(a, b)
-                    .or(param.clone().with_bounds(b, a))
-                    .unwrap_or(param);
-            }
-            let is_uniform = self.one_in(5);
-            self.pool.push(self.graph.add_param(if is_uniform { param.uniform() } else { param }));
-        }
-        if self.features.contains(Features::MEMORY) {
-            self.buffers = ["a", "b"].map(|name| self.graph.param(name, GLOBAL)).into();
-        }
-        self.results = (0..self.rng.random_range(1..5)).map(|_| self.ty()).collect();
+    }
+}
+
+impl Generator {
+    /// Limits what a kernel may have. Each kernel leaves out some more, so that no feature drowns the
+    /// others.
+    pub fn with_features(self, features: Features) -> Self {
+        Self { features, ..self }
     }
 
-    fn returned(&mut self) -> Vec<Expr<'g>> {
-        self.results.clone().into_iter().map(|ty| self.latest(ty)).collect()
+    /// Sets the most operations in a kernel's outermost block. The default is 20.
+    pub fn with_size(self, size: u32) -> Self {
+        Self { size: size.max(1), ..self }
+    }
+
+    /// Keeps to the types, ops, vectors, byte order and denormal modes that `target` has, so that no
+    /// kernel needs lowering.
+    pub fn narrowed_to(self, target: &Target) -> Self {
+        Self { target: Some(target.clone()), ..self.running_on(target) }
+    }
+
+    /// Keeps to the run-time modes and vector lengths that `target` has.
+    pub(crate) fn running_on(self, target: &Target) -> Self {
+        let is_scalable = target.registers() == Registers::Scalable;
+        let modes = target.denormal_modes().filter(|modes| !modes.is_empty());
+        Self {
+            run_time_modes: modes.map_or(self.run_time_modes, <[_]>::to_vec),
+            vscales: if is_scalable { &[1, 2, 4] } else { self.vscales },
+            ..self
+        }
+    }
+
+    /// The kernel of this seed.
+    pub fn kernel(&self, seed: u64) -> Kernel {
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
+        let features = self.features_of_one(&mut rng);
+        let attributes = self.attributes(&mut rng, features);
+        let graph = Graph::with_attributes(format!("random{seed}"), attributes);
+        let size = rng.random_range(1..=self.size);
+        let mut builder = Builder::new(&graph, rng, features, size, self.target.as_ref());
+        let results = builder.body().and_then(|results| graph.finish(&results));
+        results.expect("only well-formed statements are built")
+    }
+
+    /// The kernel of this seed, with calls to make and a machine state to make them in.
+    pub fn batch(&self, seed: u64) -> Batch {
+        let (kernel, mut rng) = (self.kernel(seed), Xoshiro256PlusPlus::seed_from_u64(!seed));
+        let modes = if kernel.attributes().denormals().is_dynamic() {
+            &self.run_time_modes[..]
+        } else {
+            &self.run_time_modes[..1]
+        };
+        let denormal = modes[rng.random_range(0..modes.len())];
+        let vscale = self.vscales[rng.random_range(0..self.vscales.len())];
+        // A mapped kernel takes them as arrays, which must sometimes fill the widest registers.
+        let count = match Batch::is_scalar(&kernel) {
+            true if rng.random_ratio(1, 8) => 70,
+            true => rng.random_range(17..24),
+            false => 6,
+        };
+        let calls = Inputs::new(rng.random()).calls(&kernel, vscale, count);
+        Batch::new(kernel, calls).with_denormal(denormal).with_vscale(vscale)
+    }
+
+    fn features_of_one(&self, rng: &mut Xoshiro256PlusPlus) -> Features {
+        let mut features = self.features.iter().filter(|_| rng.random_ratio(3, 5)).collect();
+        if let Some(target) = &self.target {
+            features -= match target.registers() {
+                Registers::Scalable => Features::empty(),
+                Registers::Fixed(_) => Features::SCALABLE,
+                _ => Features::SCALABLE | Features::VECTORS,
+            };
+        }
+        features
+    }
+
+    fn attributes(&self, rng: &mut Xoshiro256PlusPlus, features: Features) -> Attributes {
+        let listed = self.target.as_ref().and_then(Target::denormal_modes);
+        let modes: Vec<DenormalMode> = match (features.contains(Features::MODES), listed) {
+            (true, None) => DenormalMode::all().chain([DenormalMode::PRESERVE_SIGN; 8]).collect(),
+            (true, Some(modes @ [_, _, ..])) => [modes, &[DenormalMode::DYNAMIC]].concat(),
+            (_, Some(&[first, ..])) => vec![first],
+            _ => vec![DenormalMode::IEEE],
+        };
+        let [general, other] = [(); 2].map(|()| modes[rng.random_range(0..modes.len())]);
+        let overrides = listed.is_none() && rng.random_ratio(1, 3);
+        let modes = match ScalarFloatMode::ALL.choose(rng).filter(|_| overrides) {
+            Some(&format) => DenormalModes::from(general).with_override(format, other),
+            None => general.into(),
+        };
+        let order = self.target.as_ref().and_then(Target::byte_order);
+        Attributes::default()
+            .with_layout(order.map_or(Layout::Portable, Layout::Native))
+            .with_denormals(modes)
+            .with_strict(features.contains(Features::STRICT) && rng.random_ratio(1, 4))
     }
 }

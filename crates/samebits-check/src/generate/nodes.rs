@@ -2,7 +2,7 @@
 
 use rand::RngExt;
 use samebits_graph::{Attr, Expr, Literal, Op};
-use samebits_types::{BOOL, ByteOrder, Poly, ScalarIntMode, Type, U8, U64};
+use samebits_types::{BOOL, Poly, ScalarIntMode, Type, U8, U64};
 
 use super::{Builder, Features, inputs};
 
@@ -33,11 +33,12 @@ impl<'g> Builder<'g> {
         if ty.is_vector() && !other.ty().is_vector() {
             other = other.splat(ty);
         }
-        match ty.element() {
+        let made = match ty.element() {
             element if element == other.element() => other,
             BOOL => other.equals(self.constant(other.ty())),
             element => other.cast(element),
-        }
+        };
+        self.legal(made).unwrap_or_else(|| self.constant(ty))
     }
 
     pub(super) fn value(&mut self, ty: Type) -> Expr<'g> {
@@ -50,7 +51,7 @@ impl<'g> Builder<'g> {
         }
     }
 
-    /// Adds a node to the pool, unless the op that it draws does not fit the type.
+    /// Adds a node to the pool, unless several ops that it draws do not fit their types.
     pub(super) fn grow(&mut self) {
         const COMMON: [Op; 8] = [
             Op::Add,
@@ -62,9 +63,11 @@ impl<'g> Builder<'g> {
             Op::Lt,
             Op::Bitcast,
         ];
-        let (op, ty) =
-            (if self.one_in(3) { self.pick(&COMMON) } else { self.pick(Op::ALL) }, self.ty());
-        let node = self.node(op, ty);
+        let node = (0..4).find_map(|_| {
+            let (op, ty) =
+                (if self.one_in(4) { self.pick(&COMMON) } else { self.pick(Op::ALL) }, self.ty());
+            self.node(op, ty).and_then(|node| self.legal(node))
+        });
         self.pool.extend(node);
     }
 
@@ -142,8 +145,7 @@ impl<'g> Builder<'g> {
             let bytes =
                 if ty.is_scalable() { Type::scalable(U8, size) } else { Type::fixed(U8, size) }
                     .ok()?;
-            let [first, second] =
-                [(); 2].map(|()| Some(self.pick(&[ByteOrder::Little, ByteOrder::Big])));
+            let [first, second] = [(); 2].map(|()| self.order());
             return Some(x.bitcast_lanes(bytes, first).reverse().bitcast_lanes(ty, second));
         }
         let other = self.value(ty.with_element(ty.element().bits_type()));

@@ -2,7 +2,7 @@
 
 use rand::RngExt;
 use samebits_graph::{Access, AccessFlags, Address, Error, Expr, Metadata, Slot};
-use samebits_types::{BOOL, ByteOrder, ScalarIntMode, Type, U8};
+use samebits_types::{BOOL, ScalarIntMode, Type, U8};
 
 use super::{Builder, Features};
 
@@ -11,8 +11,8 @@ const MAX_DEPTH: usize = 2;
 impl<'g> Builder<'g> {
     pub(super) fn block(&mut self, depth: usize) -> Result<(), Error> {
         let controls = self.features.contains(Features::CONTROL) && depth < MAX_DEPTH;
-        for _ in 0..if depth == 0 { 40 } else { 10 } {
-            match self.rng.random_range(0..40) {
+        for _ in 0..if depth == 0 { self.size } else { 1 + self.size / 4 } {
+            match self.rng.random_range(0..30) {
                 0 if controls => self.branch(depth)?,
                 1 if controls => self.for_loop(depth)?,
                 2..7 if !self.buffers.is_empty() => self.global_access()?,
@@ -43,8 +43,9 @@ impl<'g> Builder<'g> {
     }
 
     fn branch(&mut self, depth: usize) -> Result<(), Error> {
-        let (types, mut open) =
-            ([self.ty(), self.ty()], self.graph.open_if(self.value(BOOL.into()))?);
+        let condition = self.value(BOOL.into());
+        let Some(condition) = self.legal(condition) else { return Ok(()) };
+        let (types, mut open) = ([self.ty(), self.ty()], self.graph.open_if(condition)?);
         let if_true = self.nested(depth, &[], &types, true)?;
         let may_return = !self.graph.has_returned();
         open.otherwise()?;
@@ -61,8 +62,9 @@ impl<'g> Builder<'g> {
             self.graph.constant(int, self.rng.random_range(0..8) / 3 + i32::from(!self.one_in(8))),
         );
         let count = if self.one_in(2) { self.value(int.into()) & 3 } else { start.literal(3) };
+        let Some(end) = self.legal(start + count) else { return Ok(()) };
         let initial = types.map(|ty| self.value(ty));
-        let open = self.graph.open_loop(start, start + count, step, &initial)?;
+        let open = self.graph.open_loop(start, end, step, &initial)?;
         let may_return = self.one_in(3);
         let next =
             self.nested(depth, &[open.carried(), &[open.index()]].concat(), &types, may_return)?;
@@ -79,15 +81,16 @@ impl<'g> Builder<'g> {
         if is_masked || alignment < 8 || !matches!(ty.size().to_constant(), Some(4 | 8)) {
             flags -= AccessFlags::ATOMIC;
         }
-        let mut access = Access::portable(self.pick(&[ByteOrder::Little, ByteOrder::Big]))
-            .with_alignment(alignment)
-            .with_flags(flags);
+        let mut access =
+            Access::default().with_order(self.order()).with_alignment(alignment).with_flags(flags);
         if self.one_in(8) {
             access = access.with_metadata(Metadata::new(120, true, ["endian(host)", "*/ \"\n"]));
         }
-        let mut address = Address::new(buffer + (self.value(U8.into()) & 7) * alignment, access);
+        let pointer = buffer + (self.value(U8.into()) & 7) * alignment;
+        let mut address = Address::new(self.legal(pointer).unwrap_or(buffer), access);
         if is_masked {
-            address = address.masked(self.value(ty.with_element(BOOL)));
+            let mask = self.value(ty.with_element(BOOL));
+            address.mask = self.legal(mask);
         }
         if self.one_in(2) {
             self.graph.store(self.value(ty), address)
@@ -104,6 +107,9 @@ impl<'g> Builder<'g> {
             (Type::from(ty.element()), self.graph.poly(samebits_types::U64, ty.size()));
         let at = |pointer| Address::new(pointer, Access::default());
         let overwritten = self.pick(&[slot, slot + second, slot + element.element().size()]);
+        if self.legal(overwritten).and(self.legal(slot + second)).is_none() {
+            return Ok(());
+        }
         for (pointer, ty) in [(slot, ty), (slot + second, ty), (overwritten, element)] {
             self.graph.store(self.value(ty), at(pointer))?;
         }

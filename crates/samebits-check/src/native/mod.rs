@@ -14,7 +14,7 @@ use samebits_types::{F32, F64, ScalarMode};
 use tempfile::TempDir;
 
 pub use session::Session;
-pub(crate) use session::to_bytes;
+pub(crate) use session::{from_bytes, to_bytes};
 pub use subject::NativeFunction;
 pub use toolchain::Toolchain;
 

@@ -42,7 +42,7 @@ pub(crate) fn to_bytes(
         .collect()
 }
 
-pub(super) fn from_bytes(
+pub(crate) fn from_bytes(
     element: ScalarMode,
     bytes: &[u8],
     order: ByteOrder,

@@ -1,6 +1,7 @@
 //! The `samebits` command.
 
 mod emit;
+mod fuzz;
 mod inspect;
 mod options;
 mod passes;
@@ -46,6 +47,11 @@ enum Command {
     /// Measure a kernel's error in ulp
     #[command(after_help = "Example:\n  samebits sweep sine.sb --against sin --target host")]
     Sweep(sweep::Options),
+    /// Compare the passes, the bulk engine and native code with the interpreter, on random kernels
+    #[command(
+        after_help = "Examples:\n  samebits fuzz --target host --time 60\n  samebits fuzz --target s390x --stage native --via llvm --count 500"
+    )]
+    Fuzz(fuzz::Options),
     /// Show an encoding's fields, class and canonical form
     #[command(
         after_help = "Examples:\n  samebits inspect f16 0.1\n  samebits inspect d64dpd 0x22380000000003ff --json"
@@ -72,6 +78,7 @@ fn dispatch(command: Command, out: &mut impl Write) -> Result<Verdict> {
         Command::Raise(options) => options.run(out)?,
         Command::Emit(options) => emit::run(&options, out)?,
         Command::Sweep(options) => return sweep::run(&options, out),
+        Command::Fuzz(options) => return fuzz::run(&options, out),
         Command::Inspect(options) => inspect::run(&options, out)?,
         Command::Targets => targets::run(out)?,
     }

@@ -78,6 +78,31 @@ impl Choices {
     }
 }
 
+/// How native code is made.
+#[derive(clap::Args)]
+pub struct Compiling {
+    /// The language that native code is compiled from
+    #[arg(long, default_value = "c")]
+    via: Via,
+    /// The most seconds that one compilation or native call may take
+    #[arg(long, value_name = "N", default_value_t = 300, value_parser = clap::value_parser!(u32).range(1..))]
+    max_seconds: u32,
+}
+
+impl Compiling {
+    pub fn language(&self, target: &Target) -> Language {
+        match self.via {
+            Via::C if target.architecture() == Some(Architecture::OpenCl) => Language::OpenCl,
+            Via::C => Language::C,
+            Via::Llvm => Language::Llvm,
+        }
+    }
+
+    pub fn toolchain(&self) -> Toolchain {
+        Toolchain::default().with_time_limit(Duration::from_secs(self.max_seconds.into()))
+    }
+}
+
 /// How a kernel is run.
 #[derive(clap::Args)]
 pub struct Running {
@@ -89,15 +114,11 @@ pub struct Running {
     pub denormal: DenormalMode,
     #[command(flatten)]
     choices: Choices,
-    /// The language that native code is compiled from
-    #[arg(long, default_value = "c")]
-    via: Via,
+    #[command(flatten)]
+    compiling: Compiling,
     /// The most steps that one interpreted call may take
     #[arg(long, value_name = "N", default_value_t = Machine::DEFAULT_STEP_LIMIT)]
     max_steps: u64,
-    /// The most seconds that one compilation or native call may take
-    #[arg(long, value_name = "N", default_value_t = 300, value_parser = clap::value_parser!(u32).range(1..))]
-    max_seconds: u32,
     /// The most bytes that one call's buffers and slots may have
     #[arg(long, value_name = "BYTES", default_value_t = Machine::DEFAULT_MEMORY_LIMIT)]
     pub max_memory: usize,
@@ -138,14 +159,8 @@ impl Running {
     pub fn native(&self, kernel: &Kernel) -> Result<(Emitter, Toolchain)> {
         let target = self.target.clone().unwrap_or_else(Target::host);
         self.check_mode(kernel, &target)?;
-        let language = match self.via {
-            Via::C if target.architecture() == Some(Architecture::OpenCl) => Language::OpenCl,
-            Via::C => Language::C,
-            Via::Llvm => Language::Llvm,
-        };
-        let toolchain =
-            Toolchain::default().with_time_limit(Duration::from_secs(self.max_seconds.into()));
-        Ok((Emitter::new(language, &target).with_lowering(self.choices.lowering()), toolchain))
+        let emitter = Emitter::new(self.compiling.language(&target), &target);
+        Ok((emitter.with_lowering(self.choices.lowering()), self.compiling.toolchain()))
     }
 }
 

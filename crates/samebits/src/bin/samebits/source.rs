@@ -90,3 +90,9 @@ impl Source {
         }
     }
 }
+
+/// The text of a file that is no larger than a source may be.
+pub fn read_text(path: &Path) -> Result<String> {
+    let bytes = read_limited(File::open(path)?, MAX_SOURCE_SIZE)?;
+    Ok(String::from_utf8(bytes)?)
+}

@@ -1,0 +1,132 @@
+//! Random kernels through a pass or a back end, against the interpreter.
+
+mod backend;
+mod batch;
+mod campaign;
+mod compare;
+mod report;
+mod shrink;
+mod stages;
+
+use std::fmt;
+use std::time::Duration;
+
+use samebits_graph::Kernel;
+
+pub use backend::{Answer, Backend, Refusal};
+pub use batch::Batch;
+pub use report::{Failure, FuzzReport, Tally};
+pub use stages::{Stage, Stages};
+
+use crate::{Error, Generator};
+use campaign::Entrant;
+
+/// A search on all cores for a kernel and an input on which something differs from the interpreter.
+///
+/// ```
+/// use samebits_check::Fuzz;
+/// use samebits_graph::{Kernel, Matcher, rule, rules};
+///
+/// // This loses the quieting of a signalling NaN, and any flushing.
+/// let unsound = Matcher::new(rules![rule("mul-one", |[x]| x * 1.0, |[x]| x)]);
+/// let report = Fuzz::default().count(100_000).pass(|kernel: &Kernel| kernel.rewrite(&unsound));
+///
+/// let failure = &report.failures()[0];
+/// assert_eq!(failure.batch()?.kernel().nodes().len(), 3, "{failure}");
+/// # Ok::<(), samebits_check::Error>(())
+/// ```
+#[derive(Clone)]
+#[must_use]
+pub struct Fuzz<'a> {
+    generator: Generator,
+    only: Option<Batch>,
+    seed: u64,
+    count: Option<u64>,
+    time: Option<Duration>,
+    max_failures: usize,
+    progress: &'a (dyn Fn(&[Tally]) + Sync),
+}
+
+impl Default for Fuzz<'_> {
+    fn default() -> Self {
+        Self {
+            generator: Generator::default(),
+            only: None,
+            seed: 0,
+            count: None,
+            time: None,
+            max_failures: 1,
+            progress: &|_| {},
+        }
+    }
+}
+
+impl<'a> Fuzz<'a> {
+    /// The kernels that are tried if there is no other bound.
+    pub const DEFAULT_COUNT: u64 = 1000;
+
+    /// Takes its kernels from `generator`.
+    pub fn generator(self, generator: Generator) -> Self {
+        Self { generator, ..self }
+    }
+
+    /// Tries only `batch`, such as one that was parsed from a failure's file.
+    pub fn only(self, batch: Batch) -> Self {
+        Self { only: Some(batch), ..self }
+    }
+
+    /// Starts at this seed rather than 0. Each kernel has the next.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Stops after this many kernels.
+    pub fn count(self, count: u64) -> Self {
+        Self { count: Some(count), ..self }
+    }
+
+    /// Starts no more kernels after this long.
+    pub fn time(self, time: Duration) -> Self {
+        Self { time: Some(time), ..self }
+    }
+
+    /// Stops at this many failures rather than the first.
+    pub fn max_failures(self, count: usize) -> Self {
+        Self { max_failures: count.max(1), ..self }
+    }
+
+    /// Tells `progress` the counts so far, from any thread.
+    pub fn progress(self, progress: &'a (dyn Fn(&[Tally]) + Sync)) -> Self {
+        Self { progress, ..self }
+    }
+
+    /// Checks that `pass` keeps the meaning of each kernel. An error or a panic in it is a failure.
+    pub fn pass<E: fmt::Display>(
+        &self,
+        pass: impl Fn(&Kernel) -> Result<Kernel, E> + Sync,
+    ) -> FuzzReport {
+        self.own("pass", &backend::Pass(pass))
+    }
+
+    /// Checks that `backend` gives the interpreter's bits.
+    pub fn backend(&self, backend: &impl Backend) -> FuzzReport {
+        self.own("back end", backend)
+    }
+
+    /// Checks this workspace's own passes, engines and emitters. It is an error if a tool is missing.
+    pub fn stages(&self, stages: &Stages) -> Result<FuzzReport, Error> {
+        let backends = stages.backends()?;
+        let entrants = backends.iter().map(|(stage, backend)| Entrant {
+            name: stage.name(),
+            backend: &**backend,
+            replay: Some(stages.replay(*stage)),
+            is_slow: stage.is_compiled(),
+        });
+        let fuzz = self.clone().generator(self.generator.clone().running_on(stages.target()));
+        Ok(campaign::run(&fuzz, &entrants.collect::<Vec<_>>()))
+    }
+
+    fn own(&self, name: &'static str, backend: &dyn Backend) -> FuzzReport {
+        campaign::run(self, &[Entrant { name, backend, replay: None, is_slow: false }])
+    }
+}

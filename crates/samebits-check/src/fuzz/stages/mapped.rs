@@ -1,0 +1,98 @@
+//! The calls of a scalar kernel as one call of its mapped form.
+
+use samebits_graph::Kernel;
+use samebits_interp::{Argument, Machine, Outcome, Value};
+use samebits_target::Target;
+use samebits_types::ByteOrder;
+
+use super::interpreted::only_if;
+use crate::native::{from_bytes, to_bytes};
+use crate::{Answer, Backend, Batch, Refusal};
+
+/// The bytes after each output array, and what they must stay.
+const FENCE: [u8; 64] = [0xa5; 64];
+
+pub(super) struct Mapped<B> {
+    scalar: B,
+    mapping: B,
+    order: ByteOrder,
+}
+
+impl<B> Mapped<B> {
+    pub fn new(scalar: B, mapping: B, target: &Target) -> Self {
+        Self { scalar, mapping, order: target.byte_order().unwrap_or(ByteOrder::HOST) }
+    }
+
+    fn as_arrays(&self, batch: &Batch) -> Batch {
+        let (kernel, calls) = (batch.kernel(), batch.calls());
+        let lane = |argument: &Argument| match argument {
+            Argument::Value(value) => value.bits().sum(),
+            _ => 0,
+        };
+        let inputs = kernel.params().iter().enumerate().map(|(index, param)| {
+            let column = calls.iter().map(|call| lane(&call[index]));
+            match param.is_uniform() {
+                true => calls[0][index].clone(),
+                false => Argument::Buffer(to_bytes(param.ty().element(), column, self.order)),
+            }
+        });
+        let outputs = kernel.results().iter().map(|ty| {
+            Argument::Buffer(vec![
+                FENCE[0];
+                calls.len() * ty.element().size() as usize + FENCE.len()
+            ])
+        });
+        let call = inputs.chain(outputs).chain([(calls.len() as u64).into()]).collect();
+        Batch { kernel: kernel.clone(), calls: vec![call], ..*batch }
+    }
+
+    fn as_elements(&self, batch: &Batch, outcome: &Outcome) -> Answer {
+        let types = batch.kernel().results();
+        let mut results = vec![Vec::new(); batch.calls().len()];
+        for (buffer, ty) in outcome.buffers().iter().rev().take(types.len()).rev().zip(types) {
+            let bytes = buffer.bytes().strip_suffix(&FENCE);
+            let bytes = bytes.ok_or(Refusal::Failed("a write past the last element".into()))?;
+            for (results, bits) in
+                results.iter_mut().zip(from_bytes(ty.element(), bytes, self.order))
+            {
+                only_a_bit_in_a_bool(bits, ty.element().mask())?;
+                results.push(Value::from_bits(ty.element(), [bits]));
+            }
+        }
+        Ok(results.into_iter().map(|results| Outcome::new(results, [], None)).collect())
+    }
+}
+
+fn only_a_bit_in_a_bool(bits: u64, mask: u64) -> Result<(), Refusal> {
+    if bits <= mask {
+        Ok(())
+    } else {
+        Err(Refusal::Failed(format!("the byte {bits:#x} for a bool")))
+    }
+}
+
+impl<B: Backend> Backend for Mapped<B> {
+    fn run(&self, batch: &Batch) -> Answer {
+        self.run_all(std::slice::from_ref(batch)).remove(0)
+    }
+
+    fn run_all(&self, batches: &[Batch]) -> Vec<Answer> {
+        let arrays: Vec<Batch> = batches.iter().map(|batch| self.as_arrays(batch)).collect();
+        let answers = batches.iter().zip(self.mapping.run_all(&arrays));
+        answers.map(|(batch, answer)| self.as_elements(batch, &answer?[0])).collect()
+    }
+
+    fn machine(&self) -> Machine {
+        self.scalar.machine()
+    }
+
+    fn meaning(&self, batch: &Batch) -> Result<Kernel, Refusal> {
+        let (kernel, calls) = (batch.kernel(), batch.calls());
+        let is_shared =
+            |index: usize| calls.iter().all(|call| call.get(index) == calls[0].get(index));
+        let mut uniforms = kernel.params().iter().enumerate().filter(|(_, it)| it.is_uniform());
+        only_if(Batch::is_scalar(kernel) && !kernel.attributes().is_strict())?;
+        only_if(uniforms.all(|(index, _)| is_shared(index)))?;
+        self.scalar.meaning(batch)
+    }
+}

@@ -1,0 +1,172 @@
+//! This workspace's own passes, engines and emitters, as back ends.
+
+mod compiled;
+mod interpreted;
+mod mapped;
+
+use std::fmt;
+use std::str::FromStr;
+
+use samebits_emit::{Emitter, Language};
+use samebits_target::{Architecture, Lowering, Target};
+
+use super::Backend;
+use crate::{Error, Toolchain};
+use compiled::Compiled;
+use interpreted::{BulkEngine, Lowered, Optimised, Raised};
+use mapped::Mapped;
+
+/// A part of this workspace that is compared with the reference engine.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Stage {
+    /// The optimiser.
+    Opt,
+    /// Lowering for the target.
+    Lower,
+    /// Lowering with software flushing and fixed NaNs, of kernels that flush.
+    Soft,
+    /// Lowering to each byte order and raising again, of kernels that use memory.
+    Raise,
+    /// Mapping over arrays, of scalar kernels that are not strict.
+    Map,
+    /// The bulk engine, on the kernels that it supports.
+    Bulk,
+    /// Emitted and compiled code.
+    Native,
+    /// The same for mapped kernels.
+    NativeMap,
+}
+
+impl Stage {
+    /// Every stage.
+    pub const ALL: &[Self] = &[
+        Self::Opt,
+        Self::Lower,
+        Self::Soft,
+        Self::Raise,
+        Self::Map,
+        Self::Bulk,
+        Self::Native,
+        Self::NativeMap,
+    ];
+
+    /// Its name on the command line.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Opt => "opt",
+            Self::Lower => "lower",
+            Self::Soft => "soft",
+            Self::Raise => "raise",
+            Self::Map => "map",
+            Self::Bulk => "bulk",
+            Self::Native => "native",
+            Self::NativeMap => "native-map",
+        }
+    }
+
+    /// Whether it needs a compiler.
+    pub fn is_compiled(self) -> bool {
+        matches!(self, Self::Native | Self::NativeMap)
+    }
+}
+
+impl fmt::Display for Stage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl FromStr for Stage {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        Self::ALL.iter().copied().find(|stage| stage.name() == name).ok_or_else(|| {
+            let names: Vec<&str> = Self::ALL.iter().map(|stage| stage.name()).collect();
+            Error::Words(format!("there is no stage `{name}`; the stages are {}", names.join(", ")))
+        })
+    }
+}
+
+/// The stages that [`Fuzz::stages`](super::Fuzz::stages) checks for one target.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Stages {
+    target: Target,
+    chosen: Vec<Stage>,
+    language: Language,
+    toolchain: Toolchain,
+}
+
+impl Stages {
+    /// Every stage, with native code through C, or OpenCL C for that target.
+    pub fn new(target: &Target) -> Self {
+        let is_opencl = target.architecture() == Some(Architecture::OpenCl);
+        Self {
+            target: target.clone(),
+            chosen: Stage::ALL.to_vec(),
+            language: if is_opencl { Language::OpenCl } else { Language::C },
+            toolchain: Toolchain::default(),
+        }
+    }
+
+    /// Only these stages.
+    pub fn only(self, stages: &[Stage]) -> Self {
+        let chosen = Stage::ALL.iter().copied().filter(|stage| stages.contains(stage)).collect();
+        Self { chosen, ..self }
+    }
+
+    /// Compiles native code from this language.
+    pub fn with_language(self, language: Language) -> Self {
+        Self { language, ..self }
+    }
+
+    /// Compiles native code in this way.
+    pub fn with_toolchain(self, toolchain: Toolchain) -> Self {
+        Self { toolchain, ..self }
+    }
+
+    pub(super) fn target(&self) -> &Target {
+        &self.target
+    }
+
+    pub(super) fn backends(&self) -> Result<Vec<(Stage, Box<dyn Backend>)>, Error> {
+        self.chosen.iter().map(|&stage| Ok((stage, self.backend(stage)?))).collect()
+    }
+
+    fn backend(&self, stage: Stage) -> Result<Box<dyn Backend>, Error> {
+        let (target, plain) = (&self.target, Lowering::default());
+        let lowered = |lowering| Lowered {
+            target: target.clone(),
+            lowering,
+            is_soft: stage == Stage::Soft,
+        };
+        let compiled = |lowering| {
+            Compiled::new(
+                Emitter::new(self.language, target).with_lowering(lowering),
+                &self.toolchain,
+            )
+        };
+        Ok(match stage {
+            Stage::Opt => Box::new(Optimised(crate::machine_of(target))),
+            Stage::Lower => Box::new(lowered(plain)),
+            Stage::Soft => Box::new(lowered(plain.with_software_flush(true).with_fixed_nans(true))),
+            Stage::Raise => Box::new(Raised),
+            Stage::Map => {
+                Box::new(Mapped::new(lowered(plain), lowered(plain.with_map(true)), target))
+            }
+            Stage::Bulk => Box::new(BulkEngine(crate::machine_of(target))),
+            Stage::Native => Box::new(compiled(plain)?),
+            Stage::NativeMap => {
+                Box::new(Mapped::new(compiled(plain)?, compiled(plain.with_map(true))?, target))
+            }
+        })
+    }
+
+    /// The command that repeats a failure of `stage`, but for its file.
+    pub(super) fn replay(&self, stage: Stage) -> String {
+        let via =
+            if stage.is_compiled() && self.language == Language::Llvm { " --via llvm" } else { "" };
+        format!("samebits fuzz --target {} --stage {stage}{via} --replay", self.target.name())
+    }
+}

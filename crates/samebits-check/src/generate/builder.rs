@@ -1,0 +1,130 @@
+//! The state of one random kernel, and its signature.
+
+use std::collections::HashSet;
+
+use rand::RngExt;
+use rand::rngs::Xoshiro256PlusPlus;
+use samebits_graph::{Error, Expr, Graph, Literal, NodeId, Param};
+use samebits_target::Target;
+use samebits_types::{BOOL, ByteOrder, F32, F64, GLOBAL, Layout, ScalarMode, Type};
+
+use super::{Features, inputs};
+
+pub(super) struct Builder<'g> {
+    pub graph: &'g Graph,
+    pub rng: Xoshiro256PlusPlus,
+    pub features: Features,
+    /// The steps of the outermost block.
+    pub size: u32,
+    target: Option<&'g Target>,
+    /// The nodes that the target is known to have, with all that they use.
+    legal: HashSet<NodeId>,
+    /// A kernel keeps to a few elements and shapes, so that its values can meet.
+    elements: Vec<ScalarMode>,
+    shapes: Vec<Type>,
+    /// The values in scope.
+    pub pool: Vec<Expr<'g>>,
+    pub buffers: Vec<Expr<'g>>,
+    results: Vec<Type>,
+}
+
+impl<'g> Builder<'g> {
+    pub fn new(
+        graph: &'g Graph,
+        rng: Xoshiro256PlusPlus,
+        features: Features,
+        size: u32,
+        target: Option<&'g Target>,
+    ) -> Self {
+        let (legal, elements, shapes, pool, buffers, results) = Default::default();
+        Self { graph, rng, features, size, target, legal, elements, shapes, pool, buffers, results }
+    }
+
+    pub fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+        choices[self.rng.random_range(0..choices.len())]
+    }
+
+    pub fn one_in(&mut self, count: u32) -> bool {
+        self.rng.random_ratio(1, count)
+    }
+
+    pub fn ty(&mut self) -> Type {
+        let (shape, element) = (self.pick(&self.shapes.clone()), self.pick(&self.elements.clone()));
+        shape.with_element(element)
+    }
+
+    /// The order that an access or a bitcast states, if the kernel is portable.
+    pub fn order(&mut self) -> Option<ByteOrder> {
+        let is_portable = self.graph.attributes().layout() == Layout::Portable;
+        is_portable.then(|| self.pick(&[ByteOrder::Little, ByteOrder::Big]))
+    }
+
+    /// `value`, if the target has every node of it. Only a few of those are ever new.
+    pub fn legal(&mut self, value: Expr<'g>) -> Option<Expr<'g>> {
+        if let Some(target) = self.target.filter(|_| !self.legal.contains(&value.id())) {
+            value.operands().into_iter().try_for_each(|operand| self.legal(operand).map(drop))?;
+            target.has(&value.node(), self.graph.attributes()).then_some(())?;
+            self.legal.insert(value.id());
+        }
+        Some(value)
+    }
+
+    /// Builds the parameters and statements, and gives what is to be returned.
+    pub fn body(&mut self) -> Result<Vec<Expr<'g>>, Error> {
+        let types: Vec<ScalarMode> = ScalarMode::data_types()
+            .chain([F32.into(); 4])
+            .chain([F64.into(); 2])
+            .filter(|&element| self.target.is_none_or(|target| target.has_type(element)))
+            .collect();
+        if !types.is_empty() {
+            self.choose_types(&types);
+            self.signature();
+            self.block(0)?;
+        }
+        Ok(self.returned())
+    }
+
+    fn choose_types(&mut self, elements: &[ScalarMode]) {
+        self.elements = (0..self.rng.random_range(1..=3)).map(|_| self.pick(elements)).collect();
+        self.shapes = vec![BOOL.into()];
+        let (fixed, scalable) = (self.pick(&[1, 2, 3, 4, 4, 8, 16]), self.pick(&[2, 4, 8]));
+        let shapes = [
+            (Features::VECTORS, Type::fixed(BOOL, fixed)),
+            (Features::SCALABLE, Type::scalable(BOOL, scalable)),
+        ];
+        for (feature, shape) in shapes {
+            if self.features.contains(feature) && self.one_in(2) {
+                self.shapes.extend([shape, shape].into_iter().flatten());
+            }
+        }
+    }
+
+    fn signature(&mut self) {
+        for index in 0..self.rng.random_range(2..=4) {
+            let ty = self.ty();
+            let mut param = Param::new(format!("x{index}"), ty);
+            let [a, b] = [(); 2].map(|()| Literal::Bits(inputs::bits(&mut self.rng, ty.element())));
+            if self.one_in(3) {
+                let bounded = param.clone().with_bounds(a, b).or(param.clone().with_bounds(b, a));
+                param = bounded.unwrap_or(param);
+            }
+            let is_uniform = self.one_in(6);
+            self.pool.push(self.graph.add_param(if is_uniform { param.uniform() } else { param }));
+        }
+        if self.features.contains(Features::MEMORY) && !self.one_in(3) {
+            self.buffers = ["a", "b"].map(|name| self.graph.param(name, GLOBAL)).into();
+        }
+        self.results = (0..self.rng.random_range(1..5)).map(|_| self.ty()).collect();
+    }
+
+    /// The latest values that differ, so that most of the kernel is live.
+    pub fn returned(&mut self) -> Vec<Expr<'g>> {
+        let mut values: Vec<Expr<'g>> = Vec::new();
+        for ty in self.results.clone() {
+            let is_new = |value: &&Expr<'g>| value.ty() == ty && !values.contains(value);
+            let found = self.pool.iter().rev().find(is_new).copied();
+            values.push(found.unwrap_or_else(|| self.latest(ty)));
+        }
+        values
+    }
+}
