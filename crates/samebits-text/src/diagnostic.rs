@@ -30,10 +30,21 @@ impl Span {
 }
 
 /// An error that has not yet been joined with its source.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Fault {
     message: String,
     span: Span,
+}
+
+impl Fault {
+    pub fn span(&self) -> Span {
+        self.span
+    }
+
+    /// This error, with `context` before its message.
+    pub fn after(self, context: impl fmt::Display) -> Self {
+        Self { message: format!("{context}: {}", self.message), ..self }
+    }
 }
 
 /// Puts an error at a span.
@@ -79,6 +90,19 @@ impl ParseError {
             line: line.into(),
             range,
         }))
+    }
+
+    /// An error at `location`, from only the part of a source that begins at the byte `start`.
+    pub(crate) fn in_excerpt(
+        excerpt: &str,
+        start: usize,
+        location: Location,
+        fault: Fault,
+    ) -> Self {
+        let span = Span { start: fault.span.start - start, end: fault.span.end - start };
+        let mut error = Self::new(excerpt, Fault { span, ..fault });
+        error.0.location = location;
+        error
     }
 
     /// An error about the statement at `location` in `source`, such as one found by running it.

@@ -1,4 +1,4 @@
-//! Reads and prints the samebits text format, `.sb`.
+//! Reads and prints the samebits text format, `.sb`, and reads [LLVM IR](llvm).
 //!
 //! Printing a module and reading it again gives the same module, bit for bit.
 //!
@@ -17,6 +17,7 @@
 
 mod diagnostic;
 mod lexer;
+pub mod llvm;
 mod parse;
 mod precedence;
 mod print;

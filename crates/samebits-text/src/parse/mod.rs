@@ -29,6 +29,10 @@ pub fn parse(source: &str) -> Result<Module, ParseError> {
 
 /// Reads a module from the bytes of a file, which is UTF-8 apart from its comments.
 pub fn parse_bytes(bytes: &[u8]) -> Result<Module, ParseError> {
+    parse(&decoded(bytes)?)
+}
+
+pub(crate) fn decoded(bytes: &[u8]) -> Result<std::borrow::Cow<'_, str>, ParseError> {
     check_size(bytes)?;
     if matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0, _, 0, ..] | [_, 0, _, 0, ..]) {
         return Err(ParseError::new(
@@ -36,10 +40,10 @@ pub fn parse_bytes(bytes: &[u8]) -> Result<Module, ParseError> {
             Span::default().fault("this file is UTF-16; save it as UTF-8"),
         ));
     }
-    parse(&String::from_utf8_lossy(bytes))
+    Ok(String::from_utf8_lossy(bytes))
 }
 
-fn check_size(bytes: &[u8]) -> Result<(), ParseError> {
+pub(crate) fn check_size(bytes: &[u8]) -> Result<(), ParseError> {
     let too_large = || {
         Span::default().fault(format!("source text may be at most {} MiB", MAX_SOURCE_SIZE >> 20))
     };

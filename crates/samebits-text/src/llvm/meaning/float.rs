@@ -1,0 +1,206 @@
+//! Float arithmetic, and the choices that LLVM leaves open in it.
+
+use samebits_fpenv::{Denormal, FloatClass};
+use samebits_graph::{Expr, Op};
+use samebits_types::{BOOL, F64, I64, ScalarFloatMode};
+
+use super::lanes::Lanes;
+use super::logic::{and, bits, like, mask, not, or, pick, resized, retyped, spread};
+use super::{Builder, Site};
+use crate::llvm::Role;
+
+fn format_of(x: Expr<'_>) -> ScalarFloatMode {
+    x.element().float().expect("the caller checked that this is a float")
+}
+
+/// It looks at bits, so a subnormal is one in any mode.
+pub(super) fn is_in_class(x: Expr<'_>, classes: FloatClass) -> Expr<'_> {
+    let format = format_of(x);
+    let (all, infinity) = (retyped(x, format.bits_type()), format.exponent_mask());
+    let (magnitude, is_negative) = (all & (format.sign_mask() - 1), all.ge(format.sign_mask()));
+    // Each class ends where the next begins.
+    let ends = [
+        (FloatClass::ZERO, 1),
+        (FloatClass::SUBNORMAL, format.min_normal()),
+        (FloatClass::NORMAL, infinity),
+        (FloatClass::INFINITY, infinity + 1),
+        (FloatClass::SIGNALLING_NAN, format.quiet_nan()),
+        (FloatClass::QUIET_NAN, format.sign_mask()),
+    ];
+    let (mut start, mut result) = (0, like(is_negative, 0));
+    for (class, end) in ends {
+        let is_inside = || (magnitude - start).lt(end - start);
+        result = match classes & class {
+            none if none.is_empty() => result,
+            both if both == class => or(result, is_inside()),
+            one if FloatClass::NEGATIVE.contains(one) => or(result, is_inside() & is_negative),
+            _ => or(result, is_inside() & !is_negative),
+        };
+        start = end;
+    }
+    result
+}
+
+/// A float as an integer. The sign and payload of a NaN that arithmetic made are loose in it.
+pub(super) fn observed(x: Lanes<'_>) -> Lanes<'_> {
+    let Some(format) = x.data().format() else { return x };
+    let is_free = mask(and(x.computed, x.value.differs(x.value)), x.loose.ty());
+    let loose = or(x.loose, and(is_free, like(x.loose, !format.exponent_mask())));
+    Lanes { value: retyped(x.value, x.loose.element()), loose, computed: x.no_lanes(), ..x }
+}
+
+pub(super) fn computed<'g>(value: Expr<'g>, operands: &[Lanes<'g>]) -> Lanes<'g> {
+    let result = Lanes::derived(value, value.element().precision(), operands);
+    Lanes { computed: like(result.poison, 1), ..result }
+}
+
+/// Rounds half away from zero.
+fn round(x: Expr<'_>) -> Expr<'_> {
+    let whole = x.trunc();
+    (x - whole).abs().ge(0.5).select(whole + x.literal(1.0).copysign(x), whole)
+}
+
+impl<'g> Builder<'g> {
+    /// `first`, or in a model whichever of the two a new parameter says.
+    fn choose(&mut self, first: Expr<'g>, second: Expr<'g>, effect: &'static str) -> Expr<'g> {
+        if self.role.is_none() {
+            return first;
+        }
+        let shape = first.ty().with_element(BOOL);
+        let takes_second = self.graph.param(format!("choice{}", self.sites.len()), shape);
+        let are_nans = first.differs(first) & second.differs(second);
+        let differ = first.to_bits().differs(second.to_bits()) & !are_nans;
+        let matters = and(differ, spread(self.reached, shape));
+        self.sites.push(Site { span: self.at, effect, matters });
+        takes_second.select(second, first)
+    }
+
+    /// `x` through the output mode, if the graph has left that to us.
+    fn flushed(&self, x: Expr<'g>) -> Option<Expr<'g>> {
+        let zero = match self.optional_flush?.of(format_of(x)).output {
+            Denormal::PreserveSign => like(x, 0).copysign(x),
+            Denormal::PositiveZero => like(x, 0),
+            _ => return None,
+        };
+        Some(pick(is_in_class(x, FloatClass::SUBNORMAL), zero, x))
+    }
+
+    /// The result of an operation that can give a subnormal.
+    pub(super) fn output(&mut self, x: Expr<'g>) -> Expr<'g> {
+        self.flushed(x).map_or(x, |flushed| self.choose(flushed, x, "leaves its result unflushed"))
+    }
+
+    /// An op on floats of one type. There are as many as it takes.
+    pub fn arithmetic(&mut self, op: Op, operands: &[Lanes<'g>]) -> Lanes<'g> {
+        let values: Vec<Expr<'g>> = operands.iter().map(|x| x.value).collect();
+        let value = self.graph.try_apply(op, &values).expect("the caller checked the operands");
+        let value = match op {
+            Op::Floor | Op::Ceil | Op::Trunc | Op::Rint => value,
+            Op::Canonicalize => self.flushed(value).unwrap_or(value),
+            _ => self.output(value),
+        };
+        computed(value, operands)
+    }
+
+    /// `minnum` or `maxnum`. Of two zeros it may give either. LLVM's releases disagree on a
+    /// signalling NaN, so the original may pass that on too.
+    fn legacy_extreme(&mut self, is_max: bool, a: Lanes<'g>, b: Lanes<'g>) -> Lanes<'g> {
+        let (x, y) = (a.value, b.value);
+        let (wanted, opposite) = if is_max { (x.max(y), x.min(y)) } else { (x.min(y), x.max(y)) };
+        let mut other = x.equals(y).select(opposite, wanted);
+        if self.role == Some(Role::Original) {
+            let [x_signals, y_signals] = [x, y].map(|x| is_in_class(x, FloatClass::SIGNALLING_NAN));
+            other = (x_signals | y_signals).select(like(x, format_of(x).quiet_nan()), other);
+        }
+        let chosen = self.choose(wanted, other, "gives the other zero");
+        computed(self.output(chosen), &[a, b])
+    }
+
+    /// The intrinsic `name` on floats of one type, if there is one.
+    pub fn float_intrinsic(&mut self, name: &str, operands: &[Lanes<'g>]) -> Option<Lanes<'g>> {
+        let sign = |x: Lanes<'g>| like(x.loose, 1 << (x.width - 1));
+        let op = match (name, operands) {
+            ("fabs", &[a]) => {
+                return Some(Lanes {
+                    value: a.value.abs(),
+                    loose: and(a.loose, not(sign(a))),
+                    ..a
+                });
+            }
+            ("copysign", &[a, b]) => {
+                let loose = or(and(a.loose, not(sign(a))), and(observed(b).loose, sign(a)));
+                let result = Lanes::derived(a.value.copysign(b.value), a.width, operands);
+                return Some(Lanes { loose, computed: a.computed, ..result });
+            }
+            ("fmuladd", &[a, b, c]) => {
+                let unfused = self.output(a.value * b.value) + c.value;
+                let chosen = self.choose(unfused, a.value.fma(b.value, c.value), "is fused");
+                return Some(computed(self.output(chosen), operands));
+            }
+            ("minnum" | "maxnum", &[a, b]) => {
+                return Some(self.legacy_extreme(name == "maxnum", a, b));
+            }
+            ("round", &[a]) => return Some(computed(round(a.value), operands)),
+            ("minimumnum", _) => Op::Min,
+            ("maximumnum", _) => Op::Max,
+            ("nearbyint" | "roundeven", _) => Op::Rint,
+            ("sqrt" | "fma" | "minimum" | "maximum" | "canonicalize", _)
+            | ("floor" | "ceil" | "trunc" | "rint", _) => Op::from_name(name)?,
+            _ => Op::from_name(name).filter(|op| op.is_math())?,
+        };
+        (op.arity() == operands.len()).then(|| self.arithmetic(op, operands))
+    }
+
+    /// `x` times 2 to the power of the integer `exponent`, rounded once.
+    pub fn ldexp(&mut self, x: Lanes<'g>, exponent: Lanes<'g>) -> Lanes<'g> {
+        let power = |n: Expr<'g>| ((n + 1023) << 52).bitcast(F64);
+        let (n, format) = (resized(exponent.signed(), I64), format_of(x.value));
+        let value = if format == F64 {
+            // Steps down stop 53 bits short, so that only the last can round a result that is not 0.
+            let step = |(x, n): (Expr<'g>, Expr<'g>), _| {
+                let part = n.gt(1023).select(1023, n.lt(-1022).select(n.literal(-969), 0));
+                (x * power(part), n - part)
+            };
+            let (scaled, n) = (0..2).fold((x.value, n), step);
+            n.equals(0).select(scaled.canonicalize(), scaled * power(n.max(-1022).min(1023)))
+        } else {
+            (x.value.cast(F64) * power(n.max(-400).min(400))).cast(format)
+        };
+        computed(self.output(value), &[x, exponent])
+    }
+
+    pub fn class_test(&self, x: Lanes<'g>, classes: FloatClass) -> Lanes<'g> {
+        let tells_nans_apart =
+            classes.intersects(FloatClass::NAN) && !classes.contains(FloatClass::NAN);
+        let seen = if tells_nans_apart { observed(x) } else { x };
+        Lanes::derived(is_in_class(x.value, classes), 1, &[seen])
+    }
+
+    /// `fcmp`, if `predicate` is one of its own.
+    pub fn compare_floats(&self, predicate: &str, a: Lanes<'g>, b: Lanes<'g>) -> Option<Lanes<'g>> {
+        let (x, y) = (a.value, b.value);
+        let is_nan = |x: Expr<'g>| match x.constant() {
+            Some(value) => like(a.poison, format_of(x).is_nan(value).into()),
+            None => x.differs(x),
+        };
+        let value = match predicate {
+            "false" | "true" => bits(x, a.poison.ty(), (predicate == "true").into()),
+            "oeq" => x.equals(y),
+            "une" => x.differs(y),
+            "olt" => x.lt(y),
+            "ole" => x.le(y),
+            "ogt" => x.gt(y),
+            "oge" => x.ge(y),
+            "uge" => !x.lt(y),
+            "ugt" => !x.le(y),
+            "ule" => !x.gt(y),
+            "ult" => !x.ge(y),
+            "one" => x.lt(y) | x.gt(y),
+            "ueq" => !(x.lt(y) | x.gt(y)),
+            "uno" => or(is_nan(x), is_nan(y)),
+            "ord" => not(or(is_nan(x), is_nan(y))),
+            _ => return None,
+        };
+        Some(Lanes::derived(value, 1, &[a, b]))
+    }
+}
