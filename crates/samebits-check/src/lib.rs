@@ -19,6 +19,7 @@
 //! ```
 
 mod cross;
+pub mod diff;
 mod error;
 mod file_test;
 mod generate;

@@ -46,10 +46,12 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
     let emitter = Emitter::new(language, &options.destination.target)
         .with_lowering(options.destination.lowering())
         .with_mode_wrappers(options.wrap);
-    let output = emitter.emit(options.input.read()?.module.kernels())?;
+    let source = options.input.read()?;
+    let output = emitter.emit(source.module.kernels())?;
     if let Some(path) = &options.header {
         std::fs::write(path, output.header())
             .with_context(|| format!("cannot write {}", path.display()))?;
     }
-    Ok(out.write_all(output.source().as_bytes())?)
+    out.write_all(output.source().as_bytes())?;
+    source.check_complete()
 }

@@ -1,5 +1,6 @@
 //! The `samebits` command.
 
+mod diff;
 mod emit;
 mod inspect;
 mod options;
@@ -46,6 +47,11 @@ enum Command {
     /// Measure a kernel's error in ulp
     #[command(after_help = "Example:\n  samebits sweep sine.sb --against sin --target host")]
     Sweep(sweep::Options),
+    /// Look for an input on which two functions of the same name differ
+    #[command(
+        after_help = "Examples:\n  samebits opt wave.sb | samebits diff wave.sb -\n  samebits diff before.ll after.ll --optional-flush"
+    )]
+    Diff(diff::Options),
     /// Show an encoding's fields, class and canonical form
     #[command(
         after_help = "Examples:\n  samebits inspect f16 0.1\n  samebits inspect d64dpd 0x22380000000003ff --json"
@@ -72,6 +78,7 @@ fn dispatch(command: Command, out: &mut impl Write) -> Result<Verdict> {
         Command::Raise(options) => options.run(out)?,
         Command::Emit(options) => emit::run(&options, out)?,
         Command::Sweep(options) => return sweep::run(&options, out),
+        Command::Diff(options) => return diff::run(&options, out),
         Command::Inspect(options) => inspect::run(&options, out)?,
         Command::Targets => targets::run(out)?,
     }

@@ -22,7 +22,8 @@ fn print(
         None => error,
     };
     let module = source.module.try_map(|kernel| pass(kernel).map_err(located))?;
-    Ok(out.write_all(samebits::text::print(&module).as_bytes())?)
+    out.write_all(samebits::text::print(&module).as_bytes())?;
+    source.check_complete()
 }
 
 #[derive(clap::Args)]

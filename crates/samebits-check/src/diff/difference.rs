@@ -1,0 +1,217 @@
+//! An input on which two functions differ, explained.
+
+use std::fmt;
+
+use samebits_fpenv::DenormalMode;
+use samebits_graph::Param;
+use samebits_interp::{Argument, Outcome, Value};
+
+use super::Side;
+use super::side::{Pair, Prepared, is_set};
+use crate::buffer_params;
+
+/// The most bytes of a buffer that an explanation shows.
+const SHOWN_BYTES: usize = 32;
+
+/// What one function did on one call.
+#[derive(Clone, Debug)]
+pub struct Behaviour {
+    outcome: Option<Outcome>,
+    text: String,
+}
+
+/// An input on which two functions differ. It prints with the mode and both results.
+#[derive(Clone, Debug)]
+pub struct Difference {
+    arguments: Vec<Argument>,
+    params: [Vec<Param>; 2],
+    modes: [String; 2],
+    denormal: Option<DenormalMode>,
+    vscale: Option<u32>,
+    behaviours: [Behaviour; 2],
+}
+
+/// Bits and numbers, as `run` shows them.
+fn shown(value: &Value, poison: Option<&Value>) -> String {
+    let poison: Vec<u64> =
+        poison.map_or(vec![0; value.bits().len()], |lanes| lanes.bits().collect());
+    if !poison.contains(&0) {
+        return "poison".into();
+    }
+    let with_poison = |text: String| {
+        let lanes =
+            text.split(',').zip(&poison).map(|(lane, &is)| if is != 0 { "poison" } else { lane });
+        lanes.collect::<Vec<_>>().join(",")
+    };
+    format!("{} ({})", with_poison(format!("{value:x}")), with_poison(value.to_string()))
+}
+
+fn shown_bytes(bytes: &[u8], start: usize) -> String {
+    let end = bytes.len().min(start + SHOWN_BYTES);
+    format!(
+        "{}{}",
+        Argument::Buffer(bytes[start..end].to_vec()),
+        if end < bytes.len() { "…" } else { "" }
+    )
+}
+
+impl Behaviour {
+    /// `other` is what the other function did, and `chosen` has the choices that were made.
+    fn new(
+        function: &Prepared<'_>,
+        arguments: &[Argument],
+        outcome: &Outcome,
+        other: Option<&Outcome>,
+        chosen: &[bool],
+    ) -> Self {
+        let parts = function.parts(outcome.results());
+        let results = parts.values.iter().enumerate();
+        let mut items: Vec<String> =
+            results.map(|(index, value)| shown(value, parts.poison.get(index))).collect();
+        let names = buffer_params(function.plain.params(), arguments).map(Param::name);
+        for ((name, own), other) in
+            names.zip(outcome.buffers()).zip(other.map_or(&[][..], Outcome::buffers))
+        {
+            if !own.admits(other) || !other.admits(own) {
+                let start =
+                    own.bytes().iter().zip(other.bytes()).take_while(|(x, y)| x == y).count();
+                items.push(format!("{name}+{start} {}", shown_bytes(own.bytes(), start)));
+            }
+        }
+        let flags = outcome.raised().filter(|_| function.plain.attributes().is_strict());
+        items.extend(flags.map(|raised| format!("flags:{raised}")));
+        let mut text = match () {
+            () if parts.is_undefined() => "undefined behaviour".into(),
+            () if items.is_empty() => "returns".into(),
+            () => items.join(", "),
+        };
+        let choices = function.choices().iter().zip(chosen).zip(parts.matters);
+        let seconds = choices.filter(|&((_, &is_second), matters)| is_second && is_set(matters));
+        for (joint, ((choice, _), _)) in
+            [", if"].into_iter().chain(std::iter::repeat(" and")).zip(seconds)
+        {
+            text += &format!("{joint} {choice}");
+        }
+        let buffers = outcome.buffers().iter().map(|buffer| buffer.bytes().to_vec());
+        let is_defined = !parts.is_undefined() && !parts.poison.iter().any(is_set);
+        Self {
+            outcome: is_defined.then(|| Outcome::new(parts.values.to_vec(), buffers, flags)),
+            text,
+        }
+    }
+
+    /// Its results and buffers, unless it failed, gave poison or had undefined behaviour.
+    pub fn outcome(&self) -> Option<&Outcome> {
+        self.outcome.as_ref()
+    }
+}
+
+impl fmt::Display for Behaviour {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.text)
+    }
+}
+
+impl Difference {
+    /// `a` was run with its first choices, and `b` with `choices_of_b`.
+    pub(super) fn new(
+        pair: &Pair<'_>,
+        arguments: &[Argument],
+        a: &Outcome,
+        b: &Result<Outcome, samebits_interp::Error>,
+        choices_of_b: &[bool],
+    ) -> Self {
+        let mut of_a = Behaviour::new(&pair.a, arguments, a, b.as_ref().ok(), &[]);
+        if pair.a.parts(a.results()).matters.iter().any(is_set) {
+            of_a.text += ", and no other choice matches B either";
+        }
+        let of_b = match b {
+            Ok(b) => Behaviour::new(&pair.b, arguments, b, Some(a), choices_of_b),
+            Err(error) => Behaviour { outcome: None, text: format!("fails: {error}") },
+        };
+        Self {
+            arguments: arguments.to_vec(),
+            params: [&pair.a, &pair.b].map(|function| function.plain.params().to_vec()),
+            modes: [&pair.a, &pair.b].map(|function| mode_of(function, pair.denormal)),
+            denormal: pair.denormal,
+            vscale: pair.vscale,
+            behaviours: [of_a, of_b],
+        }
+    }
+
+    /// The input, in A's types.
+    pub fn arguments(&self) -> &[Argument] {
+        &self.arguments
+    }
+
+    /// The run-time mode, if either function has one.
+    pub fn denormal(&self) -> Option<DenormalMode> {
+        self.denormal
+    }
+
+    /// The vector length, if either function depends on it.
+    pub fn vscale(&self) -> Option<u32> {
+        self.vscale
+    }
+
+    /// What one side did.
+    pub fn behaviour(&self, side: Side) -> &Behaviour {
+        &self.behaviours[side as usize]
+    }
+
+    /// The input for one side, as [`parse_arguments`](crate::parse_arguments) reads it.
+    pub fn words(&self, side: Side) -> Vec<String> {
+        let buffers: Vec<&Param> =
+            buffer_params(&self.params[side as usize], &self.arguments).collect();
+        let word = |argument: &Argument| match argument {
+            Argument::Alias { buffer, offset } => {
+                format!("alias:{}+{offset}", buffers[*buffer].name())
+            }
+            Argument::Buffer(bytes) if bytes.iter().all(|&byte| byte == 0) => {
+                format!("zero:{}", bytes.len())
+            }
+            _ => argument.to_string(),
+        };
+        self.arguments.iter().map(word).collect()
+    }
+}
+
+impl fmt::Display for Difference {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let input = |((param, argument), word): ((&Param, &Argument), String)| match argument {
+            Argument::Value(value) => format!("{} = {}", param.name(), shown(value, None)),
+            Argument::Buffer(bytes) if word.starts_with("hex:") => {
+                format!("{} = {}", param.name(), shown_bytes(bytes, 0))
+            }
+            _ => format!("{} = {word}", param.name()),
+        };
+        let inputs: Vec<String> = self.params[0]
+            .iter()
+            .zip(&self.arguments)
+            .zip(self.words(Side::A))
+            .map(input)
+            .collect();
+        writeln!(
+            f,
+            "input:  {}",
+            if inputs.is_empty() { "none".into() } else { inputs.join(", ") }
+        )?;
+        match &self.modes {
+            [a, b] if a == b => writeln!(f, "mode:   {a}")?,
+            [a, b] => writeln!(f, "mode:   {a} in A, and {b} in B")?,
+        }
+        if let Some(vscale) = self.vscale {
+            writeln!(f, "vscale: {vscale}")?;
+        }
+        write!(f, "A:      {}\nB:      {}", self.behaviours[0], self.behaviours[1])
+    }
+}
+
+/// The denormal modes in force for `function`.
+fn mode_of(function: &Prepared<'_>, run_time: Option<DenormalMode>) -> String {
+    let stated = function.plain.attributes().denormals();
+    let modes = stated.resolve(run_time.unwrap_or_default());
+    let overrides = modes.overrides().map(|(format, mode)| format!(" ({format}: {mode})"));
+    let origin = if stated.is_dynamic() { " at run time" } else { "" };
+    format!("{}{}{origin}", modes.general(), overrides.collect::<String>())
+}

@@ -1,0 +1,162 @@
+//! Looks for an input on which two functions differ.
+//!
+//! Two kernels must give the same bits, apart from a machine's choice of NaN. If either function is
+//! LLVM IR, the question is whether B refines A: whether A may do everything that B may.
+//!
+//! ```
+//! use samebits_check::diff::{Diff, Verdict};
+//!
+//! let module = samebits_text::parse(
+//!     "fn zero(x: f16) -> f16 { return x + 0.0 }
+//!      fn minus_zero(x: f16) -> f16 { return x + -0.0 }
+//!      fn one(x: f16) -> f16 { return x * 1.0 }",
+//! )?;
+//! let [zero, minus_zero, one] = module.kernels() else { unreachable!() };
+//! assert_eq!(Diff::new().compare(minus_zero, one).to_string(), "same (exhaustive): 65536 calls");
+//!
+//! let Verdict::Differs(difference) = Diff::new().compare(zero, one) else { panic!() };
+//! assert_eq!(difference.arguments()[0].to_string(), "0x8000");
+//! # Ok::<(), samebits_text::ParseError>(())
+//! ```
+
+mod arbiter;
+mod difference;
+mod domain;
+mod filter;
+mod inputs;
+mod plan;
+mod search;
+mod side;
+mod verdict;
+mod wrap;
+
+use std::collections::HashMap;
+
+use samebits_fpenv::DenormalMode;
+
+pub use difference::{Behaviour, Difference};
+pub use side::{Candidate, Side};
+pub use verdict::{Coverage, Obstacle, Verdict};
+
+/// How to compare. The verdict does not depend on the number of threads.
+#[derive(Clone, Copy)]
+pub struct Diff<'a> {
+    samples: Option<u64>,
+    seed: u64,
+    denormal: Option<DenormalMode>,
+    vscale: Option<u32>,
+    optional_flush: bool,
+    step_limit: u64,
+    progress: &'a (dyn Fn(u64, u64) + Sync),
+}
+
+impl Default for Diff<'_> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<'a> Diff<'a> {
+    /// The steps that a call with a loop may take unless [`step_limit`](Self::step_limit) says.
+    pub const DEFAULT_STEP_LIMIT: u64 = 1 << 20;
+
+    /// Tries every input if there are at most 2^32, and else edge cases and samples.
+    pub fn new() -> Self {
+        Self {
+            samples: None,
+            seed: 0,
+            denormal: None,
+            vscale: None,
+            optional_flush: false,
+            step_limit: Self::DEFAULT_STEP_LIMIT,
+            progress: &|_, _| {},
+        }
+    }
+
+    /// Tries edge cases and `count` samples in each mode, unless there are no more inputs than that.
+    #[must_use]
+    pub fn samples(self, count: u64) -> Self {
+        Self { samples: Some(count), ..self }
+    }
+
+    /// Picks other samples.
+    #[must_use]
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Tries only this mode for `dynamic`, rather than all nine.
+    #[must_use]
+    pub fn denormal(self, mode: DenormalMode) -> Self {
+        Self { denormal: Some(mode), ..self }
+    }
+
+    /// Tries only this vector length.
+    #[must_use]
+    pub fn vscale(self, vscale: u32) -> Self {
+        Self { vscale: Some(vscale), ..self }
+    }
+
+    /// Lets LLVM IR leave a subnormal result unflushed, as LLVM does. Inputs must still be flushed,
+    /// and so must the result of `llvm.canonicalize`.
+    #[must_use]
+    pub fn optional_flush(self, optional_flush: bool) -> Self {
+        Self { optional_flush, ..self }
+    }
+
+    /// Leaves out an input on which a loop takes more steps than this.
+    #[must_use]
+    pub fn step_limit(self, steps: u64) -> Self {
+        Self { step_limit: steps, ..self }
+    }
+
+    /// Reports the inputs done and planned for the function in hand.
+    #[must_use]
+    pub fn progress(self, progress: &'a (dyn Fn(u64, u64) + Sync)) -> Self {
+        Self { progress, ..self }
+    }
+
+    /// Compares two functions, whatever their names, on all cores.
+    pub fn compare<'c>(&self, a: impl Into<Candidate<'c>>, b: impl Into<Candidate<'c>>) -> Verdict {
+        plan::compare(self, [a.into(), b.into()]).unwrap_or_else(Verdict::NotChecked)
+    }
+
+    /// Pairs functions by name, and compares each pair when the iterator comes to it. Those that
+    /// only `b` has come last.
+    pub fn compare_all<'c>(
+        self,
+        a: impl IntoIterator<Item: Into<Candidate<'c>>>,
+        b: impl IntoIterator<Item: Into<Candidate<'c>>>,
+    ) -> impl Iterator<Item = (&'c str, Verdict)> {
+        let mut unpaired: Vec<Option<Candidate<'c>>> =
+            b.into_iter().map(|b| Some(b.into())).collect();
+        let a: Vec<Candidate<'c>> = a.into_iter().map(Into::into).collect();
+        // A `.sb` file cannot spell every name that LLVM can.
+        let is_mixed =
+            a.iter().chain(unpaired.iter().flatten()).any(|function| !function.is_llvm());
+        let key = |function: Candidate<'c>| match function.kernel() {
+            Ok(kernel) if is_mixed => kernel.name(),
+            _ => function.name(),
+        };
+        let places: HashMap<&str, usize> =
+            unpaired.iter().flatten().map(|&b| key(b)).zip(0..).collect();
+        let mut partner = |a| places.get(key(a)).and_then(|&place| unpaired[place].take());
+        let mut pairs: Vec<_> = a.into_iter().map(|a| (a, partner(a).ok_or(Side::A))).collect();
+        pairs.extend(unpaired.into_iter().flatten().map(|b| (b, Err(Side::B))));
+        pairs.into_iter().map(move |(function, partner)| {
+            let verdict = match partner {
+                Ok(partner) => self.compare(function, partner),
+                Err(side) => Verdict::NotChecked(Obstacle::Unpaired(side)),
+            };
+            (function.name(), verdict)
+        })
+    }
+}
+
+impl std::fmt::Debug for Diff<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let mut fields = f.debug_struct("Diff");
+        fields.field("samples", &self.samples).field("seed", &self.seed);
+        fields.field("optional_flush", &self.optional_flush).finish_non_exhaustive()
+    }
+}
