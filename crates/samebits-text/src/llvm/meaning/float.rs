@@ -2,7 +2,7 @@
 
 use samebits_fpenv::{Denormal, FloatClass};
 use samebits_graph::{Expr, Op};
-use samebits_types::{BOOL, F64, I64, ScalarFloatMode};
+use samebits_types::{BOOL, F64, I64, ScalarFloatMode, U64};
 
 use super::lanes::Lanes;
 use super::logic::{and, bits, like, mask, not, or, pick, resized, retyped, spread};
@@ -58,6 +58,29 @@ pub(super) fn computed<'g>(value: Expr<'g>, operands: &[Lanes<'g>]) -> Lanes<'g>
 fn round(x: Expr<'_>) -> Expr<'_> {
     let whole = x.trunc();
     (x - whole).abs().ge(0.5).select(whole + x.literal(1.0).copysign(x), whole)
+}
+
+/// `x` times 2 to the power of the `i64` `n`, rounded once.
+fn scaled<'g>(x: Expr<'g>, n: Expr<'g>) -> Expr<'g> {
+    let power = |n: Expr<'g>| ((n + 1023) << 52).bitcast(F64);
+    if format_of(x) != F64 {
+        return (x.cast(F64) * power(n.max(-400).min(400))).cast(format_of(x));
+    }
+    // Steps down stop 53 bits short, so that only the last can round a result that is not 0.
+    let step = |(x, n): (Expr<'g>, Expr<'g>), _| {
+        let part = n.gt(1023).select(1023, n.lt(-1022).select(n.literal(-969), 0));
+        (x * power(part), n - part)
+    };
+    let (x, n) = (0..2).fold((x, n), step);
+    n.equals(0).select(x.canonicalize(), x * power(n.max(-1022).min(1023)))
+}
+
+/// The significand of a finite float, and the biased exponent that goes with it, as `u64`.
+fn unpacked(x: Expr<'_>) -> (Expr<'_>, Expr<'_>) {
+    let (magnitude, fraction_bits) =
+        (resized(x.abs().to_bits(), U64), format_of(x).fraction_bits());
+    let exponent = (magnitude >> fraction_bits).max(1);
+    (magnitude - ((exponent - 1) << fraction_bits), exponent)
 }
 
 impl<'g> Builder<'g> {
@@ -146,27 +169,36 @@ impl<'g> Builder<'g> {
             ("nearbyint" | "roundeven", _) => Op::Rint,
             ("sqrt" | "fma" | "minimum" | "maximum" | "canonicalize", _)
             | ("floor" | "ceil" | "trunc" | "rint", _) => Op::from_name(name)?,
-            _ => Op::from_name(name).filter(|op| op.is_math())?,
+            ("exp2" | "log2" | "sin" | "cos" | "exp" | "log" | "tanh" | "pow", _) => {
+                Op::from_name(name)?
+            }
+            _ => return None,
         };
         (op.arity() == operands.len()).then(|| self.arithmetic(op, operands))
     }
 
-    /// `x` times 2 to the power of the integer `exponent`, rounded once.
     pub fn ldexp(&mut self, x: Lanes<'g>, exponent: Lanes<'g>) -> Lanes<'g> {
-        let power = |n: Expr<'g>| ((n + 1023) << 52).bitcast(F64);
-        let (n, format) = (resized(exponent.signed(), I64), format_of(x.value));
-        let value = if format == F64 {
-            // Steps down stop 53 bits short, so that only the last can round a result that is not 0.
-            let step = |(x, n): (Expr<'g>, Expr<'g>), _| {
-                let part = n.gt(1023).select(1023, n.lt(-1022).select(n.literal(-969), 0));
-                (x * power(part), n - part)
-            };
-            let (scaled, n) = (0..2).fold((x.value, n), step);
-            n.equals(0).select(scaled.canonicalize(), scaled * power(n.max(-1022).min(1023)))
-        } else {
-            (x.value.cast(F64) * power(n.max(-400).min(400))).cast(format)
-        };
+        let value = scaled(x.value, resized(exponent.signed(), I64));
         computed(self.output(value), &[x, exponent])
+    }
+
+    /// `frem`, by long division of the significands. It is exact.
+    pub fn remainder(&mut self, a: Lanes<'g>, b: Lanes<'g>) -> Lanes<'g> {
+        let (x, y, format) = (a.value, b.value, format_of(a.value));
+        let [(dividend, high), (divisor, low)] = [x, y].map(unpacked);
+        let room = u64::from(64 - format.significand_bits());
+        let step = |(rest, gap): (Expr<'g>, Expr<'g>), _| {
+            let shift = gap.min(room);
+            ((rest << shift) % divisor, gap - shift)
+        };
+        let widest_gap = format.exponent_mask() >> format.fraction_bits();
+        let (rest, _) = (0..widest_gap.div_ceil(room)).fold((dividend, high - low), step);
+        let unit = retyped(low, I64) - format.exponent_bias() - format.fraction_bits();
+        let reduced = scaled(rest.cast(format).copysign(x), unit);
+        // These comparisons read through the input mode.
+        let is_valid = x.abs().lt(f64::INFINITY) & y.abs().gt(0);
+        let value = x.abs().lt(y.abs()).select(x.canonicalize(), reduced);
+        computed(self.output(is_valid.select(value, like(x, format.quiet_nan()))), &[a, b])
     }
 
     pub fn class_test(&self, x: Lanes<'g>, classes: FloatClass) -> Lanes<'g> {

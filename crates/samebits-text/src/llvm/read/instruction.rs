@@ -66,6 +66,10 @@ impl<'s, 'g> Reader<'s, 'g> {
                 let op = Op::from_name(&opcode.text[1..]).ok_or_else(|| opcode.unsupported())?;
                 self.build.arithmetic(op, &operands)
             }
+            "frem" => {
+                let [a, b] = self.pair(opcode, true, is_constant)?;
+                self.build.remainder(a, b)
+            }
             "fneg" => {
                 let x = self.number(opcode, true)?;
                 Lanes { value: -x.value, ..x }
