@@ -2,12 +2,15 @@
 //! as `.ci/run` does.
 
 mod common;
+mod diff;
 mod emitted;
 mod engines;
 mod files;
 mod graph;
 mod layering;
 mod legalize;
+mod llvm_meaning;
+mod llvm_reader;
 mod machines;
 mod math;
 mod memory;

@@ -110,7 +110,10 @@ fn stages(diff: &Diff<'_>, search: &Search<'_>) -> (Vec<(Stage, u64)>, Option<u6
     (vec![(Stage::Edges, edges), (Stage::Short, short), (Stage::Samples, samples - short)], all)
 }
 
-pub(super) fn compare<'c>(diff: &Diff<'_>, [a, b]: [Candidate<'c>; 2]) -> Result<Verdict, Obstacle> {
+pub(super) fn compare<'c>(
+    diff: &Diff<'_>,
+    [a, b]: [Candidate<'c>; 2],
+) -> Result<Verdict, Obstacle> {
     let prepare = |mode: Option<DenormalMode>| -> Result<_, Obstacle> {
         let prepare = |function: Candidate<'c>, side| {
             function.prepare(side, mode.unwrap_or_default(), diff.optional_flush)
@@ -140,6 +143,8 @@ pub(super) fn compare<'c>(diff: &Diff<'_>, [a, b]: [Candidate<'c>; 2]) -> Result
     if let Some(difference) = tally.difference.take() {
         return Ok(Verdict::Differs(difference));
     }
+    let choices = pairs.iter().map(|pair| pair.b.choices().len() as u64);
+    let sampled_choices = choices.filter(|&count| count > 2).max().unwrap_or(0);
     let Tally { calls, open, refused, over_limit, undecided, excuse, .. } = tally;
     match (undecided, calls) {
         (Some(arguments), _) => Err(Obstacle::Undecided(arguments)),
@@ -153,6 +158,7 @@ pub(super) fn compare<'c>(diff: &Diff<'_>, [a, b]: [Candidate<'c>; 2]) -> Result
             open,
             refused,
             over_limit,
+            sampled_choices,
             modes,
             vscales,
         })),

@@ -27,6 +27,8 @@ pub struct Coverage {
     pub(super) open: u64,
     pub(super) refused: u64,
     pub(super) over_limit: u64,
+    /// The choices of B, if they are too many to be made in every way.
+    pub(super) sampled_choices: u64,
     pub(super) modes: Vec<DenormalMode>,
     pub(super) vscales: Vec<u32>,
 }
@@ -116,6 +118,7 @@ impl fmt::Display for Coverage {
             (self.open, "of them leave B free"),
             (self.refused, "more were bad accesses in A"),
             (self.over_limit, "more went over the step limit"),
+            (self.sampled_choices, "choices of B were made in only 4 ways"),
         ];
         notes
             .iter()

@@ -1,6 +1,9 @@
 //! The command, as a user runs it.
 #![cfg(feature = "cli")]
 
+mod diff;
+mod folder;
+
 use std::io::Write;
 use std::process::{Command, Stdio};
 
