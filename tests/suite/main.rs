@@ -2,6 +2,7 @@
 //! as `.ci/run` does.
 
 mod common;
+mod correct;
 mod diff;
 mod emitted;
 mod engines;
@@ -15,6 +16,7 @@ mod machines;
 mod math;
 mod memory;
 mod optimizer;
+mod powers;
 mod sweeps;
 mod targets;
 mod vectors;
