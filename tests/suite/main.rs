@@ -1,6 +1,7 @@
 //! The tests that span crates. Those that need more than a C compiler are ignored unless asked for,
 //! as `.ci/run` does.
 
+mod campaigns;
 mod common;
 mod correct;
 mod diff;
@@ -17,6 +18,7 @@ mod math;
 mod memory;
 mod optimizer;
 mod powers;
+mod sweep_subjects;
 mod sweeps;
 mod targets;
 mod vectors;

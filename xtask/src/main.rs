@@ -3,6 +3,11 @@
 mod bench;
 mod coefficients;
 mod cross;
+
+// `cargo xtask verify` is `samebits verify`, in a release build of this checkout.
+#[path = "../../crates/samebits/src/bin/samebits/campaign.rs"]
+mod campaign;
+#[path = "../../crates/samebits/src/bin/samebits/verify.rs"]
 mod verify;
 
 use std::path::Path;
@@ -15,6 +20,7 @@ use clap::Parser;
 #[command(bin_name = "cargo xtask")]
 enum Task {
     /// Show that lowered math is under 1 ulp on every f32 input, and check the rules
+    #[command(after_help = "Example:\n  cargo xtask verify --quick")]
     Verify(verify::Options),
     /// Run every file test through real compilers on every instruction set, against the interpreter
     Cross(cross::Options),
@@ -30,7 +36,7 @@ fn workspace() -> &'static Path {
 
 fn main() -> ExitCode {
     let passed = match Task::parse() {
-        Task::Verify(options) => verify::run(&options),
+        Task::Verify(options) => verify::run(&options, &mut std::io::stdout()),
         Task::Cross(options) => cross::run(&options),
         Task::Bench(options) => bench::run(&options),
         Task::Coefficients(options) => coefficients::run(&options),

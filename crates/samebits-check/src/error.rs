@@ -34,6 +34,9 @@ pub enum Error {
     /// A compiler or the compiled code failed, crashed or took too long.
     #[error("{0}")]
     Tool(String),
+    /// A saved report cannot be read, or cannot be merged with the others.
+    #[error("{0}")]
+    Report(String),
     /// A temporary file could not be written or read.
     #[error("a temporary file cannot be used: {0}")]
     Io(#[from] std::io::Error),

@@ -1,7 +1,7 @@
 //! Ulp sweeps, native runs and differential tests.
 //!
 //! A [`Sweep`] measures how far a kernel is from a true function, on every input if it has at most
-//! 32 bits. Its [`Oracle`](Function::error) shares no code with the lowerings that it checks.
+//! 32 bits. Its [oracle](Function::error) shares no code with the lowerings that it checks.
 //!
 //! ```
 //! use samebits_check::{Function, Sweep};
@@ -18,6 +18,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+pub mod campaign;
 mod cross;
 pub mod diff;
 mod error;
@@ -35,10 +36,10 @@ pub use error::Error;
 pub use file_test::{Case, FileTest};
 pub use generate::{Features, Inputs, random_kernel};
 pub use native::{Native, NativeFunction, Session, Toolchain};
-pub use oracle::{Function, UlpError};
+pub use oracle::{Comparison, Function, Metric, Oracle, UlpError};
 pub use rules::{Counterexample, RuleReport, check_rule};
-pub use sweep::{Report, Subject, Sweep, Worst};
-pub use verify::{Claim, Effort};
+pub use sweep::{LibraryFunction, PrimitiveFloat, Report, Subject, Sweep, Worst};
+pub use verify::{Claim, Depth, Effort, Verification, VerifyReport};
 pub use words::{buffer_params, parse_arguments, parse_bit_pattern};
 
 /// The simulated machine of `target`: its byte order, and its rules for tininess and NaNs.

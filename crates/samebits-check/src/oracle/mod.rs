@@ -4,10 +4,12 @@
 //! side of it the true value lies, and must agree with it to half a last place.
 
 mod constants;
+mod custom;
 mod double;
 mod position;
 mod power;
 mod series;
+mod standard;
 
 use std::fmt;
 use std::str::FromStr;
@@ -16,11 +18,12 @@ use samebits_fpenv::{DenormalMode, Float};
 use samebits_graph::Op;
 
 pub(crate) use constants::two_over_pi;
+pub use custom::{Comparison, Metric, Oracle};
 pub(crate) use double::scaled;
 pub use position::UlpError;
+pub(crate) use standard::Standard;
 
 use crate::Error;
-use position::Truth;
 
 /// A real function that results can be measured against.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -98,12 +101,7 @@ impl Function {
         else {
             return Err(Error::Signature(format!("`{self}` takes {} arguments", self.arity())));
         };
-        let read = |x: Float| {
-            let value =
-                Float::from_bits(x.format(), mode.input.flush(x.format(), x.bits())).to_f64();
-            if value.is_nan() { f64::NAN } else { value }
-        };
-        Ok(Truth::of(self, [x, y].map(read), x.format())?.distance(x.format(), result, mode.output))
+        Ok(Standard::Known(self).compare([x, y], result, mode)?.error())
     }
 
     /// The f64 nearest to the true value of a function of one argument.

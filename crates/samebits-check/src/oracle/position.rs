@@ -16,6 +16,10 @@ pub struct UlpError {
 }
 
 impl UlpError {
+    pub(crate) fn new(ulps: f64, correct: u64, is_correct: bool) -> Self {
+        Self { ulps, correct, is_correct }
+    }
+
     /// The distance along the format's ordered line of values, on which neighbours are 1 apart. So it
     /// is under 1 exactly if the result is one of the two values that bracket the true one.
     ///
@@ -78,30 +82,43 @@ fn residual(function: Function, x: [f64; 2], nearest: f64) -> Result<f64, Error>
     }
 }
 
+fn is_special(x: [f64; 2]) -> bool {
+    x.iter().any(|&x| x == 0.0 || !x.is_finite())
+}
+
 impl Truth {
-    /// A function of one argument is given it twice.
-    pub fn of(function: Function, x: [f64; 2], format: ScalarFloatMode) -> Result<Self, Error> {
-        let value = function.nearest_at(x);
+    /// `value` is the f64 nearest to `function` of `x`. A function of one argument is given it twice.
+    pub fn of(
+        function: Function,
+        x: [f64; 2],
+        value: f64,
+        format: ScalarFloatMode,
+    ) -> Result<Self, Error> {
         let is_log_of_one = x[0] == 1.0 && value == 0.0;
-        if x.iter().any(|&x| x == 0.0 || !x.is_finite()) || value.is_nan() || is_log_of_one {
-            let exact = Float::from_f64(format, value).bits();
-            let is_number = value != 0.0 && value.is_finite();
-            return Ok(if is_number {
-                Self::Number {
-                    negative: value < 0.0,
-                    nearest: format.with_sign(exact, false),
-                    offset: 0.0,
-                }
-            } else {
-                Self::Special(exact)
-            });
+        if is_log_of_one {
+            return Ok(Self::Special(0));
+        }
+        // At a zero, an infinity or a NaN, our functions are exact.
+        let residual = || if is_special(x) { Ok(0.0) } else { residual(function, x, value) };
+        Self::near(x, value, format, residual)
+    }
+
+    /// The true value at `x`, whose magnitude is `residual` steps of f64 above that of `value`.
+    pub fn near(
+        x: [f64; 2],
+        value: f64,
+        format: ScalarFloatMode,
+        residual: impl Fn() -> Result<f64, Error>,
+    ) -> Result<Self, Error> {
+        if value.is_nan() || (is_special(x) && (value == 0.0 || value.is_infinite())) {
+            return Ok(Self::Special(Float::from_f64(format, value).bits()));
         }
         let negative = value.is_sign_negative();
         if format == F64 {
             return Ok(Self::Number {
                 negative,
                 nearest: value.abs().to_bits(),
-                offset: residual(function, x, value)?,
+                offset: residual()?,
             });
         }
         let overflow = Self::Number { negative, nearest: format.max_finite() + 1, offset: 0.0 };
@@ -115,10 +132,8 @@ impl Truth {
         let mut offset = steps - steps.round_ties_even();
         // Elsewhere the f64 is on the same side of every value and midpoint as the true value.
         if offset == 0.0 || offset.abs() == 0.5 {
-            offset = add_keeping_side(
-                offset,
-                scaled(residual(function, x, value)?, format.fraction_bits() as i32 - 52),
-            );
+            offset =
+                add_keeping_side(offset, scaled(residual()?, format.fraction_bits() as i32 - 52));
         }
         if offset.abs() > 0.5 {
             (nearest, offset) =

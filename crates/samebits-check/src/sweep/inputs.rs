@@ -10,29 +10,57 @@ use samebits_fpenv::Float;
 use samebits_graph::Bounds;
 use samebits_types::ScalarFloatMode;
 
-use crate::Function;
 use crate::oracle::{scaled, two_over_pi};
+use crate::{Error, Function};
 
 /// The inputs that a kernel admits, as runs of consecutive bits.
 pub(super) struct Domain {
     pub format: ScalarFloatMode,
     pub runs: Vec<RangeInclusive<u64>>,
+    /// The bits of the least and the greatest, unless it has every encoding.
+    limits: Option<[u64; 2]>,
 }
 
 impl Domain {
     pub fn new(format: ScalarFloatMode, bounds: Option<Bounds>) -> Self {
-        let Some(bounds) = bounds else {
-            return Self { format, runs: vec![0..=format.bits_type().mask()] };
-        };
-        let (low, high, sign) =
-            (format.rank(bounds.low()), format.rank(bounds.high()), format.sign_mask());
+        match bounds {
+            Some(bounds) => Self::between(format, [bounds.low(), bounds.high()]),
+            None => Self { format, runs: vec![0..=format.bits_type().mask()], limits: None },
+        }
+    }
+
+    fn between(format: ScalarFloatMode, limits: [u64; 2]) -> Self {
+        let ([low, high], sign) = (limits.map(|bits| format.rank(bits)), format.sign_mask());
         let least_negative = if format.has_negative_zero() { 0 } else { 1 };
         let sides = [(0, low.max(0), high), (sign, (-high).max(least_negative), -low)];
         let runs = sides
             .into_iter()
             .filter(|(_, from, to)| from <= to)
             .map(|(sign, from, to)| sign | from as u64..=sign | to as u64);
-        Self { format, runs: runs.collect() }
+        Self { format, runs: runs.collect(), limits: Some(limits) }
+    }
+
+    /// Its part in `range`, whose ends are rounded to the format. It is an error if there is none.
+    pub fn within(self, range: Option<[f64; 2]>) -> Result<Self, Error> {
+        let Some([low, high]) = range else { return Ok(self) };
+        let format = self.format;
+        let [least, greatest] = self.range().unwrap_or([f64::NEG_INFINITY, f64::INFINITY]);
+        if !(low <= high && low <= greatest && high >= least) {
+            let bounds = self.limits.map(|_| format!(" within [{least:?}, {greatest:?}]"));
+            let bounds = bounds.unwrap_or_default();
+            return Err(Error::Signature(format!("no input{bounds} is from {low:?} to {high:?}")));
+        }
+        let rounded = |end: f64| match Float::from_f64(format, end).bits() {
+            // This is what a format without infinities overflows to.
+            bits if format.is_nan(bits) => format.with_sign(format.max_finite(), end < 0.0),
+            bits => bits,
+        };
+        Ok(Self::between(format, [low.max(least), high.min(greatest)].map(rounded)))
+    }
+
+    /// The least and the greatest, unless it has every encoding.
+    pub fn range(&self) -> Option<[f64; 2]> {
+        Some(self.limits?.map(|bits| Float::from_bits(self.format, bits).to_f64()))
     }
 
     pub fn size(&self) -> u128 {

@@ -1,4 +1,4 @@
-//! Sharing the inputs of a sweep among threads.
+//! Sharing the inputs of a sweep among shards and threads.
 
 use std::ops::RangeInclusive;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -11,13 +11,21 @@ use super::estimate::BLOCK;
 use super::filter::Filter;
 use super::inputs::Domain;
 use super::pairs::{self, Screen};
-use super::report::{Tally, Worst};
+use super::profile::{Axis, LEAST_VISIBLE_ULPS, Profile};
+use super::report::Results;
+use super::tally::{Tally, Worst};
 use super::{Subject, Sweep};
-use crate::Error;
+use crate::campaign::json::Number;
+use crate::{Error, Function};
 
-/// The consecutive inputs that one task takes, and the samples.
+/// The most consecutive inputs that one task takes, and the samples.
 const RUN_TASK: u64 = 1 << 21;
 const SAMPLE_TASK: u64 = 1 << 14;
+/// Fewer inputs are cut into shorter runs, to make about this many tasks.
+const TASKS: u64 = 1 << 11;
+
+/// Its samples and hard cases cover every size, so they serve for a function that we do not know.
+const GENERIC: Function = Function::Tanh;
 
 /// The arguments of one call. A function of one has it twice.
 type Call = [u64; 2];
@@ -30,6 +38,7 @@ pub(super) struct Job<'a> {
     mode: DenormalMode,
     /// The bits of the largest error that any thread has seen.
     worst: AtomicU64,
+    profile: Option<Profile>,
     done: AtomicU64,
 }
 
@@ -42,88 +51,129 @@ fn twice(inputs: impl IntoIterator<Item = u64>) -> Vec<Call> {
 }
 
 impl<'a> Job<'a> {
-    pub fn new(
-        sweep: Sweep<'a>,
-        domains: impl Iterator<Item = Domain>,
-        mode: DenormalMode,
-    ) -> Self {
-        let (domains, [worst, done]) = (Vec::from_iter(domains), [0; 2].map(AtomicU64::new));
-        Self { sweep, format: domains[0].format, domains, mode, worst, done }
+    pub fn new(sweep: Sweep<'a>, domains: Vec<Domain>, mode: DenormalMode) -> Self {
+        let (format, [worst, done]) = (domains[0].format, [0; 2].map(AtomicU64::new));
+        let axis = Axis::new(format, domains[0].range().map(|ends| ends.map(Number)));
+        let floor = if sweep.metric.is_none() { LEAST_VISIBLE_ULPS } else { 0.0 };
+        let profile = sweep.profile.then(|| Profile::new(axis, floor));
+        Self { sweep, format, domains, mode, worst, profile, done }
     }
 
-    /// The number of inputs.
+    pub fn finish(self, tally: Tally) -> Results {
+        Results { tally, profile: self.profile.map_or(Vec::new(), Profile::finish) }
+    }
+
+    /// The number of inputs, in all shards.
     pub fn size(&self) -> u128 {
         self.domains.iter().map(Domain::size).fold(1, u128::saturating_mul)
     }
 
+    /// The function, if results can be screened by their distance in ulps from estimates of it.
+    fn screened(&self) -> Option<Function> {
+        self.sweep.standard.function().filter(|_| self.sweep.metric.is_none())
+    }
+
     fn samples(&self, seed: u64, count: u64) -> Vec<Call> {
+        let (function, count) = (self.sweep.standard.function(), count as usize);
         match &self.domains[..] {
-            [bases, exponents] => pairs::samples([bases, exponents], seed, count as usize),
-            domains => twice(domains[0].samples(self.sweep.function, seed, count as usize)),
+            [bases, exponents] if function.is_some() => {
+                pairs::samples([bases, exponents], seed, count)
+            }
+            [x, y] => {
+                // Samples take turns by kind, and each kind should meet the others.
+                let mut second = y.samples(GENERIC, !seed, count);
+                second[..count / 2].reverse();
+                x.samples(GENERIC, seed, count).into_iter().zip(second).map(Call::from).collect()
+            }
+            domains => twice(domains[0].samples(function.unwrap_or(GENERIC), seed, count)),
         }
     }
 
-    pub fn sampled(&self, subject: &impl Subject, count: u64) -> Result<Tally, Error> {
+    /// What this shard found, and the number of inputs in all shards.
+    pub fn sampled(&self, subject: &impl Subject, count: u64) -> Result<(Tally, u64), Error> {
+        let (shard, function) = (self.sweep.shard, self.sweep.standard.function());
         let hard_cases = match &self.domains[..] {
             [bases, exponents] => pairs::hard_cases([bases, exponents]),
-            domains => twice(domains[0].hard_cases(self.sweep.function)),
+            domains => twice(domains[0].hard_cases(function.unwrap_or(GENERIC))),
         };
         let total = count.saturating_add(hard_cases.len() as u64);
+        let own: Vec<Call> =
+            shard.tasks(hard_cases.len() as u64).map(|case| hard_cases[case as usize]).collect();
         let samples = |task: u64| {
             let seed = self.sweep.seed.rotate_left(32) ^ task;
             self.samples(seed, SAMPLE_TASK.min(count - task * SAMPLE_TASK))
         };
-        let hard_cases = hard_cases.par_chunks(SAMPLE_TASK as usize).map(<[Call]>::to_vec);
-        let batches =
-            hard_cases.chain((0..count.div_ceil(SAMPLE_TASK)).into_par_iter().map(samples));
-        merge(batches.map_with(subject.clone(), |subject, calls| {
-            self.listed(subject, &calls).inspect(|tally| self.advance(tally, total))
-        }))
+        let hard_cases = own.par_chunks(SAMPLE_TASK as usize).map(<[Call]>::to_vec);
+        let tasks = shard.tasks(count.div_ceil(SAMPLE_TASK)).par_bridge();
+        let tally = merge(
+            hard_cases.chain(tasks.map(samples)).map_with(subject.clone(), |subject, calls| {
+                self.listed(subject, &calls).inspect(|it| self.advance(it, total))
+            }),
+        )?;
+        Ok((tally, total))
     }
 
     pub fn exhaustive(&self, subject: &impl Subject) -> Result<Tally, Error> {
-        // The filters work best with a good guess at the worst error. The guess is not counted.
-        self.listed(&mut subject.clone(), &self.samples(0, SAMPLE_TASK))?;
+        // A task is a run of inputs, or one base with a run of exponents.
+        let length = (self.size() as u64 / TASKS).next_power_of_two().clamp(BLOCK as u64, RUN_TASK);
+        let is_own = |first: u64| {
+            self.sweep.shard.owns(if self.domains.len() == 1 { first / length } else { first })
+        };
+        // The filters work best with a good guess at the worst error. The guess is not counted, and
+        // it must come from this shard, whose own worst case it would otherwise hide.
+        let mut guesses = self.samples(0, SAMPLE_TASK);
+        guesses.retain(|call| is_own(call[0]));
+        if !guesses.is_empty() {
+            self.listed(&mut subject.clone(), &guesses)?;
+        }
 
         let advance = |tally: &Tally| self.advance(tally, self.size() as u64);
         let pieces = |domain: &Domain| -> Vec<RangeInclusive<u64>> {
-            domain.runs.iter().flat_map(|run| aligned_pieces(run.clone(), RUN_TASK)).collect()
+            domain.runs.iter().flat_map(|run| aligned_pieces(run.clone(), length)).collect()
         };
         // Tasks are handed out in order, so that threads share the cheap and the costly ranges.
         if let [bases, exponents] = &self.domains[..] {
-            let (screen, runs) = (Screen::new(self.format, self.mode), pieces(exponents));
-            let bases = bases.runs.iter().cloned().flatten();
+            let screen = self.screened().and_then(|_| Screen::new(self.format, self.mode));
+            let runs = pieces(exponents);
+            let bases = bases.runs.iter().cloned().flatten().filter(|&x| is_own(x));
             let tasks = bases.flat_map(|x| runs.iter().map(move |run| (x, run.clone())));
             return merge(tasks.par_bridge().map_init(
                 || subject.clone(),
                 |subject, (x, run)| self.row(subject, screen.as_ref(), x, run).inspect(advance),
             ));
         }
-        merge(pieces(&self.domains[0]).into_iter().par_bridge().map_init(
-            || (subject.clone(), Filter::new(self.sweep.function, self.mode)),
-            |(subject, filter), task| self.run(subject, filter, task).inspect(advance),
+        let filtered = self.screened().filter(|_| self.format == F32);
+        let tasks = pieces(&self.domains[0]).into_iter().filter(|run| is_own(*run.start()));
+        merge(tasks.par_bridge().map_init(
+            || (subject.clone(), filtered.map(|function| Filter::new(function, self.mode))),
+            |(subject, filter), task| self.run(subject, filter.as_mut(), task).inspect(advance),
         ))
     }
 
     fn run(
         &self,
         subject: &mut impl Subject,
-        filter: &mut Filter,
+        mut filter: Option<&mut Filter>,
         run: RangeInclusive<u64>,
     ) -> Result<Tally, Error> {
         let (mut tally, mut inputs, mut results) = (Tally::default(), [0; BLOCK], [0; BLOCK]);
         for block in aligned_pieces(run, BLOCK as u64) {
-            if self.format != F32 || block.end() - block.start() + 1 < BLOCK as u64 {
+            let (start, end) = (*block.start(), *block.end());
+            let has_one_threshold = end - start + 1 == BLOCK as u64
+                && self.profile.as_ref().is_none_or(|profile| profile.are_together(start, end));
+            let Some(filter) = filter.as_mut().filter(|_| has_one_threshold) else {
                 tally = tally.merge(self.listed(subject, &twice(block))?);
                 continue;
-            }
-            let first = *block.start() as u32;
+            };
+            let first = start as u32;
             inputs.iter_mut().enumerate().for_each(|(lane, input)| *input = first + lane as u32);
             subject.run_32(&inputs, &mut results)?;
-            let settled = filter.screen(first, &results, self.worst(), |lane| {
-                self.judge(&mut tally, [inputs[lane].into(); 2], results[lane].into())
+            let settled = filter.screen(first, &results, self.enter(start), |lane| {
+                self.judge(&mut tally, [inputs[lane].into(); 2], results[lane].into())?;
+                Ok(self.threshold(start))
             })?;
-            tally = tally.merge(Tally { inputs: BLOCK as u64, correct: settled, worst: None });
+            tally.inputs += BLOCK as u64;
+            tally.correct += settled;
         }
         Ok(tally)
     }
@@ -140,7 +190,7 @@ impl<'a> Job<'a> {
         for block in aligned_pieces(run, BLOCK as u64) {
             let exponents: Vec<u64> = block.collect();
             let (count, is_settled) =
-                (exponents.len(), screen.map(|it| it.for_base(x, self.worst())));
+                (exponents.len(), screen.map(|it| it.for_base(x, self.enter(x))));
             subject.run(&[&bases[..count], &exponents], &mut results[..count])?;
             tally.inputs += count as u64;
             for (&y, &result) in exponents.iter().zip(&results) {
@@ -169,23 +219,39 @@ impl<'a> Job<'a> {
         f64::from_bits(self.worst.load(Ordering::Relaxed))
     }
 
-    /// Asks the exact oracle, and gives the largest error so far.
-    fn judge(&self, tally: &mut Tally, call: Call, result: u64) -> Result<f64, Error> {
-        let float = |bits: u64| Float::from_bits(self.format, bits);
-        let (arguments, arity, result) = (call.map(float), self.domains.len(), float(result));
-        let error = self.sweep.function.error(&arguments[..arity], result.bits(), self.mode)?;
-        tally.correct += u64::from(error.is_correct());
-        tally.consider(Worst { arguments, arity, result, error });
-        let worst = self.worst();
-        if error.ulps() > worst {
-            self.worst.fetch_max(error.ulps().to_bits(), Ordering::Relaxed);
-        }
-        Ok(worst.max(error.ulps()))
+    /// An error below this, at the first argument `x`, would change nothing in the report.
+    fn threshold(&self, x: u64) -> f64 {
+        self.profile
+            .as_ref()
+            .map_or(f64::INFINITY, |profile| profile.threshold(x))
+            .min(self.worst())
     }
 
+    /// Notes that `x` was tried, even if no result there comes to be judged, and gives its threshold.
+    fn enter(&self, x: u64) -> f64 {
+        self.profile.iter().for_each(|profile| profile.record(x, 0.0));
+        self.threshold(x)
+    }
+
+    /// Asks the exact oracle.
+    fn judge(&self, tally: &mut Tally, call: Call, result: u64) -> Result<(), Error> {
+        let arguments = call.map(|bits| Float::from_bits(self.format, bits));
+        let comparison = self.sweep.standard.compare(arguments, result, self.mode)?;
+        let (result, error) = (comparison.result(), comparison.error());
+        let measure = self.sweep.metric.map_or(error.ulps(), |it| comparison.measured_by(it));
+        tally.correct += u64::from(error.is_correct());
+        tally.consider(Worst { arguments, arity: self.domains.len(), result, error, measure });
+        self.profile.iter().for_each(|profile| profile.record(call[0], measure));
+        if measure > self.worst() {
+            self.worst.fetch_max(measure.to_bits(), Ordering::Relaxed);
+        }
+        Ok(())
+    }
+
+    /// `total` counts the inputs of all shards, of which this one has about its share.
     fn advance(&self, tally: &Tally, total: u64) {
         let done = self.done.fetch_add(tally.inputs, Ordering::Relaxed) + tally.inputs;
-        (self.sweep.progress)(done, total);
+        (self.sweep.progress)(done, done.max(total / u64::from(self.sweep.shard.count())));
     }
 }
 

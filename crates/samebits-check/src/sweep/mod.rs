@@ -1,35 +1,66 @@
 //! Measuring a function's error on all cores.
 
+mod closure;
 mod estimate;
 mod filter;
 mod inputs;
 mod job;
+mod library;
 mod pairs;
+mod plot;
+mod profile;
 mod report;
 mod subject;
+mod tally;
+
+use std::marker::PhantomData;
+use std::ops::RangeInclusive;
 
 use samebits_fpenv::DenormalMode;
 use samebits_graph::{Bounds, Kernel, Param};
 use samebits_interp::{Bulk, Engine, Machine};
 use samebits_types::ScalarFloatMode;
 
-pub use report::{Report, Worst};
+pub use closure::PrimitiveFloat;
+pub use library::LibraryFunction;
+pub use report::Report;
 pub use subject::Subject;
+pub use tally::Worst;
 
-use crate::{Error, Function};
+use crate::campaign::json::Number;
+use crate::campaign::{Shard, digest};
+use crate::oracle::Standard;
+use crate::{Error, Function, Metric, Oracle};
+use closure::Closure;
 use inputs::Domain;
 use job::Job;
+use report::Setup;
 
 /// Is told how many inputs are done, and how many there are.
 type Progress<'a> = &'a (dyn Fn(u64, u64) + Sync);
 
 /// How to measure a function's error. The report does not depend on the number of threads.
+///
+/// ```
+/// use samebits_check::{Function, Sweep};
+///
+/// let log2 = |x: f32| f64::from(x).log2() as f32;
+/// let report = Sweep::new(Function::Log2).range(0.5..=0.51).unary(log2)?;
+/// assert!(report.is_exhaustive() && report.is_faithful());
+/// # Ok::<(), samebits_check::Error>(())
+/// ```
 #[derive(Clone, Copy)]
 #[must_use]
 pub struct Sweep<'a> {
-    function: Function,
+    standard: Standard<'a>,
+    metric: Option<&'a dyn Metric>,
+    bound: Option<f64>,
+    ranges: [Option<[f64; 2]>; 2],
     samples: Option<u64>,
     seed: u64,
+    shard: Shard,
+    label: Option<&'a str>,
+    profile: bool,
     engine: Engine,
     mode: Option<DenormalMode>,
     progress: Progress<'a>,
@@ -41,14 +72,49 @@ impl<'a> Sweep<'a> {
 
     /// Measures against `function`, on every input if there are at most 2^32.
     pub fn new(function: Function) -> Self {
+        Self::with_standard(Standard::Known(function))
+    }
+
+    /// Measures against an oracle of your own, which is asked about every input.
+    pub fn against(oracle: &'a dyn Oracle) -> Self {
+        Self::with_standard(Standard::Custom(oracle))
+    }
+
+    fn with_standard(standard: Standard<'a>) -> Self {
         Self {
-            function,
+            standard,
+            metric: None,
+            bound: None,
+            ranges: [None; 2],
             samples: None,
             seed: 0,
+            shard: Shard::WHOLE,
+            label: None,
+            profile: false,
             engine: Engine::Bulk,
             mode: None,
             progress: &|_, _| {},
         }
+    }
+
+    /// Ranks errors by `metric`, which is asked about every input, rather than in ulps.
+    pub fn metric(self, metric: &'a dyn Metric) -> Self {
+        Self { metric: Some(metric), ..self }
+    }
+
+    /// Sets the greatest error with which the report [holds](Report::holds).
+    pub fn bound(self, error: f64) -> Self {
+        Self { bound: Some(error), ..self }
+    }
+
+    /// Keeps the first argument in `range`, whose ends are rounded to its type.
+    pub fn range(self, range: RangeInclusive<f64>) -> Self {
+        Self { ranges: [Some(range.into_inner().into()), self.ranges[1]], ..self }
+    }
+
+    /// The same for the second argument.
+    pub fn second_range(self, range: RangeInclusive<f64>) -> Self {
+        Self { ranges: [self.ranges[0], Some(range.into_inner().into())], ..self }
     }
 
     /// Tries the function's hard cases and `count` seeded inputs, unless there are no more inputs
@@ -62,13 +128,29 @@ impl<'a> Sweep<'a> {
         Self { seed, ..self }
     }
 
+    /// Tries only this share of the inputs. [`merge`](crate::campaign::merge) joins the shares.
+    pub fn shard(self, shard: Shard) -> Self {
+        Self { shard, ..self }
+    }
+
+    /// Names what is measured. Shards are merged only if their labels are equal. A kernel and a
+    /// library function have their name and a [`digest`] by default, and anything else has none.
+    pub fn label(self, label: &'a str) -> Self {
+        Self { label: Some(label), ..self }
+    }
+
+    /// Keeps the largest error of each stretch of inputs, for [`Report::plot`].
+    pub fn profile(self, profile: bool) -> Self {
+        Self { profile, ..self }
+    }
+
     /// Runs kernels on this engine. The default is the bulk engine.
     pub fn engine(self, engine: Engine) -> Self {
         Self { engine, ..self }
     }
 
-    /// Judges a kernel as if it ran in this concrete mode. That is for one that flushes in software,
-    /// whose attributes no longer say so.
+    /// Judges a function as if it ran in this concrete mode. That is for one that flushes in
+    /// software, and so has no attributes that say so.
     pub fn mode(self, mode: DenormalMode) -> Self {
         Self { mode: Some(mode), ..self }
     }
@@ -83,11 +165,39 @@ impl<'a> Sweep<'a> {
         let format = Self::format_of(kernel)?;
         let bounds: Vec<_> = kernel.params().iter().map(Param::bounds).collect();
         let mode = self.mode.unwrap_or(machine.environment(kernel).mode(format));
+        let identity = format!("{}{machine:?}", samebits_text::print_kernel(kernel));
+        let label = format!("{} {}", kernel.name(), digest(identity));
+        let sweep = Sweep { label: self.label.or(Some(&label)), ..self };
         if self.engine == Engine::Bulk && Bulk::supports(kernel) {
-            self.subject(&Bulk::new(kernel, machine)?, format, &bounds, mode)
+            sweep.subject(&Bulk::new(kernel, machine)?, format, &bounds, mode)
         } else {
-            self.subject(&subject::OneByOne { kernel, machine }, format, &bounds, mode)
+            sweep.subject(&subject::OneByOne { kernel, machine }, format, &bounds, mode)
         }
+    }
+
+    /// Measures a closure of one `f32` or `f64`.
+    pub fn unary<T: PrimitiveFloat>(self, f: impl Fn(T) -> T + Sync) -> Result<Report, Error> {
+        self.unbounded(&Closure(|x, _| f(x), PhantomData), T::FORMAT, 1)
+    }
+
+    /// Measures a closure of two.
+    pub fn binary<T: PrimitiveFloat>(self, f: impl Fn(T, T) -> T + Sync) -> Result<Report, Error> {
+        self.unbounded(&Closure(&f, PhantomData), T::FORMAT, 2)
+    }
+
+    /// Measures a function of a shared library.
+    pub fn library(self, function: &LibraryFunction) -> Result<Report, Error> {
+        let sweep = Sweep { label: self.label.or(Some(&function.label)), ..self };
+        sweep.unbounded(&library::Loaded(function), function.format, function.arity)
+    }
+
+    fn unbounded(
+        self,
+        subject: &impl Subject,
+        format: ScalarFloatMode,
+        arity: usize,
+    ) -> Result<Report, Error> {
+        self.subject(subject, format, &vec![None; arity], self.mode.unwrap_or_default())
     }
 
     /// The float type that `kernel` takes and gives, if it can be swept.
@@ -102,6 +212,23 @@ impl<'a> Sweep<'a> {
         format.ok_or_else(|| Error::Signature(format!("`{name}` cannot be swept; it must take one float, or two for `pow`, and give one of the same type, as in `fn {name}(x: f32) -> f32`")))
     }
 
+    /// Checks that it can measure a function of `given` arguments.
+    fn check(self, given: usize) -> Result<(), Error> {
+        let (name, wanted) = (self.standard.name(), self.standard.arity());
+        let fault = match () {
+            () if !matches!(wanted, 1 | 2) => format!("`{name}` must take one argument or two"),
+            () if wanted != given => format!(
+                "a function of {given} cannot be measured against `{name}`, which takes {wanted} arguments"
+            ),
+            () if wanted == 1 && self.ranges[1].is_some() => {
+                format!("`{name}` takes one argument, so it has no second range")
+            }
+            () if self.bound.is_some_and(f64::is_nan) => "a bound cannot be NaN".into(),
+            () => return Ok(()),
+        };
+        Err(Error::Signature(fault))
+    }
+
     /// Measures any function on `format` that runs in the concrete `mode`. `bounds` has an entry for
     /// each of its parameters.
     pub fn subject(
@@ -111,20 +238,32 @@ impl<'a> Sweep<'a> {
         bounds: &[Option<Bounds>],
         mode: DenormalMode,
     ) -> Result<Report, Error> {
-        let (function, wanted, given) = (self.function, self.function.arity(), bounds.len());
-        if wanted != given {
-            return Err(Error::Signature(format!(
-                "a function of {given} cannot be measured against `{function}`, which takes {wanted} arguments"
-            )));
-        }
-        let job = Job::new(self, bounds.iter().map(|&bounds| Domain::new(format, bounds)), mode);
+        self.check(bounds.len())?;
+        let domain = |(&bounds, range)| Domain::new(format, bounds).within(range);
+        let domains: Vec<Domain> =
+            bounds.iter().zip(self.ranges).map(domain).collect::<Result<_, _>>()?;
+        let ranges = domains.iter().map(|domain| Some(domain.range()?.map(Number))).collect();
+        let job = Job::new(self, domains, mode);
         let limit = self.samples.map_or(1 << 32, |count| count.max(1 << 16));
-        let is_exhaustive = job.size() <= limit.into();
-        let tally = if is_exhaustive {
-            job.exhaustive(subject)?
-        } else {
-            job.sampled(subject, self.samples.unwrap_or(Self::DEFAULT_SAMPLES))?
+        let samples =
+            (job.size() > limit.into()).then(|| self.samples.unwrap_or(Self::DEFAULT_SAMPLES));
+        let (tally, total_inputs) = match samples {
+            None => (job.exhaustive(subject)?, job.size() as u64),
+            Some(count) => job.sampled(subject, count)?,
         };
-        Ok(Report { function, format, is_exhaustive, tally })
+        let setup = Setup {
+            subject: self.label.unwrap_or_default().into(),
+            against: self.standard.name().into(),
+            format,
+            mode,
+            ranges,
+            samples,
+            seed: if samples.is_some() { self.seed } else { 0 },
+            total_inputs,
+            metric: self.metric.map(|metric| metric.unit().into()),
+            bound: self.bound.map(Number),
+            profile: self.profile,
+        };
+        Ok(Report { job: setup, results: job.finish(tally) })
     }
 }

@@ -2,125 +2,123 @@
 
 use std::fmt;
 
-use samebits_fpenv::Float;
-use samebits_interp::Value;
+use samebits_fpenv::{DenormalMode, Float};
 use samebits_types::ScalarFloatMode;
+use serde::{Deserialize, Serialize};
 
-use crate::{Function, UlpError};
+use super::tally::{Tally, Worst, hex};
+use crate::campaign::Part;
+use crate::campaign::json::{Number, as_format, as_text};
 
-/// The input with the largest error. Of several, it is the one with the lowest bits.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Worst {
-    /// A function of one argument has it twice.
-    pub(super) arguments: [Float; 2],
-    pub(super) arity: usize,
-    pub(super) result: Float,
-    pub(super) error: UlpError,
+/// All that decides what a sweep tries and how it judges. Its shards have the same.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Setup {
+    pub subject: String,
+    pub against: String,
+    #[serde(rename = "type", with = "as_format")]
+    pub format: ScalarFloatMode,
+    #[serde(with = "as_text")]
+    pub mode: DenormalMode,
+    /// One for each parameter.
+    pub ranges: Vec<Option<[Number; 2]>>,
+    /// `None` if every input is tried.
+    pub samples: Option<u64>,
+    pub seed: u64,
+    /// The inputs of all shards together.
+    pub total_inputs: u64,
+    pub metric: Option<String>,
+    pub bound: Option<Number>,
+    pub profile: bool,
 }
 
-impl Worst {
-    /// The input.
-    pub fn arguments(&self) -> &[Float] {
-        &self.arguments[..self.arity]
-    }
-
-    /// The bits of the input, as the command line takes them.
-    pub fn arguments_text(&self) -> String {
-        let hex = |&argument: &Float| format!("{:x}", Value::from(argument));
-        self.arguments().iter().map(hex).collect::<Vec<_>>().join(" ")
-    }
-
-    /// What it gave.
-    pub fn result(&self) -> Float {
-        self.result
-    }
-
-    /// How far that is from the true value.
-    pub fn error(&self) -> UlpError {
-        self.error
-    }
-}
-
-/// The counts and the worst case of some inputs.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) struct Tally {
-    pub inputs: u64,
-    pub correct: u64,
-    pub worst: Option<Worst>,
-}
-
-impl Tally {
-    pub fn max_ulp(&self) -> f64 {
-        self.worst.map_or(0.0, |worst| worst.error.ulps())
-    }
-
-    pub fn consider(&mut self, case: Worst) {
-        let key =
-            |case: Worst| (case.error.ulps(), std::cmp::Reverse(case.arguments.map(Float::bits)));
-        if self.worst.is_none_or(|worst| key(case) > key(worst)) {
-            self.worst = Some(case);
-        }
-    }
-
-    pub fn merge(mut self, other: Self) -> Self {
-        other.worst.into_iter().for_each(|case| self.consider(case));
-        Self { inputs: self.inputs + other.inputs, correct: self.correct + other.correct, ..self }
-    }
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Results {
+    #[serde(flatten)]
+    pub tally: Tally,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub profile: Vec<Option<Number>>,
 }
 
 /// What a sweep found. It prints as a few lines.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Report {
-    pub(super) function: Function,
-    pub(super) format: ScalarFloatMode,
-    pub(super) is_exhaustive: bool,
-    pub(super) tally: Tally,
+    pub(super) job: Setup,
+    pub(super) results: Results,
 }
 
 impl Report {
-    /// What the results were measured against.
-    pub fn function(&self) -> Function {
-        self.function
+    /// The [name](super::Sweep::label) of what was measured.
+    pub fn label(&self) -> &str {
+        &self.job.subject
+    }
+
+    /// The name of what the results were measured against.
+    pub fn against(&self) -> &str {
+        &self.job.against
     }
 
     /// The format of the inputs and results.
     pub fn format(&self) -> ScalarFloatMode {
-        self.format
+        self.job.format
+    }
+
+    /// The concrete denormal mode that the results were judged in.
+    pub fn mode(&self) -> DenormalMode {
+        self.job.mode
     }
 
     /// Whether every input within the bounds was tried.
     pub fn is_exhaustive(&self) -> bool {
-        self.is_exhaustive
+        self.job.samples.is_none() && self.is_complete()
     }
 
-    /// `exhaustive` or `sampled`.
+    /// `exhaustive`, `sampled`, or `partial` for a shard.
     pub fn coverage(&self) -> &'static str {
-        if self.is_exhaustive { "exhaustive" } else { "sampled" }
+        match (self.is_complete(), self.job.samples) {
+            (false, _) => "partial",
+            (true, None) => "exhaustive",
+            (true, Some(_)) => "sampled",
+        }
     }
 
     /// The number of inputs tried.
     pub fn inputs(&self) -> u64 {
-        self.tally.inputs
+        self.results.tally.inputs
     }
 
     /// The number of results that were correctly rounded.
     pub fn correct(&self) -> u64 {
-        self.tally.correct
+        self.results.tally.correct
     }
 
-    /// The largest error, as [`UlpError::ulps`] measures it.
+    /// The largest error, as [`UlpError::ulps`](crate::UlpError::ulps) measures it.
     pub fn max_ulp(&self) -> f64 {
-        self.tally.max_ulp()
+        self.results.tally.max_ulp.0
+    }
+
+    /// The largest error by the sweep's [metric](super::Sweep::metric), which is ulps by default.
+    pub fn max_error(&self) -> f64 {
+        self.worst().map_or(0.0, |worst| worst.measure)
     }
 
     /// The input with the largest error, if any input was tried.
     pub fn worst(&self) -> Option<Worst> {
-        self.tally.worst
+        self.results.tally.worst
     }
 
     /// Whether every result was under 1 ulp from the true value.
     pub fn is_faithful(&self) -> bool {
         self.max_ulp() < 1.0
+    }
+
+    /// Whether no error was over the sweep's [bound](super::Sweep::bound), or if it has none, whether
+    /// every result was faithful.
+    pub fn holds(&self) -> bool {
+        self.allows(if self.job.bound.is_some() { self.max_error() } else { self.max_ulp() })
+    }
+
+    pub(super) fn allows(&self, error: f64) -> bool {
+        self.job.bound.map_or(error < 1.0, |bound| error <= bound.0)
     }
 
     /// The largest error to four places. It is never rounded across a whole or a half.
@@ -136,33 +134,64 @@ impl Report {
         format!("{shown:.4}")
     }
 
+    pub(super) fn max_error_text(&self) -> String {
+        match self.job.metric {
+            Some(_) => format!("{:.4e}", self.max_error()),
+            None => self.max_ulp_text(),
+        }
+    }
+
+    pub(super) fn unit(&self) -> &str {
+        self.job.metric.as_deref().unwrap_or("ulp")
+    }
+
     /// The share of results that were correctly rounded. It is `100.0000%` only if all were.
     pub fn correct_share_text(&self) -> String {
         let millionths = u128::from(self.correct()) * 1_000_000 / u128::from(self.inputs().max(1));
         format!("{}.{:04}%", millionths / 10_000, millionths % 10_000)
     }
+
+    /// All its lines but the one about the bound.
+    pub(crate) fn write_figures(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (inputs, format, coverage) = (self.inputs(), self.format(), self.coverage());
+        writeln!(f, "inputs:            {inputs} of {format}, {coverage}")?;
+        if inputs == 0 {
+            return Ok(());
+        }
+        writeln!(f, "correctly rounded: {}", self.correct_share_text())?;
+        let (error, unit) = (self.max_error_text(), self.unit());
+        writeln!(f, "largest error:     {error} {unit} from {}", self.against())?;
+        let Some(worst) = self.worst() else { return Ok(()) };
+        let numbers: Vec<String> = worst.arguments().iter().map(Float::to_string).collect();
+        writeln!(f, "worst input:       {} ({})", worst.arguments_text(), numbers.join(", "))?;
+        writeln!(f, "got:               {} ({})", hex(worst.result), worst.result)?;
+        writeln!(f, "wanted:            {} ({})", hex(worst.wanted()), worst.wanted())
+    }
+}
+
+impl Part for Report {
+    fn absorb(&mut self, other: Self) {
+        let Results { tally, profile } = &mut self.results;
+        *tally = tally.merge(other.results.tally);
+        for (own, other) in profile.iter_mut().zip(other.results.profile) {
+            *own = own.iter().chain(&other).copied().max_by(|a, b| a.0.total_cmp(&b.0));
+        }
+    }
+
+    fn is_complete(&self) -> bool {
+        self.inputs() == self.job.total_inputs
+    }
+
+    fn holds(&self) -> bool {
+        self.holds()
+    }
 }
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(
-            f,
-            "inputs:            {} of {}, {}",
-            self.inputs(),
-            self.format,
-            self.coverage()
-        )?;
-        writeln!(f, "correctly rounded: {}", self.correct_share_text())?;
-        write!(f, "largest error:     {} ulp from {}", self.max_ulp_text(), self.function)?;
-        if let Some(worst @ Worst { result, error, .. }) = self.worst() {
-            let numbers: Vec<String> = worst.arguments().iter().map(Float::to_string).collect();
-            write!(f, "\nworst input:       {} ({})", worst.arguments_text(), numbers.join(", "))?;
-            for (label, value) in
-                [("got:", result), ("wanted:", Float::from_bits(self.format, error.correct()))]
-            {
-                write!(f, "\n{label:18} {:x} ({value})", Value::from(value))?;
-            }
-        }
-        Ok(())
+        self.write_figures(f)?;
+        let at_most = |bound: Number| format!("at most {} {}", bound.0, self.unit());
+        let bound = self.job.bound.map_or("under 1 ulp".into(), at_most);
+        write!(f, "bound:             {bound}: {}", if self.holds() { "holds" } else { "BROKEN" })
     }
 }

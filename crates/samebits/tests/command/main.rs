@@ -1,8 +1,10 @@
 //! The command, as a user runs it.
 #![cfg(feature = "cli")]
 
+mod campaigns;
 mod diff;
 mod folder;
+mod libraries;
 
 use std::io::Write;
 use std::process::{Command, Stdio};

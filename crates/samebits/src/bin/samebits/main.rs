@@ -1,14 +1,17 @@
 //! The `samebits` command.
 
+mod campaign;
 mod diff;
 mod emit;
 mod inspect;
+mod merge;
 mod options;
 mod passes;
 mod run;
 mod source;
 mod sweep;
 mod targets;
+mod verify;
 
 use std::ffi::OsString;
 use std::io::{self, BufWriter, Write};
@@ -44,14 +47,25 @@ enum Command {
         after_help = "Example:\n  samebits emit sine.sb --to c --target x86-64-v3 --map --header sine.h > sine.c"
     )]
     Emit(emit::Options),
-    /// Measure a kernel's error in ulp
-    #[command(after_help = "Example:\n  samebits sweep sine.sb --against sin --target host")]
+    /// Measure the error in ulp of a kernel, or of a shared library's function
+    #[command(
+        override_usage = "samebits sweep [OPTIONS] --against <FUNC> <FILE>\n       samebits sweep [OPTIONS] --against <FUNC> --lib <PATH:SYMBOL> --type <T>",
+        after_help = "Examples:\n  samebits sweep sine.sb --against sin --target host\n  samebits sweep --lib libm.so.6:log2f --type f32 --against log2 --range 0.5,2 --plot log2f.svg"
+    )]
     Sweep(sweep::Options),
     /// Look for an input on which two functions of the same name differ
     #[command(
         after_help = "Examples:\n  samebits opt wave.sb | samebits diff wave.sb -\n  samebits diff before.ll after.ll --optional-flush"
     )]
     Diff(diff::Options),
+    /// Check that lowered math has its accuracy, and that the optimiser's rules are sound
+    #[command(
+        after_help = "Examples:\n  samebits verify --quick\n  samebits verify --all --shard 3/16 --json 3.json"
+    )]
+    Verify(verify::Options),
+    /// Join the reports of the shards of one job
+    #[command(after_help = "Example:\n  samebits merge reports/*.json --json whole.json")]
+    Merge(merge::Options),
     /// Show an encoding's fields, class and canonical form
     #[command(
         after_help = "Examples:\n  samebits inspect f16 0.1\n  samebits inspect d64dpd 0x22380000000003ff --json"
@@ -70,6 +84,12 @@ enum Verdict {
     Fault,
 }
 
+impl Verdict {
+    fn of(holds: bool) -> Self {
+        if holds { Self::Fine } else { Self::Fault }
+    }
+}
+
 fn dispatch(command: Command, out: &mut impl Write) -> Result<Verdict> {
     match command {
         Command::Run(options) => run::run(&options, out)?,
@@ -77,7 +97,9 @@ fn dispatch(command: Command, out: &mut impl Write) -> Result<Verdict> {
         Command::Lower(options) => options.run(out)?,
         Command::Raise(options) => options.run(out)?,
         Command::Emit(options) => emit::run(&options, out)?,
-        Command::Sweep(options) => return sweep::run(&options, out),
+        Command::Sweep(options) => return sweep::run(&options, out).map(Verdict::of),
+        Command::Verify(options) => return verify::run(&options, out).map(Verdict::of),
+        Command::Merge(options) => return merge::run(&options, out).map(Verdict::of),
         Command::Diff(options) => return diff::run(&options, out),
         Command::Inspect(options) => inspect::run(&options, out)?,
         Command::Targets => targets::run(out)?,

@@ -1,4 +1,4 @@
-//! The checks behind the product's own claims.
+//! What is claimed of each lowered function.
 
 use std::fmt;
 
@@ -70,7 +70,7 @@ impl Claim {
         ))
     }
 
-    fn lowered(&self) -> Result<Kernel, Error> {
+    pub(super) fn lowered(&self) -> Result<Kernel, Error> {
         let (kernel, lowering) = self.source()?;
         Ok(lowering.run(&kernel, &self.target)?)
     }
@@ -97,9 +97,12 @@ impl Claim {
 
     /// Whether `report` bears it out.
     pub fn holds(&self, report: &Report) -> bool {
-        report.is_faithful()
-            && (self.accuracy == Accuracy::Faithful || report.correct() == report.inputs())
+        bears_out(report, self.accuracy)
     }
+}
+
+pub(super) fn bears_out(report: &Report, accuracy: Accuracy) -> bool {
+    report.is_faithful() && (accuracy == Accuracy::Faithful || report.correct() == report.inputs())
 }
 
 impl fmt::Display for Claim {

@@ -1,0 +1,84 @@
+//! A report as it is saved.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::json::as_text;
+use super::{Findings, Shard};
+use crate::Error;
+
+/// What one shard of a check found, in a form that can be saved and merged. An unsharded check is
+/// [`Shard::WHOLE`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct ShardReport(pub(super) Stored);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Stored {
+    version: u32,
+    /// Another release may try other inputs, so its shards do not fit.
+    release: String,
+    #[serde(with = "as_text")]
+    pub shard: Shard,
+    /// For scripts. It is never trusted.
+    #[serde(skip_deserializing)]
+    holds: bool,
+    #[serde(flatten)]
+    pub findings: Findings,
+}
+
+impl ShardReport {
+    /// The version of the JSON form. It changes only if an older reader would misread it.
+    pub const VERSION: u32 = 1;
+
+    /// The report of a check that was run with `shard`.
+    pub fn new(shard: Shard, findings: impl Into<Findings>) -> Self {
+        let (release, findings) = (env!("CARGO_PKG_VERSION").into(), findings.into());
+        Self(Stored { version: Self::VERSION, release, shard, holds: false, findings })
+    }
+
+    /// The share that it covers.
+    pub fn shard(&self) -> Shard {
+        self.0.shard
+    }
+
+    /// What was found.
+    pub fn findings(&self) -> &Findings {
+        &self.0.findings
+    }
+
+    /// Its JSON form, which ends with a line end. Equal reports have equal text.
+    pub fn to_json(&self) -> String {
+        let stored = Stored { holds: self.findings().holds(), ..self.0.clone() };
+        serde_json::to_string_pretty(&stored).expect("every key is a string") + "\n"
+    }
+
+    /// Reads what [`to_json`](Self::to_json) wrote. Fields that it does not know are passed over.
+    pub fn from_json(json: &[u8]) -> Result<Self, Error> {
+        #[derive(Deserialize)]
+        struct Heading {
+            version: u32,
+        }
+        let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
+        let unreadable = |error| Error::Report(format!("this is not a whole report: {error}"));
+        match serde_json::from_slice(json).map_err(unreadable)? {
+            Heading { version: Self::VERSION } => {
+                serde_json::from_slice(json).map(Self).map_err(unreadable)
+            }
+            Heading { version } => Err(Error::Report(format!(
+                "this report has format version {version}, and this release reads version {}",
+                Self::VERSION
+            ))),
+        }
+    }
+}
+
+impl fmt::Display for ShardReport {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.findings())?;
+        match self.shard() {
+            Shard::WHOLE => Ok(()),
+            shard => write!(f, "\nThis is only shard {shard}."),
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! The counts and the worst case of some inputs.
+
+use std::cmp::Reverse;
+
+use samebits_fpenv::Float;
+use samebits_interp::Value;
+use samebits_types::ScalarFloatMode;
+use serde::{Deserialize, Serialize};
+
+use crate::campaign::json::{Number, as_format};
+use crate::{UlpError, parse_bit_pattern};
+
+/// The input with the largest error. Of several, it is the one with the lowest bits.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "Stored", into = "Stored")]
+pub struct Worst {
+    /// A function of one argument has it twice.
+    pub(super) arguments: [Float; 2],
+    pub(super) arity: usize,
+    pub(super) result: Float,
+    pub(super) error: UlpError,
+    /// The error by the sweep's metric.
+    pub(super) measure: f64,
+}
+
+pub(super) fn hex(value: Float) -> String {
+    format!("{:x}", Value::from(value))
+}
+
+impl Worst {
+    /// The input.
+    pub fn arguments(&self) -> &[Float] {
+        &self.arguments[..self.arity]
+    }
+
+    /// The bits of the input, as the command line takes them.
+    pub fn arguments_text(&self) -> String {
+        self.arguments().iter().copied().map(hex).collect::<Vec<_>>().join(" ")
+    }
+
+    /// What it gave.
+    pub fn result(&self) -> Float {
+        self.result
+    }
+
+    /// How far that is from the true value.
+    pub fn error(&self) -> UlpError {
+        self.error
+    }
+
+    pub(super) fn wanted(&self) -> Float {
+        Float::from_bits(self.result.format(), self.error.correct())
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    #[serde(rename = "type", with = "as_format")]
+    format: ScalarFloatMode,
+    arguments: Vec<String>,
+    got: String,
+    wanted: String,
+    is_correctly_rounded: bool,
+    ulps: Number,
+    error: Number,
+}
+
+impl From<Worst> for Stored {
+    fn from(worst: Worst) -> Self {
+        Self {
+            format: worst.result.format(),
+            arguments: worst.arguments().iter().copied().map(hex).collect(),
+            got: hex(worst.result),
+            wanted: hex(worst.wanted()),
+            is_correctly_rounded: worst.error.is_correct(),
+            ulps: Number(worst.error.ulps()),
+            error: Number(worst.measure),
+        }
+    }
+}
+
+impl TryFrom<Stored> for Worst {
+    type Error = String;
+
+    fn try_from(stored: Stored) -> Result<Self, String> {
+        let float = |word: &String| match parse_bit_pattern(word, stored.format.bit_size()) {
+            Some(Ok(bits)) => Ok(Float::from_bits(stored.format, bits as u64)),
+            _ => Err(format!("`{word}` is not the bits of an {}", stored.format)),
+        };
+        let ([x @ y] | [x, y]) = &stored.arguments[..] else {
+            return Err("the worst input must have one or two arguments".into());
+        };
+        let wanted = float(&stored.wanted)?.bits();
+        Ok(Self {
+            arguments: [float(x)?, float(y)?],
+            arity: stored.arguments.len(),
+            result: float(&stored.got)?,
+            error: UlpError::new(stored.ulps.0, wanted, stored.is_correctly_rounded),
+            measure: stored.error.0,
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Tally {
+    pub inputs: u64,
+    #[serde(rename = "correctly_rounded")]
+    pub correct: u64,
+    /// Under another metric, this need not be the worst case's.
+    pub max_ulp: Number,
+    pub worst: Option<Worst>,
+}
+
+impl Tally {
+    pub fn consider(&mut self, case: Worst) {
+        let key = |case: Worst| (case.measure, Reverse(case.arguments.map(Float::bits)));
+        self.max_ulp.0 = self.max_ulp.0.max(case.error.ulps());
+        if self.worst.is_none_or(|worst| key(case) > key(worst)) {
+            self.worst = Some(case);
+        }
+    }
+
+    pub fn merge(mut self, other: Self) -> Self {
+        other.worst.into_iter().for_each(|case| self.consider(case));
+        Self {
+            inputs: self.inputs.saturating_add(other.inputs),
+            correct: self.correct.saturating_add(other.correct),
+            max_ulp: Number(self.max_ulp.0.max(other.max_ulp.0)),
+            ..self
+        }
+    }
+}

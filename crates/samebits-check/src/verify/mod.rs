@@ -1,0 +1,159 @@
+//! Checking the product's own claims: the accuracy of lowered math, and the optimiser's rules.
+
+mod claim;
+mod report;
+mod tables;
+
+use samebits_fpenv::DenormalMode;
+use samebits_target::Accuracy;
+use serde::{Deserialize, Serialize};
+
+pub use claim::{Claim, Effort};
+pub use report::VerifyReport;
+
+use crate::campaign::{Shard, digest};
+use crate::{Error, Function, check_rule};
+use report::{CheckedRule, Measurement, Results, Setup};
+
+/// How much a [`Verification`] tries. Formats of up to 16 bits always get every input.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Depth {
+    /// Samples of f32 and of the rules too, and one flushing mode.
+    Quick,
+    /// Every f32 for faithful `exp2`, `log2` and `sin`, and samples of the rest in every mode.
+    #[default]
+    Standard,
+    /// Every f32 of every function and accuracy, under `preserve-sign` too, and every pair of 16-bit
+    /// floats for `pow`. It needs a C compiler.
+    All,
+    /// The same under each of the eight flushing modes.
+    EveryMode,
+}
+
+/// Is told the step in hand, how much of it is done, and how much there is.
+type Progress<'a> = &'a (dyn Fn(&str, u64, u64) + Sync);
+
+/// How to check the product's claims.
+///
+/// ```
+/// use samebits_check::{Depth, Verification};
+///
+/// assert!(Verification::new(Depth::Quick).only("tanh f16").run()?.holds());
+/// # Ok::<(), samebits_check::Error>(())
+/// ```
+#[derive(Clone, Copy)]
+#[must_use]
+pub struct Verification<'a> {
+    depth: Depth,
+    only: Option<&'a str>,
+    shard: Shard,
+    progress: Progress<'a>,
+}
+
+/// The main job, which is interpreted.
+fn is_main(claim: &Claim) -> bool {
+    (claim.mode, claim.accuracy) == (DenormalMode::IEEE, Accuracy::Faithful)
+        && matches!(claim.function, Function::Exp2 | Function::Log2 | Function::Sin)
+}
+
+fn is_usual(mode: DenormalMode) -> bool {
+    [DenormalMode::IEEE, DenormalMode::PRESERVE_SIGN].contains(&mode)
+}
+
+/// A digest of the lowered math, in which machines differ if `host` does.
+fn lowerings() -> Result<String, Error> {
+    let wide = Claim::all(DenormalMode::IEEE).into_iter().filter(|claim| claim.format.size() >= 4);
+    let printed = wide.map(|claim| Ok(samebits_text::print_kernel(&claim.lowered()?)));
+    printed.collect::<Result<String, _>>().map(digest)
+}
+
+impl<'a> Verification<'a> {
+    /// Checks every claim and every rule.
+    pub fn new(depth: Depth) -> Self {
+        Self { depth, only: None, shard: Shard::WHOLE, progress: &|_, _, _| {} }
+    }
+
+    /// Checks only the claims whose name has `text` in it, such as `tanh f32`, and no rules.
+    pub fn only(self, text: &'a str) -> Self {
+        Self { only: Some(text), ..self }
+    }
+
+    /// Does only this share. [`merge`](crate::campaign::merge) joins the shares.
+    pub fn shard(self, shard: Shard) -> Self {
+        Self { shard, ..self }
+    }
+
+    /// Tells `progress`, from any thread, the step in hand, how much of it is done and how much there
+    /// is.
+    pub fn progress(self, progress: Progress<'a>) -> Self {
+        Self { progress, ..self }
+    }
+
+    /// Checks them, on all cores.
+    pub fn run(self) -> Result<VerifyReport, Error> {
+        let claims = self.claims();
+        if claims.is_empty() {
+            return Err(Error::Words("no claim has that text in its name".into()));
+        }
+        let rules = if self.only.is_none() { samebits_opt::rules().rules() } else { &[] };
+        let job = Setup {
+            depth: self.depth,
+            only: self.only.map(String::from),
+            lowerings: lowerings()?,
+            total_claims: claims.len(),
+            total_rules: rules.len(),
+        };
+        let mut results = Results::default();
+        for (number, claim) in claims.iter().enumerate() {
+            results.claims.extend(self.measure(number, claim)?);
+        }
+        let effort = if self.depth == Depth::Quick { Effort::Quick } else { Effort::Full };
+        for number in self.shard.tasks(rules.len() as u64) {
+            (self.progress)("rules", number, rules.len() as u64);
+            let rule = &rules[number as usize];
+            results.rules.push(CheckedRule::new(number as usize, rule, check_rule(rule, effort)?));
+        }
+        Ok(VerifyReport { job, results })
+    }
+
+    fn claims(self) -> Vec<Claim> {
+        let is_flushing = |&mode: &DenormalMode| {
+            mode != DenormalMode::IEEE && (self.depth != Depth::Quick || is_usual(mode))
+        };
+        let flushing = DenormalMode::DYNAMIC.concrete().filter(is_flushing);
+        let claims = [DenormalMode::IEEE].into_iter().chain(flushing).flat_map(Claim::all);
+        claims.filter(|claim| claim.to_string().contains(self.only.unwrap_or(""))).collect()
+    }
+
+    fn effort(self, claim: &Claim) -> Effort {
+        let is_full = match self.depth {
+            Depth::Quick => false,
+            Depth::Standard => is_main(claim),
+            Depth::All => is_usual(claim.mode),
+            Depth::EveryMode => true,
+        };
+        if is_full { Effort::Full } else { Effort::Quick }
+    }
+
+    /// Every shard takes some inputs of a long sweep, and a short one goes whole to one shard.
+    fn measure(self, number: usize, claim: &Claim) -> Result<Option<Measurement>, Error> {
+        let (name, effort) = (claim.to_string(), self.effort(claim));
+        let input_bits = claim.format.bit_size() as usize * claim.function.arity();
+        let shard = match effort == Effort::Full && input_bits >= 32 {
+            true => self.shard,
+            false if self.shard.owns(number as u64) => Shard::WHOLE,
+            false => return Ok(None),
+        };
+        let progress = |done, total| (self.progress)(&name, done, total);
+        progress(0, 1);
+        let sweep = claim.sweep(effort).label(&name).shard(shard).progress(&progress);
+        let report = if effort == Effort::Full && input_bits == 32 && !is_main(claim) {
+            claim.compiled(sweep)?
+        } else {
+            claim.interpreted(sweep)?
+        };
+        Ok(Some(Measurement::new(number, claim, report)))
+    }
+}
