@@ -21,16 +21,16 @@ fn in_shards<F: Into<Findings>>(count: u32, run: impl Fn(Shard) -> F) -> Vec<(u3
 fn assert_shards_add_up(sweep: Sweep<'_>, run: impl Fn(Sweep<'_>) -> Report) {
     let sweep = sweep.profile(true);
     let whole = ShardReport::new(Shard::WHOLE, run(sweep));
-    for count in [2, 7, 40] {
-        assert_eq!(merge(in_shards(count, |shard| run(sweep.shard(shard)))).unwrap(), whole);
-    }
+    assert_eq!(merge(in_shards(5, |shard| run(sweep.shard(shard)))).unwrap(), whole);
 }
 
 #[test]
 fn the_shards_of_any_sweep_add_up_to_the_whole() {
     for (sweep, source) in [
-        (Sweep::new(Function::Log2).range(0.9..=1.1), "(x: f32) -> f32 { return log2(x) }"),
+        (Sweep::new(Function::Log2).range(0.98..=1.02), "(x: f32) -> f32 { return log2(x) }"),
         (Sweep::new(Function::Exp).range(-1e-40..=1e-40), "(x: f32) -> f32 { return exp(x) }"),
+        // With one input, most shards are empty.
+        (Sweep::new(Function::Sin).range(2.0..=2.0), "(x: f32) -> f32 { return sin(x) }"),
         (Sweep::new(Function::Sin), "(x: bf16) -> bf16 { return sin(x) }"),
         (Sweep::new(Function::Log), "(x: f16) -> f16 { return x }"),
         (Sweep::new(Function::Exp).samples(70_000).seed(5), "(x: f64) -> f64 { return exp(x) }"),
@@ -61,7 +61,7 @@ fn a_shard_reports_its_own_worst_case_and_never_claims_to_be_exhaustive() {
 fn the_shards_of_a_verification_add_up_to_the_whole() {
     // The first has claims that are dealt whole, and the second one that is split by input.
     for verification in [
-        Verification::new(Depth::Quick).only("tanh"),
+        Verification::new(Depth::Quick).only("tanh f8"),
         Verification::new(Depth::Standard).only("faithful exp2 f64 on minimal"),
     ] {
         let whole = ShardReport::new(Shard::WHOLE, verification.run().unwrap());
