@@ -3,12 +3,38 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use samebits::check::{Features, Generator, Inputs};
 use samebits::fpenv::{DenormalMode, FloatRules};
-use samebits::graph::{Kernel, Op};
+use samebits::graph::{Kernel, Op, OpSet};
 use samebits::interp::{Argument, Error, Machine, Outcome, Reference};
+use samebits::target::Target;
 use samebits::text::{parse, print_kernel};
+use samebits::types::{BF16, BOOL, F32, I16, I32, ScalarMode, U16, U32};
 
 pub const RULES: [FloatRules; 5] =
     [FloatRules::GENERIC, FloatRules::X86, FloatRules::ARM, FloatRules::RISCV, FloatRules::S390X];
+
+/// Only f32 and bf16, nothing wider than 32 bits, and flushing always on.
+pub fn accelerator() -> Target {
+    let floats = OpSet::of(&[
+        Op::Add,
+        Op::Sub,
+        Op::Mul,
+        Op::Eq,
+        Op::Ne,
+        Op::Lt,
+        Op::Le,
+        Op::Select,
+        Op::Cast,
+        Op::Bitcast,
+    ]);
+    let integers = floats | OpSet::of(&[Op::And, Op::Or, Op::Xor, Op::Not, Op::Shl, Op::Shr]);
+    let target = Target::new("accelerator")
+        .with_denormal_modes(&[DenormalMode::PRESERVE_SIGN])
+        .with_ops(F32, floats)
+        .with_ops(BF16, floats);
+    [BOOL, I16.into(), U16.into(), I32.into(), U32.into()]
+        .into_iter()
+        .fold(target, |target, element: ScalarMode| target.with_ops(element, integers))
+}
 
 pub fn workspace() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..")

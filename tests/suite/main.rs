@@ -1,19 +1,25 @@
 //! The tests that span crates. Those that need more than a C compiler are ignored unless asked for,
 //! as `.ci/run` does.
 
+mod campaigns;
 mod common;
 mod correct;
+mod diff;
 mod emitted;
 mod engines;
 mod files;
+mod fuzzing;
 mod graph;
 mod layering;
 mod legalize;
+mod llvm_meaning;
+mod llvm_reader;
 mod machines;
 mod math;
 mod memory;
 mod optimizer;
 mod powers;
+mod sweep_subjects;
 mod sweeps;
 mod targets;
 mod vectors;

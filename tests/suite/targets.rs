@@ -7,7 +7,7 @@ use samebits::interp::Machine;
 use samebits::target::{Error, Lowering, Target};
 use samebits::types::{BF16, BOOL, F32, F64, I16, I32, ScalarMode, U16, U32};
 
-use crate::common::{assert_same, count, for_random_kernels, kernel, run_time_modes};
+use crate::common::{accelerator, assert_same, count, for_random_kernels, kernel, run_time_modes};
 
 #[test]
 fn random_kernels_keep_their_meaning_on_every_target() {
@@ -60,30 +60,6 @@ fn an_ieee_kernel_keeps_its_arithmetic_off_neon() {
         )
     };
     assert_eq!((adds(""), adds("denormal(preserve-sign, preserve-sign)")), (4, 1));
-}
-
-/// Only f32 and bf16, nothing wider than 32 bits, and flushing always on.
-fn accelerator() -> Target {
-    let floats = OpSet::of(&[
-        Op::Add,
-        Op::Sub,
-        Op::Mul,
-        Op::Eq,
-        Op::Ne,
-        Op::Lt,
-        Op::Le,
-        Op::Select,
-        Op::Cast,
-        Op::Bitcast,
-    ]);
-    let integers = floats | OpSet::of(&[Op::And, Op::Or, Op::Xor, Op::Not, Op::Shl, Op::Shr]);
-    let target = Target::new("accelerator")
-        .with_denormal_modes(&[DenormalMode::PRESERVE_SIGN])
-        .with_ops(F32, floats)
-        .with_ops(BF16, floats);
-    [BOOL, I16.into(), U16.into(), I32.into(), U32.into()]
-        .into_iter()
-        .fold(target, |target, element: ScalarMode| target.with_ops(element, integers))
 }
 
 #[test]

@@ -3,6 +3,12 @@
 mod bench;
 mod coefficients;
 mod cross;
+mod planted;
+
+// `cargo xtask verify` is `samebits verify`, in a release build of this checkout.
+#[path = "../../crates/samebits/src/bin/samebits/campaign.rs"]
+mod campaign;
+#[path = "../../crates/samebits/src/bin/samebits/verify.rs"]
 mod verify;
 
 use std::path::Path;
@@ -15,9 +21,12 @@ use clap::Parser;
 #[command(bin_name = "cargo xtask")]
 enum Task {
     /// Show that lowered math is under 1 ulp on every f32 input, and check the rules
+    #[command(after_help = "Example:\n  cargo xtask verify --quick")]
     Verify(verify::Options),
     /// Run every file test through real compilers on every instruction set, against the interpreter
     Cross(cross::Options),
+    /// Plant faults in a copy of the workspace, and see that `samebits fuzz` finds each
+    Planted(planted::Options),
     /// Time emitted math beside SLEEF, libmvec and CORE-MATH, and draw the README's chart
     Bench(bench::Options),
     /// Fit the polynomials again with Sollya
@@ -30,8 +39,9 @@ fn workspace() -> &'static Path {
 
 fn main() -> ExitCode {
     let passed = match Task::parse() {
-        Task::Verify(options) => verify::run(&options),
+        Task::Verify(options) => verify::run(&options, &mut std::io::stdout()),
         Task::Cross(options) => cross::run(&options),
+        Task::Planted(options) => planted::run(&options),
         Task::Bench(options) => bench::run(&options),
         Task::Coefficients(options) => coefficients::run(&options),
     };

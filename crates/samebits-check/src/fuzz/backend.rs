@@ -45,7 +45,7 @@ impl<E: std::error::Error> From<E> for Refusal {
 /// }
 ///
 /// let report = Fuzz::default().count(200).backend(&Simd);
-/// assert!(report.is_same(), "{report}");
+/// assert!(report.holds(), "{report}");
 /// ```
 pub trait Backend: Sync {
     /// Makes the calls of `batch`, and gives an [`Outcome::new`] for each. The interpreter has made

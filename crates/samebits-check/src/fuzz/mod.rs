@@ -2,9 +2,10 @@
 
 mod backend;
 mod batch;
-mod campaign;
 mod compare;
+mod failure;
 mod report;
+mod search;
 mod shrink;
 mod stages;
 
@@ -15,11 +16,14 @@ use samebits_graph::Kernel;
 
 pub use backend::{Answer, Backend, Refusal};
 pub use batch::Batch;
-pub use report::{Failure, FuzzReport, Tally};
+pub use failure::Failure;
+pub use report::{FuzzReport, Tally};
 pub use stages::{Stage, Stages};
 
+use crate::campaign::{Shard, digest};
 use crate::{Error, Generator};
-use campaign::Entrant;
+use report::Setup;
+use search::Entrant;
 
 /// A search on all cores for a kernel and an input on which something differs from the interpreter.
 ///
@@ -44,6 +48,8 @@ pub struct Fuzz<'a> {
     count: Option<u64>,
     time: Option<Duration>,
     max_failures: usize,
+    shard: Shard,
+    label: &'a str,
     progress: &'a (dyn Fn(&[Tally]) + Sync),
 }
 
@@ -56,6 +62,8 @@ impl Default for Fuzz<'_> {
             count: None,
             time: None,
             max_failures: 1,
+            shard: Shard::WHOLE,
+            label: "",
             progress: &|_| {},
         }
     }
@@ -95,6 +103,16 @@ impl<'a> Fuzz<'a> {
         Self { max_failures: count.max(1), ..self }
     }
 
+    /// Tries only this share of the seeds. [`merge`](crate::campaign::merge) joins the shares.
+    pub fn shard(self, shard: Shard) -> Self {
+        Self { shard, ..self }
+    }
+
+    /// Names a pass or a back end in the report, so that shards of another are not merged with it.
+    pub fn label(self, label: &'a str) -> Self {
+        Self { label, ..self }
+    }
+
     /// Tells `progress` the counts so far, from any thread.
     pub fn progress(self, progress: &'a (dyn Fn(&[Tally]) + Sync)) -> Self {
         Self { progress, ..self }
@@ -123,10 +141,36 @@ impl<'a> Fuzz<'a> {
             is_slow: stage.is_compiled(),
         });
         let fuzz = self.clone().generator(self.generator.clone().running_on(stages.target()));
-        Ok(campaign::run(&fuzz, &entrants.collect::<Vec<_>>()))
+        Ok(fuzz.run(stages.subject(), &entrants.collect::<Vec<_>>()))
     }
 
     fn own(&self, name: &'static str, backend: &dyn Backend) -> FuzzReport {
-        campaign::run(self, &[Entrant { name, backend, replay: None, is_slow: false }])
+        self.run(self.label.into(), &[Entrant { name, backend, replay: None, is_slow: false }])
+    }
+
+    fn run(&self, subject: String, entrants: &[Entrant<'_>]) -> FuzzReport {
+        // These stand for all of the generator's settings.
+        let first: Vec<Batch> = (0..8).map(|seed| self.batch(seed)).collect();
+        let job = Setup {
+            subject,
+            stages: entrants.iter().map(|entrant| entrant.name.into()).collect(),
+            generator: digest(format!("{first:?}")),
+            seed: self.seed,
+            count: self.total(),
+            seconds: self.time.map(|time| time.as_secs_f64()),
+        };
+        FuzzReport { job, results: search::run(self, entrants) }
+    }
+
+    /// The kernels of all shards together, unless only time bounds them.
+    fn total(&self) -> Option<u64> {
+        match self.only {
+            Some(_) => Some(1),
+            None => self.count.or(self.time.is_none().then_some(Self::DEFAULT_COUNT)),
+        }
+    }
+
+    fn batch(&self, seed: u64) -> Batch {
+        self.only.clone().unwrap_or_else(|| self.generator.batch(seed))
     }
 }

@@ -41,7 +41,11 @@ impl<'g> Builder<'g> {
     }
 
     pub fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
-        choices[self.rng.random_range(0..choices.len())]
+        choices[self.below(choices.len())]
+    }
+
+    pub fn below(&mut self, count: usize) -> usize {
+        self.rng.random_range(0..count)
     }
 
     pub fn one_in(&mut self, count: u32) -> bool {

@@ -1,6 +1,7 @@
 //! Seeded kernels and inputs.
 
 mod builder;
+mod idioms;
 mod inputs;
 mod nodes;
 mod statements;

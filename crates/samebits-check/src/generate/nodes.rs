@@ -11,7 +11,7 @@ impl<'g> Builder<'g> {
         Attr::Table((0..count).map(|_| inputs::bits(&mut self.rng, ty.element())).collect())
     }
 
-    fn constant(&mut self, ty: Type) -> Expr<'g> {
+    pub(super) fn constant(&mut self, ty: Type) -> Expr<'g> {
         let identities =
             ty.element().float().map(|format| [0, format.one(), format.one(), format.negate(0)]);
         let bits = match identities.filter(|_| self.one_in(2)) {
@@ -64,6 +64,9 @@ impl<'g> Builder<'g> {
             Op::Bitcast,
         ];
         let node = (0..4).find_map(|_| {
+            if self.one_in(4) {
+                return self.idiom().and_then(|node| self.legal(node));
+            }
             let (op, ty) =
                 (if self.one_in(4) { self.pick(&COMMON) } else { self.pick(Op::ALL) }, self.ty());
             self.node(op, ty).and_then(|node| self.legal(node))

@@ -1,5 +1,6 @@
 //! Running emitted code: on this machine, under qemu, or on an OpenCL device.
 
+mod driver;
 mod session;
 mod subject;
 mod tool;
@@ -8,9 +9,8 @@ mod toolchain;
 use std::fs;
 use std::sync::Arc;
 
-use samebits_emit::{Emitter, Function, Language, MODE_SWITCH, Output, Passing};
+use samebits_emit::{Emitter, Function, Language, Output};
 use samebits_graph::Kernel;
-use samebits_types::{F32, F64, ScalarMode};
 use tempfile::TempDir;
 
 pub use session::Session;
@@ -58,23 +58,36 @@ impl Native {
         kernels: &[Kernel],
         toolchain: &Toolchain,
     ) -> Result<Self, Error> {
+        Self::new(emitter, kernels, toolchain, false)
+    }
+
+    /// The same, but OpenCL kernels are called from one that has them all, because a driver takes
+    /// most of a second to prepare each kernel that the host starts.
+    pub(crate) fn bundle(
+        emitter: &Emitter,
+        kernels: &[Kernel],
+        toolchain: &Toolchain,
+    ) -> Result<Self, Error> {
+        Self::new(emitter, kernels, toolchain, true)
+    }
+
+    fn new(
+        emitter: &Emitter,
+        kernels: &[Kernel],
+        toolchain: &Toolchain,
+        is_bundled: bool,
+    ) -> Result<Self, Error> {
         toolchain.check(emitter)?;
         let (output, folder, target) = (emitter.emit(kernels)?, new_folder()?, emitter.target());
         let (driver, libraries) = if emitter.language() == Language::OpenCl {
-            fs::write(folder.path().join("kernels.cl"), output.source())?;
-            (opencl_driver(emitter, &output, toolchain), &["-lOpenCL"][..])
+            let bundle = if is_bundled { driver::opencl_bundle(&output) } else { String::new() };
+            fs::write(folder.path().join("kernels.cl"), [output.source(), &bundle].concat())?;
+            (driver::opencl(emitter, &output, toolchain, is_bundled), &["-lOpenCL"][..])
         } else {
             toolchain.compile(emitter, output.source(), "-c", "kernels.o", folder.path())?;
             fs::write(folder.path().join("kernels.h"), output.header())?;
-            fs::write(folder.path().join("calls.c"), adapters(&output))?;
-            let driver = [
-                include_str!("driver.c"),
-                MODE_SWITCH,
-                "extern void (*const sb_calls[])(void **);",
-                include_str!("cpu.c"),
-            ]
-            .join("\n");
-            (driver, &["calls.c", "kernels.o", "-lm"][..])
+            fs::write(folder.path().join("calls.c"), driver::adapters(&output))?;
+            (driver::cpu(), &["calls.c", "kernels.o", "-lm"][..])
         };
         fs::write(folder.path().join("driver.c"), driver)?;
         toolchain.link(
@@ -121,51 +134,4 @@ impl Native {
     pub fn start_at(&self, vscale: u32) -> Result<Session, Error> {
         Session::start(Arc::clone(&self.0), vscale)
     }
-}
-
-fn c_type(element: ScalarMode) -> String {
-    match element {
-        ScalarMode::Bool => "bool".into(),
-        ScalarMode::Float(F32) => "float".into(),
-        ScalarMode::Float(F64) => "double".into(),
-        ScalarMode::Int(int) if int.is_signed() => format!("int{}_t", int.bit_size()),
-        _ => format!("uint{}_t", element.bit_size()),
-    }
-}
-
-/// For each function, one that takes the address of each argument and then of the result.
-fn adapters(output: &Output) -> String {
-    let mut text = "#include \"kernels.h\"\n".to_owned();
-    for (number, function) in output.functions().iter().enumerate() {
-        let argument = |(index, passing)| match passing {
-            Passing::Value(element) => format!("*({} *)sb_at[{index}]", c_type(element)),
-            Passing::Count => format!("(size_t)*(uint64_t *)sb_at[{index}]"),
-            _ => format!("sb_at[{index}]"),
-        };
-        let arguments: Vec<String> = function.passings().enumerate().map(argument).collect();
-        let result = function
-            .returned()
-            .map(|element| format!("*({} *)sb_at[{}] = ", c_type(element), arguments.len()));
-        text += &format!(
-            "static void sb_call{number}(void **sb_at) {{ {}{}({}); }}\n",
-            result.unwrap_or_default(),
-            function.symbol(),
-            arguments.join(", ")
-        );
-    }
-    let names: String =
-        (0..output.functions().len()).map(|number| format!("sb_call{number}, ")).collect();
-    text + &format!("void (*const sb_calls[])(void **) = {{{names}0}};\n")
-}
-
-fn opencl_driver(emitter: &Emitter, output: &Output, toolchain: &Toolchain) -> String {
-    let names: String =
-        output.functions().iter().map(|function| format!("\"{}\", ", function.symbol())).collect();
-    let options = if output.source().contains("atomic_load") { "-cl-std=CL3.0" } else { "" };
-    let settings = format!(
-        "static const char *const sb_names[] = {{{names}0}};\nstatic const size_t sb_work_items = {};\n#define SB_BUILD_SECONDS {}\n#define SB_BUILD_OPTIONS \"{options}\"",
-        if emitter.lowering().maps() { 3 } else { 1 },
-        toolchain.time_limit.as_secs()
-    );
-    [include_str!("driver.c"), &settings, include_str!("opencl.c")].join("\n")
 }

@@ -1,4 +1,4 @@
-//! Calls to a running program. `driver.c` describes what is said.
+//! Calls to a running program. `driver/main.c` describes what is said.
 
 use std::io::{self, BufReader, Read, Write};
 use std::process::{Child, ChildStdin, ChildStdout, Stdio};

@@ -38,7 +38,7 @@ impl Compiled {
     fn build(&self, batches: &[Batch]) -> Result<Native, Refusal> {
         let named = |(index, batch)| Ok(self.source(batch)?.with_name(format!("k{index}"))?);
         let kernels = batches.iter().enumerate().map(named).collect::<Result<Vec<_>, Refusal>>()?;
-        Ok(Native::build(&self.emitter, &kernels, &self.toolchain)?)
+        Ok(Native::bundle(&self.emitter, &kernels, &self.toolchain)?)
     }
 
     /// An error is one of the whole program.

@@ -130,17 +130,22 @@ impl Stages {
         &self.target
     }
 
+    /// What a report calls them.
+    pub(super) fn subject(&self) -> String {
+        match self.chosen.iter().any(|stage| stage.is_compiled()) {
+            true => format!("{} through {:?}", self.target.name(), self.language),
+            false => self.target.name().into(),
+        }
+    }
+
     pub(super) fn backends(&self) -> Result<Vec<(Stage, Box<dyn Backend>)>, Error> {
         self.chosen.iter().map(|&stage| Ok((stage, self.backend(stage)?))).collect()
     }
 
     fn backend(&self, stage: Stage) -> Result<Box<dyn Backend>, Error> {
         let (target, plain) = (&self.target, Lowering::default());
-        let lowered = |lowering| Lowered {
-            target: target.clone(),
-            lowering,
-            is_soft: stage == Stage::Soft,
-        };
+        let lowered =
+            |lowering| Lowered { target: target.clone(), lowering, is_soft: stage == Stage::Soft };
         let compiled = |lowering| {
             Compiled::new(
                 Emitter::new(self.language, target).with_lowering(lowering),

@@ -1,16 +1,21 @@
 //! `samebits fuzz`.
 
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use indicatif::ProgressBar;
+use samebits::check::campaign::ShardReport;
 use samebits::check::{Batch, Fuzz, FuzzReport, Generator, Stage, Stages, Tally};
 use samebits::target::Target;
 
-use crate::Verdict;
+use crate::campaign::{Output, Saving, Sharding};
 use crate::options::Compiling;
+
+/// The time between two lines of progress in a log.
+const LOG_SECONDS: u64 = 10;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -37,13 +42,17 @@ pub struct Options {
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..))]
     max_failures: u16,
     /// Try only the calls in this file, as a failure left it
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["count", "time", "seed", "size"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["count", "time", "seed", "size", "shard"])]
     replay: Option<PathBuf>,
     /// The folder that each failure's file is written to
     #[arg(long, value_name = "FOLDER", default_value = ".")]
     out: PathBuf,
     #[command(flatten)]
     compiling: Compiling,
+    #[command(flatten)]
+    sharding: Sharding,
+    #[command(flatten)]
+    saving: Saving,
 }
 
 fn stages(name: &str) -> Result<Vec<Stage>> {
@@ -63,6 +72,7 @@ impl Options {
         let mut fuzz = Fuzz::default()
             .generator(Generator::default().with_size(self.size))
             .seed(self.seed)
+            .shard(self.sharding.shard)
             .max_failures(self.max_failures.into());
         if let Some(path) = &self.replay {
             let read = || -> Result<Batch> { Ok(crate::source::read_text(path)?.parse()?) };
@@ -80,27 +90,36 @@ impl Options {
     fn save_failures(&self, report: &FuzzReport) -> Result<()> {
         for failure in report.failures().iter().filter(|_| self.replay.is_none()) {
             let path = self.out.join(failure.file_name());
-            std::fs::write(&path, failure.to_string())
-                .with_context(|| format!("cannot write {}", path.display()))?;
-            eprintln!("wrote {}", path.display());
+            Output::open(&path)?.write(&failure.to_string())?;
+            let _ = writeln!(io::stderr(), "wrote {}", path.display());
         }
         Ok(())
     }
 }
 
-pub fn run(options: &Options, out: &mut impl Write) -> Result<Verdict> {
+/// Says whether every kernel gave the interpreter's bits.
+pub fn run(options: &Options, out: &mut impl Write) -> Result<bool> {
     ensure!(options.out.is_dir(), "{} is not a folder", options.out.display());
-    let bar = ProgressBar::new_spinner();
+    let (reporter, shard) = (options.saving.reporter()?, options.sharding.shard);
+    let (bar, periods) = (ProgressBar::new_spinner(), AtomicU64::new(0));
     let progress = |tallies: &[Tally]| {
         let counts: Vec<String> =
             tallies.iter().map(|it| format!("{} {}", it.stage, it.same)).collect();
-        bar.set_message(format!("{} s: {}", bar.elapsed().as_secs(), counts.join(", ")));
+        let seconds = bar.elapsed().as_secs();
+        let message = format!("{seconds} s: {}", counts.join(", "));
+        // Only a terminal shows the spinner, so a log gets a line now and then.
+        let period = seconds / LOG_SECONDS;
+        if bar.is_hidden() && periods.fetch_max(period, Ordering::Relaxed) < period {
+            let _ = writeln!(io::stderr(), "{message}");
+        }
+        bar.set_message(message);
     };
     let report = options.fuzz()?.progress(&progress).stages(&options.stages());
     bar.finish_and_clear();
     let report = report?;
-    writeln!(out, "{report}")?;
-    options.save_failures(&report)?;
-    ensure!(report.is_same() || !report.failures().is_empty(), "no kernel was checked");
-    Ok(if report.is_same() { Verdict::Fine } else { Verdict::Fault })
+    let (saved, is_idle) = (options.save_failures(&report), report.is_idle());
+    let holds = reporter.publish(&ShardReport::new(shard, report), out);
+    saved?;
+    ensure!(!is_idle || shard.count() > 1, "no kernel was checked");
+    holds
 }

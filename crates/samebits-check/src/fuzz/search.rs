@@ -1,17 +1,19 @@
 //! Sharing seeds out among threads and stages.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 
 use super::compare::{Fault, Verdict, compare};
+use super::report::Results;
 use super::shrink::shrink;
-use super::{Backend, Batch, Failure, Fuzz, FuzzReport, Tally};
+use super::{Backend, Batch, Failure, Fuzz, Tally};
 
-/// The kernels that a thread takes at once, and so those of one compilation.
-const CHUNK: u64 = 100;
+/// The kernels that a thread takes at once, and so those of one compilation. It starts with few, so
+/// that a short run uses every core and ends on time.
+const CHUNK: RangeInclusive<u64> = 8..=100;
 
 pub(super) struct Entrant<'a> {
     pub name: &'static str,
@@ -24,8 +26,21 @@ pub(super) struct Entrant<'a> {
 /// queue that has had the least time goes next, so a compiler never starves the quick ones.
 struct Queue {
     entrants: Vec<usize>,
+    /// Places among this shard's kernels.
     left: Range<u64>,
+    done: u64,
     spent: Duration,
+}
+
+impl Queue {
+    fn take(&mut self, time_left: Option<Duration>) -> Range<u64> {
+        let rate = self.done as f64 / self.spent.as_secs_f64().max(1e-3);
+        let affordable = time_left.map_or(u64::MAX, |time| (time.as_secs_f64() * rate) as u64);
+        let count = self.left.start.min(affordable).clamp(*CHUNK.start(), *CHUNK.end());
+        let chunk = self.left.start..self.left.end.min(self.left.start.saturating_add(count));
+        self.left.start = chunk.end;
+        chunk
+    }
 }
 
 struct State {
@@ -35,72 +50,68 @@ struct State {
     faults: Vec<(u64, usize, Box<Fault>)>,
 }
 
-struct Campaign<'a> {
+struct Search<'a> {
     fuzz: &'a Fuzz<'a>,
     entrants: &'a [Entrant<'a>],
     started: Instant,
     state: Mutex<State>,
 }
 
-pub(super) fn run(fuzz: &Fuzz<'_>, entrants: &[Entrant<'_>]) -> FuzzReport {
-    let unbounded = if fuzz.time.is_some() { u64::MAX } else { Fuzz::DEFAULT_COUNT };
-    let count = if fuzz.only.is_some() { 1 } else { fuzz.count.unwrap_or(unbounded) };
+pub(super) fn run(fuzz: &Fuzz<'_>, entrants: &[Entrant<'_>]) -> Results {
+    let count = fuzz.shard.share_of(fuzz.total().unwrap_or(u64::MAX));
     let (slow, quick): (Vec<usize>, _) = (0..entrants.len()).partition(|&it| entrants[it].is_slow);
     let queues = [quick].into_iter().chain(slow.into_iter().map(|it| vec![it]));
-    let queue = |entrants| Queue { entrants, left: 0..count, spent: Duration::ZERO };
+    let queue = |entrants| Queue { entrants, left: 0..count, done: 0, spent: Duration::ZERO };
     let tally = |entrant: &Entrant<'_>| Tally { stage: entrant.name.into(), ..Tally::default() };
     let state = State {
         queues: queues.filter(|entrants| !entrants.is_empty()).map(queue).collect(),
         tallies: entrants.iter().map(tally).collect(),
         faults: Vec::new(),
     };
-    let campaign = Campaign { fuzz, entrants, started: Instant::now(), state: Mutex::new(state) };
-    (0..rayon::current_num_threads()).into_par_iter().for_each(|_| campaign.work());
+    let search = Search { fuzz, entrants, started: Instant::now(), state: Mutex::new(state) };
+    (0..rayon::current_num_threads()).into_par_iter().for_each(|_| search.work());
 
     let State { tallies, mut faults, .. } =
-        campaign.state.into_inner().unwrap_or_else(PoisonError::into_inner);
+        search.state.into_inner().unwrap_or_else(PoisonError::into_inner);
     faults.sort_by_key(|&(seed, entrant, _)| (seed, entrant));
     faults.truncate(fuzz.max_failures);
     let shrunk = |(seed, entrant, fault): (u64, usize, Box<Fault>)| {
         let Entrant { name, backend, replay, .. } = &entrants[entrant];
         Failure::new(name, seed, &shrink(*backend, fault), replay.clone())
     };
-    FuzzReport { tallies, failures: faults.into_par_iter().map(shrunk).collect() }
+    Results { tallies, failures: faults.into_par_iter().map(shrunk).collect() }
 }
 
-impl Campaign<'_> {
+impl Search<'_> {
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// The next queue, its entrants, and the numbers of their kernels.
+    /// The next queue, its entrants, and the places of their kernels.
     fn take(&self) -> Option<(usize, Vec<usize>, Range<u64>)> {
         let mut state = self.state();
-        let is_late = self.fuzz.time.is_some_and(|time| self.started.elapsed() >= time);
-        if is_late || state.faults.len() >= self.fuzz.max_failures {
+        let time_left = self.fuzz.time.map(|time| time.saturating_sub(self.started.elapsed()));
+        if time_left == Some(Duration::ZERO) || state.faults.len() >= self.fuzz.max_failures {
             return None;
         }
         let open = state.queues.iter_mut().enumerate().filter(|(_, queue)| !queue.left.is_empty());
         let (index, queue) = open.min_by_key(|(_, queue)| queue.spent)?;
-        let chunk = queue.left.start..queue.left.end.min(queue.left.start + CHUNK);
-        queue.left.start = chunk.end;
-        Some((index, queue.entrants.clone(), chunk))
+        Some((index, queue.entrants.clone(), queue.take(time_left)))
     }
 
     fn work(&self) {
         while let Some((queue, entrants, chunk)) = self.take() {
             let started = Instant::now();
-            let seeds: Vec<u64> = chunk.map(|number| self.fuzz.seed.wrapping_add(number)).collect();
-            let batch = |&seed: &u64| {
-                self.fuzz.only.clone().unwrap_or_else(|| self.fuzz.generator.batch(seed))
-            };
-            let batches: Vec<Batch> = seeds.iter().map(batch).collect();
+            let seed = |place| self.fuzz.seed.wrapping_add(self.fuzz.shard.task(place));
+            let seeds: Vec<u64> = chunk.map(seed).collect();
+            let batches: Vec<Batch> = seeds.iter().map(|&seed| self.fuzz.batch(seed)).collect();
             for entrant in entrants {
                 let verdicts = compare(self.entrants[entrant].backend, &batches);
                 let mut state = self.state();
                 seeds.iter().zip(verdicts).for_each(|(&seed, it)| state.record(seed, entrant, it));
             }
             let mut state = self.state();
+            state.queues[queue].done += seeds.len() as u64;
             state.queues[queue].spent += started.elapsed();
             (self.fuzz.progress)(&state.tallies);
         }

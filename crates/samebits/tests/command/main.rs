@@ -1,6 +1,12 @@
 //! The command, as a user runs it.
 #![cfg(feature = "cli")]
 
+mod campaigns;
+mod diff;
+mod folder;
+mod fuzz;
+mod libraries;
+
 use std::io::Write;
 use std::process::{Command, Stdio};
 

@@ -1,0 +1,51 @@
+/* The part of the driver that builds an OpenCL program. */
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+#include <string.h>
+
+static cl_context context;
+static cl_command_queue queue;
+static cl_program program;
+
+static void check(cl_int status, const char *what) {
+    if (status == CL_SUCCESS) return;
+    fprintf(stderr, "OpenCL cannot %s (error %d)\n", what, (int)status);
+    exit(1);
+}
+
+static uint64_t sb_start(void) {
+    cl_platform_id platform;
+    cl_device_id device;
+    cl_int status;
+    alarm(SB_BUILD_SECONDS);
+    check(clGetPlatformIDs(1, &platform, NULL), "find a platform; install `pocl-opencl-icd`");
+    check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL), "find a device");
+    context = clCreateContext(NULL, 1, &device, NULL, NULL, &status);
+    check(status, "make a context");
+    queue = clCreateCommandQueue(context, device, 0, &status);
+    check(status, "make a queue");
+
+    FILE *file = fopen("kernels.cl", "rb");
+    if (!file || fseek(file, 0, SEEK_END)) exit(1);
+    size_t size = (size_t)ftell(file);
+    rewind(file);
+    char *source = allocate(size);
+    if (fread(source, 1, size, file) != size) exit(1);
+    program = clCreateProgramWithSource(context, 1, (const char **)&source, &size, &status);
+    check(status, "read the program");
+    status = clBuildProgram(program, 1, &device, SB_BUILD_OPTIONS, NULL, NULL);
+    if (status != CL_SUCCESS) {
+        static char log[1 << 20];
+        clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, sizeof log - 1, log, NULL);
+        fputs(log, stderr);
+    }
+    check(status, "build the program");
+    alarm(0);
+    return 1;
+}
+
+/* SB_WORK_ITEMS work items share each call. */
+static void run(cl_kernel kernel) {
+    size_t all = SB_WORK_ITEMS, one = 1;
+    check(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &all, &one, 0, NULL, NULL), "run the kernel");
+}

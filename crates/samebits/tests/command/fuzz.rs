@@ -1,0 +1,45 @@
+//! `samebits fuzz`.
+
+use crate::folder::Folder;
+
+/// A C compiler that subtracts where a kernel adds.
+const WRONG_COMPILER: &str = r#"#!/bin/sh
+case "$*" in *kernels.c*) sed -i -E '/^ *const (float|double) /s/ \+ / - /' kernels.c ;; esac
+exec cc "$@"
+"#;
+
+#[test]
+fn a_wrong_compiler_leaves_a_small_file_whose_command_replays_it() {
+    let folder = Folder::with(&[("wrong-cc", WRONG_COMPILER)]);
+    let wrongly = "chmod +x wrong-cc; SAMEBITS_CC=./wrong-cc";
+    let line = format!("{wrongly} samebits fuzz --target minimal --stage native --size 4");
+    let output = folder.prints(&line, 1);
+    for label in ["# input:", "# wanted: 0x", "# got:    0x", "\ndiffers"] {
+        assert!(output.contains(label), "{output}");
+    }
+    let replay = output.lines().find_map(|line| line.strip_prefix("# replay: ")).unwrap();
+    folder.prints(&format!("{wrongly} {replay}"), 1);
+    folder.prints(replay, 0);
+}
+
+#[test]
+fn shards_merge_into_the_whole() {
+    let (folder, line) = (Folder::with(&[]), "samebits fuzz --stage passes --count 41 --size 5");
+    folder.prints(
+        &format!("{line} --shard 1/2 --json 1.json && {line} --shard 2/2 --json 2.json"),
+        0,
+    );
+    assert_eq!(folder.prints("samebits merge 2.json 1.json", 0), folder.prints(line, 0));
+    folder.prints(&format!("{line} --seed 1 --shard 2/2 --json 2.json"), 0);
+    folder.refuses("samebits merge 1.json 2.json", "mismatched");
+}
+
+#[test]
+fn what_cannot_be_checked_is_refused() {
+    let folder = Folder::with(&[("bare.sb", "fn f(x: f32) -> f32 { return x }")]);
+    folder.refuses("samebits fuzz --stage linking", "the stages are opt, lower");
+    folder.refuses("samebits fuzz --count 0", "--count");
+    folder.refuses("samebits fuzz --out absent", "absent is not a folder");
+    folder.refuses("samebits fuzz --replay bare.sb", "there is no call to make");
+    folder.refuses("SAMEBITS_CC=absent-cc samebits fuzz", "absent-cc was not found");
+}

@@ -1,0 +1,99 @@
+//! Mistakes that are easy to make.
+
+/// An expression, and a wrong one to put in its place.
+pub struct Fault {
+    pub name: &'static str,
+    /// Under `crates`.
+    pub file: &'static str,
+    pub right: &'static str,
+    pub wrong: &'static str,
+    /// What `fuzz` needs to be told so that it runs that code.
+    pub options: &'static str,
+}
+
+pub const FAULTS: &[Fault] = &[
+    Fault {
+        name: "opt: a subnormal equals zero only if flushed",
+        file: "samebits-opt/src/rules/canonicalize.rs",
+        right: "Needs::IEEE_INPUTS",
+        wrong: "Needs::empty()",
+        options: "",
+    },
+    Fault {
+        name: "opt: a negative quotient is shifted",
+        file: "samebits-opt/src/rules/integer.rs",
+        right: "facts(x).integer_range().is_some_and(|range| *range.start() >= 0)",
+        wrong: "facts(x).integer_range().is_some_and(|range| *range.end() >= 0)",
+        options: "",
+    },
+    Fault {
+        name: "opt: facts forget that integers wrap",
+        file: "samebits-opt/src/facts/integer.rs",
+        right: "exact.filter(|exact| full.contains(exact.low) && full.contains(exact.high))",
+        wrong: "exact.map(|exact| saturated(exact.low, exact.high))",
+        options: "",
+    },
+    Fault {
+        name: "opt: infinity minus itself is zero",
+        file: "samebits-opt/src/rules/float.rs",
+        right: "FloatClass::NAN | FloatClass::INFINITY",
+        wrong: "FloatClass::NAN",
+        options: "",
+    },
+    Fault {
+        name: "lowering: flushing loses the sign",
+        file: "samebits-legalize/src/flush.rs",
+        right: "x.is_subnormal().select(signed_zero, x.value)",
+        wrong: "x.is_subnormal().select(zero, x.value)",
+        options: "",
+    },
+    Fault {
+        name: "lowering: an fnuz NaN has a sign",
+        file: "samebits-legalize/src/bitwise.rs",
+        right: "y.is_zero().select(0, y.sign())",
+        wrong: "y.sign()",
+        options: "",
+    },
+    Fault {
+        name: "lowering: 16-bit lanes are not swapped",
+        file: "samebits-memory/src/lower.rs",
+        right: "ty.element().size() > 1",
+        wrong: "ty.element().size() > 2",
+        options: "",
+    },
+    Fault {
+        name: "lowering: a tail of one element is lost",
+        file: "samebits-vector/src/map/mod.rs",
+        right: "whole.lt(n)",
+        wrong: "(whole + 1).lt(n)",
+        options: "",
+    },
+    Fault {
+        name: "emitters: 2^31 does not saturate",
+        file: "samebits-emit/src/guard.rs",
+        right: "x.ge(above)",
+        wrong: "x.gt(above)",
+        options: "",
+    },
+    Fault {
+        name: "emitters: x % 0 is 0",
+        file: "samebits-emit/src/guard.rs",
+        right: "if is_quotient { a.literal(0) } else { a }",
+        wrong: "a.literal(0)",
+        options: "",
+    },
+    Fault {
+        name: "C: ~ negates a bool",
+        file: "samebits-emit/src/c/scalar.rs",
+        right: "format!(\"!{a}\")",
+        wrong: "format!(\"~{a}\")",
+        options: "",
+    },
+    Fault {
+        name: "LLVM: signed integers extend with zeros",
+        file: "samebits-emit/src/llvm/node.rs",
+        right: "\"sext\"\n",
+        wrong: "\"zext\"",
+        options: "--via llvm",
+    },
+];
