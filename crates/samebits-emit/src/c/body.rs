@@ -26,7 +26,9 @@ pub(super) struct Body<'a> {
     pub aliases: HashMap<NodeId, String>,
     /// The nodes whose variable is declared before they are computed.
     pub declared: HashSet<NodeId>,
-    uses: Vec<u32>,
+    /// The vectors of which the lane loop being written holds only the current lane.
+    pub lane_locals: HashSet<NodeId>,
+    pub uses: Vec<u32>,
     temporaries: usize,
     /// Whether the statements at this depth are shared out among OpenCL's work items.
     is_shared: bool,
@@ -51,6 +53,7 @@ impl<'a> Body<'a> {
             out,
             aliases: HashMap::new(),
             declared: HashSet::new(),
+            lane_locals: HashSet::new(),
             uses: kernel.use_counts(),
             temporaries: 0,
             is_shared: is_opencl && emitter.lowering.maps(),
@@ -99,9 +102,10 @@ impl<'a> Body<'a> {
     }
 
     fn items(&mut self, items: &[Item<'_>]) -> Result<(), Error> {
-        for item in items {
-            match item {
-                Item::Node(id) => self.node(*id),
+        let node_of = |item: &Item<'_>| if let Item::Node(id) = item { Some(*id) } else { None };
+        for group in items.chunk_by(|a, b| node_of(a).and(node_of(b)).is_some()) {
+            match &group[0] {
+                Item::Node(_) => self.nodes(&group.iter().filter_map(node_of).collect::<Vec<_>>()),
                 Item::Rare(rare) => self.rare(rare)?,
                 Item::Statement(statement, blocks) => self.effect(statement.effect(), blocks)?,
             }

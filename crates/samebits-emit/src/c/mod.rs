@@ -9,6 +9,7 @@ mod file;
 mod gnu;
 mod helpers;
 mod instructions;
+mod lane_loop;
 mod node;
 mod scalar;
 mod syntax;

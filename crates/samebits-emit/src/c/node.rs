@@ -49,7 +49,7 @@ impl Body<'_> {
                 "((uintptr_t)sb_frame + {})",
                 self.poly(self.function.frame.offsets()[node.index().unwrap_or(0)])
             ),
-            _ if !node.ty().is_vector() => self.name(id),
+            _ if !node.ty().is_vector() || self.lane_locals.contains(&id) => self.name(id),
             _ if element == BOOL && self.mask_lanes.is_some() => {
                 format!("({}[{index}] != 0)", self.name(id))
             }
@@ -155,18 +155,23 @@ impl Body<'_> {
         {
             return self.define(id, &value);
         }
-        let value = if node.is_lanewise() {
-            // A bitcast can make a scalar of a vector of one lane.
-            let index = if node.ty().is_vector() { "l" } else { "0" };
-            let operands =
-                node.operands().iter().map(|&operand| self.lane(operand, index)).collect();
-            self.scalar(node, operands)
-        } else if node.op() == Op::Bitcast {
+        if node.op() == Op::Bitcast && !node.is_lanewise() {
             return self.regroup(id);
-        } else {
-            self.across_lanes(id)
-        };
+        }
+        let value = self.lane_value(id);
         self.define_lanes(id, &value);
+    }
+
+    /// The expression that computes lane `l` of a node.
+    pub fn lane_value(&mut self, id: NodeId) -> String {
+        let node = &self.kernel[id];
+        if !node.is_lanewise() {
+            return self.across_lanes(id);
+        }
+        // A bitcast can make a scalar of a vector of one lane.
+        let index = if node.ty().is_vector() { "l" } else { "0" };
+        let operands = node.operands().iter().map(|&operand| self.lane(operand, index)).collect();
+        self.scalar(node, operands)
     }
 
     /// Lane `l` of an op that is not lanewise.
