@@ -3,7 +3,8 @@
 use std::process::Command;
 
 use anyhow::{Result, ensure};
-use samebits::check::{Claim, Effort, Function};
+use samebits::check::oracle::Function;
+use samebits::check::verify::{Claim, Effort};
 use samebits::fpenv::DenormalMode;
 use samebits::interp::Simd;
 use samebits::math::Accuracy;

@@ -1,7 +1,9 @@
 //! Shards add up to the whole, and saved reports stay readable.
 
 use samebits::check::campaign::{Findings, Shard, ShardReport, merge};
-use samebits::check::{Depth, Function, Report, Sweep, Verification};
+use samebits::check::oracle::Function;
+use samebits::check::sweep::{Sweep, SweepReport};
+use samebits::check::verify::{Depth, Verification};
 use samebits::interp::Machine;
 use samebits::target::Target;
 
@@ -18,28 +20,31 @@ fn in_shards<F: Into<Findings>>(count: u32, run: impl Fn(Shard) -> F) -> Vec<(u3
 }
 
 #[track_caller]
-fn assert_shards_add_up(sweep: Sweep<'_>, run: impl Fn(Sweep<'_>) -> Report) {
-    let sweep = sweep.profile(true);
+fn assert_shards_add_up(sweep: Sweep<'_>, run: impl Fn(Sweep<'_>) -> SweepReport) {
+    let sweep = sweep.with_profile(true);
     let whole = ShardReport::new(Shard::WHOLE, run(sweep));
-    assert_eq!(merge(in_shards(5, |shard| run(sweep.shard(shard)))).unwrap(), whole);
+    assert_eq!(merge(in_shards(5, |shard| run(sweep.with_shard(shard)))).unwrap(), whole);
 }
 
 #[test]
 fn the_shards_of_any_sweep_add_up_to_the_whole() {
     for (sweep, source) in [
-        (Sweep::new(Function::Log2).range(0.98..=1.02), "(x: f32) -> f32 { return log2(x) }"),
-        (Sweep::new(Function::Exp).range(-1e-40..=1e-40), "(x: f32) -> f32 { return exp(x) }"),
+        (Sweep::new(Function::Log2).with_range(0.98..=1.02), "(x: f32) -> f32 { return log2(x) }"),
+        (Sweep::new(Function::Exp).with_range(-1e-40..=1e-40), "(x: f32) -> f32 { return exp(x) }"),
         // With one input, most shards are empty.
-        (Sweep::new(Function::Sin).range(2.0..=2.0), "(x: f32) -> f32 { return sin(x) }"),
+        (Sweep::new(Function::Sin).with_range(2.0..=2.0), "(x: f32) -> f32 { return sin(x) }"),
         (Sweep::new(Function::Sin), "(x: bf16) -> bf16 { return sin(x) }"),
         (Sweep::new(Function::Log), "(x: f16) -> f16 { return x }"),
-        (Sweep::new(Function::Exp).samples(70_000).seed(5), "(x: f64) -> f64 { return exp(x) }"),
+        (
+            Sweep::new(Function::Exp).with_samples(70_000).with_seed(5),
+            "(x: f64) -> f64 { return exp(x) }",
+        ),
         (Sweep::new(Function::Pow), "(x: f8e5m2, y: f8e5m2) -> f8e5m2 { return pow(x, y) }"),
     ] {
         let lowered = Target::minimal().lower(&kernel(&format!("fn f{source}"))).unwrap();
         assert_shards_add_up(sweep, |sweep| sweep.kernel(&lowered, &Machine::default()).unwrap());
     }
-    let powers = Sweep::new(Function::Pow).range(0.5..=3.0).samples(40_000);
+    let powers = Sweep::new(Function::Pow).with_range(0.5..=3.0).with_samples(40_000);
     assert_shards_add_up(powers, |sweep| sweep.binary(f32::powf).unwrap());
 }
 
@@ -50,8 +55,8 @@ fn a_shard_reports_its_own_worst_case_and_never_claims_to_be_exhaustive() {
         let is_worse = (0x3f80_8000..0x3f80_8400).contains(&x.to_bits());
         f32::from_bits(x.sqrt().to_bits() + if is_worse { 100 } else { 1 })
     };
-    let sweep = Sweep::new(Function::Sqrt).range(1.0..=1.01).bound(2.0);
-    let run = |index| sweep.shard(Shard::new(index, 4).unwrap()).unary(flawed).unwrap();
+    let sweep = Sweep::new(Function::Sqrt).with_range(1.0..=1.01).with_bound(2.0);
+    let run = |index| sweep.with_shard(Shard::new(index, 4).unwrap()).unary(flawed).unwrap();
     let reports = [1, 2, 3, 4].map(run);
     assert!(reports.iter().all(|report| report.max_ulp() > 1.4 && !report.is_exhaustive()));
     assert_eq!(reports.iter().filter(|report| !report.holds()).count(), 1);
@@ -65,14 +70,15 @@ fn the_shards_of_a_verification_add_up_to_the_whole() {
         Verification::new(Depth::Standard).only("faithful exp2 f64 on minimal"),
     ] {
         let whole = ShardReport::new(Shard::WHOLE, verification.run().unwrap());
-        let shards = in_shards(3, |shard| verification.shard(shard).run().unwrap());
+        let shards = in_shards(3, |shard| verification.with_shard(shard).run().unwrap());
         assert_eq!(merge(shards).unwrap(), whole);
     }
 }
 
 #[test]
 fn a_broken_claim_or_an_unsound_rule_in_one_shard_fails_the_whole() {
-    let run = |shard| Verification::new(Depth::Quick).only("sqrt f16").shard(shard).run().unwrap();
+    let run =
+        |shard| Verification::new(Depth::Quick).only("sqrt f16").with_shard(shard).run().unwrap();
     let damage = |change: fn(&mut serde_json::Value)| {
         let mut shards = in_shards(2, run);
         for (index, report) in &mut shards {
@@ -116,7 +122,7 @@ fn a_report_of_version_1_is_read_and_written_as_the_manual_shows() {
 
 #[test]
 fn a_damaged_report_is_refused_or_read_and_never_panics() {
-    let sweep = Sweep::new(Function::Sqrt).range(1.0..=1.0).profile(true);
+    let sweep = Sweep::new(Function::Sqrt).with_range(1.0..=1.0).with_profile(true);
     let json = ShardReport::new(Shard::WHOLE, sweep.unary(|x: f32| x * 2.0).unwrap()).to_json();
     let lines: Vec<&str> = json.lines().filter(|line| line.trim() != "null,").collect();
     let mut read = 0;

@@ -1,7 +1,7 @@
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
-use samebits::check::{Features, Generator, Inputs};
+use samebits::check::generate::{Features, Generator, Inputs};
 use samebits::fpenv::{DenormalMode, FloatRules};
 use samebits::graph::{Kernel, Op, OpSet};
 use samebits::interp::{Argument, Error, Machine, Outcome, Reference};

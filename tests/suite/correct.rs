@@ -1,6 +1,10 @@
 //! The accuracy `correct`.
 
-use samebits::check::{Function, Inputs, Native, Sweep, Toolchain, machine_of};
+use samebits::check::generate::Inputs;
+use samebits::check::machine_of;
+use samebits::check::native::{Native, Toolchain};
+use samebits::check::oracle::Function;
+use samebits::check::sweep::Sweep;
 use samebits::emit::{Emitter, Language};
 use samebits::fpenv::DenormalMode;
 use samebits::graph::{Kernel, Op};
@@ -92,7 +96,7 @@ fn each_op_has_its_own_accuracy() {
     let share = |function: Function| {
         let source = kernel(&format!("fn f(x: f32) -> f32 {{ return {function}(x) }}"));
         let lowered = Lowering::default().with_math(only_log).run(&source, &Target::minimal());
-        let sweep = Sweep::new(function).samples(100_000);
+        let sweep = Sweep::new(function).with_samples(100_000);
         let report = sweep.kernel(&lowered.unwrap(), &Machine::default()).unwrap();
         report.correct() == report.inputs()
     };

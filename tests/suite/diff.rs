@@ -19,7 +19,7 @@ fn compare_ir(diff: Diff<'_>, ty: &str, attributes: &str, [a, b]: [&str; 2]) -> 
 }
 
 fn quick() -> Diff<'static> {
-    Diff::new().samples(1 << 16)
+    Diff::new().with_samples(1 << 16)
 }
 
 #[track_caller]
@@ -56,7 +56,7 @@ fn up_to_32_bits_every_input_is_tried_and_above_that_it_says_sampled() {
         let progress = |_, all| total.store(all, std::sync::atomic::Ordering::Relaxed);
         let [a, b] =
             ["true", "false"].map(|value| format!("({params}) -> bool {{ return {value} }}"));
-        compare_kernels(Diff::new().progress(&progress), &a, &b);
+        compare_kernels(Diff::new().with_progress(&progress), &a, &b);
         total.into_inner()
     };
     assert!(planned("x: f16, y: u8x2") > 1 << 32 && planned("x: f32, y: bool") < 1 << 21);
@@ -67,7 +67,7 @@ fn a_difference_shows_the_input_the_mode_and_both_results() {
     let [a, b] = ["x * 1.0", "x"].map(|result| {
         format!("(x: f32 in [0, 1]) -> f32 denormal(dynamic, dynamic) {{ return {result} }}")
     });
-    let diff = quick().denormal("ieee,preserve-sign".parse().unwrap());
+    let diff = quick().with_denormal("ieee,preserve-sign".parse().unwrap());
     assert_eq!(
         compare_kernels(diff, &a, &b),
         "differs
@@ -105,7 +105,7 @@ fn kernels_get_any_vscale_and_llvm_only_powers_of_two() {
     let verdict = |diff, attributes| compare_ir(diff, "i8", attributes, bodies).to_string();
     assert!(verdict(quick(), "").ends_with("at vscale 1, 2, 4, 8, 16"));
     assert!(verdict(quick(), "vscale_range(2,4)").ends_with("at vscale 2, 4"));
-    assert!(verdict(quick().vscale(3), "").starts_with("not checked"));
+    assert!(verdict(quick().with_vscale(3), "").starts_with("not checked"));
     let Verdict::Differs(difference) = compare_ir(
         quick(),
         "<vscale x 2 x i8>",
@@ -213,7 +213,7 @@ fn poison_and_undefined_behaviour_in_a_allow_anything() {
 #[test]
 fn flushing_is_exact_unless_output_flushing_is_made_optional() {
     let (tiny, folded) = ("%r = fmul half 0xH0400, 0.5", "%r = bitcast half 0xH0200 to half");
-    let optional = quick().optional_flush(true);
+    let optional = quick().with_optional_flush(true);
     assert!(!refines(quick(), "half", FLUSHING, tiny, folded));
     assert!(refines(optional, "half", FLUSHING, tiny, folded));
     assert!(!refines(optional, "half", FLUSHING, folded, tiny));

@@ -4,10 +4,12 @@ use std::process::Command;
 use std::time::Duration;
 
 use rayon::prelude::*;
-use samebits::check::{
-    Error, FileTest, Generator, Native, NativeFunction, Platform, Specimen, Subject, Toolchain,
-    machine_of,
-};
+use samebits::check::cross::{Platform, Specimen};
+use samebits::check::file_test::FileTest;
+use samebits::check::generate::Generator;
+use samebits::check::native::{Native, NativeFunction, Toolchain};
+use samebits::check::sweep::Subject;
+use samebits::check::{Error, machine_of};
 use samebits::emit::{Emitter, Language};
 use samebits::fpenv::DenormalMode;
 use samebits::interp::{Argument, Bulk};

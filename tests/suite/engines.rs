@@ -1,6 +1,6 @@
 //! The bulk engine against the reference engine.
 
-use samebits::check::{Features, Inputs};
+use samebits::check::generate::{Features, Inputs};
 use samebits::graph::Kernel;
 use samebits::interp::{Argument, Bulk, ErrorKind, Machine, Reference, Simd, Value};
 use samebits::target::Target;

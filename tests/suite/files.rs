@@ -1,7 +1,8 @@
 //! The file tests, on both engines and as lowered for every target. `cargo xtask cross` takes them to
 //! real compilers.
 
-use samebits::check::{FileTest, machine_of};
+use samebits::check::file_test::FileTest;
+use samebits::check::machine_of;
 use samebits::interp::{Bulk, Machine, Simd};
 use samebits::opt::optimize;
 use samebits::target::{Error, Lowering, Target};

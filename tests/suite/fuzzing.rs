@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use quickcheck::{Arbitrary, Gen};
 use samebits::check::campaign::{Shard, ShardReport, merge};
-use samebits::check::{
-    Answer, Backend, Batch, Failure, Fuzz, FuzzReport, Generator, Refusal, Stage, Stages,
+use samebits::check::fuzz::{
+    Answer, Backend, Batch, Failure, Fuzz, FuzzReport, Refusal, Stage, Stages,
 };
+use samebits::check::generate::Generator;
 use samebits::emit::Language;
 use samebits::fpenv::DenormalMode;
 use samebits::graph::{Kernel, Matcher, Op, rule, rules};
@@ -53,7 +54,7 @@ fn a_narrowed_generator_keeps_to_its_target() {
 fn a_wrong_pass_is_shrunk_to_a_file_that_fails_again() {
     let unsound = Matcher::new(rules![rule("add-zero", |[x]| x + 0.0, |[x]| x.canonicalize())]);
     let pass = |kernel: &Kernel| kernel.rewrite(&unsound);
-    let report = Fuzz::default().count(20_000).pass(pass);
+    let report = Fuzz::default().with_count(20_000).pass(pass);
     let (failure, batch) = only_failure(&report);
     assert_eq!((count(batch.kernel(), Op::Add), batch.calls().len()), (1, 1), "{failure}");
     assert!(batch.kernel().nodes().len() <= 3, "{failure}");
@@ -90,7 +91,7 @@ impl Backend for Careless {
 
 #[test]
 fn a_back_end_must_heed_the_mode_and_the_vector_length() {
-    let fuzz = Fuzz::default().count(20_000);
+    let fuzz = Fuzz::default().with_count(20_000);
     let report = fuzz.backend(&Careless(|batch| Ok(batch.with_denormal(DenormalMode::IEEE))));
     assert_ne!(only_failure(&report).1.denormal(), DenormalMode::IEEE);
     let report = fuzz.backend(&Careless(|batch| Ok(batch.with_vscale(1))));
@@ -99,7 +100,7 @@ fn a_back_end_must_heed_the_mode_and_the_vector_length() {
 
 #[test]
 fn what_is_unsupported_is_counted_and_nothing_checked_is_no_success() {
-    let fuzz = Fuzz::default().count(200);
+    let fuzz = Fuzz::default().with_count(200);
     let report = fuzz.backend(&Careless(|batch| match batch.kernel().uses_memory() {
         true => Err(Refusal::Unsupported),
         false => Ok(batch),
@@ -112,9 +113,9 @@ fn what_is_unsupported_is_counted_and_nothing_checked_is_no_success() {
 
 #[test]
 fn time_alone_ends_a_run() {
-    let report = Fuzz::default().time(Duration::from_millis(500)).backend(&Careless(Ok));
+    let report = Fuzz::default().with_time(Duration::from_millis(500)).backend(&Careless(Ok));
     assert!(report.failures().is_empty(), "{report}");
-    assert!(Fuzz::default().time(Duration::ZERO).backend(&Careless(Ok)).is_idle());
+    assert!(Fuzz::default().with_time(Duration::ZERO).backend(&Careless(Ok)).is_idle());
 }
 
 #[test]
@@ -127,7 +128,7 @@ fn shards_add_up_to_the_whole_and_keep_their_failures() {
         };
         (1..=count).map(saved).collect::<Vec<_>>()
     };
-    let fuzz = |shard| Fuzz::default().seed(5).count(101).shard(shard);
+    let fuzz = |shard| Fuzz::default().with_seed(5).with_count(101).with_shard(shard);
     let sound = |shard| fuzz(shard).pass(samebits::opt::optimize);
     assert_eq!(merge(shards(3, &sound)).unwrap(), shards(1, &sound)[0].1);
 
@@ -137,7 +138,7 @@ fn shards_add_up_to_the_whole_and_keep_their_failures() {
 
     let resized = |shard: Shard| {
         let generator = Generator::default().with_size(10 * shard.index());
-        fuzz(shard).generator(generator).pass(samebits::opt::optimize)
+        fuzz(shard).with_generator(generator).pass(samebits::opt::optimize)
     };
     assert!(merge(shards(2, &resized)).unwrap_err().to_string().contains("generator"));
 }
@@ -156,7 +157,7 @@ fn quickcheck_gets_batches_that_run_and_shrink() {
 
 #[test]
 fn every_stage_agrees_with_the_interpreter_on_the_host() {
-    let report = Fuzz::default().count(16).stages(&Stages::new(&Target::host())).unwrap();
+    let report = Fuzz::default().with_count(16).stages(&Stages::new(&Target::host())).unwrap();
     assert!(report.holds() && report.tallies().iter().all(|tally| tally.same > 0), "{report}");
 }
 
@@ -167,7 +168,7 @@ fn so_does_native_code_for_each_target() {
         let stages = Stages::new(&target.parse().unwrap()).only(&[Stage::Native]);
         let stages =
             if *target == "opencl" { stages } else { stages.with_language(Language::Llvm) };
-        let report = Fuzz::default().count(16).stages(&stages).unwrap();
+        let report = Fuzz::default().with_count(16).stages(&stages).unwrap();
         assert!(report.holds(), "{target}: {report}");
     }
 }

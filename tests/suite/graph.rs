@@ -1,6 +1,6 @@
 //! Building, rewriting, scheduling and printing.
 
-use samebits::check::Features;
+use samebits::check::generate::Features;
 use samebits::graph::{ErrorKind, Graph, Literal, Matcher, Op, Step, rule, rules};
 use samebits::interp::{Bulk, Machine};
 use samebits::text::print_kernel;

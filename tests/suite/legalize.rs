@@ -1,7 +1,7 @@
 //! What software does in a machine's place is exact.
 
 use rayon::prelude::*;
-use samebits::check::{Features, Inputs};
+use samebits::check::generate::{Features, Inputs};
 use samebits::fpenv::{DenormalMode, FloatClass};
 use samebits::graph::{Attr, Graph, Kernel, Op, OpSet};
 use samebits::interp::{Bulk, Machine};

@@ -5,8 +5,8 @@ use std::fs::{self, File};
 use std::path::Path;
 use std::process::Command;
 
-use samebits::check::Inputs;
 use samebits::check::diff::{Diff, Obstacle, Side, Verdict};
+use samebits::check::generate::Inputs;
 use samebits::graph::Kernel;
 use samebits::interp::{Argument, Machine, Reference, Value};
 use samebits::text::llvm::{self, Function, Modelling, Role};
@@ -346,7 +346,8 @@ fn what_clang_prints_is_read_and_does_what_it_compiles_to() {
 /// Checks that nothing tells the two apart, and counts the functions that both have.
 fn count_refinements(before: &str, after: &str) -> usize {
     let [before, after] = [before, after].map(|source| llvm::parse(source).unwrap());
-    let verdicts = Diff::new().samples(5_000).compare_all(before.functions(), after.functions());
+    let verdicts =
+        Diff::new().with_samples(5_000).compare_all(before.functions(), after.functions());
     let is_same = |(name, verdict): &(&str, Verdict)| match verdict {
         Verdict::Same(_) => true,
         Verdict::NotChecked(Obstacle::Unpaired(Side::A)) => false,

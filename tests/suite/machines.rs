@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::process::{Command, Stdio};
 
-use samebits::check::Inputs;
+use samebits::check::generate::Inputs;
 use samebits::fpenv::{
     Decimal, DecimalFormat, DecimalValue, DenormalMode, Exceptions, FloatRules, FpEnv, NanRule,
     Overflow,

@@ -19,6 +19,7 @@ mod math;
 mod memory;
 mod optimizer;
 mod powers;
+mod readers;
 mod sweep_subjects;
 mod sweeps;
 mod targets;

@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use dashu_float::FBig;
 use dashu_float::round::mode::HalfEven;
-use samebits::check::{Claim, Effort, Function, Inputs, Sweep};
+use samebits::check::generate::Inputs;
+use samebits::check::oracle::Function;
+use samebits::check::sweep::Sweep;
+use samebits::check::verify::{Claim, Effort};
 use samebits::fpenv::{DenormalMode, Float, FloatRules, FpEnv};
 use samebits::graph::{Attributes, Expr, Graph, Kernel, Op, OpSet, Param};
 use samebits::interp::{Machine, Reference, Value};
@@ -96,7 +99,7 @@ fn wrong_arguments_are_typed_errors() {
         assert!(matches!(wrong, Err(Error::Type { .. })));
     }
     assert_eq!(
-        xsin(x, WITH_FMA, SinOptions::default().switch_over(39801.0)),
+        xsin(x, WITH_FMA, SinOptions::default().with_switch_over(39801.0)),
         Err(Error::SwitchOver(39801.0))
     );
 }
@@ -152,7 +155,7 @@ fn bounds_or_fast_leave_out_payne_hanek_and_any_switch_over_is_faithful() {
     let within = |limit: f64| any.clone().with_bounds(-limit, limit).unwrap();
     let kernels = [
         sine(any.clone(), default),
-        sine(any.clone(), default.fast(true)),
+        sine(any.clone(), default.with_fast(true)),
         sine(within(29.0), default),
         sine(within(31.0), default),
     ];
@@ -161,9 +164,9 @@ fn bounds_or_fast_leave_out_payne_hanek_and_any_switch_over_is_faithful() {
         [0.0, 1000.0, 39800.0].into_iter().flat_map(|at| [(at, F32), (at, F64)])
     {
         let report = Sweep::new(Function::Sin)
-            .samples(100_000)
+            .with_samples(100_000)
             .kernel(
-                &sine(Param::new("x", format), default.switch_over(switch_over)),
+                &sine(Param::new("x", format), default.with_switch_over(switch_over)),
                 &Machine::default(),
             )
             .unwrap();
@@ -228,7 +231,7 @@ fn one_dynamic_lowering_keeps_its_bound_in_every_mode_on_every_machine() {
             .zip([FloatRules::X86, FloatRules::ARM].into_iter().cycle())
         {
             let report = Sweep::new(function)
-                .samples(5000)
+                .with_samples(5000)
                 .kernel(&lowered, &Machine::default().with_denormal(mode).with_rules(rules))
                 .unwrap();
             assert!(report.is_faithful(), "{function} under {mode}: {report}");

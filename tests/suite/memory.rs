@@ -1,6 +1,6 @@
 //! One kernel leaves the same bytes on either byte order.
 
-use samebits::check::{Features, Inputs};
+use samebits::check::generate::{Features, Inputs};
 use samebits::fpenv::DenormalMode;
 use samebits::graph::{Access, AccessFlags, Direction, Effect, Kernel, Op};
 use samebits::interp::{Argument, ErrorKind, Machine};

@@ -1,6 +1,8 @@
 //! The optimiser never changes a result, and is not merely timid.
 
-use samebits::check::{Effort, Features, Inputs, check_rule};
+use samebits::check::generate::{Features, Inputs};
+use samebits::check::rules::check_rule;
+use samebits::check::verify::Effort;
 use samebits::fpenv::{DenormalMode, FloatClass};
 use samebits::graph::{
     Attributes, Error, Expr, Graph, Kernel, Needs, Node, Op, Rule, Translation, Translator, rule,

@@ -1,7 +1,9 @@
 //! `xpow`, `xpow_int`, and `sqrt` by way of `xpow`.
 
 use num_bigint::BigInt;
-use samebits::check::{Function, Inputs, Sweep};
+use samebits::check::generate::Inputs;
+use samebits::check::oracle::Function;
+use samebits::check::sweep::Sweep;
 use samebits::fpenv::Float;
 use samebits::graph::{Graph, Kernel, Op};
 use samebits::interp::{Machine, Reference, Value};
@@ -133,7 +135,7 @@ fn sqrt_by_xpow_is_an_option_with_a_larger_error() {
             let source = format!("fn f(x: {format}{bounds}) -> {format} {{ return sqrt(x) }}");
             lowering.run(&kernel(&source), &Target::minimal()).unwrap()
         };
-        let sweep = Sweep::new(Function::Sqrt).samples(100_000);
+        let sweep = Sweep::new(Function::Sqrt).with_samples(100_000);
         let report = sweep.kernel(&lowered(" in [0x1p-149, inf]"), &Machine::default()).unwrap();
         assert!(errors.contains(&report.max_ulp()), "{report}");
         let at = |x: f64| result(&lowered(""), &[Float::from_f64(format, x).into()]);

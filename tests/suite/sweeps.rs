@@ -2,7 +2,9 @@
 
 use dashu_float::FBig;
 use dashu_float::round::mode::HalfEven;
-use samebits::check::{Function, Inputs, Sweep};
+use samebits::check::generate::Inputs;
+use samebits::check::oracle::Function;
+use samebits::check::sweep::Sweep;
 use samebits::fpenv::{DenormalMode, Float};
 use samebits::interp::{Bulk, Machine};
 use samebits::target::Target;

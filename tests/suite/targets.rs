@@ -1,11 +1,14 @@
 //! The whole pipeline, for built-in targets and for a user's own.
 
-use samebits::check::{Features, Function, Sweep, machine_of};
+use samebits::check::generate::Features;
+use samebits::check::machine_of;
+use samebits::check::oracle::Function;
+use samebits::check::sweep::Sweep;
 use samebits::fpenv::{DenormalMode, Tininess};
-use samebits::graph::{Op, OpSet};
+use samebits::graph::Op;
 use samebits::interp::Machine;
 use samebits::target::{Error, Lowering, Target};
-use samebits::types::{BF16, BOOL, F32, F64, I16, I32, ScalarMode, U16, U32};
+use samebits::types::{BF16, F32, F64};
 
 use crate::common::{accelerator, assert_same, count, for_random_kernels, kernel, run_time_modes};
 
@@ -79,8 +82,8 @@ fn a_users_own_target_gets_faithful_math_in_its_own_nodes() {
             assert!(lowered.nodes().all(|(_, node)| node.op().arity() == 0
                 || target.ops(node.operand_element()).has(node.op())));
             let report = Sweep::new(function)
-                .samples(100_000)
-                .mode(mode)
+                .with_samples(100_000)
+                .with_denormal(mode)
                 .kernel(&lowered, &Machine::default())
                 .unwrap();
             assert!(report.is_faithful(), "{function} {ty} under {mode}: {report}");

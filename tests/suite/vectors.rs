@@ -1,7 +1,7 @@
 //! Kernels for any vector length.
 
 use rayon::prelude::*;
-use samebits::check::{Features, Inputs};
+use samebits::check::generate::{Features, Inputs};
 use samebits::graph::{Effect, Kernel, Op, Slot};
 use samebits::interp::{Argument, Machine, Reference, Value};
 use samebits::opt::optimize;

@@ -7,8 +7,8 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
-use samebits_fpenv::Float;
-use samebits_types::F64;
+use samebits::fpenv::Float;
+use samebits::types::F64;
 
 const HEADER: &str = "//! Written by `cargo xtask coefficients` from the scripts in `sollya/`, which say what each is.
 //! The constant term comes first.
@@ -34,7 +34,7 @@ pub fn run(options: &Options) -> Result<bool> {
         return Ok(true);
     }
     let is_current = fs::read_to_string(path)? == source;
-    println!(
+    say!(
         "{}",
         if is_current {
             "The coefficients are current."

@@ -4,7 +4,8 @@ use std::fs;
 
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
-use samebits_check::{FileTest, Platform, Specimen};
+use samebits::check::cross::{Platform, Specimen};
+use samebits::check::file_test::FileTest;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -39,7 +40,7 @@ pub fn run(options: &Options) -> Result<bool> {
             let verdict = if report.differences.is_empty() { "same" } else { "DIFFERS" };
             let differences: String =
                 report.differences.iter().map(|difference| format!("\n{difference}")).collect();
-            println!(
+            say!(
                 "{platform:24} {verdict:8} {:6} calls, {} strict kernels refused{differences}",
                 report.calls,
                 report.refusals.len()
@@ -47,12 +48,12 @@ pub fn run(options: &Options) -> Result<bool> {
             report.differences.is_empty()
         }
         Err(error) => {
-            println!("{platform:24} FAILED: {error}");
+            say!("{platform:24} FAILED: {error}");
             false
         }
     };
     let failures = platforms.iter().par_bridge().filter(|platform| !passes(platform)).count();
-    println!(
+    say!(
         "\n{} kernels on {} platforms, of which {failures} failed.",
         specimens.len(),
         platforms.len()

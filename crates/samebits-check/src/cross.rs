@@ -9,8 +9,11 @@ use samebits_interp::{Argument, Outcome, Reference, Value};
 use samebits_target::{Architecture, Target};
 use samebits_types::ByteOrder;
 
-use crate::native::to_bytes;
-use crate::{Batch, Error, FileTest, Inputs, Native, Session, Toolchain, machine_of};
+use crate::file_test::FileTest;
+use crate::fuzz::Batch;
+use crate::generate::Inputs;
+use crate::native::{Native, Session, Toolchain, to_bytes};
+use crate::{Error, machine_of};
 
 /// The seeded calls of each kernel in each mode, and the array lengths of each mapped one.
 const CALLS: usize = 48;

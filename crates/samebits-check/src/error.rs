@@ -5,7 +5,7 @@
 #[non_exhaustive]
 pub enum Error {
     /// No true function has this name.
-    #[error("there is no function `{0}` to measure against; the functions are {names}", names = crate::Function::ALL.iter().map(|f| f.name()).collect::<Vec<_>>().join(", "))]
+    #[error("there is no function `{0}` to measure against; the functions are {names}", names = crate::oracle::Function::ALL.iter().map(|f| f.name()).collect::<Vec<_>>().join(", "))]
     UnknownFunction(String),
     /// The kernel does not have the form that the check needs.
     #[error("{0}")]
@@ -15,13 +15,13 @@ pub enum Error {
     #[non_exhaustive]
     Oracle {
         /// The function.
-        function: crate::Function,
+        function: crate::oracle::Function,
         /// Its arguments.
         input: Vec<f64>,
     },
-    /// An argument or an expected result is not well written.
+    /// An argument, an option or an expected result is not well written.
     #[error("{0}")]
-    Words(String),
+    Input(String),
     /// A program that native code needs is not installed.
     #[error("{tool} was not found; on Debian, install {package}")]
     #[non_exhaustive]

@@ -5,7 +5,7 @@ use samebits_graph::{Kernel, Module};
 use samebits_interp::{Argument, Machine, Outcome, Value};
 use samebits_types::ByteOrder;
 
-use crate::{Error, words};
+use crate::{Error, arguments};
 
 /// A module, and the calls that its `#>` comments list.
 ///
@@ -14,7 +14,7 @@ use crate::{Error, words};
 /// is any buffer, and a last word `flags:…` lists the exceptions.
 ///
 /// ```
-/// use samebits_check::FileTest;
+/// use samebits_check::file_test::FileTest;
 /// use samebits_interp::{Machine, Reference};
 ///
 /// let test = FileTest::parse("fn half(x: f32) -> f32 { return x / 2 }\n#> half 3 => 1.5")?;
@@ -53,12 +53,13 @@ impl FileTest {
     /// Reads the text of a file.
     pub fn parse(text: &str) -> Result<Self, Error> {
         let module = samebits_text::parse(text)?;
+        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
         let lines = (1..)
             .zip(text.lines())
             .filter_map(|(number, line)| Some((number, line.trim_start().strip_prefix("#>")?)));
         let case = |(number, line)| {
             Case::parse(&module, number, line)
-                .map_err(|why| Error::Words(format!("line {number}: {why}")))
+                .map_err(|why| Error::Input(format!("line {number}: {why}")))
         };
         Ok(Self { cases: lines.map(case).collect::<Result<_, _>>()?, module })
     }
@@ -91,11 +92,11 @@ impl Case {
             .position(|kernel| kernel.name() == *name)
             .ok_or_else(|| format!("there is no function `{name}`"))?;
         let (kernel, limit) = (&module.kernels()[index], Machine::DEFAULT_MEMORY_LIMIT);
-        let arguments = words::parse_arguments(kernel.params(), words, limit, &no_files)?;
+        let arguments = arguments::parse_arguments(kernel.params(), words, limit, &no_files)?;
         let mut expected: Vec<&str> = expected.split_whitespace().collect();
         let flags = expected.pop_if(|word| word.starts_with("flags:")).map(str::to_owned);
         let count =
-            kernel.results().len() + words::buffer_params(kernel.params(), &arguments).count();
+            kernel.results().len() + arguments::buffer_params(kernel.params(), &arguments).count();
         if expected.len() != count {
             return Err(
                 format!("expected {count} results and buffers, found {}", expected.len()).into()
@@ -105,11 +106,13 @@ impl Case {
         let results = results
             .iter()
             .zip(kernel.results())
-            .map(|(word, ty)| Ok((words::value(ty.element(), word)?, word.contains("nan"))))
+            .map(|(word, ty)| Ok((arguments::value(ty.element(), word)?, word.contains("nan"))))
             .collect::<Result<_, String>>()?;
         let buffers = buffers
             .iter()
-            .map(|&word| (word != "_").then(|| words::buffer(word, limit, &no_files)).transpose())
+            .map(|&word| {
+                (word != "_").then(|| arguments::buffer(word, limit, &no_files)).transpose()
+            })
             .collect::<Result<_, _>>()?;
         let mut case = Self {
             line,

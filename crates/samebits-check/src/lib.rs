@@ -1,10 +1,20 @@
 //! Ulp sweeps, native runs and differential tests.
 //!
-//! A [`Sweep`] measures how far a kernel is from a true function, on every input if it has at most
-//! 32 bits. Its [oracle](Function::error) shares no code with the lowerings that it checks.
+//! | To | Use |
+//! |---|---|
+//! | Test a pass or a back end on random kernels | [`fuzz`] |
+//! | Compare two kernels or LLVM functions | [`diff`] |
+//! | Measure the error of a math function | [`sweep`] |
+//! | Check a rewrite rule | [`rules`] |
+//! | Compile and call a kernel | [`native`] |
+//! | Split a job among machines | [`campaign`] |
+//!
+//! A sweep takes every input of up to 32 bits. Its [`oracle`] shares no code with the lowerings that
+//! it checks.
 //!
 //! ```
-//! use samebits_check::{Function, Sweep};
+//! use samebits_check::oracle::Function;
+//! use samebits_check::sweep::Sweep;
 //! use samebits_graph::Graph;
 //! use samebits_interp::Machine;
 //! use samebits_target::Target;
@@ -18,31 +28,23 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+pub mod arguments;
 pub mod campaign;
-mod cross;
+pub mod cross;
 pub mod diff;
 mod error;
-mod file_test;
-mod fuzz;
-mod generate;
-mod native;
-mod oracle;
-mod rules;
-mod sweep;
-mod verify;
-mod words;
+pub mod file_test;
+pub mod fuzz;
+pub mod generate;
+mod leftovers;
+pub mod native;
+pub mod oracle;
+pub mod rules;
+pub mod sweep;
+pub mod verify;
 
-pub use cross::{CrossReport, Platform, Specimen};
 pub use error::Error;
-pub use file_test::{Case, FileTest};
-pub use fuzz::{Answer, Backend, Batch, Failure, Fuzz, FuzzReport, Refusal, Stage, Stages, Tally};
-pub use generate::{Features, Generator, Inputs};
-pub use native::{Native, NativeFunction, Session, Toolchain};
-pub use oracle::{Comparison, Function, Metric, Oracle, UlpError};
-pub use rules::{Counterexample, RuleReport, check_rule};
-pub use sweep::{LibraryFunction, PrimitiveFloat, Report, Subject, Sweep, Worst};
-pub use verify::{Claim, Depth, Effort, Verification, VerifyReport};
-pub use words::{buffer_params, parse_arguments, parse_bit_pattern};
+pub use leftovers::clean_up_on_interrupt;
 
 /// The simulated machine of `target`: its byte order, and its rules for tininess and NaNs.
 pub fn machine_of(target: &samebits_target::Target) -> samebits_interp::Machine {

@@ -79,6 +79,20 @@ impl Node {
     }
 }
 
+/// The ops that neither `integer` nor `float` computes. They are spelled out so that the compiler asks
+/// for the meaning of a new op.
+#[rustfmt::skip]
+macro_rules! not_on_one_type {
+    () => {
+        Op::Const | Op::ConstVector | Op::Poly | Op::Vscale | Op::Param | Op::Value | Op::Slot
+        | Op::Exp2 | Op::Log2 | Op::Sin | Op::Cos | Op::Exp | Op::Log | Op::Tanh | Op::Pow | Op::XPow
+        | Op::Select | Op::PowInt | Op::Cast | Op::CastSat | Op::Bitcast | Op::Lookup | Op::Offset
+        | Op::Splat | Op::Series | Op::FirstLanes | Op::InterleaveLo | Op::InterleaveHi
+        | Op::ExtractEven | Op::ExtractOdd | Op::Reverse | Op::Shuffle | Op::Extract | Op::Insert
+        | Op::Any | Op::All
+    };
+}
+
 #[inline]
 fn integer(op: Op, int: ScalarIntMode, a: u64, b: u64) -> Option<u64> {
     let (x, y, count) = (int.value_of(a), int.value_of(b), b % u64::from(int.bit_size()));
@@ -103,7 +117,9 @@ fn integer(op: Op, int: ScalarIntMode, a: u64, b: u64) -> Option<u64> {
         Op::Ne => (x != y).into(),
         Op::Lt => (x < y).into(),
         Op::Le => (x <= y).into(),
-        _ => return None,
+        Op::Fma | Op::Sqrt | Op::CopySign | Op::Minimum | Op::Maximum => return None,
+        Op::Floor | Op::Ceil | Op::Trunc | Op::Rint | Op::Canonicalize => return None,
+        not_on_one_type!() => return None,
     }))
 }
 
@@ -143,7 +159,10 @@ fn float(op: Op, format: ScalarFloatMode, [a, b, c]: [u64; 3], env: &mut FpEnv) 
         Op::Trunc => env.to_integral(format, a, ToIntegral::Trunc),
         Op::Rint => env.to_integral(format, a, ToIntegral::Rint),
         Op::Canonicalize => env.canonicalize(format, a),
-        _ => return None,
+        Op::Rem | Op::And | Op::Or | Op::Xor | Op::Not | Op::Shl | Op::Shr | Op::Bswap => {
+            return None;
+        }
+        not_on_one_type!() => return None,
     })
 }
 

@@ -45,6 +45,8 @@ pub use kernel::{Kernel, Module};
 pub use node::{Attr, Node, NodeId};
 pub use op::{Op, OpSet};
 pub use rewrite::{Matcher, Needs, Pat, Pattern, Rewriter, Rule, RuleBuilder, rule};
+pub use samebits_fpenv as fpenv;
+pub use samebits_types as types;
 pub use schedule::Step;
 pub use signature::{Attributes, Bounds, Param, Slot};
 pub use translate::{Translation, Translator};

@@ -1,4 +1,4 @@
-//! The operations. Adding one here makes the compiler point at every place that must learn of it.
+//! The operations. `docs/architecture.md` says what a new one needs.
 
 use std::fmt;
 

@@ -26,14 +26,14 @@ impl SinOptions {
     /// Assumes that every angle is below `switch_over` in magnitude, and builds only the reduction
     /// for those. It is on anyway where the argument's bounds prove that. The bits are the same.
     #[must_use]
-    pub fn fast(self, fast: bool) -> Self {
+    pub fn with_fast(self, fast: bool) -> Self {
         Self { fast, ..self }
     }
 
     /// The magnitude from which angles get the Payne-Hanek reduction rather than Cody-Waite's: 30
     /// by default, and at most 39800. Angles below 1 always get Cody-Waite's.
     #[must_use]
-    pub fn switch_over(self, switch_over: f64) -> Self {
+    pub fn with_switch_over(self, switch_over: f64) -> Self {
         Self { switch_over, ..self }
     }
 }

@@ -32,7 +32,7 @@ impl<'a> Optimizer<'a> {
 
     /// Declines a rewrite unless `is_legal` accepts its result and that result's operands, which is
     /// all that a built-in rule builds. So a kernel that is legal for a machine stays so.
-    pub fn building_only(self, is_legal: &'a dyn Fn(&Node) -> bool) -> Self {
+    pub fn with_legal_nodes(self, is_legal: &'a dyn Fn(&Node) -> bool) -> Self {
         Self { is_legal: Some(is_legal), ..self }
     }
 
@@ -52,7 +52,7 @@ impl<'a> Optimizer<'a> {
         kernel: &Kernel,
         mut explanation: Option<&mut Explanation>,
     ) -> Result<Kernel, Error> {
-        Rewriter::default().dropping_anchors(is_silent).run(kernel, |expr| {
+        Rewriter::default().with_droppable_anchors(is_silent).run(kernel, |expr| {
             let mut notes: Vec<(String, Option<Obstacle>)> = Vec::new();
             let next = self.step(expr, |name, obstacle| {
                 notes.extend(explanation.as_ref().map(|_| (name.into(), obstacle)))

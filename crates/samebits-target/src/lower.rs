@@ -113,7 +113,7 @@ impl Lowering {
                 scalarize(&kernel, |node| target.needs_scalar_unit(node, kernel.attributes()))?;
         }
         let is_legal = |node: &Node| node.op() == Op::Poly || target.lacking_type(node).is_none();
-        kernel = Optimizer::default().building_only(&is_legal).run(&kernel)?;
+        kernel = Optimizer::default().with_legal_nodes(&is_legal).run(&kernel)?;
         if kernel
             .nodes()
             .any(|(_, node)| node.op() == Op::Poly && target.lacking_type(node).is_some())

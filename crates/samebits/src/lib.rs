@@ -13,7 +13,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-#![forbid(unsafe_code)]
+#[cfg(feature = "cli")]
+pub mod cli;
 
 pub use samebits_check as check;
 pub use samebits_emit as emit;

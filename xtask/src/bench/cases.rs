@@ -4,10 +4,11 @@ use std::fmt;
 
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
-use samebits_check::{Claim, Function};
-use samebits_fpenv::{DenormalMode, Float};
-use samebits_target::{Accuracy, Target};
-use samebits_types::{F32, F64};
+use samebits::check::oracle::Function;
+use samebits::check::verify::Claim;
+use samebits::fpenv::{DenormalMode, Float};
+use samebits::target::{Accuracy, Target};
+use samebits::types::{F32, F64};
 
 /// The line of the summary that a case counts towards.
 #[derive(Clone, Copy, PartialEq)]

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use anyhow::Result;
-use samebits_fpenv::{DenormalMode, Float};
+use samebits::fpenv::{DenormalMode, Float};
 
 use super::cases::Case;
 use super::peers::Loop;

@@ -6,10 +6,10 @@ mod measure;
 mod peers;
 
 use anyhow::{Result, ensure};
-use samebits_check::{NativeFunction, Toolchain};
-use samebits_emit::{Emitter, Language};
-use samebits_fpenv::DenormalMode;
-use samebits_target::Target;
+use samebits::check::native::{NativeFunction, Toolchain};
+use samebits::emit::{Emitter, Language};
+use samebits::fpenv::DenormalMode;
+use samebits::target::Target;
 
 use cases::{Case, Group};
 use measure::Figures;
@@ -62,7 +62,7 @@ impl Row {
             self.against(self.core_math),
             self.c_ratio(),
         ];
-        println!("{:18} {figures} {}", self.case, ratios.map(|it| format!("{it:10.2}")).concat());
+        say!("{:18} {figures} {}", self.case, ratios.map(|it| format!("{it:10.2}")).concat());
     }
 
     fn against(&self, peer: Figures) -> f64 {
@@ -80,7 +80,7 @@ fn summarise(rows: &[Row]) {
         let ratios: Vec<(f64, &Row)> = chosen.map(|row| (ratio(row), row)).collect();
         let mean = (ratios.iter().map(|pair| pair.0.ln()).sum::<f64>() / ratios.len() as f64).exp();
         if let Some((most, row)) = ratios.iter().max_by(|a, b| a.0.total_cmp(&b.0)) {
-            println!("{label:38} geometric mean {mean:.2}, at most {most:.2} ({})", row.case);
+            say!("{label:38} geometric mean {mean:.2}, at most {most:.2} ({})", row.case);
         }
     };
     line("Time against SLEEF u10:", Some(Group::Usual), |row| row.against(row.sleef));
@@ -100,16 +100,16 @@ pub fn run(options: &Options) -> Result<bool> {
         let mut cases = Case::all(&target);
         cases.retain(|case| format!("{} {case}", unit.name).contains(text));
         if let Err(error) = Toolchain::default().check(&Emitter::new(Language::C, &target)) {
-            println!("{} is not timed: {error}\n", unit.name);
+            say!("{} is not timed: {error}\n", unit.name);
         } else if !cases.is_empty() {
-            println!(
+            say!(
                 "{}: ns per element (largest error sampled, in ulp), and ratios of times",
                 unit.name
             );
             let names = ["LLVM output", "C output", "SLEEF u10", "libmvec", "CORE-MATH"];
             let ratios =
                 ["/SLEEF", "/libmvec", "/CORE", "C/LLVM"].map(|name| format!("{name:>10}"));
-            println!(
+            say!(
                 "{:18} {} {}",
                 "",
                 names.map(|name| format!("{name:>14}")).join(" "),
@@ -118,7 +118,7 @@ pub fn run(options: &Options) -> Result<bool> {
             let rows = cases.into_iter().map(|case| Row::measure(case, unit).inspect(Row::print));
             let rows = rows.collect::<Result<Vec<_>>>()?;
             summarise(&rows);
-            println!();
+            say!("");
             measured.push((unit, rows));
         }
     }
@@ -127,7 +127,7 @@ pub fn run(options: &Options) -> Result<bool> {
         let (unit, rows) = &measured[0];
         let usual: Vec<&Row> = rows.iter().filter(|row| row.case.group == Group::Usual).collect();
         chart::draw(&crate::workspace().join("docs/speed.svg"), unit.name, &usual)?;
-        println!("The chart is in docs/speed.svg.");
+        say!("The chart is in docs/speed.svg.");
     }
     let mut rows = measured.iter().flat_map(|pair| &pair.1);
     Ok(rows.all(|row| row.llvm.max_ulp.max(row.c.max_ulp) < 1.0))

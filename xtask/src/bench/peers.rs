@@ -5,8 +5,9 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use libloading::Library;
-use samebits_check::{Claim, Function};
-use samebits_types::F32;
+use samebits::check::oracle::Function;
+use samebits::check::verify::Claim;
+use samebits::types::F32;
 
 /// Takes two input arrays, of which it may ignore the second, and fills a third of their length.
 pub type Loop<'a> = Box<dyn FnMut([&[u8]; 2], &mut [u8]) -> Result<()> + 'a>;

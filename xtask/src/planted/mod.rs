@@ -48,11 +48,11 @@ impl Fault {
             _ => None,
         };
         let Some(failure) = failure else {
-            println!("{:44} NOT FOUND", self.name);
+            say!("{:44} NOT FOUND", self.name);
             return Ok(false);
         };
         let (nodes, seconds) = (failure.batch()?.kernel().nodes().len(), time.as_secs_f64());
-        println!("{:44} {:10} {seconds:5.1} s {nodes:3} nodes", self.name, failure.stage());
+        say!("{:44} {:10} {seconds:5.1} s {nodes:3} nodes", self.name, failure.stage());
         Ok(time <= MAX_TIME && nodes <= MAX_NODES)
     }
 }
@@ -98,7 +98,7 @@ pub fn run(options: &Options) -> Result<bool> {
     for fault in &faults {
         found += usize::from(fault.hunt(&command, &folder)?);
     }
-    println!(
+    say!(
         "\n{found} of {} were found within {} s and shrunk to at most {MAX_NODES} nodes.",
         faults.len(),
         MAX_TIME.as_secs()

@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
+use crate::leftovers;
+
 /// Where a result will go. Whoever reads it sees what was there before or all of the result, even if
 /// this process is killed or the disk fills.
 #[derive(Clone, Debug)]
@@ -30,6 +32,7 @@ impl OutputFile {
         // A link stays a link.
         let path = fs::canonicalize(given).or_else(|_| std::path::absolute(given))?;
         let file = Self { path, is_stream: false };
+        let _uninterrupted = leftovers::hold();
         file.draft()?;
         Ok(file)
     }
@@ -47,6 +50,7 @@ impl OutputFile {
         if self.is_stream {
             return fs::write(&self.path, contents);
         }
+        let _uninterrupted = leftovers::hold();
         let mut draft = self.draft()?;
         draft.write_all(contents.as_ref())?;
         draft.as_file().sync_all()?;

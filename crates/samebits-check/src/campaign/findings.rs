@@ -4,7 +4,9 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{FuzzReport, Report, VerifyReport};
+use crate::fuzz::FuzzReport;
+use crate::sweep::SweepReport;
+use crate::verify::VerifyReport;
 
 /// What a kind of report needs so that its shards can be merged.
 ///
@@ -70,10 +72,10 @@ macro_rules! kinds {
 }
 
 kinds! {
-    /// Of a [`Sweep`](crate::Sweep).
-    Sweep(Report),
-    /// Of a [`Verification`](crate::Verification).
+    /// Of a [`Sweep`](crate::sweep::Sweep).
+    Sweep(SweepReport),
+    /// Of a [`Verification`](crate::verify::Verification).
     Verify(VerifyReport),
-    /// Of a [`Fuzz`](crate::Fuzz) run.
+    /// Of a [`Fuzz`](crate::fuzz::Fuzz) run.
     Fuzz(FuzzReport),
 }

@@ -5,7 +5,8 @@
 //!
 //! ```
 //! use samebits_check::campaign::{Shard, ShardReport, merge};
-//! use samebits_check::{Function, Sweep};
+//! use samebits_check::oracle::Function;
+//! use samebits_check::sweep::Sweep;
 //!
 //! let run = |shard: Shard| {
 //!     let sweep = Sweep::new(Function::Sqrt).range(1.0..=1.01).shard(shard);

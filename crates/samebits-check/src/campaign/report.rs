@@ -59,6 +59,9 @@ impl ShardReport {
         struct Heading {
             version: u32,
         }
+        if matches!(json, [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0, b'{', ..] | [b'{', 0, ..]) {
+            return Err(Error::Report("this file is UTF-16; save it as UTF-8".into()));
+        }
         let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
         let unreadable = |error| Error::Report(format!("this is not a whole report: {error}"));
         match serde_json::from_slice(json).map_err(unreadable)? {

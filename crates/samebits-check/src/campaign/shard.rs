@@ -61,7 +61,7 @@ impl Shard {
 }
 
 fn not_a_shard(text: &str) -> Error {
-    Error::Words(format!("`{text}` is not a shard; write I/N, with I from 1 to N or 0 to N - 1"))
+    Error::Input(format!("`{text}` is not a shard; write I/N, with I from 1 to N or 0 to N - 1"))
 }
 
 impl Default for Shard {

@@ -8,7 +8,7 @@ use samebits_interp::{Argument, Outcome, Value};
 
 use super::Side;
 use super::side::{Pair, Prepared, is_set};
-use crate::buffer_params;
+use crate::arguments::buffer_params;
 
 /// The most bytes of a buffer that an explanation shows.
 const SHOWN_BYTES: usize = 32;
@@ -159,7 +159,7 @@ impl Difference {
         &self.behaviours[side as usize]
     }
 
-    /// The input for one side, as [`parse_arguments`](crate::parse_arguments) reads it.
+    /// The input for one side, as [`parse_arguments`](crate::arguments::parse_arguments) reads it.
     pub fn words(&self, side: Side) -> Vec<String> {
         let buffers: Vec<&Param> =
             buffer_params(&self.params[side as usize], &self.arguments).collect();

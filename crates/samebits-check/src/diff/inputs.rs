@@ -7,8 +7,7 @@ use samebits_interp::{Argument, Column, ColumnMut, Value};
 
 use super::domain::Domain;
 use super::side::Pair;
-use crate::Inputs;
-use crate::generate::edges;
+use crate::generate::{Inputs, edges};
 
 const MAX_EDGE_CASES: u64 = 1 << 16;
 /// The most constants of the two kernels that count as edges of one parameter.

@@ -75,44 +75,44 @@ impl<'a> Diff<'a> {
 
     /// Tries edge cases and `count` samples in each mode, unless there are no more inputs than that.
     #[must_use]
-    pub fn samples(self, count: u64) -> Self {
+    pub fn with_samples(self, count: u64) -> Self {
         Self { samples: Some(count), ..self }
     }
 
     /// Picks other samples.
     #[must_use]
-    pub fn seed(self, seed: u64) -> Self {
+    pub fn with_seed(self, seed: u64) -> Self {
         Self { seed, ..self }
     }
 
     /// Tries only this mode for `dynamic`, rather than all nine.
     #[must_use]
-    pub fn denormal(self, mode: DenormalMode) -> Self {
+    pub fn with_denormal(self, mode: DenormalMode) -> Self {
         Self { denormal: Some(mode), ..self }
     }
 
     /// Tries only this vector length.
     #[must_use]
-    pub fn vscale(self, vscale: u32) -> Self {
+    pub fn with_vscale(self, vscale: u32) -> Self {
         Self { vscale: Some(vscale), ..self }
     }
 
     /// Lets LLVM IR leave a subnormal result unflushed, as LLVM does. Inputs must still be flushed,
     /// and so must the result of `llvm.canonicalize`.
     #[must_use]
-    pub fn optional_flush(self, optional_flush: bool) -> Self {
+    pub fn with_optional_flush(self, optional_flush: bool) -> Self {
         Self { optional_flush, ..self }
     }
 
     /// Leaves out an input on which a loop takes more steps than this.
     #[must_use]
-    pub fn step_limit(self, steps: u64) -> Self {
+    pub fn with_step_limit(self, steps: u64) -> Self {
         Self { step_limit: steps, ..self }
     }
 
     /// Reports the inputs done and planned for the function in hand.
     #[must_use]
-    pub fn progress(self, progress: &'a (dyn Fn(u64, u64) + Sync)) -> Self {
+    pub fn with_progress(self, progress: &'a (dyn Fn(u64, u64) + Sync)) -> Self {
         Self { progress, ..self }
     }
 

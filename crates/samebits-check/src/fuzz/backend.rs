@@ -29,7 +29,7 @@ impl<E: std::error::Error> From<E> for Refusal {
 /// Something that runs kernels, and must give the interpreter's bits. A panic in it is a failure.
 ///
 /// ```
-/// use samebits_check::{Answer, Backend, Batch, Fuzz, Refusal};
+/// use samebits_check::fuzz::{Answer, Backend, Batch, Fuzz, Refusal};
 /// use samebits_interp::{Bulk, Machine};
 ///
 /// struct Simd;

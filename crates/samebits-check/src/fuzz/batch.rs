@@ -7,7 +7,8 @@ use samebits_fpenv::DenormalMode;
 use samebits_graph::{Kernel, Param};
 use samebits_interp::{Argument, Error as InterpreterError, Machine, Outcome, Reference};
 
-use crate::{Error, FileTest};
+use crate::Error;
+use crate::file_test::FileTest;
 
 /// A kernel, calls to make of it, and the state of the machine that makes them.
 ///
@@ -83,7 +84,7 @@ impl Batch {
     pub(super) fn words(&self, call: &[Argument]) -> String {
         let word = |argument: &Argument| match argument {
             &Argument::Alias { buffer, offset } => {
-                let name = crate::buffer_params(self.kernel.params(), call).nth(buffer);
+                let name = crate::arguments::buffer_params(self.kernel.params(), call).nth(buffer);
                 format!(" alias:{}+{offset}", name.map_or("", Param::name))
             }
             _ => format!(" {argument}"),
@@ -125,13 +126,14 @@ impl FromStr for Batch {
     fn from_str(text: &str) -> Result<Self, Error> {
         let test = FileTest::parse(text)?;
         let first = test.cases().first().ok_or_else(|| {
-            Error::Words("there is no call to make; one is a line like `#> f 1.5 => 3`".into())
+            Error::Input("there is no call to make; one is a line like `#> f 1.5 => 3`".into())
         })?;
-        let state = |case: &crate::Case| (case.kernel, case.denormal(), case.vscale());
-        let is_odd =
-            |case: &&crate::Case| state(case) != state(first) || case.host_order().is_some();
+        let state = |case: &crate::file_test::Case| (case.kernel, case.denormal(), case.vscale());
+        let is_odd = |case: &&crate::file_test::Case| {
+            state(case) != state(first) || case.host_order().is_some()
+        };
         if let Some(odd) = test.cases().iter().find(is_odd) {
-            return Err(Error::Words(format!(
+            return Err(Error::Input(format!(
                 "line {}: the calls must share one function, mode and vscale, and have no host order",
                 odd.line()
             )));
@@ -139,7 +141,7 @@ impl FromStr for Batch {
         let kernel = test.kernel_of(first);
         let mut engine = Reference::new(kernel, &first.machine(Machine::default()))?;
         for case in test.cases() {
-            let located = |error| Error::Words(format!("line {}: {error}", case.line()));
+            let located = |error| Error::Input(format!("line {}: {error}", case.line()));
             engine.call(case.arguments()).map_err(located)?;
         }
         let calls = test.cases().iter().map(|case| case.arguments().to_vec()).collect();
@@ -153,7 +155,7 @@ impl FromStr for Batch {
 impl quickcheck::Arbitrary for Batch {
     fn arbitrary(source: &mut quickcheck::Gen) -> Self {
         let size = u32::try_from(source.size() / 5).unwrap_or(u32::MAX).min(1000);
-        crate::Generator::default().with_size(size).batch(u64::arbitrary(source))
+        crate::generate::Generator::default().with_size(size).batch(u64::arbitrary(source))
     }
 
     fn shrink(&self) -> Box<dyn Iterator<Item = Self>> {

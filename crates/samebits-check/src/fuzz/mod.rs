@@ -20,15 +20,16 @@ pub use failure::Failure;
 pub use report::{FuzzReport, Tally};
 pub use stages::{Stage, Stages};
 
+use crate::Error;
 use crate::campaign::{Shard, digest};
-use crate::{Error, Generator};
+use crate::generate::Generator;
 use report::Setup;
 use search::Entrant;
 
 /// A search on all cores for a kernel and an input on which something differs from the interpreter.
 ///
 /// ```
-/// use samebits_check::Fuzz;
+/// use samebits_check::fuzz::Fuzz;
 /// use samebits_graph::{Kernel, Matcher, rule, rules};
 ///
 /// // This loses the quieting of a signalling NaN, and any flushing.
@@ -74,7 +75,7 @@ impl<'a> Fuzz<'a> {
     pub const DEFAULT_COUNT: u64 = 1000;
 
     /// Takes its kernels from `generator`.
-    pub fn generator(self, generator: Generator) -> Self {
+    pub fn with_generator(self, generator: Generator) -> Self {
         Self { generator, ..self }
     }
 
@@ -84,37 +85,37 @@ impl<'a> Fuzz<'a> {
     }
 
     /// Starts at this seed rather than 0. Each kernel has the next.
-    pub fn seed(self, seed: u64) -> Self {
+    pub fn with_seed(self, seed: u64) -> Self {
         Self { seed, ..self }
     }
 
     /// Stops after this many kernels.
-    pub fn count(self, count: u64) -> Self {
+    pub fn with_count(self, count: u64) -> Self {
         Self { count: Some(count), ..self }
     }
 
     /// Starts no more kernels after this long.
-    pub fn time(self, time: Duration) -> Self {
+    pub fn with_time(self, time: Duration) -> Self {
         Self { time: Some(time), ..self }
     }
 
     /// Stops at this many failures rather than the first.
-    pub fn max_failures(self, count: usize) -> Self {
+    pub fn with_max_failures(self, count: usize) -> Self {
         Self { max_failures: count.max(1), ..self }
     }
 
     /// Tries only this share of the seeds. [`merge`](crate::campaign::merge) joins the shares.
-    pub fn shard(self, shard: Shard) -> Self {
+    pub fn with_shard(self, shard: Shard) -> Self {
         Self { shard, ..self }
     }
 
     /// Names a pass or a back end in the report, so that shards of another are not merged with it.
-    pub fn label(self, label: &'a str) -> Self {
+    pub fn with_label(self, label: &'a str) -> Self {
         Self { label, ..self }
     }
 
     /// Tells `progress` the counts so far, from any thread.
-    pub fn progress(self, progress: &'a (dyn Fn(&[Tally]) + Sync)) -> Self {
+    pub fn with_progress(self, progress: &'a (dyn Fn(&[Tally]) + Sync)) -> Self {
         Self { progress, ..self }
     }
 
@@ -140,7 +141,7 @@ impl<'a> Fuzz<'a> {
             replay: Some(stages.replay(*stage)),
             is_slow: stage.is_compiled(),
         });
-        let fuzz = self.clone().generator(self.generator.clone().running_on(stages.target()));
+        let fuzz = self.clone().with_generator(self.generator.clone().running_on(stages.target()));
         Ok(fuzz.run(stages.subject(), &entrants.collect::<Vec<_>>()))
     }
 

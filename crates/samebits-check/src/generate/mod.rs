@@ -17,7 +17,7 @@ use samebits_types::{Layout, ScalarFloatMode};
 pub use inputs::Inputs;
 pub(crate) use inputs::edges;
 
-use crate::Batch;
+use crate::fuzz::Batch;
 use builder::Builder;
 
 bitflags::bitflags! {
@@ -45,7 +45,7 @@ bitflags::bitflags! {
 /// buffers that [`Inputs`] makes.
 ///
 /// ```
-/// use samebits_check::Generator;
+/// use samebits_check::generate::Generator;
 /// use samebits_target::Target;
 ///
 /// let target: Target = "s390x".parse()?;

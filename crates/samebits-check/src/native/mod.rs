@@ -11,7 +11,6 @@ use std::sync::Arc;
 
 use samebits_emit::{Emitter, Function, Language, Output};
 use samebits_graph::Kernel;
-use tempfile::TempDir;
 
 pub use session::Session;
 pub(crate) use session::{from_bytes, to_bytes};
@@ -19,12 +18,13 @@ pub use subject::NativeFunction;
 pub use toolchain::Toolchain;
 
 use crate::Error;
+use crate::leftovers::Folder;
 
 /// Kernels that were compiled into a program that answers calls. Its files go when the last clone and
 /// session of it do.
 ///
 /// ```
-/// use samebits_check::{Native, Toolchain};
+/// use samebits_check::native::{Native, Toolchain};
 /// use samebits_emit::{Emitter, Language};
 /// use samebits_fpenv::DenormalMode;
 /// use samebits_target::Target;
@@ -44,11 +44,7 @@ struct Program {
     emitter: Emitter,
     output: Output,
     toolchain: Toolchain,
-    folder: TempDir,
-}
-
-fn new_folder() -> std::io::Result<TempDir> {
-    tempfile::Builder::new().prefix("samebits-").tempdir()
+    folder: Folder,
 }
 
 impl Native {
@@ -78,7 +74,7 @@ impl Native {
         is_bundled: bool,
     ) -> Result<Self, Error> {
         toolchain.check(emitter)?;
-        let (output, folder, target) = (emitter.emit(kernels)?, new_folder()?, emitter.target());
+        let (output, folder, target) = (emitter.emit(kernels)?, Folder::new()?, emitter.target());
         let (driver, libraries) = if emitter.language() == Language::OpenCl {
             let bundle = if is_bundled { driver::opencl_bundle(&output) } else { String::new() };
             fs::write(folder.path().join("kernels.cl"), [output.source(), &bundle].concat())?;
@@ -109,7 +105,7 @@ impl Native {
         kernels: &[Kernel],
         toolchain: &Toolchain,
     ) -> Result<String, Error> {
-        let folder = new_folder()?;
+        let folder = Folder::new()?;
         toolchain.compile(
             emitter,
             emitter.emit(kernels)?.source(),

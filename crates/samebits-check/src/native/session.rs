@@ -1,7 +1,7 @@
 //! Calls to a running program. `driver/main.c` describes what is said.
 
 use std::io::{self, BufReader, Read, Write};
-use std::process::{Child, ChildStdin, ChildStdout, Stdio};
+use std::process::{ChildStdin, ChildStdout, Stdio};
 use std::sync::Arc;
 
 use samebits_emit::{Function, Language, Passing};
@@ -13,14 +13,16 @@ use tempfile::NamedTempFile;
 
 use super::{Program, tool, toolchain};
 use crate::Error;
+use crate::leftovers::Process;
 
-/// A running [`Native`](crate::Native) program, which stops when this is dropped. A crash or a hang
+/// A running [`Native`](crate::native::Native) program, which stops when this is dropped. A crash or a hang
 /// in it is an error, and ends it.
 #[derive(Debug)]
 pub struct Session {
+    /// First, so that it has stopped before its folder goes.
+    process: Process,
     program: Arc<Program>,
     vscale: u32,
-    child: Child,
     requests: ChildStdin,
     answers: BufReader<ChildStdout>,
     log: NamedTempFile,
@@ -84,12 +86,11 @@ impl Session {
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(log.reopen()?);
-        let mut child = command.spawn()?;
-        let (requests, answers) =
-            child.stdin.take().zip(child.stdout.take()).expect("both are piped");
+        let mut process = Process::start(&mut command)?;
+        let (requests, answers) = process.take_pipes().expect("both are piped");
         let vscale = if is_scalable { vscale } else { program.emitter.lowering().vscale() };
         let mut session =
-            Self { program, vscale, child, requests, answers: BufReader::new(answers), log };
+            Self { process, program, vscale, requests, answers: BufReader::new(answers), log };
         let found = session.receive().map_err(|_| session.failure())?;
         if is_scalable && found != u64::from(vscale) {
             return Err(Error::Tool(format!(
@@ -213,23 +214,16 @@ impl Session {
 
     /// Why the program has stopped answering.
     fn failure(&mut self) -> Error {
-        let how = match self.child.wait() {
-            Ok(status) if status.to_string().contains("SIGALRM") => {
+        let how = match self.process.wait(self.program.toolchain.time_limit) {
+            Ok(None) => "stopped answering".into(),
+            Ok(Some(status)) if status.to_string().contains("SIGALRM") => {
                 format!("was stopped after {} s", self.program.toolchain.time_limit.as_secs())
             }
-            Ok(status) => format!("crashed ({status})"),
+            Ok(Some(status)) => format!("crashed ({status})"),
             Err(error) => format!("was lost: {error}"),
         };
         Error::Tool(
             format!("the native code {how}\n{}", tool::log_tail(self.log.path())).trim_end().into(),
         )
-    }
-}
-
-impl Drop for Session {
-    fn drop(&mut self) {
-        // Either fails only if it has already gone.
-        let _ = self.child.kill();
-        let _ = self.child.wait();
     }
 }

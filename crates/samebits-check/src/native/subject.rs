@@ -11,8 +11,10 @@ use samebits_interp::Argument;
 use samebits_types::{ByteOrder, ScalarFloatMode};
 
 use super::session::{from_bytes, mode_for, to_bytes};
-use super::{Native, Session, Toolchain, new_folder, toolchain};
-use crate::{Error, Subject, Sweep};
+use super::{Native, Session, Toolchain, toolchain};
+use crate::Error;
+use crate::leftovers::Folder;
+use crate::sweep::{Subject, Sweep};
 
 /// Takes two input arrays, of which it may ignore the second, then the output and the length.
 type ArrayFunction = unsafe extern "C" fn(*const c_void, *const c_void, *mut c_void, usize);
@@ -116,7 +118,7 @@ fn load(
     denormal: DenormalMode,
 ) -> Result<Code, Error> {
     toolchain.check(emitter)?;
-    let (output, folder) = (emitter.emit(kernels)?, new_folder()?);
+    let (output, folder) = (emitter.emit(kernels)?, Folder::new()?);
     let (function, path) = (&output.functions()[0], folder.path());
     let mode = mode_for(function, emitter.target(), denormal)?;
     let flush = [(mode.output, " | SB_FLUSH_OUTPUTS"), (mode.input, " | SB_FLUSH_INPUTS")]

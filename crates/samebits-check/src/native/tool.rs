@@ -3,10 +3,11 @@
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
-use std::time::{Duration, Instant};
+use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use crate::Error;
+use crate::leftovers::Process;
 
 /// The end of a tool's messages that an error shows.
 const LOG_BYTES: usize = 4000;
@@ -69,30 +70,11 @@ pub(super) fn run(
             format!("`{}` {how}\n{}", program.display(), log_tail(&log_path)).trim_end().into(),
         )
     };
-    let (mut child, started) = (
-        command.spawn().map_err(|error| failed(format!("cannot be started: {error}")))?,
-        Instant::now(),
-    );
-    loop {
-        match child.try_wait()? {
-            Some(status) if status.success() => return Ok(()),
-            Some(status) => return Err(failed(format!("failed ({status})"))),
-            None if started.elapsed() > limit => {
-                kill_group(&mut child);
-                return Err(failed(format!("was stopped after {} s", limit.as_secs())));
-            }
-            None => std::thread::sleep(Duration::from_millis(2).max(started.elapsed() / 50)),
-        }
+    let mut process = Process::start(&mut command)
+        .map_err(|error| failed(format!("cannot be started: {error}")))?;
+    match process.wait(limit)? {
+        Some(status) if status.success() => Ok(()),
+        Some(status) => Err(failed(format!("failed ({status})"))),
+        None => Err(failed(format!("was stopped after {} s", limit.as_secs()))),
     }
-}
-
-/// Errors here only say that it has already gone.
-fn kill_group(child: &mut Child) {
-    #[cfg(unix)]
-    let _ = rustix::process::kill_process_group(
-        rustix::process::Pid::from_child(child),
-        rustix::process::Signal::KILL,
-    );
-    let _ = child.kill();
-    let _ = child.wait();
 }

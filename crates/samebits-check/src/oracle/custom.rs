@@ -7,7 +7,8 @@ use super::UlpError;
 /// A real function to measure against, other than a [`Function`](super::Function).
 ///
 /// ```
-/// use samebits_check::{Oracle, Sweep};
+/// use samebits_check::oracle::Oracle;
+/// use samebits_check::sweep::Sweep;
 ///
 /// struct CubeRoot;
 ///
@@ -48,7 +49,8 @@ pub trait Oracle: Sync {
 /// A measure of error other than ulps. A sweep then looks for the input at which this is largest.
 ///
 /// ```
-/// use samebits_check::{Comparison, Function, Metric, Sweep};
+/// use samebits_check::oracle::{Comparison, Function, Metric};
+/// use samebits_check::sweep::Sweep;
 ///
 /// struct Absolute;
 ///

@@ -12,7 +12,8 @@ use samebits_graph::{Attributes, Graph, Kernel, Needs, Node, Op, Rule};
 use samebits_interp::{Argument, Bulk, Column, Machine, Outcome, Reference, Value};
 use samebits_types::ScalarMode;
 
-use crate::{Effort, Error};
+use crate::Error;
+use crate::verify::Effort;
 use cases::Batch;
 use instance::Instance;
 

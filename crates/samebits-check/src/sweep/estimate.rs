@@ -5,8 +5,7 @@
 
 use std::f64::consts::LOG2_E;
 
-use crate::Function;
-use crate::oracle::scaled;
+use crate::oracle::{Function, scaled};
 
 /// The inputs that are estimated together.
 pub(super) const BLOCK: usize = 2048;

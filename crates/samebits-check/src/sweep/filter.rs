@@ -7,7 +7,8 @@ use fearless_simd::{Level, dispatch};
 use samebits_fpenv::{Denormal, DenormalMode};
 
 use super::estimate::{BLOCK, Estimate, Estimator};
-use crate::{Error, Function};
+use crate::Error;
+use crate::oracle::Function;
 
 /// Distances are fixed-point numbers, in the last place of an f64.
 const ULP: i64 = 1 << 29;

@@ -10,8 +10,8 @@ use samebits_fpenv::Float;
 use samebits_graph::Bounds;
 use samebits_types::ScalarFloatMode;
 
-use crate::oracle::{scaled, two_over_pi};
-use crate::{Error, Function};
+use crate::Error;
+use crate::oracle::{Function, scaled, two_over_pi};
 
 /// The inputs that a kernel admits, as runs of consecutive bits.
 pub(super) struct Domain {

@@ -15,8 +15,9 @@ use super::profile::{Axis, LEAST_VISIBLE_ULPS, Profile};
 use super::report::Results;
 use super::tally::{Tally, Worst};
 use super::{Subject, Sweep};
+use crate::Error;
 use crate::campaign::json::Number;
-use crate::{Error, Function};
+use crate::oracle::Function;
 
 /// The most consecutive inputs that one task takes, and the samples.
 const RUN_TASK: u64 = 1 << 21;

@@ -23,14 +23,14 @@ use samebits_types::ScalarFloatMode;
 
 pub use closure::PrimitiveFloat;
 pub use library::LibraryFunction;
-pub use report::Report;
+pub use report::SweepReport;
 pub use subject::Subject;
 pub use tally::Worst;
 
+use crate::Error;
 use crate::campaign::json::Number;
 use crate::campaign::{Shard, digest};
-use crate::oracle::Standard;
-use crate::{Error, Function, Metric, Oracle};
+use crate::oracle::{Function, Metric, Oracle, Standard};
 use closure::Closure;
 use inputs::Domain;
 use job::Job;
@@ -42,7 +42,8 @@ type Progress<'a> = &'a (dyn Fn(u64, u64) + Sync);
 /// How to measure a function's error. The report does not depend on the number of threads.
 ///
 /// ```
-/// use samebits_check::{Function, Sweep};
+/// use samebits_check::oracle::Function;
+/// use samebits_check::sweep::Sweep;
 ///
 /// let log2 = |x: f32| f64::from(x).log2() as f32;
 /// let report = Sweep::new(Function::Log2).range(0.5..=0.51).unary(log2)?;
@@ -98,70 +99,70 @@ impl<'a> Sweep<'a> {
     }
 
     /// Ranks errors by `metric`, which is asked about every input, rather than in ulps.
-    pub fn metric(self, metric: &'a dyn Metric) -> Self {
+    pub fn with_metric(self, metric: &'a dyn Metric) -> Self {
         Self { metric: Some(metric), ..self }
     }
 
-    /// Sets the greatest error with which the report [holds](Report::holds).
-    pub fn bound(self, error: f64) -> Self {
+    /// Sets the greatest error with which the report [holds](SweepReport::holds).
+    pub fn with_bound(self, error: f64) -> Self {
         Self { bound: Some(error), ..self }
     }
 
     /// Keeps the first argument in `range`, whose ends are rounded to its type.
-    pub fn range(self, range: RangeInclusive<f64>) -> Self {
+    pub fn with_range(self, range: RangeInclusive<f64>) -> Self {
         Self { ranges: [Some(range.into_inner().into()), self.ranges[1]], ..self }
     }
 
     /// The same for the second argument.
-    pub fn second_range(self, range: RangeInclusive<f64>) -> Self {
+    pub fn with_second_range(self, range: RangeInclusive<f64>) -> Self {
         Self { ranges: [self.ranges[0], Some(range.into_inner().into())], ..self }
     }
 
     /// Tries the function's hard cases and `count` seeded inputs, unless there are no more inputs
     /// than that, or than 2^16.
-    pub fn samples(self, count: u64) -> Self {
+    pub fn with_samples(self, count: u64) -> Self {
         Self { samples: Some(count), ..self }
     }
 
     /// Picks other samples. The default seed is 0.
-    pub fn seed(self, seed: u64) -> Self {
+    pub fn with_seed(self, seed: u64) -> Self {
         Self { seed, ..self }
     }
 
     /// Tries only this share of the inputs. [`merge`](crate::campaign::merge) joins the shares.
-    pub fn shard(self, shard: Shard) -> Self {
+    pub fn with_shard(self, shard: Shard) -> Self {
         Self { shard, ..self }
     }
 
     /// Names what is measured. Shards are merged only if their labels are equal. A kernel and a
     /// library function have their name and a [`digest`] by default, and anything else has none.
-    pub fn label(self, label: &'a str) -> Self {
+    pub fn with_label(self, label: &'a str) -> Self {
         Self { label: Some(label), ..self }
     }
 
-    /// Keeps the largest error of each stretch of inputs, for [`Report::plot`].
-    pub fn profile(self, profile: bool) -> Self {
+    /// Keeps the largest error of each stretch of inputs, for [`SweepReport::plot`].
+    pub fn with_profile(self, profile: bool) -> Self {
         Self { profile, ..self }
     }
 
     /// Runs kernels on this engine. The default is the bulk engine.
-    pub fn engine(self, engine: Engine) -> Self {
+    pub fn with_engine(self, engine: Engine) -> Self {
         Self { engine, ..self }
     }
 
     /// Judges a function as if it ran in this concrete mode. That is for one that flushes in
     /// software, and so has no attributes that say so.
-    pub fn mode(self, mode: DenormalMode) -> Self {
+    pub fn with_denormal(self, mode: DenormalMode) -> Self {
         Self { mode: Some(mode), ..self }
     }
 
     /// Tells `progress`, from any thread, how many inputs are done and how many there are.
-    pub fn progress(self, progress: Progress<'a>) -> Self {
+    pub fn with_progress(self, progress: Progress<'a>) -> Self {
         Self { progress, ..self }
     }
 
     /// Measures a kernel whose parameters and one result have one float type, within its bounds.
-    pub fn kernel(self, kernel: &Kernel, machine: &Machine) -> Result<Report, Error> {
+    pub fn kernel(self, kernel: &Kernel, machine: &Machine) -> Result<SweepReport, Error> {
         let format = Self::format_of(kernel)?;
         let bounds: Vec<_> = kernel.params().iter().map(Param::bounds).collect();
         let mode = self.mode.unwrap_or(machine.environment(kernel).mode(format));
@@ -176,17 +177,20 @@ impl<'a> Sweep<'a> {
     }
 
     /// Measures a closure of one `f32` or `f64`.
-    pub fn unary<T: PrimitiveFloat>(self, f: impl Fn(T) -> T + Sync) -> Result<Report, Error> {
+    pub fn unary<T: PrimitiveFloat>(self, f: impl Fn(T) -> T + Sync) -> Result<SweepReport, Error> {
         self.unbounded(&Closure(|x, _| f(x), PhantomData), T::FORMAT, 1)
     }
 
     /// Measures a closure of two.
-    pub fn binary<T: PrimitiveFloat>(self, f: impl Fn(T, T) -> T + Sync) -> Result<Report, Error> {
+    pub fn binary<T: PrimitiveFloat>(
+        self,
+        f: impl Fn(T, T) -> T + Sync,
+    ) -> Result<SweepReport, Error> {
         self.unbounded(&Closure(&f, PhantomData), T::FORMAT, 2)
     }
 
     /// Measures a function of a shared library.
-    pub fn library(self, function: &LibraryFunction) -> Result<Report, Error> {
+    pub fn library(self, function: &LibraryFunction) -> Result<SweepReport, Error> {
         let sweep = Sweep { label: self.label.or(Some(&function.label)), ..self };
         sweep.unbounded(&library::Loaded(function), function.format, function.arity)
     }
@@ -196,7 +200,7 @@ impl<'a> Sweep<'a> {
         subject: &impl Subject,
         format: ScalarFloatMode,
         arity: usize,
-    ) -> Result<Report, Error> {
+    ) -> Result<SweepReport, Error> {
         self.subject(subject, format, &vec![None; arity], self.mode.unwrap_or_default())
     }
 
@@ -237,7 +241,7 @@ impl<'a> Sweep<'a> {
         format: ScalarFloatMode,
         bounds: &[Option<Bounds>],
         mode: DenormalMode,
-    ) -> Result<Report, Error> {
+    ) -> Result<SweepReport, Error> {
         self.check(bounds.len())?;
         let domain = |(&bounds, range)| Domain::new(format, bounds).within(range);
         let domains: Vec<Domain> =
@@ -264,6 +268,6 @@ impl<'a> Sweep<'a> {
             bound: self.bound.map(Number),
             profile: self.profile,
         };
-        Ok(Report { job: setup, results: job.finish(tally) })
+        Ok(SweepReport { job: setup, results: job.finish(tally) })
     }
 }

@@ -8,9 +8,8 @@ use samebits_fpenv::{DenormalMode, Float};
 use samebits_types::{F64, ScalarFloatMode};
 
 use super::inputs::Domain;
-use crate::Function;
 use crate::generate::edges;
-use crate::oracle::scaled;
+use crate::oracle::{Function, scaled};
 
 /// The exponents at which a result leaves the normal range, rounds to zero, and overflows.
 fn thresholds(format: ScalarFloatMode) -> [f64; 3] {

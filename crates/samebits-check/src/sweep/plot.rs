@@ -3,7 +3,7 @@
 use plotters::coord::Shift;
 use plotters::prelude::*;
 
-use super::Report;
+use super::SweepReport;
 use super::profile::Axis;
 
 const SIZE: (u32, u32) = (1120, 480);
@@ -24,7 +24,7 @@ fn printable(text: String) -> String {
     text.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), "\u{fffd}")
 }
 
-impl Report {
+impl SweepReport {
     /// An SVG of the largest error in each stretch of the first argument, if the sweep kept a
     /// [profile](super::Sweep::profile). An error that breaks the bound is red, and an infinite one
     /// has the full height.

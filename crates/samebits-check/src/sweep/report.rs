@@ -41,12 +41,12 @@ pub(super) struct Results {
 
 /// What a sweep found. It prints as a few lines.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Report {
+pub struct SweepReport {
     pub(super) job: Setup,
     pub(super) results: Results,
 }
 
-impl Report {
+impl SweepReport {
     /// The [name](super::Sweep::label) of what was measured.
     pub fn label(&self) -> &str {
         &self.job.subject
@@ -91,7 +91,7 @@ impl Report {
         self.results.tally.correct
     }
 
-    /// The largest error, as [`UlpError::ulps`](crate::UlpError::ulps) measures it.
+    /// The largest error, as [`UlpError::ulps`](crate::oracle::UlpError::ulps) measures it.
     pub fn max_ulp(&self) -> f64 {
         self.results.tally.max_ulp.0
     }
@@ -169,7 +169,7 @@ impl Report {
     }
 }
 
-impl Part for Report {
+impl Part for SweepReport {
     fn absorb(&mut self, other: Self) {
         let Results { tally, profile } = &mut self.results;
         *tally = tally.merge(other.results.tally);
@@ -187,7 +187,7 @@ impl Part for Report {
     }
 }
 
-impl fmt::Display for Report {
+impl fmt::Display for SweepReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.write_figures(f)?;
         let at_most = |bound: Number| format!("at most {} {}", bound.0, self.unit());

@@ -7,8 +7,9 @@ use samebits_interp::Value;
 use samebits_types::ScalarFloatMode;
 use serde::{Deserialize, Serialize};
 
+use crate::arguments::parse_bit_pattern;
 use crate::campaign::json::{Number, as_format};
-use crate::{UlpError, parse_bit_pattern};
+use crate::oracle::UlpError;
 
 /// The input with the largest error. Of several, it is the one with the lowest bits.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -8,7 +8,10 @@ use samebits_graph::{Attributes, Graph, Kernel};
 use samebits_target::{Accuracy, Lowering, MathOptions, Target};
 use samebits_types::{F32, F64, ScalarFloatMode};
 
-use crate::{Error, Function, NativeFunction, Report, Sweep, Toolchain, machine_of};
+use crate::native::{NativeFunction, Toolchain};
+use crate::oracle::Function;
+use crate::sweep::{Sweep, SweepReport};
+use crate::{Error, machine_of};
 
 /// How much a verification tries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -77,18 +80,18 @@ impl Claim {
 
     /// The sweep that measures it, which a caller may adjust.
     pub fn sweep<'a>(&self, effort: Effort) -> Sweep<'a> {
-        let sweep = Sweep::new(self.function).mode(self.mode);
-        if effort == Effort::Quick { sweep.samples(200_000) } else { sweep }
+        let sweep = Sweep::new(self.function).with_denormal(self.mode);
+        if effort == Effort::Quick { sweep.with_samples(200_000) } else { sweep }
     }
 
     /// Measures the lowered function on the bulk engine.
-    pub fn interpreted(&self, sweep: Sweep<'_>) -> Result<Report, Error> {
+    pub fn interpreted(&self, sweep: Sweep<'_>) -> Result<SweepReport, Error> {
         sweep.kernel(&self.lowered()?, &machine_of(&self.target))
     }
 
     /// Measures the lowered function as C on this machine. That is several times as fast for long
     /// kernels and under flushing, which the CPU then does itself if it can.
-    pub fn compiled(&self, sweep: Sweep<'_>) -> Result<Report, Error> {
+    pub fn compiled(&self, sweep: Sweep<'_>) -> Result<SweepReport, Error> {
         let (emitter, toolchain) =
             (Emitter::new(Language::C, &Target::host()), Toolchain::default());
         let function = NativeFunction::build(&emitter, &self.lowered()?, &toolchain, self.mode)?;
@@ -96,12 +99,12 @@ impl Claim {
     }
 
     /// Whether `report` bears it out.
-    pub fn holds(&self, report: &Report) -> bool {
+    pub fn holds(&self, report: &SweepReport) -> bool {
         bears_out(report, self.accuracy)
     }
 }
 
-pub(super) fn bears_out(report: &Report, accuracy: Accuracy) -> bool {
+pub(super) fn bears_out(report: &SweepReport, accuracy: Accuracy) -> bool {
     report.is_faithful() && (accuracy == Accuracy::Faithful || report.correct() == report.inputs())
 }
 

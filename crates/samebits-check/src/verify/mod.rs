@@ -11,8 +11,10 @@ use serde::{Deserialize, Serialize};
 pub use claim::{Claim, Effort};
 pub use report::VerifyReport;
 
+use crate::Error;
 use crate::campaign::{Shard, digest};
-use crate::{Error, Function, check_rule};
+use crate::oracle::Function;
+use crate::rules::check_rule;
 use report::{CheckedRule, Measurement, Results, Setup};
 
 /// How much a [`Verification`] tries. Formats of up to 16 bits always get every input.
@@ -38,7 +40,7 @@ type Progress<'a> = &'a (dyn Fn(&str, u64, u64) + Sync);
 /// How to check the product's claims.
 ///
 /// ```
-/// use samebits_check::{Depth, Verification};
+/// use samebits_check::verify::{Depth, Verification};
 ///
 /// assert!(Verification::new(Depth::Quick).only("tanh f16").run()?.holds());
 /// # Ok::<(), samebits_check::Error>(())
@@ -81,13 +83,13 @@ impl<'a> Verification<'a> {
     }
 
     /// Does only this share. [`merge`](crate::campaign::merge) joins the shares.
-    pub fn shard(self, shard: Shard) -> Self {
+    pub fn with_shard(self, shard: Shard) -> Self {
         Self { shard, ..self }
     }
 
     /// Tells `progress`, from any thread, the step in hand, how much of it is done and how much there
     /// is.
-    pub fn progress(self, progress: Progress<'a>) -> Self {
+    pub fn with_progress(self, progress: Progress<'a>) -> Self {
         Self { progress, ..self }
     }
 
@@ -95,7 +97,7 @@ impl<'a> Verification<'a> {
     pub fn run(self) -> Result<VerifyReport, Error> {
         let claims = self.claims();
         if claims.is_empty() {
-            return Err(Error::Words("no claim has that text in its name".into()));
+            return Err(Error::Input("no claim has that text in its name".into()));
         }
         let rules = if self.only.is_none() { samebits_opt::rules().rules() } else { &[] };
         let job = Setup {
@@ -148,7 +150,8 @@ impl<'a> Verification<'a> {
         };
         let progress = |done, total| (self.progress)(&name, done, total);
         progress(0, 1);
-        let sweep = claim.sweep(effort).label(&name).shard(shard).progress(&progress);
+        let sweep =
+            claim.sweep(effort).with_label(&name).with_shard(shard).with_progress(&progress);
         let report = if effort == Effort::Full && input_bits == 32 && !is_main(claim) {
             claim.compiled(sweep)?
         } else {

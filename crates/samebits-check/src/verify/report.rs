@@ -11,7 +11,8 @@ use super::claim::bears_out;
 use super::{Claim, Depth};
 use crate::campaign::Part;
 use crate::campaign::json::as_text;
-use crate::{Report, RuleReport};
+use crate::rules::RuleReport;
+use crate::sweep::SweepReport;
 
 /// What a verification found. It prints as tables.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -42,11 +43,11 @@ pub(super) struct Measurement {
     #[serde(with = "as_text")]
     pub accuracy: Accuracy,
     pub target: String,
-    pub sweep: Report,
+    pub sweep: SweepReport,
 }
 
 impl Measurement {
-    pub fn new(number: usize, claim: &Claim, sweep: Report) -> Self {
+    pub fn new(number: usize, claim: &Claim, sweep: SweepReport) -> Self {
         Self { number, accuracy: claim.accuracy, target: claim.target.name().into(), sweep }
     }
 

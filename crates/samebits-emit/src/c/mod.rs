@@ -1,7 +1,7 @@
 //! C11 and OpenCL C.
 //!
-//! A vector is an array with a loop for each op. Where the compiler has GNU vectors, a second body
-//! uses those instead, and the same loops for whatever they lack.
+//! A vector is an array, with a loop for each run of ops. Where the compiler has GNU vectors, a second
+//! body uses those instead, and a loop for each op that they lack.
 
 mod access;
 mod body;

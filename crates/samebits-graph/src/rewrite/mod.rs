@@ -34,7 +34,7 @@ impl Rewriter {
 
     /// In a strict kernel, lets an unused operation go if `is_silent` proves that it raises nothing.
     #[must_use]
-    pub fn dropping_anchors(self, is_silent: fn(Expr<'_>) -> bool) -> Self {
+    pub fn with_droppable_anchors(self, is_silent: fn(Expr<'_>) -> bool) -> Self {
         Self { is_silent: Some(is_silent), ..self }
     }
 

@@ -87,7 +87,7 @@ pub fn parse_bytes(bytes: &[u8]) -> Result<Module, ParseError> {
         let fault = Span::default().fault("this is LLVM bitcode; `llvm-dis` turns it into text");
         return Err(ParseError::new("", fault));
     }
-    parse(&crate::parse::decoded(bytes)?)
+    parse(&crate::parse::decode(bytes)?)
 }
 
 impl Module {

@@ -29,10 +29,11 @@ pub fn parse(source: &str) -> Result<Module, ParseError> {
 
 /// Reads a module from the bytes of a file, which is UTF-8 apart from its comments.
 pub fn parse_bytes(bytes: &[u8]) -> Result<Module, ParseError> {
-    parse(&decoded(bytes)?)
+    parse(&decode(bytes)?)
 }
 
-pub(crate) fn decoded(bytes: &[u8]) -> Result<std::borrow::Cow<'_, str>, ParseError> {
+/// The text that [`parse_bytes`] reads. It is an error if that is too large, or is UTF-16.
+pub fn decode(bytes: &[u8]) -> Result<std::borrow::Cow<'_, str>, ParseError> {
     check_size(bytes)?;
     if matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0, _, 0, ..] | [_, 0, _, 0, ..]) {
         return Err(ParseError::new(

@@ -5,7 +5,8 @@ use samebits_graph::{Attributes, Effect, NodeId, Op, Statement};
 use samebits_interp::{Machine, Value};
 
 use super::rebuild::rebuild;
-use crate::{Batch, Inputs};
+use crate::fuzz::Batch;
+use crate::generate::Inputs;
 
 pub(super) enum Edit<'k> {
     /// Returns only this node.

@@ -2,7 +2,7 @@
 
 use samebits_interp::{Argument, Value};
 
-use crate::Batch;
+use crate::fuzz::Batch;
 
 /// Zeros weigh nothing, and short buffers little.
 pub(super) fn weight(argument: &Argument) -> usize {

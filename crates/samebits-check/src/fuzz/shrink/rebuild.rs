@@ -8,7 +8,7 @@ use samebits_interp::{Argument, Value};
 use samebits_types::Type;
 
 use super::edit::Edit;
-use crate::Batch;
+use crate::fuzz::Batch;
 
 /// `None` if the result would not be well formed.
 pub(super) fn rebuild(batch: &Batch, edit: &Edit<'_>) -> Option<Batch> {

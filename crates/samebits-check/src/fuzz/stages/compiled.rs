@@ -9,7 +9,9 @@ use samebits_interp::Machine;
 use samebits_target::{Registers, Target};
 
 use super::interpreted::{only_if, refusal};
-use crate::{Answer, Backend, Batch, Error, Native, Refusal, Session, Toolchain, machine_of};
+use crate::fuzz::{Answer, Backend, Batch, Refusal};
+use crate::native::{Native, Session, Toolchain};
+use crate::{Error, machine_of};
 
 pub(super) struct Compiled {
     emitter: Emitter,

@@ -6,7 +6,8 @@ use samebits_interp::{Bulk, Machine};
 use samebits_target::{Error, Lowering, Target};
 use samebits_types::{ByteOrder, F32};
 
-use crate::{Answer, Backend, Batch, Refusal, machine_of};
+use crate::fuzz::{Answer, Backend, Batch, Refusal};
+use crate::machine_of;
 
 pub(super) fn only_if(applies: bool) -> Result<(), Refusal> {
     if applies { Ok(()) } else { Err(Refusal::Unsupported) }

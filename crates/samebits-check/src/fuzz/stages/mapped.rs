@@ -6,8 +6,8 @@ use samebits_target::Target;
 use samebits_types::ByteOrder;
 
 use super::interpreted::only_if;
+use crate::fuzz::{Answer, Backend, Batch, Refusal};
 use crate::native::{from_bytes, to_bytes};
-use crate::{Answer, Backend, Batch, Refusal};
 
 /// The bytes after each output array, and what they must stay.
 const FENCE: [u8; 64] = [0xa5; 64];

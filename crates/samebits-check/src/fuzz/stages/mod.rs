@@ -11,7 +11,8 @@ use samebits_emit::{Emitter, Language};
 use samebits_target::{Architecture, Lowering, Target};
 
 use super::Backend;
-use crate::{Error, Toolchain};
+use crate::Error;
+use crate::native::Toolchain;
 use compiled::Compiled;
 use interpreted::{BulkEngine, Lowered, Optimised, Raised};
 use mapped::Mapped;
@@ -83,7 +84,7 @@ impl FromStr for Stage {
     fn from_str(name: &str) -> Result<Self, Error> {
         Self::ALL.iter().copied().find(|stage| stage.name() == name).ok_or_else(|| {
             let names: Vec<&str> = Self::ALL.iter().map(|stage| stage.name()).collect();
-            Error::Words(format!("there is no stage `{name}`; the stages are {}", names.join(", ")))
+            Error::Input(format!("there is no stage `{name}`; the stages are {}", names.join(", ")))
         })
     }
 }

@@ -1,0 +1,123 @@
+//! Arguments as words: `1.5`, `0x7fc00000`, `1,2,3,4`, `hex:0011aabb`, `zero:16`, `alias:src+4`.
+
+use samebits_graph::Param;
+use samebits_interp::{Argument, Value};
+use samebits_types::{BOOL, ScalarMode};
+
+use crate::Error;
+
+/// Reads the bytes of a buffer that is written `@path`, up to a limit.
+type ReadFile<'a> = &'a dyn Fn(&str, usize) -> std::io::Result<Vec<u8>>;
+
+/// One argument for each parameter. Buffers may have `limit` bytes in all, and `read_file` is asked
+/// for no more than is left of that.
+pub fn parse_arguments(
+    params: &[Param],
+    words: &[&str],
+    mut limit: usize,
+    read_file: ReadFile<'_>,
+) -> Result<Vec<Argument>, Error> {
+    if words.len() != params.len() {
+        let wanted: Vec<String> =
+            params.iter().map(|param| format!("{}: {}", param.name(), param.ty())).collect();
+        return Err(Error::Input(format!(
+            "expected {} arguments ({}), found {}",
+            params.len(),
+            wanted.join(", "),
+            words.len()
+        )));
+    }
+    let mut arguments = Vec::with_capacity(params.len());
+    for (param, word) in params.iter().zip(words) {
+        let element = param.ty().element();
+        let argument = match word.strip_prefix("alias:") {
+            _ if element.pointer().is_none() => value(element, word).map(Argument::Value),
+            Some(place) => alias(place, params, &arguments),
+            None => buffer(word, limit, read_file)
+                .inspect(|bytes| limit -= bytes.len())
+                .map(Argument::Buffer),
+        };
+        arguments.push(argument.map_err(|why| {
+            Error::Input(format!("bad argument for `{}: {}`: {why}", param.name(), param.ty()))
+        })?);
+    }
+    Ok(arguments)
+}
+
+/// The bits that `word` spells, if it is a bit pattern: hex with no point and no `p`. It is an error
+/// if they are more than `width`, or if the pattern has a sign.
+pub fn parse_bit_pattern(word: &str, width: u32) -> Option<Result<u128, Error>> {
+    let unsigned = word.strip_prefix(['-', '+']).unwrap_or(word);
+    let digits = unsigned.strip_prefix("0x").or(unsigned.strip_prefix("0X"))?.replace('_', "");
+    if digits.is_empty() || !digits.chars().all(|c| c.is_ascii_hexdigit()) {
+        return None;
+    }
+    if unsigned != word {
+        return Some(Err(Error::Input(format!(
+            "a bit pattern has no sign; for a number, write `{word}p0`"
+        ))));
+    }
+    let bits =
+        u128::from_str_radix(&digits, 16).ok().filter(|bits| 128 - bits.leading_zeros() <= width);
+    Some(bits.ok_or_else(|| Error::Input(format!("`{word}` has more than {width} bits"))))
+}
+
+pub(crate) fn value(element: ScalarMode, word: &str) -> Result<Value, String> {
+    let lane = |word: &str| match parse_bit_pattern(word, element.precision()) {
+        Some(bits) if element.float().is_some() || !word.starts_with(['-', '+']) => {
+            bits.map(|bits| bits as u64).map_err(|error| error.to_string())
+        }
+        _ if element == BOOL && matches!(word, "0" | "1") => Ok((word == "1").into()),
+        _ => {
+            samebits_text::parse_literal(element, word).map_err(|error| error.message().to_owned())
+        }
+    };
+    Ok(Value::from_bits(element, word.split(',').map(lane).collect::<Result<Vec<_>, _>>()?))
+}
+
+pub(crate) fn buffer(word: &str, limit: usize, read_file: ReadFile<'_>) -> Result<Vec<u8>, String> {
+    let too_large = || "the buffers are over the limit of bytes".to_owned();
+    let bytes = if let Some(digits) = word.strip_prefix("hex:") {
+        let nibbles: Vec<u32> = digits
+            .chars()
+            .map(|c| c.to_digit(16).ok_or_else(|| format!("{c:?} is not a hex digit")))
+            .collect::<Result<_, _>>()?;
+        if !nibbles.len().is_multiple_of(2) {
+            return Err(format!(
+                "`hex:` takes two digits for each byte, and here there are {}",
+                nibbles.len()
+            ));
+        }
+        nibbles.chunks(2).map(|pair| (pair[0] << 4 | pair[1]) as u8).collect()
+    } else if let Some(size) = word.strip_prefix("zero:") {
+        let size: u128 =
+            size.parse().map_err(|_| format!("`zero:` takes a number of bytes, not `{size}`"))?;
+        vec![0; usize::try_from(size).ok().filter(|&size| size <= limit).ok_or_else(too_large)?]
+    } else if let Some(path) = word.strip_prefix('@') {
+        read_file(path, limit).map_err(|error| format!("cannot read {path}: {error}"))?
+    } else {
+        return Err("a buffer is `hex:0011aabb`, `zero:16`, `@path` or `alias:NAME+OFFSET`".into());
+    };
+    if bytes.len() > limit { Err(too_large()) } else { Ok(bytes) }
+}
+
+/// The parameters that were given a buffer of their own, in the order of an outcome's buffers.
+pub fn buffer_params<'a>(
+    params: &'a [Param],
+    arguments: &[Argument],
+) -> impl Iterator<Item = &'a Param> {
+    params
+        .iter()
+        .zip(arguments)
+        .filter(|(_, argument)| matches!(argument, Argument::Buffer(_)))
+        .map(|(param, _)| param)
+}
+
+fn alias(place: &str, params: &[Param], before: &[Argument]) -> Result<Argument, String> {
+    let (name, offset) = place.split_once('+').unwrap_or((place, "0"));
+    let buffer = buffer_params(params, before).position(|param| param.name() == name);
+    Ok(Argument::Alias {
+        buffer: buffer.ok_or_else(|| format!("no buffer was passed for `{name}` before it"))?,
+        offset: offset.parse().map_err(|_| format!("`{offset}` is not an offset"))?,
+    })
+}

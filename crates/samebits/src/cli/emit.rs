@@ -1,0 +1,57 @@
+//! `samebits emit`.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use crate::emit::{Emitter, Language};
+use anyhow::{Result, ensure};
+
+use super::campaign::Output;
+use super::options::Destination;
+use super::source::Input;
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum To {
+    C,
+    Llvm,
+    Opencl,
+}
+
+#[derive(clap::Args)]
+pub struct Options {
+    #[command(flatten)]
+    input: Input,
+    /// The language to write
+    #[arg(long)]
+    to: To,
+    #[command(flatten)]
+    destination: Destination,
+    /// Also write a C header for the functions
+    #[arg(long, value_name = "PATH")]
+    header: Option<PathBuf>,
+    /// Give each flushing function a twin, NAME_with_mode, that sets and restores the mode
+    #[arg(long)]
+    wrap: bool,
+}
+
+pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
+    ensure!(
+        options.header.is_none() || options.to != To::Opencl,
+        "OpenCL kernels are not called through a header"
+    );
+    let language = match options.to {
+        To::C => Language::C,
+        To::Llvm => Language::Llvm,
+        To::Opencl => Language::OpenCl,
+    };
+    let emitter = Emitter::new(language, &options.destination.target)
+        .with_lowering(options.destination.lowering())
+        .with_mode_wrappers(options.wrap);
+    let source = options.input.read()?;
+    let output = emitter.emit(source.module.kernels())?;
+    if let Some(path) = &options.header {
+        Output::open(path)?.write(output.header())?;
+    }
+    out.write_all(output.source().as_bytes())?;
+    source.check_complete()
+}

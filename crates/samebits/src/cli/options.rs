@@ -1,0 +1,186 @@
+//! The options that several commands share.
+
+use std::time::Duration;
+
+use crate::check::machine_of;
+use crate::check::native::Toolchain;
+use crate::check::oracle::Function;
+use crate::emit::{Emitter, Language};
+use crate::fpenv::DenormalMode;
+use crate::graph::Kernel;
+use crate::interp::{Engine, MAX_VSCALE, Machine};
+use crate::legalize::{fix_nans, flush_in_software};
+use crate::target::{Architecture, Lowering, MathOptions, Target};
+use crate::types::ByteOrder;
+use anyhow::Result;
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum EngineName {
+    /// One call at a time, with software floats
+    Reference,
+    /// Many calls at once, on this CPU's vector unit
+    Bulk,
+    /// Compiled code, under qemu for a foreign target
+    Native,
+}
+
+impl EngineName {
+    pub fn interpreted(self) -> Engine {
+        if self == Self::Bulk { Engine::Bulk } else { Engine::Reference }
+    }
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Via {
+    C,
+    Llvm,
+}
+
+/// The choices in lowering, other than the target and `--map`.
+#[derive(clap::Args)]
+pub struct Choices {
+    /// The vector length in units of 128 bits, from 1 to 16
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_VSCALE)))]
+    vscale: u32,
+    /// The byte order of `host` accesses [default: the one that each states]
+    #[arg(long, value_name = "little|big")]
+    host_order: Option<ByteOrder>,
+    /// Flush in software, even where the hardware could
+    #[arg(long)]
+    software_flush: bool,
+    /// Make arithmetic give one NaN on every machine
+    #[arg(long)]
+    fix_nans: bool,
+    /// The accuracy of lowered math. `faithful,sin=correct` sets it for one function
+    #[arg(long, value_name = "faithful|correct", default_value = "faithful", value_parser = accuracies)]
+    accuracy: MathOptions,
+    /// Lower a missing `sqrt` as `xpow(x, 0.5)`, which is many ulps off
+    #[arg(long)]
+    sqrt_by_xpow: bool,
+}
+
+fn accuracies(text: &str) -> Result<MathOptions> {
+    text.split(',').try_fold(MathOptions::default(), |options, part| {
+        let Some((name, accuracy)) = part.split_once('=') else {
+            return Ok(options.with_accuracy(part.trim().parse()?));
+        };
+        let function: Function = name.trim().parse()?;
+        Ok(options.with_accuracy_of(function.op(), accuracy.trim().parse()?))
+    })
+}
+
+impl Choices {
+    pub fn lowering(&self) -> Lowering {
+        Lowering::default()
+            .with_vscale(self.vscale)
+            .with_host_order(self.host_order)
+            .with_software_flush(self.software_flush)
+            .with_fixed_nans(self.fix_nans)
+            .with_math(self.accuracy.with_sqrt_by_xpow(self.sqrt_by_xpow))
+    }
+}
+
+/// How native code is made.
+#[derive(clap::Args)]
+pub struct Compiling {
+    /// The language that native code is compiled from
+    #[arg(long, default_value = "c")]
+    via: Via,
+    /// The most seconds that one compilation or native call may take
+    #[arg(long, value_name = "N", default_value_t = 300, value_parser = clap::value_parser!(u32).range(1..))]
+    max_seconds: u32,
+}
+
+impl Compiling {
+    pub fn language(&self, target: &Target) -> Language {
+        match self.via {
+            Via::C if target.architecture() == Some(Architecture::OpenCl) => Language::OpenCl,
+            Via::C => Language::C,
+            Via::Llvm => Language::Llvm,
+        }
+    }
+
+    pub fn toolchain(&self) -> Toolchain {
+        Toolchain::default().with_time_limit(Duration::from_secs(self.max_seconds.into()))
+    }
+}
+
+/// How a kernel is run.
+#[derive(clap::Args)]
+pub struct Running {
+    /// Lower for this target first, and model its machine
+    #[arg(long, value_name = "T")]
+    target: Option<Target>,
+    /// The run-time mode for `dynamic`
+    #[arg(long, value_name = "OUT,IN", default_value = "ieee,ieee")]
+    pub denormal: DenormalMode,
+    #[command(flatten)]
+    choices: Choices,
+    #[command(flatten)]
+    compiling: Compiling,
+    /// The most steps that one interpreted call may take
+    #[arg(long, value_name = "N", default_value_t = Machine::DEFAULT_STEP_LIMIT)]
+    max_steps: u64,
+    /// The most bytes that one call's buffers and slots may have
+    #[arg(long, value_name = "BYTES", default_value_t = Machine::DEFAULT_MEMORY_LIMIT)]
+    pub max_memory: usize,
+}
+
+impl Running {
+    fn check_mode(&self, kernel: &Kernel, target: &Target) -> Result<()> {
+        Ok(if kernel.attributes().denormals().is_dynamic() {
+            target.check_run_time_mode(self.denormal)
+        } else {
+            Ok(())
+        }?)
+    }
+
+    /// The kernel to interpret, and the machine to run it on.
+    pub fn prepare(&self, kernel: &Kernel) -> Result<(Kernel, Machine)> {
+        let (kernel, machine) = match &self.target {
+            Some(target) => {
+                self.check_mode(kernel, target)?;
+                (self.choices.lowering().run(kernel, target)?, machine_of(target))
+            }
+            None => {
+                let kernel = if self.choices.fix_nans { fix_nans(kernel)? } else { kernel.clone() };
+                (
+                    if self.choices.software_flush { flush_in_software(&kernel)? } else { kernel },
+                    Machine::default(),
+                )
+            }
+        };
+        let machine = machine
+            .with_denormal(self.denormal)
+            .with_vscale(self.choices.vscale)
+            .with_host_order(self.choices.host_order);
+        Ok((kernel, machine.with_step_limit(self.max_steps).with_memory_limit(self.max_memory)))
+    }
+
+    /// How to compile `kernel`. With no target, it is for the host.
+    pub fn native(&self, kernel: &Kernel) -> Result<(Emitter, Toolchain)> {
+        let target = self.target.clone().unwrap_or_else(Target::host);
+        self.check_mode(kernel, &target)?;
+        let emitter = Emitter::new(self.compiling.language(&target), &target);
+        Ok((emitter.with_lowering(self.choices.lowering()), self.compiling.toolchain()))
+    }
+}
+
+/// What `lower` and `emit` lower for.
+#[derive(clap::Args)]
+pub struct Destination {
+    /// The target to lower for; `samebits targets` lists them
+    #[arg(long, value_name = "T")]
+    pub target: Target,
+    /// Turn each scalar kernel into a vectorised loop over arrays
+    #[arg(long)]
+    map: bool,
+    #[command(flatten)]
+    choices: Choices,
+}
+
+impl Destination {
+    pub fn lowering(&self) -> Lowering {
+        self.choices.lowering().with_map(self.map)
+    }
+}

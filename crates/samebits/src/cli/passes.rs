@@ -1,0 +1,86 @@
+//! `samebits opt`, `lower` and `raise`, which print a module.
+
+use std::io::{self, Write};
+
+use crate::graph::Kernel;
+use crate::opt::Optimizer;
+use crate::vector::forward_stores;
+use anyhow::Result;
+
+use super::options::Destination;
+use super::source::Input;
+
+/// Prints what `pass` makes of each kernel.
+fn print(
+    input: &Input,
+    out: &mut impl Write,
+    mut pass: impl FnMut(&Kernel) -> Result<Kernel>,
+) -> Result<()> {
+    let source = input.read()?;
+    let located = |error: anyhow::Error| match error.downcast_ref::<crate::graph::Error>() {
+        Some(fault) => source.error_at(fault.location(), fault.message()),
+        None => error,
+    };
+    let module = source.module.try_map(|kernel| pass(kernel).map_err(located))?;
+    out.write_all(crate::text::print(&module).as_bytes())?;
+    source.check_complete()
+}
+
+#[derive(clap::Args)]
+pub struct Opt {
+    #[command(flatten)]
+    input: Input,
+    /// Say on standard error which rules fired, and which the mode held back and why
+    #[arg(long)]
+    explain: bool,
+}
+
+impl Opt {
+    pub fn run(&self, out: &mut impl Write) -> Result<()> {
+        let optimized = |kernel: &Kernel| -> Result<Kernel> {
+            if !self.explain {
+                return Ok(Optimizer::default().run(kernel)?);
+            }
+            let (kernel, explanation) = Optimizer::default().explain(kernel)?;
+            explanation
+                .to_string()
+                .lines()
+                .try_for_each(|line| writeln!(io::stderr(), "{}: {line}", kernel.name()))?;
+            Ok(kernel)
+        };
+        print(&self.input, out, |kernel| {
+            // Folding finds the offsets that forwarding needs, and forwarding finds more to fold.
+            let kernel = optimized(kernel)?;
+            let forwarded = forward_stores(&kernel)?;
+            if forwarded == kernel { Ok(kernel) } else { optimized(&forwarded) }
+        })
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Lower {
+    #[command(flatten)]
+    input: Input,
+    #[command(flatten)]
+    destination: Destination,
+}
+
+impl Lower {
+    pub fn run(&self, out: &mut impl Write) -> Result<()> {
+        print(&self.input, out, |kernel| {
+            Ok(self.destination.lowering().run(kernel, &self.destination.target)?)
+        })
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Raise {
+    #[command(flatten)]
+    input: Input,
+}
+
+impl Raise {
+    pub fn run(&self, out: &mut impl Write) -> Result<()> {
+        print(&self.input, out, |kernel| Ok(crate::memory::raise(kernel)?))
+    }
+}

@@ -1,0 +1,179 @@
+//! Reading the module that a command works on.
+
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use crate::check::diff::Candidate;
+use crate::graph::{Kernel, Location, Module};
+use crate::text::{MAX_SOURCE_SIZE, ParseError, llvm, parse_bytes};
+use crate::types::Layout;
+use anyhow::{Context, Result, anyhow, bail};
+
+#[derive(clap::Args)]
+pub struct Input {
+    /// A `.sb` or `.ll` file, or `-` for `.sb` on standard input
+    file: PathBuf,
+    /// The function to use, if the file has several
+    #[arg(long = "fn", value_name = "NAME")]
+    function: Option<String>,
+}
+
+pub struct Source {
+    name: String,
+    text: String,
+    /// Only the function that `--fn` names, if it names one.
+    pub module: Module,
+    /// The functions of LLVM IR that are not in `module`, and why.
+    refusals: Vec<(String, ParseError)>,
+}
+
+/// A file, as it was read.
+pub struct Document {
+    pub name: String,
+    text: String,
+    content: Content,
+}
+
+enum Content {
+    Kernels(Module),
+    Llvm(llvm::Module),
+}
+
+/// At most one byte more than `limit`, so that a huge or endless input is refused quickly.
+pub fn read_limited(reader: impl Read, limit: usize) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    reader.take((limit as u64).saturating_add(1)).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+fn listed<'a>(names: impl Iterator<Item = &'a str>) -> String {
+    let mut names: Vec<&str> = names.take(21).collect();
+    names.iter_mut().skip(20).for_each(|name| *name = "…");
+    if names.is_empty() { "none".into() } else { names.join(", ") }
+}
+
+impl Document {
+    pub fn read(path: &Path) -> Result<Self> {
+        let (name, bytes) = match path == Path::new("-") {
+            true => ("<stdin>".into(), read_limited(io::stdin(), MAX_SOURCE_SIZE)),
+            false => (
+                path.display().to_string(),
+                File::open(path).and_then(|file| read_limited(file, MAX_SOURCE_SIZE)),
+            ),
+        };
+        let bytes = bytes.with_context(|| format!("cannot read {name}"))?;
+        let is_llvm =
+            |end: &OsStr| end.eq_ignore_ascii_case("ll") || end.eq_ignore_ascii_case("bc");
+        let content = match path.extension().is_some_and(is_llvm) {
+            true => llvm::parse_bytes(&bytes).map(Content::Llvm),
+            false => parse_bytes(&bytes).map(Content::Kernels),
+        };
+        let content = content.map_err(|error| error.in_file(&name))?;
+        Ok(Self { name, text: String::from_utf8_lossy(&bytes).into_owned(), content })
+    }
+
+    pub fn is_llvm(&self) -> bool {
+        matches!(self.content, Content::Llvm(_))
+    }
+
+    /// Its functions, or only the one that is `wanted`.
+    pub fn functions(&self, wanted: Option<&str>) -> Vec<Candidate<'_>> {
+        match (&self.content, wanted) {
+            (Content::Kernels(module), None) => module.kernels().iter().map(Into::into).collect(),
+            (Content::Llvm(module), None) => module.functions().iter().map(Into::into).collect(),
+            (Content::Kernels(module), Some(name)) => {
+                Vec::from_iter(module.kernel(name).map(Into::into))
+            }
+            (Content::Llvm(module), Some(name)) => {
+                Vec::from_iter(module.function(name).map(Into::into))
+            }
+        }
+    }
+
+    /// What it calls the function that is `name` in `other`.
+    pub fn own_name<'a>(&self, name: &'a str, other: &'a Self) -> &'a str {
+        match &other.content {
+            Content::Llvm(module) if !self.is_llvm() => module
+                .function(name)
+                .and_then(|function| function.kernel().ok())
+                .map_or(name, Kernel::name),
+            _ => name,
+        }
+    }
+}
+
+impl Input {
+    pub fn is_stdin(&self) -> bool {
+        self.file == Path::new("-")
+    }
+
+    pub fn read(&self) -> Result<Source> {
+        let document = Document::read(&self.file)?;
+        let (functions, name) = (document.functions(self.function.as_deref()), &document.name);
+        if let (Some(wanted), []) = (&self.function, &functions[..]) {
+            let all = listed(document.functions(None).into_iter().map(Candidate::name));
+            bail!("{name} has no function `{wanted}`; it has {all}");
+        }
+        let layout = match &document.content {
+            Content::Kernels(module) => module.layout(),
+            Content::Llvm(_) => Layout::Portable,
+        };
+        let (mut module, mut refusals) = (Module::new(layout), Vec::new());
+        for function in functions {
+            match function.kernel() {
+                Ok(kernel) => module.push(kernel.clone())?,
+                Err(error) => refusals.push((function.name().into(), error.clone().in_file(name))),
+            }
+        }
+        let source = Source { name: document.name, text: document.text, module, refusals };
+        if source.module.kernels().is_empty() {
+            source.check_complete()?;
+        }
+        Ok(source)
+    }
+}
+
+impl Source {
+    /// The function, for a command that takes one.
+    pub fn kernel(&self) -> Result<&Kernel> {
+        let refused = self.refusals.iter().map(|(name, _)| name.as_str());
+        match self.module.kernels() {
+            [only] if self.refusals.is_empty() => Ok(only),
+            [] => bail!("{} has no function", self.name),
+            several => bail!(
+                "{} has several functions; pick one with `--fn NAME`: {}",
+                self.name,
+                listed(several.iter().map(Kernel::name).chain(refused))
+            ),
+        }
+    }
+
+    /// Fails if a function was refused. A command that takes them all does the others first.
+    pub fn check_complete(&self) -> Result<()> {
+        let errors: Vec<String> =
+            self.refusals.iter().map(|(_, error)| error.to_string()).collect();
+        if errors.is_empty() { Ok(()) } else { bail!("{}", errors.join("\nerror: ")) }
+    }
+
+    /// An error that shows the line at fault, if that is known.
+    pub fn error_at(
+        &self,
+        location: Option<Location>,
+        error: impl std::fmt::Display,
+    ) -> anyhow::Error {
+        match location {
+            Some(location) => {
+                ParseError::at(&self.text, location, error).in_file(&self.name).into()
+            }
+            None => anyhow!("{error}"),
+        }
+    }
+}
+
+/// The text of a file, read as a source is.
+pub fn read_text(path: &Path) -> Result<String> {
+    let bytes = read_limited(File::open(path)?, MAX_SOURCE_SIZE)?;
+    Ok(crate::text::decode(&bytes)?.into_owned())
+}

@@ -1,0 +1,181 @@
+//! `samebits sweep`.
+
+use std::io::Write;
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+
+use crate::check::arguments::parse_bit_pattern;
+use crate::check::campaign::{ShardReport, digest};
+use crate::check::native::NativeFunction;
+use crate::check::oracle::Function;
+use crate::check::sweep::{LibraryFunction, Sweep, SweepReport};
+use crate::fpenv::Float;
+use crate::graph::Param;
+use crate::text::parse_literal;
+use crate::types::{ScalarFloatMode, Type};
+use anyhow::{Context, Result, bail, ensure};
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::campaign::{Output, Saving, Sharding};
+use super::merge::plot;
+use super::options::{EngineName, Running};
+use super::source::Input;
+
+/// The arguments that mean nothing for a library's function.
+const FOR_KERNELS: [&str; 15] = [
+    "file",
+    "function",
+    "engine",
+    "target",
+    "denormal",
+    "vscale",
+    "host_order",
+    "software_flush",
+    "fix_nans",
+    "accuracy",
+    "sqrt_by_xpow",
+    "via",
+    "max_steps",
+    "max_seconds",
+    "max_memory",
+];
+
+#[derive(clap::Args)]
+pub struct Options {
+    #[command(flatten)]
+    input: Option<Input>,
+    /// Measure this C function of a shared library instead
+    #[arg(long, value_name = "PATH:SYMBOL", requires = "format", conflicts_with_all = FOR_KERNELS, value_parser = symbol)]
+    lib: Option<(PathBuf, String)>,
+    /// The type that the library's function takes and gives: f32, f64, f16 or bf16
+    #[arg(long = "type", value_name = "T", conflicts_with = "file", requires = "lib", value_parser = format)]
+    format: Option<ScalarFloatMode>,
+    /// The true function: exp2, log2, sin, cos, exp, log, tanh, sqrt or pow
+    #[arg(long, value_name = "FUNC")]
+    against: Function,
+    /// The greatest error allowed [default: under 1]
+    #[arg(long, value_name = "E", value_parser = bound)]
+    max_ulp: Option<f64>,
+    /// Only the inputs from LO to HI, as numbers or bits. A second one is for the exponent of pow
+    #[arg(long, value_name = "LO,HI", allow_hyphen_values = true)]
+    range: Vec<String>,
+    /// Try hard cases and N seeded inputs [default: every input up to 32 bits, else 10000000]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    samples: Option<u64>,
+    /// Pick other samples
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    #[command(flatten)]
+    sharding: Sharding,
+    #[command(flatten)]
+    saving: Saving,
+    /// Draw the error against the input, as SVG
+    #[arg(long, value_name = "PATH")]
+    plot: Option<PathBuf>,
+    /// What runs the kernel
+    #[arg(long, default_value = "bulk")]
+    engine: EngineName,
+    #[command(flatten)]
+    running: Running,
+}
+
+fn bound(text: &str) -> Result<f64> {
+    let ulps: f64 = text.trim().parse()?;
+    ensure!(ulps >= 0.0, "a bound is a number from 0 up");
+    Ok(ulps)
+}
+
+fn symbol(text: &str) -> Result<(PathBuf, String)> {
+    match text.rsplit_once(':') {
+        Some((path, symbol)) if !path.is_empty() && !symbol.is_empty() => {
+            Ok((path.into(), symbol.into()))
+        }
+        _ => bail!("write the library and the function, as in `libm.so.6:log2f`"),
+    }
+}
+
+fn format(text: &str) -> Result<ScalarFloatMode> {
+    let ty: Type = text.parse()?;
+    ty.element().float().filter(|_| !ty.is_vector()).context("it must be a scalar float")
+}
+
+fn range(text: &str, format: ScalarFloatMode) -> Result<RangeInclusive<f64>> {
+    let end = |word: &str| -> Result<f64> {
+        let bits = match parse_bit_pattern(word, format.bit_size()) {
+            Some(bits) => bits? as u64,
+            None => parse_literal(format.into(), word)
+                .map_err(|error| anyhow::anyhow!("{}", error.message()))?,
+        };
+        Ok(Float::from_bits(format, bits).to_f64())
+    };
+    let (low, high) = text.split_once(',').context("write it as LO,HI")?;
+    Ok(end(low.trim())?..=end(high.trim())?)
+}
+
+impl Options {
+    /// `sweep` within the ranges, whose ends are values of `format`.
+    fn narrowed<'a>(&self, mut sweep: Sweep<'a>, format: ScalarFloatMode) -> Result<Sweep<'a>> {
+        ensure!(self.range.len() <= 2, "there can be only one `--range` for each argument");
+        for (text, narrow) in self.range.iter().zip([Sweep::with_range, Sweep::with_second_range]) {
+            let range = range(text, format).with_context(|| format!("bad range `{}`", text.trim()));
+            sweep = narrow(sweep, range?);
+        }
+        Ok(sweep)
+    }
+
+    #[allow(unsafe_code)]
+    fn measure(&self, sweep: Sweep<'_>) -> Result<SweepReport> {
+        let (Some((path, symbol)), Some(format)) = (&self.lib, self.format) else {
+            return self.measure_kernel(sweep);
+        };
+        let sweep = self.narrowed(sweep, format)?;
+        // SAFETY: a library does not record its signatures. The user has asked for this code to be
+        // run, and has stated its type.
+        let function = unsafe { LibraryFunction::load(path, symbol, format, self.against.arity()) };
+        Ok(sweep.library(&function?)?)
+    }
+
+    fn measure_kernel(&self, sweep: Sweep<'_>) -> Result<SweepReport> {
+        let source = self.input.as_ref().context("give a FILE or `--lib`")?.read()?;
+        let kernel = source.kernel()?;
+        let format = Sweep::format_of(kernel)?;
+        let mode = kernel.attributes().denormals().of(format).resolve(self.running.denormal);
+        let sweep = self.narrowed(sweep, format)?.with_denormal(mode);
+        if self.engine != EngineName::Native {
+            let (kernel, machine) = self.running.prepare(kernel)?;
+            return Ok(sweep.with_engine(self.engine.interpreted()).kernel(&kernel, &machine)?);
+        }
+        let (emitter, toolchain) = self.running.native(kernel)?;
+        let function = NativeFunction::build(&emitter, kernel, &toolchain, self.running.denormal)?;
+        let code = emitter.emit(std::slice::from_ref(kernel))?;
+        let label = format!("{} {}", kernel.name(), digest(code.source()));
+        let bounds: Vec<_> = kernel.params().iter().map(Param::bounds).collect();
+        Ok(sweep.with_label(&label).subject(&function, format, &bounds, mode)?)
+    }
+}
+
+/// Says whether the bound holds.
+pub fn run(options: &Options, out: &mut impl Write) -> Result<bool> {
+    let (reporter, shard) = (options.saving.reporter()?, options.sharding.shard);
+    let picture = options.plot.as_deref().map(Output::open).transpose()?;
+    let bar = ProgressBar::no_length()
+        .with_style(ProgressStyle::with_template("{wide_bar} {percent:>3}% {eta}")?);
+    let progress = |done, total| {
+        bar.set_length(total);
+        bar.set_position(done);
+    };
+    // A saved report has the profile too, so that it can be plotted later.
+    let profile = picture.is_some() || options.saving.json.is_some();
+    let mut sweep = Sweep::new(options.against)
+        .with_seed(options.seed)
+        .with_shard(shard)
+        .with_profile(profile)
+        .with_progress(&progress);
+    sweep = options.samples.map_or(sweep, |count| sweep.with_samples(count));
+    sweep = options.max_ulp.map_or(sweep, |ulps| sweep.with_bound(ulps));
+    let report = options.measure(sweep);
+    bar.finish_and_clear();
+
+    let report = ShardReport::new(shard, report?);
+    plot(&report, picture).and(reporter.publish(&report, out))
+}

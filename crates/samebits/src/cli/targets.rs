@@ -1,0 +1,48 @@
+//! `samebits targets`.
+
+use std::io::Write;
+
+use crate::check::native::Toolchain;
+use crate::emit::{Emitter, Language};
+use crate::graph::Op;
+use crate::target::{Architecture, Registers, Target};
+use crate::types::F32;
+use anyhow::Result;
+
+pub fn run(out: &mut impl Write) -> Result<()> {
+    let mut row = |[name, order, vectors, fma, modes, runs]: [&str; 6]| {
+        writeln!(out, "{name:12} {order:7} {vectors:9} {fma:4} {modes:6} {runs}")
+    };
+    row(["target", "order", "vectors", "fma", "modes", "runs here"])?;
+    for target in Target::all() {
+        let vectors = match target.registers() {
+            Registers::Fixed(bits @ 64..) => format!("{bits} bits"),
+            Registers::Scalable => "scalable".into(),
+            _ => "none".into(),
+        };
+        let order = target.byte_order().map_or("any".into(), |order| order.to_string());
+        let modes = target.denormal_modes().map_or("any".into(), |modes| modes.len().to_string());
+        row([
+            target.name(),
+            &order,
+            &vectors,
+            if target.ops(F32).has(Op::Fma) { "yes" } else { "no" },
+            &modes,
+            &runs(&target),
+        ])?;
+    }
+    Ok(())
+}
+
+fn runs(target: &Target) -> String {
+    let check = |language| Toolchain::default().check(&Emitter::new(language, target));
+    if target.architecture() == Some(Architecture::OpenCl) {
+        return check(Language::OpenCl)
+            .map_or_else(|error| format!("no: {error}"), |()| "yes".into());
+    }
+    match (check(Language::C), check(Language::Llvm)) {
+        (Ok(()), Ok(())) => "yes, via c and llvm".into(),
+        (Ok(()), Err(error)) => format!("yes, via c; for llvm, {error}"),
+        (Err(error), _) => format!("no: {error}"),
+    }
+}

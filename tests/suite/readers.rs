@@ -1,0 +1,97 @@
+//! Seeded damage to good input. `tests/fuzz` checks the same properties, guided by coverage.
+
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
+use rayon::prelude::*;
+use samebits::check::campaign::ShardReport;
+use samebits::check::file_test::FileTest;
+use samebits_tests::readers;
+
+use crate::common::workspace;
+
+const STRANGERS: [&str; 12] =
+    ["", "0", "-1", "1e999", "18446744073709551615", "nan", "null", "\"", "é", "\0", "\r", "{"];
+
+fn files(folder: &str, extension: &str) -> Vec<String> {
+    let mut paths: Vec<_> =
+        workspace().join(folder).read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
+    paths.retain(|path| path.extension().is_some_and(|it| it == extension));
+    paths.sort();
+    paths.iter().map(|path| std::fs::read_to_string(path).unwrap()).collect()
+}
+
+/// `text` with a word or two replaced, and sometimes cut short.
+fn damaged(text: &str, rng: &mut Xoshiro256PlusPlus) -> Vec<u8> {
+    let is_word = |byte: &u8| byte.is_ascii_alphanumeric();
+    let mut words: Vec<&[u8]> = text.as_bytes().chunk_by(|a, b| is_word(a) && is_word(b)).collect();
+    for _ in 0..rng.random_range(1..=2) {
+        let [to, from] = [0; 2].map(|_| rng.random_range(0..words.len()));
+        let stranger = STRANGERS[rng.random_range(0..STRANGERS.len())].as_bytes();
+        words[to] = if rng.random() { words[from] } else { stranger };
+    }
+    let mut bytes = words.concat();
+    if rng.random_ratio(1, 10) {
+        bytes.truncate(rng.random_range(0..=bytes.len()));
+    }
+    bytes
+}
+
+#[track_caller]
+fn check(reader: fn(&[u8]) -> bool, good: &[String], count: u64) {
+    assert!(good.iter().all(|text| reader(text.as_bytes())));
+    let is_accepted = |&seed: &u64| {
+        let text = &good[seed as usize % good.len()];
+        reader(&damaged(text, &mut Xoshiro256PlusPlus::seed_from_u64(seed)))
+    };
+    let accepted = (0..count).into_par_iter().filter(is_accepted).count() as u64;
+    assert!((count / 100..count).contains(&accepted), "{accepted} of {count}");
+}
+
+#[test]
+fn damaged_kernels_are_refused_or_read() {
+    check(readers::sb, &files("tests/files", "sb"), 5000);
+}
+
+#[test]
+fn damaged_llvm_is_refused_or_read() {
+    check(readers::ll, &files("tests/llvm", "ll"), 200);
+}
+
+#[test]
+fn damaged_reports_are_refused_or_read() {
+    check(readers::report, &files("tests/reports", "json"), 3000);
+}
+
+#[test]
+fn damaged_arguments_are_refused_or_read() {
+    let good = "1.5 -0x1.8p-130 0x7fc00000 1,2,3,4 -inf true hex:0011aabb zero:16 alias:p+4 1e-7";
+    check(readers::word, &good.split(' ').map(String::from).collect::<Vec<_>>(), 5000);
+}
+
+#[test]
+fn a_stored_report_of_each_kind_opens_whole() {
+    let stored = files("tests/reports", "json");
+    assert_eq!(stored.len(), 3);
+    for json in stored {
+        assert_eq!(ShardReport::from_json(json.as_bytes()).unwrap().to_json(), json);
+    }
+}
+
+#[test]
+fn untidy_reports_and_file_tests_read_like_clean_ones() {
+    let untidy = |text: &str| {
+        ["\r\n", "\r"].map(|end| format!("\u{feff}{}", text.trim_end().replace('\n', end)))
+    };
+    for clean in files("tests/reports", "json") {
+        for text in untidy(&clean) {
+            assert_eq!(ShardReport::from_json(text.as_bytes()).unwrap().to_json(), clean);
+        }
+        let utf16: Vec<u8> = clean.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        assert!(ShardReport::from_json(&utf16).unwrap_err().to_string().contains("UTF-16"));
+    }
+    for text in untidy("#> f 1 => 1\nfn f(x: f32) -> f32 { return x }\n#> f 2 => 2\n") {
+        let lines: Vec<_> =
+            FileTest::parse(&text).unwrap().cases().iter().map(|it| it.line()).collect();
+        assert_eq!(lines, [1, 3]);
+    }
+}
