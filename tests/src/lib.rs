@@ -12,6 +12,8 @@ mod manual {
     mod command_line {}
     #[doc = include_str!("../../docs/differential-testing.md")]
     mod differential_testing {}
+    #[doc = include_str!("../../docs/fuzzing.md")]
+    mod fuzzing {}
     #[doc = include_str!("../../docs/optimiser.md")]
     mod optimiser {}
     #[doc = include_str!("../../docs/targets.md")]

@@ -1,7 +1,7 @@
 //! Building, rewriting, scheduling and printing.
 
 use samebits::check::generate::Features;
-use samebits::graph::{ErrorKind, Graph, Literal, Matcher, Op, Step, rule, rules};
+use samebits::graph::{ErrorKind, Graph, Literal, Matcher, Op, Rewriter, Step, rule, rules};
 use samebits::interp::{Bulk, Machine};
 use samebits::text::print_kernel;
 use samebits::types::{F32, I32};
@@ -49,6 +49,10 @@ fn a_pattern_zero_is_not_negative_zero_and_rules_that_undo_each_other_run_out_of
         kernel("fn f(x: f32) -> f32 { return x - 1 }").rewrite(&endless).unwrap_err().kind(),
         ErrorKind::OutOfFuel
     );
+    let twice = kernel("fn f(x: f32) -> f32 { return x - 0.0 - 1.0 - 0.0 }");
+    let ends_within =
+        |steps| Rewriter::default().with_fuel(steps).run(&twice, |x| matcher.apply(x));
+    assert_eq!([1, 2].map(|steps| ends_within(steps).is_ok()), [false, true]);
 }
 
 #[test]

@@ -9,7 +9,7 @@
 //! use samebits_check::sweep::Sweep;
 //!
 //! let run = |shard: Shard| {
-//!     let sweep = Sweep::new(Function::Sqrt).range(1.0..=1.01).shard(shard);
+//!     let sweep = Sweep::new(Function::Sqrt).with_range(1.0..=1.01).with_shard(shard);
 //!     sweep.unary(f32::sqrt).map(|report| ShardReport::new(shard, report))
 //! };
 //! let saved = [run("1/2".parse()?)?.to_json(), run("2/2".parse()?)?.to_json()];

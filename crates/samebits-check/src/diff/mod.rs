@@ -57,7 +57,7 @@ impl Default for Diff<'_> {
 }
 
 impl<'a> Diff<'a> {
-    /// The steps that a call with a loop may take unless [`step_limit`](Self::step_limit) says.
+    /// The steps that a call with a loop may take unless [`Self::with_step_limit`] says.
     pub const DEFAULT_STEP_LIMIT: u64 = 1 << 20;
 
     /// Tries every input if there are at most 2^32, and else edge cases and samples.

@@ -44,7 +44,7 @@ impl<E: std::error::Error> From<E> for Refusal {
 ///     }
 /// }
 ///
-/// let report = Fuzz::default().count(200).backend(&Simd);
+/// let report = Fuzz::default().with_count(200).backend(&Simd);
 /// assert!(report.holds(), "{report}");
 /// ```
 pub trait Backend: Sync {

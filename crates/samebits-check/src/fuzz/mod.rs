@@ -34,7 +34,7 @@ use search::Entrant;
 ///
 /// // This loses the quieting of a signalling NaN, and any flushing.
 /// let unsound = Matcher::new(rules![rule("mul-one", |[x]| x * 1.0, |[x]| x)]);
-/// let report = Fuzz::default().count(100_000).pass(|kernel: &Kernel| kernel.rewrite(&unsound));
+/// let report = Fuzz::default().with_count(100_000).pass(|kernel: &Kernel| kernel.rewrite(&unsound));
 ///
 /// let failure = &report.failures()[0];
 /// assert_eq!(failure.batch()?.kernel().nodes().len(), 3, "{failure}");

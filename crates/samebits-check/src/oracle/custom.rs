@@ -22,7 +22,7 @@ use super::UlpError;
 ///     }
 /// }
 ///
-/// let report = Sweep::against(&CubeRoot).range(1.0..=1.01).unary(f32::cbrt)?;
+/// let report = Sweep::against(&CubeRoot).with_range(1.0..=1.01).unary(f32::cbrt)?;
 /// assert!(report.is_exhaustive() && report.max_ulp() < 2.0);
 /// # Ok::<(), samebits_check::Error>(())
 /// ```
@@ -64,8 +64,8 @@ pub trait Oracle: Sync {
 ///     }
 /// }
 ///
-/// let sweep = Sweep::new(Function::Sin).range(-0.5..=0.5).samples(10_000);
-/// let report = sweep.metric(&Absolute).bound(3e-4).unary(|x: f32| x - x * x * x / 6.0)?;
+/// let sweep = Sweep::new(Function::Sin).with_range(-0.5..=0.5).with_samples(10_000);
+/// let report = sweep.with_metric(&Absolute).with_bound(3e-4).unary(|x: f32| x - x * x * x / 6.0)?;
 /// assert!(report.holds() && !report.is_faithful());
 /// # Ok::<(), samebits_check::Error>(())
 /// ```

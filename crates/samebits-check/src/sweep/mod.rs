@@ -46,7 +46,7 @@ type Progress<'a> = &'a (dyn Fn(u64, u64) + Sync);
 /// use samebits_check::sweep::Sweep;
 ///
 /// let log2 = |x: f32| f64::from(x).log2() as f32;
-/// let report = Sweep::new(Function::Log2).range(0.5..=0.51).unary(log2)?;
+/// let report = Sweep::new(Function::Log2).with_range(0.5..=0.51).unary(log2)?;
 /// assert!(report.is_exhaustive() && report.is_faithful());
 /// # Ok::<(), samebits_check::Error>(())
 /// ```
@@ -68,7 +68,7 @@ pub struct Sweep<'a> {
 }
 
 impl<'a> Sweep<'a> {
-    /// The samples taken of more than 2^32 inputs, unless [`samples`](Self::samples) says.
+    /// The samples taken of more than 2^32 inputs, unless [`Self::with_samples`] says.
     pub const DEFAULT_SAMPLES: u64 = 10_000_000;
 
     /// Measures against `function`, on every input if there are at most 2^32.

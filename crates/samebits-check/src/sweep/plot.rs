@@ -26,7 +26,7 @@ fn printable(text: String) -> String {
 
 impl SweepReport {
     /// An SVG of the largest error in each stretch of the first argument, if the sweep kept a
-    /// [profile](super::Sweep::profile). An error that breaks the bound is red, and an infinite one
+    /// [profile](super::Sweep::with_profile). An error that breaks the bound is red, and an infinite one
     /// has the full height.
     pub fn plot(&self) -> Option<String> {
         let mut svg = String::new();

@@ -47,7 +47,7 @@ pub struct SweepReport {
 }
 
 impl SweepReport {
-    /// The [name](super::Sweep::label) of what was measured.
+    /// The [name](super::Sweep::with_label) of what was measured.
     pub fn label(&self) -> &str {
         &self.job.subject
     }
@@ -96,7 +96,7 @@ impl SweepReport {
         self.results.tally.max_ulp.0
     }
 
-    /// The largest error by the sweep's [metric](super::Sweep::metric), which is ulps by default.
+    /// The largest error by the sweep's [metric](super::Sweep::with_metric), which is ulps by default.
     pub fn max_error(&self) -> f64 {
         self.worst().map_or(0.0, |worst| worst.measure)
     }
@@ -111,7 +111,7 @@ impl SweepReport {
         self.max_ulp() < 1.0
     }
 
-    /// Whether no error was over the sweep's [bound](super::Sweep::bound), or if it has none, whether
+    /// Whether no error was over the sweep's [bound](super::Sweep::with_bound), or if it has none, whether
     /// every result was faithful.
     pub fn holds(&self) -> bool {
         self.allows(if self.job.bound.is_some() { self.max_error() } else { self.max_ulp() })

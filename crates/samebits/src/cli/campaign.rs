@@ -3,8 +3,9 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use crate::check::campaign::{OutputFile, Shard, ShardReport};
 use anyhow::{Context, Result};
+
+use crate::check::campaign::{OutputFile, Shard, ShardReport};
 
 #[derive(clap::Args)]
 pub struct Sharding {

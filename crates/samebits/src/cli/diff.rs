@@ -3,14 +3,14 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use crate::check::diff::{self, Candidate, Diff, Difference, Obstacle, Side};
-use crate::fpenv::DenormalMode;
-use crate::interp::MAX_VSCALE;
 use anyhow::{Result, bail, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::Verdict;
 use super::source::Document;
+use crate::check::diff::{self, Candidate, Diff, Difference, Obstacle, Side};
+use crate::fpenv::DenormalMode;
+use crate::interp::MAX_VSCALE;
 
 #[derive(clap::Args)]
 pub struct Options {

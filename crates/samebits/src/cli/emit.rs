@@ -3,12 +3,12 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use crate::emit::{Emitter, Language};
 use anyhow::{Result, ensure};
 
 use super::campaign::Output;
 use super::options::Destination;
 use super::source::Input;
+use crate::emit::{Emitter, Language};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum To {

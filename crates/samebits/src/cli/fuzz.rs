@@ -5,15 +5,15 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-use crate::check::campaign::ShardReport;
-use crate::check::fuzz::{Batch, Fuzz, FuzzReport, Stage, Stages, Tally};
-use crate::check::generate::Generator;
-use crate::target::Target;
 use anyhow::{Context, Result, ensure};
 use indicatif::ProgressBar;
 
 use super::campaign::{Output, Saving, Sharding};
 use super::options::Compiling;
+use crate::check::campaign::ShardReport;
+use crate::check::fuzz::{Batch, Fuzz, FuzzReport, Stage, Stages, Tally};
+use crate::check::generate::Generator;
+use crate::target::Target;
 
 /// The time between two lines of progress in a log.
 const LOG_SECONDS: u64 = 10;

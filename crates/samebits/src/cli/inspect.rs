@@ -2,11 +2,12 @@
 
 use std::io::Write;
 
+use anyhow::{Context, Result, ensure};
+use serde_json::{Map, json};
+
 use crate::check::arguments::parse_bit_pattern;
 use crate::fpenv::{DenormalMode, Encoding, FloatRules, FpEnv};
 use crate::target::Target;
-use anyhow::{Context, Result, ensure};
-use serde_json::{Map, json};
 
 #[derive(clap::Args)]
 pub struct Options {

@@ -4,11 +4,11 @@ use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use crate::check::campaign::{Findings, ShardReport, merge};
 use anyhow::{Context, Result, ensure};
 
 use super::campaign::{Output, Saving};
 use super::source::read_limited;
+use crate::check::campaign::{Findings, ShardReport, merge};
 
 const MAX_REPORT_SIZE: usize = 1 << 28;
 

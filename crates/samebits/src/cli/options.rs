@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use anyhow::Result;
+
 use crate::check::machine_of;
 use crate::check::native::Toolchain;
 use crate::check::oracle::Function;
@@ -12,7 +14,6 @@ use crate::interp::{Engine, MAX_VSCALE, Machine};
 use crate::legalize::{fix_nans, flush_in_software};
 use crate::target::{Architecture, Lowering, MathOptions, Target};
 use crate::types::ByteOrder;
-use anyhow::Result;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum EngineName {

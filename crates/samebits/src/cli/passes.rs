@@ -2,13 +2,13 @@
 
 use std::io::{self, Write};
 
-use crate::graph::Kernel;
-use crate::opt::Optimizer;
-use crate::vector::forward_stores;
 use anyhow::Result;
 
 use super::options::Destination;
 use super::source::Input;
+use crate::graph::Kernel;
+use crate::opt::Optimizer;
+use crate::vector::forward_stores;
 
 /// Prints what `pass` makes of each kernel.
 fn print(

@@ -4,15 +4,15 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::PathBuf;
 
-use crate::check::arguments::{buffer_params, parse_arguments};
-use crate::check::native::{self, Native};
-use crate::graph::{Kernel, Param};
-use crate::interp::{Argument, Engine, Interpreter, Outcome};
 use anyhow::{Context, Result, ensure};
 
 use super::campaign::Output;
 use super::options::{EngineName, Running};
 use super::source::{Input, Source, read_limited};
+use crate::check::arguments::{buffer_params, parse_arguments};
+use crate::check::native::{self, Native};
+use crate::graph::{Kernel, Param};
+use crate::interp::{Argument, Engine, Interpreter, Outcome};
 
 /// The most calls, and about the most bytes of buffers, that `--batch` makes at once.
 const BATCH_CALLS: usize = 4096;

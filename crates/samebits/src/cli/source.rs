@@ -5,11 +5,12 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use anyhow::{Context, Result, anyhow, bail};
+
 use crate::check::diff::Candidate;
 use crate::graph::{Kernel, Location, Module};
 use crate::text::{MAX_SOURCE_SIZE, ParseError, llvm, parse_bytes};
 use crate::types::Layout;
-use anyhow::{Context, Result, anyhow, bail};
 
 #[derive(clap::Args)]
 pub struct Input {

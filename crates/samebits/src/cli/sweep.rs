@@ -4,6 +4,13 @@ use std::io::Write;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
+use anyhow::{Context, Result, bail, ensure};
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::campaign::{Output, Saving, Sharding};
+use super::merge::plot;
+use super::options::{EngineName, Running};
+use super::source::Input;
 use crate::check::arguments::parse_bit_pattern;
 use crate::check::campaign::{ShardReport, digest};
 use crate::check::native::NativeFunction;
@@ -13,13 +20,6 @@ use crate::fpenv::Float;
 use crate::graph::Param;
 use crate::text::parse_literal;
 use crate::types::{ScalarFloatMode, Type};
-use anyhow::{Context, Result, bail, ensure};
-use indicatif::{ProgressBar, ProgressStyle};
-
-use super::campaign::{Output, Saving, Sharding};
-use super::merge::plot;
-use super::options::{EngineName, Running};
-use super::source::Input;
 
 /// The arguments that mean nothing for a library's function.
 const FOR_KERNELS: [&str; 15] = [

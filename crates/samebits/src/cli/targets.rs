@@ -2,12 +2,13 @@
 
 use std::io::Write;
 
+use anyhow::Result;
+
 use crate::check::native::Toolchain;
 use crate::emit::{Emitter, Language};
 use crate::graph::Op;
 use crate::target::{Architecture, Registers, Target};
 use crate::types::F32;
-use anyhow::Result;
 
 pub fn run(out: &mut impl Write) -> Result<()> {
     let mut row = |[name, order, vectors, fma, modes, runs]: [&str; 6]| {

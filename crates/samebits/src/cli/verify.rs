@@ -3,13 +3,13 @@
 use std::io::{self, Write};
 use std::time::Instant;
 
-use crate::check::campaign::ShardReport;
-use crate::check::verify::{Depth, Verification};
-use crate::interp::Simd;
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::campaign::{Saving, Sharding};
+use crate::check::campaign::ShardReport;
+use crate::check::verify::{Depth, Verification};
+use crate::interp::Simd;
 
 #[derive(clap::Args)]
 pub struct Options {

@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
+use crate::manual::blocks;
+
 pub struct Folder(tempfile::TempDir);
 
 #[derive(Debug)]
@@ -63,19 +65,24 @@ impl Folder {
         assert!(ending.status == 2 && ending.errors.contains(message), "{line}: {ending:?}");
     }
 
-    /// Types each command of the `console` blocks under a heading of the manual, and checks that it
-    /// prints what is shown. It gives their exit statuses.
+    /// Follows what is under one heading of the manual.
     pub fn follow(&self, page: &str, heading: &str) -> Vec<i32> {
         let page = fs::read_to_string(workspace().join("docs").join(page)).unwrap();
         let section = page.split("\n## ").find(|section| section.starts_with(heading)).unwrap();
-        let blocks = section.split("```").filter_map(|block| block.strip_prefix("console"));
+        self.follow_text(section)
+    }
+
+    /// Types each command of the `console` blocks, and checks that it prints what is shown. It gives
+    /// their exit statuses.
+    pub fn follow_text(&self, text: &str) -> Vec<i32> {
         let type_in = |exchange: &str| {
             let exchange = exchange.replace("\\\n", "") + "\n";
             let (line, shown) = exchange.split_once('\n').unwrap();
             let ending = self.shell(line);
             assert_eq!(ending.output.trim_end(), shown.trim_end(), "{line}: {}", ending.errors);
+            assert!(ending.status == 0 || !shown.trim().is_empty(), "{line}: {ending:?}");
             ending.status
         };
-        blocks.flat_map(|block| block.split("\n$ ").skip(1)).map(type_in).collect()
+        blocks(text, "console").flat_map(|block| block.split("\n$ ").skip(1)).map(type_in).collect()
     }
 }

@@ -5,7 +5,10 @@ mod campaigns;
 mod diff;
 mod folder;
 mod fuzz;
+mod interruptions;
 mod libraries;
+mod limits;
+mod manual;
 
 use std::io::Write;
 use std::process::{Command, Stdio};
