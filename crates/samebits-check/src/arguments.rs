@@ -76,7 +76,8 @@ pub(crate) fn value(element: ScalarMode, word: &str) -> Result<Value, String> {
 }
 
 pub(crate) fn buffer(word: &str, limit: usize, read_file: ReadFile<'_>) -> Result<Vec<u8>, String> {
-    let too_large = || "the buffers are over the limit of bytes".to_owned();
+    let too_large =
+        || format!("it is larger than the {limit} bytes that the limit on memory leaves");
     let bytes = if let Some(digits) = word.strip_prefix("hex:") {
         let nibbles: Vec<u32> = digits
             .chars()

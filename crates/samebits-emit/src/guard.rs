@@ -9,12 +9,13 @@ use samebits_opt::facts;
 use samebits_target::Architecture;
 use samebits_types::{F64, ScalarFloatMode, ScalarIntMode, U32, U64};
 
+use crate::hide::may_raise;
 use crate::{Emitter, Error, Language, permute};
 
 pub(crate) fn guard(kernel: &Kernel, emitter: &Emitter) -> Result<Kernel, Error> {
     let scalar;
     let kernel = if kernel.attributes().is_strict() {
-        scalar = samebits_legalize::scalarize(kernel, Node::is_float_arithmetic)?;
+        scalar = samebits_legalize::scalarize(kernel, may_raise)?;
         check_strict(&scalar, emitter.language)?;
         &scalar
     } else {

@@ -5,8 +5,14 @@
 
 use samebits_fpenv::DenormalMode;
 use samebits_graph::{Effect, Kernel, Node, NodeId, Op};
-use samebits_target::Target;
-use samebits_types::{F32, ScalarFloatMode};
+use samebits_target::{Architecture, Target};
+use samebits_types::{F32, F64, ScalarFloatMode};
+
+/// Whether compiled code for `node` may raise a float exception. Compilers divide integer vectors on
+/// NEON, and shift them on SSE2, by way of floats.
+pub(crate) fn may_raise(node: &Node) -> bool {
+    node.is_float_arithmetic() || matches!(node.op(), Op::Div | Op::Rem | Op::Shl)
+}
 
 pub(crate) struct Hiding<'k> {
     kernel: &'k Kernel,
@@ -44,7 +50,10 @@ impl<'k> Hiding<'k> {
             return false;
         };
         let (id, operand) = (node.operands()[index], &self.kernel[node.operands()[index]]);
-        if self.flushes {
+        // qemu 7 gets s390x's widening multiplication wrong, which compilers make of two casts.
+        let may_widen = (node.op(), format, index) == (Op::Mul, F64, 0)
+            && self.target.architecture() == Some(Architecture::S390x);
+        if self.flushes || may_widen {
             return true;
         }
         // Under `ieee`, all that a fold can get wrong is to leave a signalling NaN unquieted.

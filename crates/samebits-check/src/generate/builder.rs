@@ -1,14 +1,12 @@
 //! The state of one random kernel, and its signature.
 
-use std::collections::HashSet;
-
 use rand::RngExt;
 use rand::rngs::Xoshiro256PlusPlus;
-use samebits_graph::{Error, Expr, Graph, Literal, NodeId, Param};
+use samebits_graph::{Error, Expr, Graph, Literal, Param};
 use samebits_target::Target;
 use samebits_types::{BOOL, ByteOrder, F32, F64, GLOBAL, Layout, ScalarMode, Type};
 
-use super::{Features, inputs};
+use super::{Features, Narrowing, inputs};
 
 pub(super) struct Builder<'g> {
     pub graph: &'g Graph,
@@ -16,9 +14,7 @@ pub(super) struct Builder<'g> {
     pub features: Features,
     /// The steps of the outermost block.
     pub size: u32,
-    target: Option<&'g Target>,
-    /// The nodes that the target is known to have, with all that they use.
-    legal: HashSet<NodeId>,
+    narrowing: Option<Narrowing<'g>>,
     /// A kernel keeps to a few elements and shapes, so that its values can meet.
     elements: Vec<ScalarMode>,
     shapes: Vec<Type>,
@@ -36,8 +32,9 @@ impl<'g> Builder<'g> {
         size: u32,
         target: Option<&'g Target>,
     ) -> Self {
-        let (legal, elements, shapes, pool, buffers, results) = Default::default();
-        Self { graph, rng, features, size, target, legal, elements, shapes, pool, buffers, results }
+        let (elements, shapes, pool, buffers, results) = Default::default();
+        let narrowing = target.map(Narrowing::new);
+        Self { graph, rng, features, size, narrowing, elements, shapes, pool, buffers, results }
     }
 
     pub fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
@@ -63,14 +60,9 @@ impl<'g> Builder<'g> {
         is_portable.then(|| self.pick(&[ByteOrder::Little, ByteOrder::Big]))
     }
 
-    /// `value`, if the target has every node of it. Only a few of those are ever new.
+    /// `value`, if the target has every node of it.
     pub fn legal(&mut self, value: Expr<'g>) -> Option<Expr<'g>> {
-        if let Some(target) = self.target.filter(|_| !self.legal.contains(&value.id())) {
-            value.operands().into_iter().try_for_each(|operand| self.legal(operand).map(drop))?;
-            target.has(&value.node(), self.graph.attributes()).then_some(())?;
-            self.legal.insert(value.id());
-        }
-        Some(value)
+        self.narrowing.as_mut().is_none_or(|it| it.allows(value)).then_some(value)
     }
 
     /// Builds the parameters and statements, and gives what is to be returned.
@@ -78,7 +70,9 @@ impl<'g> Builder<'g> {
         let types: Vec<ScalarMode> = ScalarMode::data_types()
             .chain([F32.into(); 4])
             .chain([F64.into(); 2])
-            .filter(|&element| self.target.is_none_or(|target| target.has_type(element)))
+            .filter(|&element| {
+                self.narrowing.as_ref().is_none_or(|it| it.target().has_type(element))
+            })
             .collect();
         if !types.is_empty() {
             self.choose_types(&types);

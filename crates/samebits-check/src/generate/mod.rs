@@ -3,6 +3,7 @@
 mod builder;
 mod idioms;
 mod inputs;
+mod narrowing;
 mod nodes;
 mod statements;
 
@@ -19,6 +20,7 @@ pub(crate) use inputs::edges;
 
 use crate::fuzz::Batch;
 use builder::Builder;
+use narrowing::Narrowing;
 
 bitflags::bitflags! {
     /// What a random kernel may have, beyond scalar arithmetic on every type.
@@ -112,8 +114,12 @@ impl Generator {
         let graph = Graph::with_attributes(format!("random{seed}"), attributes);
         let size = rng.random_range(1..=self.size);
         let mut builder = Builder::new(&graph, rng, features, size, self.target.as_ref());
-        let results = builder.body().and_then(|results| graph.finish(&results));
-        results.expect("only well-formed statements are built")
+        let built = builder.body().and_then(|results| graph.finish(&results));
+        let narrowed = built.and_then(|kernel| match &self.target {
+            Some(target) if attributes.is_strict() => Narrowing::new(target).drop_rejected(&kernel),
+            _ => Ok(kernel),
+        });
+        narrowed.expect("only well-formed statements are built")
     }
 
     /// The kernel of this seed, with calls to make and a machine state to make them in.

@@ -12,6 +12,9 @@ use crate::leftovers::Process;
 /// The end of a tool's messages that an error shows.
 const LOG_BYTES: usize = 4000;
 
+/// What follows this in a crash of clang says nothing, and differs from run to run.
+const BARE_ADDRESSES: &str = "Stack dump without symbol names";
+
 /// The first of `names` that is a file on the `PATH`, or a path to one.
 pub(super) fn find(names: &[&str], package: &str) -> Result<PathBuf, Error> {
     let folders: Vec<PathBuf> =
@@ -60,15 +63,17 @@ pub(super) fn run(
         .args(arguments)
         .current_dir(folder)
         .env("TMPDIR", folder)
+        // Naming the frames of a crash takes a second, and shrinking brings on hundreds.
+        .env("LLVM_DISABLE_SYMBOLIZATION", "1")
         .stdin(Stdio::null())
         .stdout(log.try_clone()?)
         .stderr(log);
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);
     let failed = |how: String| {
-        Error::Tool(
-            format!("`{}` {how}\n{}", program.display(), log_tail(&log_path)).trim_end().into(),
-        )
+        let log = log_tail(&log_path);
+        let said = log.split(BARE_ADDRESSES).next().unwrap_or_default();
+        Error::Tool(format!("`{}` {how}\n{said}", program.display()).trim_end().into())
     };
     let mut process = Process::start(&mut command)
         .map_err(|error| failed(format!("cannot be started: {error}")))?;

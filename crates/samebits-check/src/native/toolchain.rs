@@ -121,13 +121,14 @@ impl Toolchain {
             )?,
             (None, _) => return gcc(emitter.target()),
         };
-        let flags = cross(emitter.target())?.map(|cross| {
+        let flags: Option<Vec<String>> = cross(emitter.target())?.map(|cross| {
             [format!("--target={}", cross.triple)]
                 .into_iter()
                 .chain(cross.flags.iter().map(|&flag| flag.into()))
                 .collect()
         });
-        Ok((clang, [flags.unwrap_or_default(), vec!["-Wno-override-module".into()]].concat()))
+        let quiet = ["-Wno-override-module", "-fno-crash-diagnostics"].map(String::from);
+        Ok((clang, [flags.unwrap_or_default(), quiet.into()].concat()))
     }
 
     fn run(

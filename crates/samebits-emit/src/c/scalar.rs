@@ -5,12 +5,13 @@ use samebits_types::{BOOL, ScalarMode, U32};
 
 use super::body::Body;
 use super::syntax::{is_real, type_name};
+use crate::hide::may_raise;
 
 impl Body<'_> {
     /// The expression for `node`, given those for a lane of each operand.
     pub fn scalar(&mut self, node: &Node, mut operands: Vec<String>) -> String {
         let (from, to) = (node.operand_element(), node.ty().element());
-        let is_pinned = self.kernel.attributes().is_strict() && node.is_float_arithmetic();
+        let is_pinned = self.kernel.attributes().is_strict() && may_raise(node);
         for (index, operand) in operands.iter_mut().enumerate() {
             if is_pinned {
                 *operand = self.helpers.pinned(&type_name(from), operand);

@@ -62,6 +62,15 @@ impl Body<'_> {
         )
     }
 
+    /// LLVM's x86 back end crashes on a nontemporal load that it narrows to under 4 bytes. The hint does
+    /// nothing for ordinary memory there.
+    fn loadable(&self, access: &Access) -> Access {
+        match self.machine.is_x86() || self.machine.architecture.is_none() {
+            true => access.clone().with_flags(access.flags() - AccessFlags::NONTEMPORAL),
+            false => access.clone(),
+        }
+    }
+
     /// A masked access cannot be volatile, so a volatile one goes between two barriers.
     fn masked(
         &mut self,
@@ -107,7 +116,7 @@ impl Body<'_> {
                 &[pointer.clone(), alignment, mask, zero],
             )
         } else {
-            let (before, name, after) = self.spelling(ty, access);
+            let (before, name, after) = self.spelling(ty, &self.loadable(access));
             self.op(&name, format!("load {before}{name}, {pointer}{after}"))
         };
         let loaded = self.convert("bitcast", loaded, &self.ty(stored(ty)));

@@ -162,7 +162,8 @@ impl<'a> Body<'a> {
 
     pub fn alloca(&mut self, ty: &str) -> Value {
         let name = self.fresh("%memory");
-        self.allocas += &format!("  {name} = alloca {ty}\n");
+        // A scalable vector of several registers would ask for more than a frame can give.
+        self.allocas += &format!("  {name} = alloca {ty}, align 16\n");
         Value::new("ptr", name)
     }
 

@@ -5,6 +5,7 @@ use samebits_types::{BOOL, F32, F64, Poly, ScalarMode, Type, U64};
 
 use super::body::{Body, Value};
 use super::machine::element_type;
+use crate::hide::may_raise;
 use crate::lines::joined;
 use crate::permute::is_permute;
 
@@ -114,7 +115,7 @@ impl Body<'_> {
 
     pub fn node(&mut self, id: NodeId) -> Value {
         let node = &self.kernel[id];
-        let is_pinned = self.kernel.attributes().is_strict() && node.is_float_arithmetic();
+        let is_pinned = self.kernel.attributes().is_strict() && may_raise(node);
         let mut operands: Vec<Value> = node.operands().iter().map(|&id| self.get(id)).collect();
         for (index, operand) in operands.iter_mut().enumerate() {
             if is_pinned {

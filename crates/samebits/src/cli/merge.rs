@@ -26,7 +26,7 @@ pub struct Options {
 
 fn read(path: &Path) -> Result<ShardReport> {
     let bytes = read_limited(File::open(path)?, MAX_REPORT_SIZE)?;
-    ensure!(bytes.len() <= MAX_REPORT_SIZE, "it has more than {MAX_REPORT_SIZE} bytes");
+    ensure!(bytes.len() <= MAX_REPORT_SIZE, "it has more than {} MiB", MAX_REPORT_SIZE >> 20);
     Ok(ShardReport::from_json(&bytes)?)
 }
 

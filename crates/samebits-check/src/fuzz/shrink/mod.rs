@@ -59,7 +59,8 @@ pub(super) fn shrink(backend: &dyn Backend, mut fault: Box<Fault>) -> Box<Fault>
             _ => None,
         };
         let candidates = smaller(&fault.batch);
-        let mut groups = candidates.chunks(GROUP);
+        // One kernel that crashes a compiler takes the rest of its group along.
+        let mut groups = candidates.chunks(if fault.got.is_ok() { GROUP } else { 2 });
         match groups.find_map(|group| compare(backend, group).into_iter().find_map(alike)) {
             Some(other) => fault = other,
             None => return fault,
