@@ -53,7 +53,7 @@ impl<'k> Hiding<'k> {
         // qemu 7 gets s390x's widening multiplication wrong, which compilers make of two casts.
         let may_widen = (node.op(), format, index) == (Op::Mul, F64, 0)
             && self.target.architecture() == Some(Architecture::S390x);
-        if self.flushes || may_widen {
+        if self.flushes || may_widen || self.keeps_nan(node) {
             return true;
         }
         // Under `ieee`, all that a fold can get wrong is to leave a signalling NaN unquieted.
@@ -72,6 +72,25 @@ impl<'k> Hiding<'k> {
             }
             _ => false,
         }
+    }
+
+    /// Whether the result of `node` goes through a barrier, so that no negation is folded into it. LLVM
+    /// makes Arm's `-(a × b) - c` of a negated fma, which has the other zero.
+    pub fn seals_result(&self, node: &Node) -> bool {
+        use Architecture::{Aarch64, Aarch64Sve, Armv7Neon};
+        let is_arm = matches!(self.target.architecture(), Some(Aarch64 | Aarch64Sve | Armv7Neon));
+        self.keeps_nan(node) || (is_arm && node.op() == Op::Fma)
+    }
+
+    /// Whether `node` is `canonicalize`, which is written `x * 1.0` and keeps a NaN's sign. Compilers
+    /// would move a negation before or after it onto the 1.
+    fn keeps_nan(&self, node: &Node) -> bool {
+        let (Op::Mul, &[_, factor], Some(format)) =
+            (node.op(), node.operands(), node.ty().element().float())
+        else {
+            return false;
+        };
+        self.kernel[factor].constant() == Some(format.one())
     }
 
     /// Whether the result of `node` goes through a barrier, which keeps a compiler from moving it to a

@@ -126,7 +126,7 @@ impl Body<'_> {
             return Some(format!("{product}({})", operands.join(", ")));
         }
         let a = operands[0].clone();
-        Some(match op {
+        let value = match op {
             Op::Select if !from.is_vector() => format!("{a} ? {} : {}", operands[1], operands[2]),
             Op::Select => {
                 let mask = self.resized(a, from, ty);
@@ -187,6 +187,7 @@ impl Body<'_> {
                 )
             }
             _ => applied(symbol(op)?, &operands),
-        })
+        };
+        Some(if self.hiding.seals_result(node) { self.hidden_vector(ty, &value) } else { value })
     }
 }

@@ -113,6 +113,10 @@ impl Body<'_> {
         self.op(&x.ty, format!("load volatile {}, {memory}", x.ty))
     }
 
+    fn fenced(&mut self, x: &Value) -> Value {
+        self.call(&x.ty, "arithmetic.fence", &[&x.ty], std::slice::from_ref(x))
+    }
+
     pub fn node(&mut self, id: NodeId) -> Value {
         let node = &self.kernel[id];
         let is_pinned = self.kernel.attributes().is_strict() && may_raise(node);
@@ -121,12 +125,7 @@ impl Body<'_> {
             if is_pinned {
                 *operand = self.pinned(operand.clone());
             } else if self.hiding.hides(node, index) {
-                *operand = self.call(
-                    &operand.ty,
-                    "arithmetic.fence",
-                    &[&operand.ty],
-                    std::slice::from_ref(operand),
-                );
+                *operand = self.fenced(operand);
             }
         }
         let value = if node.is_lanewise() || node.op() == Op::Bitcast {
@@ -136,7 +135,10 @@ impl Body<'_> {
         };
         match value.ty.as_str() {
             _ if is_pinned => self.pinned(value),
-            _ if !self.hiding.hides_result(node) => value,
+            _ if !self.hiding.hides_result(node) => match self.hiding.seals_result(node) {
+                true => self.fenced(&value),
+                false => value,
+            },
             // A fence can be vectorised, and inline assembly cannot.
             ty => {
                 let register = match ty {

@@ -1,7 +1,7 @@
 //! The ops that are not lanewise.
 
 use samebits_graph::{Node, Op};
-use samebits_types::{I64, ScalarMode, Type, U8, U16, U32};
+use samebits_types::{BOOL, I64, ScalarMode, Type, U8, U16, U32};
 
 use super::body::{Body, Value};
 use super::node::list;
@@ -130,6 +130,13 @@ impl Body<'_> {
     }
 
     fn permute(&mut self, op: Op, ty: Type, a: &Value, b: &Value) -> Value {
+        if ty.element() == BOOL {
+            // LLVM 22 crashes on interleaved constant predicates.
+            let bytes = ty.with_element(U8);
+            let [a, b] = [a, b].map(|x| self.convert("zext", x.clone(), &self.ty(bytes)));
+            let permuted = self.permute(op, bytes, &a, &b);
+            return self.convert("trunc", permuted, &self.ty(ty));
+        }
         let (name, both) =
             (self.ty(ty), self.machine.shaped(ty, 2, &super::machine::element_type(ty.element())));
         let half = |is_high: bool| {

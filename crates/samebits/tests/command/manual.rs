@@ -43,7 +43,7 @@ fn so_do_those_that_need_packages() {
 fn the_kernels_are_read() {
     let pages = pages();
     let kernels = pages.iter().flat_map(|(_, text)| blocks(text, "sb"));
-    assert!(kernels.map(|text| samebits::text::parse(text).unwrap()).count() > 2);
+    assert!(kernels.inspect(|text| drop(samebits::text::parse(text).unwrap())).count() > 2);
 }
 
 #[test]

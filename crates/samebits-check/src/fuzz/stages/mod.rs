@@ -17,6 +17,8 @@ use compiled::Compiled;
 use interpreted::{BulkEngine, Lowered, Optimised, Raised};
 use mapped::Mapped;
 
+type StageBackend = (Stage, Box<dyn Backend>);
+
 /// A part of this workspace that is compared with the reference engine.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -139,7 +141,7 @@ impl Stages {
         }
     }
 
-    pub(super) fn backends(&self) -> Result<Vec<(Stage, Box<dyn Backend>)>, Error> {
+    pub(super) fn backends(&self) -> Result<Vec<StageBackend>, Error> {
         self.chosen.iter().map(|&stage| Ok((stage, self.backend(stage)?))).collect()
     }
 
