@@ -193,17 +193,16 @@ impl Body<'_> {
             }
             Op::Abs if !is_float => return a,
             Op::Bswap if from.size() == 1 => return a,
+            Op::Bswap => {
+                let short = self.short_swap(node.ty(), &a);
+                return short.unwrap_or_else(|| self.call(&ty, "bswap", &[&ty], operands));
+            }
             Op::Abs => return self.call(&ty, "fabs", &[&ty], operands),
             Op::Min => return self.call(&ty, pick("", "smin", "umin"), &[&ty], operands),
             Op::Max => return self.call(&ty, pick("", "smax", "umax"), &[&ty], operands),
-            Op::Bswap
-            | Op::CopySign
-            | Op::Fma
-            | Op::Sqrt
-            | Op::Floor
-            | Op::Ceil
-            | Op::Trunc
-            | Op::Rint => return self.call(&ty, op.name(), &[&ty], operands),
+            Op::CopySign | Op::Fma | Op::Sqrt | Op::Floor | Op::Ceil | Op::Trunc | Op::Rint => {
+                return self.call(&ty, op.name(), &[&ty], operands);
+            }
             _ => unreachable!("lowering for a compiler leaves no `{op}`"),
         };
         self.op(&ty, format!("{opcode} {a}, {b}"))

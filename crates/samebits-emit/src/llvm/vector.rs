@@ -1,6 +1,7 @@
 //! The ops that are not lanewise.
 
 use samebits_graph::{Node, Op};
+use samebits_target::Architecture;
 use samebits_types::{BOOL, I64, ScalarMode, Type, U8, U16, U32};
 
 use super::body::{Body, Value};
@@ -58,6 +59,18 @@ impl Body<'_> {
             list(U32.into(), lanes.map(|lane| lane as u64))
         );
         self.op(&self.ty(ty), format!("shufflevector {a}, {b}, {indices}"))
+    }
+
+    /// `bswap` as a shuffle of bytes, where LLVM's big-endian code for a few 16-bit lanes reads the wrong
+    /// half of a word.
+    pub fn short_swap(&mut self, ty: Type, x: &Value) -> Option<Value> {
+        let lanes = ty.lanes_at(1);
+        let is_short = ty.is_vector() && ty.element().size() == 2 && lanes < 4;
+        (is_short && self.machine.architecture == Some(Architecture::S390x)).then_some(())?;
+        let bytes = Type::fixed(U8, 2 * lanes as u32).ok()?;
+        let split = self.convert("bitcast", x.clone(), &self.ty(bytes));
+        let swapped = self.shuffle(bytes, &split, &split, (0..2 * lanes).map(|byte| byte ^ 1));
+        Some(self.convert("bitcast", swapped, &x.ty))
     }
 
     pub fn across_lanes(&mut self, node: &Node, operands: &[Value]) -> Value {
