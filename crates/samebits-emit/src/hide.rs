@@ -3,6 +3,8 @@
 //! Compilers fold floats as if nothing were flushed and no NaN were signalling. An operand that has
 //! passed through an empty barrier is unknown to them, and the barrier is no instruction.
 
+use std::collections::HashSet;
+
 use samebits_fpenv::DenormalMode;
 use samebits_graph::{Effect, Kernel, Node, NodeId, Op};
 use samebits_target::{Architecture, Target};
@@ -14,6 +16,13 @@ pub(crate) fn may_raise(node: &Node) -> bool {
     node.is_float_arithmetic() || matches!(node.op(), Op::Div | Op::Rem | Op::Shl)
 }
 
+/// Whether it is a float constant of that magnitude.
+fn is_zero_or_one(node: &Node) -> bool {
+    let constant = node.constant().zip(node.ty().element().float());
+    constant
+        .is_some_and(|(bits, format)| [0, format.one()].contains(&format.with_sign(bits, false)))
+}
+
 pub(crate) struct Hiding<'k> {
     kernel: &'k Kernel,
     /// Whether the machine flushes, so that no fold at all can be trusted.
@@ -21,6 +30,8 @@ pub(crate) struct Hiding<'k> {
     target: &'k Target,
     /// For each node, whether no compiler can work out its value.
     is_unknown: Vec<bool>,
+    /// The fmas that some arithmetic uses which cannot turn out to be a negation.
+    absorbed: HashSet<&'k Node>,
 }
 
 impl<'k> Hiding<'k> {
@@ -39,8 +50,14 @@ impl<'k> Hiding<'k> {
                 passes_on && node.operands().iter().any(|operand| is_unknown[operand.index()]);
         }
         let flushes = kernel.attributes().denormals().general() != DenormalMode::IEEE;
-
-        Self { kernel, flushes, target, is_unknown }
+        let absorbs = |node: &&Node| {
+            matches!(node.op(), Op::Add | Op::Sub | Op::Mul | Op::Fma)
+                && !node.operands().iter().any(|&id| is_zero_or_one(&kernel[id]))
+        };
+        let operands =
+            kernel.nodes().map(|(_, node)| node).filter(absorbs).flat_map(Node::operands);
+        let absorbed = operands.map(|&id| &kernel[id]).filter(|it| it.op() == Op::Fma).collect();
+        Self { kernel, flushes, target, is_unknown, absorbed }
     }
 
     /// Whether the operand of `node` at `index` goes through a barrier.
@@ -58,7 +75,7 @@ impl<'k> Hiding<'k> {
         }
         // Under `ieee`, all that a fold can get wrong is to leave a signalling NaN unquieted.
         let may_be_identity = match operand.constant() {
-            Some(bits) => [0, format.one()].contains(&format.with_sign(bits, false)),
+            Some(_) => is_zero_or_one(operand),
             None => !self.is_unknown[id.index()],
         };
         match node.op() {
@@ -80,6 +97,11 @@ impl<'k> Hiding<'k> {
         use Architecture::{Aarch64, Aarch64Sve, Armv7Neon};
         let is_arm = matches!(self.target.architecture(), Some(Aarch64 | Aarch64Sve | Armv7Neon));
         self.keeps_nan(node) || (is_arm && node.op() == Op::Fma)
+    }
+
+    /// The same for C. gcc makes that mistake on any machine, if the negation is the fma's only use.
+    pub fn seals_c_result(&self, node: &Node) -> bool {
+        self.seals_result(node) || (node.op() == Op::Fma && !self.absorbed.contains(node))
     }
 
     /// Whether `node` is `canonicalize`, which is written `x * 1.0` and keeps a NaN's sign. Compilers

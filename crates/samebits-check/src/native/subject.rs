@@ -108,6 +108,17 @@ impl NativeFunction {
         }
         Ok(())
     }
+
+    /// The quick way for 16-bit floats in the host's order, of which a sweep may take 2^32 pairs.
+    fn run_16(&mut self, arguments: &[&[u64]], results: &mut [u64]) -> Result<(), Error> {
+        let narrow = |column: &&[u64]| Vec::from_iter(column.iter().map(|&bits| bits as u16));
+        let (from, mut to) =
+            (Vec::from_iter(arguments.iter().map(narrow)), vec![0u16; results.len()]);
+        let from = Vec::from_iter(from.iter().map(|column| bytemuck::cast_slice(column)));
+        self.run_bytes(&from, bytemuck::cast_slice_mut(&mut to))?;
+        results.iter_mut().zip(to).for_each(|(result, bits)| *result = bits.into());
+        Ok(())
+    }
 }
 
 #[allow(unsafe_code)]
@@ -151,6 +162,9 @@ fn load(
 
 impl Subject for NativeFunction {
     fn run(&mut self, arguments: &[&[u64]], results: &mut [u64]) -> Result<(), Error> {
+        if self.format.size() == 2 && self.order == ByteOrder::HOST {
+            return self.run_16(arguments, results);
+        }
         let length = results.len() * self.format.size() as usize;
         // Words, for their alignment.
         let words = |column: &&[u64]| {

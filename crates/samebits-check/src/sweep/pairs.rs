@@ -70,12 +70,21 @@ pub(super) fn samples([bases, exponents]: [&Domain; 2], seed: u64, count: usize)
     bases.samples(Function::Log2, seed, count).into_iter().zip(any).map(pair).collect()
 }
 
+/// What some bits are as a result.
+#[derive(Clone, Copy, PartialEq)]
+enum ResultKind {
+    Number,
+    QuietNan,
+    /// A signalling NaN, or a value that the mode flushes.
+    Wrong,
+}
+
 /// Settles most results of a narrow format from `exp2(y * log2(x))` in f64, which is within 2^-40.
 pub(super) struct Screen {
     format: ScalarFloatMode,
-    mode: DenormalMode,
     /// Each value of the format as the mode reads it, and whether it is an integer and an odd one.
     values: Vec<(f64, bool, bool)>,
+    results: Vec<ResultKind>,
 }
 
 impl Screen {
@@ -88,8 +97,17 @@ impl Screen {
             let value = Float::from_bits(format, mode.input.flush(format, bits)).to_f64();
             (value, value.fract() == 0.0, value.abs() % 2.0 == 1.0)
         };
-        let values = || (0..=format.bits_type().mask()).map(value).collect();
-        (format.size() < 4).then(|| Self { format, mode, values: values() })
+        let kind = |bits: u64| match format.is_nan(bits) {
+            true if !format.is_signalling(bits) => ResultKind::QuietNan,
+            false if mode.output.flush(format, bits) == bits => ResultKind::Number,
+            _ => ResultKind::Wrong,
+        };
+        let all = || 0..=format.bits_type().mask();
+        (format.size() < 4).then(|| Self {
+            format,
+            values: all().map(value).collect(),
+            results: all().map(kind).collect(),
+        })
     }
 
     /// For the base `x`, a test of whether the result for an exponent is surely the correctly rounded
@@ -99,25 +117,26 @@ impl Screen {
         let (log, limit) = (base.abs().log2(), worst.min(0.5) - Self::MARGIN);
         let (least, unit) = (scaled(1.0, format.min_exponent()), format.min_normal() as f64);
         let per_bit = scaled(unit, -(F64.fraction_bits() as i32));
+        let (sign, infinity) = (format.sign_mask(), (format.max_finite() + 1) as f64);
         move |y, result| {
             let (exponent, is_integer, is_odd) = self.values[y as usize];
-            if !log.is_finite() || !exponent.is_finite() {
-                return false;
-            }
-            if base < 0.0 && !is_integer {
-                return format.is_nan(result) && !format.is_signalling(result);
+            let is_undefined = match base.is_nan() || exponent.is_nan() {
+                true => base != 1.0 && exponent != 0.0,
+                false if !log.is_finite() || !exponent.is_finite() => return false,
+                false => base < 0.0 && !is_integer,
+            };
+            let kind = self.results[result as usize];
+            if is_undefined || kind != ResultKind::Number {
+                return is_undefined && kind == ResultKind::QuietNan;
             }
             let power = (exponent * log).clamp(-300.0, 300.0).exp2();
             let position = match power.to_bits().checked_sub(least.to_bits()) {
-                Some(above) => {
-                    (unit + above as f64 * per_bit).min((format.max_finite() + 1) as f64)
-                }
-                None => power / least * unit,
+                Some(above) => (unit + above as i64 as f64 * per_bit).min(infinity),
+                None => power * (unit / least),
             };
-            format.is_negative(result) == (base < 0.0 && is_odd)
-                && !format.is_nan(result)
-                && self.mode.output.flush(format, result) == result
-                && (format.with_sign(result, false) as f64 - position).abs() < limit
+            !power.is_nan()
+                && (result & sign != 0) == (base < 0.0 && is_odd)
+                && ((result & !sign) as i64 as f64 - position).abs() < limit
         }
     }
 }

@@ -188,6 +188,6 @@ impl Body<'_> {
             }
             _ => applied(symbol(op)?, &operands),
         };
-        Some(if self.hiding.seals_result(node) { self.hidden_vector(ty, &value) } else { value })
+        Some(if self.hiding.seals_c_result(node) { self.hidden_vector(ty, &value) } else { value })
     }
 }

@@ -24,7 +24,7 @@ impl Body<'_> {
             self.helpers.pinned(&type_name(to), &value)
         } else if self.hides_bits(node)
             || self.hiding.hides_result(node)
-            || self.hiding.seals_result(node)
+            || self.hiding.seals_c_result(node)
         {
             let place = match to.size() {
                 _ if is_real(to) => "SB_FLOAT_REGISTER",
