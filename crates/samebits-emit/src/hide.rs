@@ -70,7 +70,9 @@ impl<'k> Hiding<'k> {
         // qemu 7 gets s390x's widening multiplication wrong, which compilers make of two casts.
         let may_widen = (node.op(), format, index) == (Op::Mul, F64, 0)
             && self.target.architecture() == Some(Architecture::S390x);
-        if self.flushes || may_widen || self.keeps_nan(node) {
+        // PoCL 3 folds an operation on a constant NaN to that NaN, even if it signals.
+        let signals = operand.constant().is_some_and(|bits| format.is_signalling(bits));
+        if self.flushes || may_widen || signals || self.keeps_nan(node) {
             return true;
         }
         // Under `ieee`, all that a fold can get wrong is to leave a signalling NaN unquieted.

@@ -60,6 +60,10 @@ impl Fault {
 /// Copies a file or a folder, and leaves alone what is the same so that it is not built again.
 fn copy(path: &Path, folder: &Path) -> Result<()> {
     let (from, to) = (crate::workspace().join(path), folder.join(path));
+    if path.ends_with("tests/fuzz") {
+        // It is no part of the workspace, and may hold a build and a corpus.
+        return Ok(());
+    }
     if from.is_dir() {
         fs::create_dir_all(to)?;
         return fs::read_dir(from)?

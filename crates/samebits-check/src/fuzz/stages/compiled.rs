@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
-use samebits_emit::Emitter;
+use samebits_emit::{Emitter, Language};
 use samebits_graph::Kernel;
 use samebits_interp::Machine;
 use samebits_target::{Registers, Target};
@@ -12,6 +12,9 @@ use super::interpreted::{only_if, refusal};
 use crate::fuzz::{Answer, Backend, Batch, Refusal};
 use crate::native::{Native, Session, Toolchain};
 use crate::{Error, machine_of};
+
+/// On many more than this, gcc can take minutes and gigabytes, and shrinking would repeat that.
+const MAX_C_NODES: usize = 4000;
 
 pub(super) struct Compiled {
     emitter: Emitter,
@@ -90,7 +93,12 @@ impl Backend for Compiled {
         let is_dynamic = batch.kernel().attributes().denormals().is_dynamic();
         only_if(!is_dynamic || self.hardware.check_run_time_mode(batch.denormal()).is_ok())?;
         match self.emitter.emit(&[self.source(batch)?]) {
-            Ok(output) => Ok(output.functions()[0].kernel().clone()),
+            Ok(output) => {
+                let lowered = output.functions()[0].kernel();
+                let is_c = self.emitter.language() == Language::C;
+                only_if(!is_c || lowered.nodes().len() <= MAX_C_NODES)?;
+                Ok(lowered.clone())
+            }
             Err(samebits_emit::Error::Unsupported { .. }) => Err(Refusal::Unsupported),
             Err(samebits_emit::Error::Target(error)) => Err(refusal(error, self.emitter.target())),
             Err(error) => Err(error.into()),
