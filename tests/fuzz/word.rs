@@ -1,3 +1,5 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| _ = samebits_tests::readers::word(bytes));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    samebits_tests::readers::word(bytes);
+});

@@ -81,3 +81,10 @@ pub fn word(bytes: &[u8]) -> bool {
     accepted(word.parse::<DenormalMode>());
     ScalarMode::data_types().chain([GLOBAL]).filter(reads_back).count() > 0
 }
+
+/// A command line is accepted, or something is said about it. It is not run.
+pub fn command(bytes: &[u8]) -> bool {
+    let line = String::from_utf8_lossy(bytes);
+    let words = ["samebits"].into_iter().chain(line.split(' ')).map(Into::into);
+    samebits::cli::refusal(words).inspect(|message| assert!(!message.is_empty())).is_none()
+}

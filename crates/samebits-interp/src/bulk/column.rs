@@ -63,11 +63,11 @@ fn copy<A: Word, B: Word>(from: &[A], from_step: usize, to: &mut [B], to_step: u
         to.iter_mut()
             .step_by(to_step)
             .zip(from.iter().step_by(from_step))
-            .for_each(|(to, from)| *to = B::wrap(from.widen()));
+            .for_each(|(to, from)| *to = B::wrap(from.as_u64()));
     } else if size_of::<A>() == size_of::<B>() {
         to.copy_from_slice(bytemuck::cast_slice(from));
     } else {
-        to.iter_mut().zip(from).for_each(|(to, from)| *to = B::wrap(from.widen()));
+        to.iter_mut().zip(from).for_each(|(to, from)| *to = B::wrap(from.as_u64()));
     }
 }
 
@@ -84,7 +84,7 @@ impl Column<'_> {
     }
 
     pub(super) fn get(self, index: usize) -> u64 {
-        each_size!(Slice, self.slice, slice => slice[index].widen())
+        each_size!(Slice, self.slice, slice => slice[index].as_u64())
     }
 
     pub(super) fn holds(self, element: ScalarMode) -> bool {

@@ -162,7 +162,7 @@ impl Compiler<'_> {
             (Op::PowInt, _) => {
                 let one_lane = self.one_lane(node);
                 let power = with_word!(operands[0].width, W => with_word!(operands[1].width, E => {
-                    routine!(|a: W, b: E| W::wrap(one_lane([a.widen(), b.widen(), 0])))
+                    routine!(|a: W, b: E| W::wrap(one_lane([a.as_u64(), b.as_u64(), 0])))
                 }));
                 self.tape.emit(power, operands)
             }
@@ -200,7 +200,7 @@ impl Compiler<'_> {
     /// For the ops that no CPU has in vector form.
     fn scalar(&self, node: &Node) -> Routine {
         let one_lane = self.one_lane(node);
-        with_word!(Width::of(node.ty().element()), W => routine!(|a: W, b: W, c: W| W::wrap(one_lane([a, b, c].map(Word::widen)))))
+        with_word!(Width::of(node.ty().element()), W => routine!(|a: W, b: W, c: W| W::wrap(one_lane([a, b, c].map(Word::as_u64)))))
     }
 
     /// A bitcast that splits or joins lanes.

@@ -214,7 +214,7 @@ macro_rules! native {
                     let careful =
                         routine!(|a: $float, b: $float, c: $float| match settled(a, b, c) {
                             result if is_edge(result) => $float::from_bits(Word::wrap(one_lane(
-                                [a, b, c].map(|x| x.to_bits().widen())
+                                [a, b, c].map(|x| x.to_bits().as_u64())
                             ))),
                             result => result,
                         });

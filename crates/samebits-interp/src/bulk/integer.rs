@@ -55,7 +55,7 @@ impl Compiler<'_> {
         }
         let (sign, mask) = (sign_of(from), to.mask());
         let routine = with_word!(a.width, A => with_word!(Width::of(to.into()), R => {
-            routine!(|a: A| R::wrap((a.widen() ^ sign).wrapping_sub(sign) & mask))
+            routine!(|a: A| R::wrap((a.as_u64() ^ sign).wrapping_sub(sign) & mask))
         }));
         self.tape.emit(routine, &[a])
     }

@@ -37,7 +37,7 @@ impl Width {
 /// An unsigned integer that holds a lane's bits.
 pub(super) trait Word: Pod + Send + Sync {
     fn wrap(bits: u64) -> Self;
-    fn widen(self) -> u64;
+    fn as_u64(self) -> u64;
 }
 
 macro_rules! words {
@@ -49,7 +49,7 @@ macro_rules! words {
             }
 
             #[inline(always)]
-            fn widen(self) -> u64 {
+            fn as_u64(self) -> u64 {
                 self.into()
             }
         }

@@ -127,10 +127,20 @@ fn shield_negative_number(word: OsString) -> OsString {
     }
 }
 
+fn parse(words: impl IntoIterator<Item = OsString>) -> Result<Command, clap::Error> {
+    Command::try_parse_from(words.into_iter().map(shield_negative_number))
+}
+
+/// What [`main`] would print rather than run `words`: its help, or a usage error. It is for fuzzing.
+#[doc(hidden)]
+pub fn refusal(words: impl IntoIterator<Item = OsString>) -> Option<String> {
+    parse(words).err().map(|error| error.to_string())
+}
+
 /// Is the command: it reads `words`, of which the first is its own name, prints, and gives the exit
 /// status. It handles signals, and ends the process itself after `--help` or bad usage.
 pub fn main(words: impl IntoIterator<Item = OsString>) -> ExitCode {
-    let command = Command::parse_from(words.into_iter().map(shield_negative_number));
+    let command = parse(words).unwrap_or_else(|error| error.exit());
     if let Err(error) = crate::check::clean_up_on_interrupt() {
         return fail(&anyhow::Error::from(error).context("cannot watch for signals"));
     }
