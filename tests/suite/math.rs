@@ -214,6 +214,15 @@ fn every_claim_holds_on_samples() {
 }
 
 #[test]
+fn a_narrow_power_that_underflows_keeps_its_sign_in_every_mode() {
+    let claims = DenormalMode::DYNAMIC.concrete().flat_map(Claim::all);
+    for claim in claims.filter(|it| it.function == Function::Pow && it.format.size() == 1) {
+        let report = claim.interpreted(claim.sweep(Effort::Quick)).unwrap();
+        assert!(claim.holds(&report), "{claim}: {report}");
+    }
+}
+
+#[test]
 fn one_dynamic_lowering_keeps_its_bound_in_every_mode_on_every_machine() {
     for (function, format) in
         Function::ALL.iter().flat_map(|&function| [F32, F64, BF16].map(|format| (function, format)))

@@ -18,8 +18,13 @@ pub(crate) fn through_f32<'g>(op: Op, operands: &[Expr<'g>]) -> Expr<'g> {
     let apply = |wide: &[Expr<'g>]| graph.try_apply(op, wide).expect("it has a narrow twin");
     let widened: Vec<Expr<'g>> = operands.iter().map(|operand| operand.cast(F32)).collect();
     let plain = apply(&widened).cast(x.element());
-    if x.element() != BF16.into() || graph.attributes().denormals().of(F32) == DenormalMode::IEEE {
+    if graph.attributes().denormals().of(F32) == DenormalMode::IEEE {
         return plain;
+    }
+    if x.element() != BF16.into() {
+        // Of these formats, only a power can be negative and subnormal in f32.
+        let (Op::Pow, &[base, exponent]) = (op, &widened[..]) else { return plain };
+        return with_signed_zero(apply(&widened), base, exponent).cast(x.element());
     }
     // The subnormals of bf16 are subnormal in f32 too, but must obey only their own mode. So they
     // are scaled on the way in or out by a bf16 multiplication.
@@ -35,6 +40,12 @@ pub(crate) fn through_f32<'g>(op: Op, operands: &[Expr<'g>]) -> Expr<'g> {
         Op::Pow => pow(x, operands[1]),
         _ => plain,
     }
+}
+
+/// The f32 `power`, with the sign that `positive-zero` takes from a subnormal, which rounds to -0.
+fn with_signed_zero<'g>(power: Expr<'g>, base: Expr<'g>, exponent: Expr<'g>) -> Expr<'g> {
+    let zero = Parity::of(F32, exponent).is_odd.select(base.literal(0.0).copysign(base), 0.0);
+    power.equals(0.0).select(zero, power)
 }
 
 fn is_tiny(x: Expr<'_>) -> Expr<'_> {
