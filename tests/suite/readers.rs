@@ -74,7 +74,7 @@ fn damaged_command_lines_are_refused_or_read() {
         "run f.sb 1.5 -2 --target minimal --denormal preserve-sign,ieee --vscale 2",
         "sweep f.sb --against sin --shard 1/3 --json 1.json",
         "fuzz --stage opt,lower --count 10 --seed 7",
-        "emit f.sb --to c --map --accuracy correct",
+        "emit f.sb --to c --target host --map --accuracy correct",
         "merge 1.json 2.json",
     ];
     check(readers::command, &good.map(String::from), 1000);
