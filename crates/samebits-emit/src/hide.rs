@@ -10,6 +10,8 @@ use samebits_graph::{Effect, Kernel, Node, NodeId, Op};
 use samebits_target::{Architecture, Target};
 use samebits_types::{F32, F64, ScalarFloatMode};
 
+use crate::{Emitter, Language};
+
 /// Whether compiled code for `node` may raise a float exception. Compilers divide integer vectors on
 /// NEON, and shift them on SSE2, by way of floats.
 pub(crate) fn may_raise(node: &Node) -> bool {
@@ -23,6 +25,29 @@ fn is_zero_or_one(node: &Node) -> bool {
         .is_some_and(|(bits, format)| [0, format.one()].contains(&format.with_sign(bits, false)))
 }
 
+/// The fmas whose every use could turn out to be a negation.
+fn exposed_fmas(kernel: &Kernel) -> HashSet<&Node> {
+    let nodes = || kernel.nodes().map(|(_, node)| node);
+    let absorbs = |node: &&Node| {
+        matches!(node.op(), Op::Add | Op::Sub | Op::Mul | Op::Fma)
+            && !node.operands().iter().any(|&id| is_zero_or_one(&kernel[id]))
+    };
+    let mut fmas: HashSet<&Node> = nodes().filter(|node| node.op() == Op::Fma).collect();
+    for &operand in nodes().filter(absorbs).flat_map(Node::operands) {
+        fmas.remove(&kernel[operand]);
+    }
+    fmas
+}
+
+/// What keeps a compiler from changing how a result is computed.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Barrier {
+    /// No negation is folded into it.
+    Fence,
+    /// Nor does it move to a vector unit, which has another mode.
+    Register,
+}
+
 pub(crate) struct Hiding<'k> {
     kernel: &'k Kernel,
     /// Whether the machine flushes, so that no fold at all can be trusted.
@@ -30,12 +55,13 @@ pub(crate) struct Hiding<'k> {
     target: &'k Target,
     /// For each node, whether no compiler can work out its value.
     is_unknown: Vec<bool>,
-    /// The fmas that some arithmetic uses which cannot turn out to be a negation.
-    absorbed: HashSet<&'k Node>,
+    /// Empty unless gcc may be the compiler.
+    exposed_fmas: HashSet<&'k Node>,
 }
 
 impl<'k> Hiding<'k> {
-    pub fn new(kernel: &'k Kernel, target: &'k Target) -> Self {
+    pub fn new(kernel: &'k Kernel, emitter: &'k Emitter) -> Self {
+        let (target, language) = (emitter.target(), emitter.language());
         let mut is_unknown: Vec<bool> =
             kernel.nodes().map(|(_, node)| node.op() == Op::Param).collect();
         for statement in kernel.body().walk() {
@@ -50,14 +76,9 @@ impl<'k> Hiding<'k> {
                 passes_on && node.operands().iter().any(|operand| is_unknown[operand.index()]);
         }
         let flushes = kernel.attributes().denormals().general() != DenormalMode::IEEE;
-        let absorbs = |node: &&Node| {
-            matches!(node.op(), Op::Add | Op::Sub | Op::Mul | Op::Fma)
-                && !node.operands().iter().any(|&id| is_zero_or_one(&kernel[id]))
-        };
-        let operands =
-            kernel.nodes().map(|(_, node)| node).filter(absorbs).flat_map(Node::operands);
-        let absorbed = operands.map(|&id| &kernel[id]).filter(|it| it.op() == Op::Fma).collect();
-        Self { kernel, flushes, target, is_unknown, absorbed }
+        let exposed_fmas =
+            if language == Language::Llvm { HashSet::new() } else { exposed_fmas(kernel) };
+        Self { kernel, flushes, target, is_unknown, exposed_fmas }
     }
 
     /// Whether the operand of `node` at `index` goes through a barrier.
@@ -93,17 +114,18 @@ impl<'k> Hiding<'k> {
         }
     }
 
-    /// Whether the result of `node` goes through a barrier, so that no negation is folded into it. LLVM
-    /// makes Arm's `-(a × b) - c` of a negated fma, which has the other zero.
-    pub fn seals_result(&self, node: &Node) -> bool {
+    /// What the result of `node` goes through.
+    pub fn result_barrier(&self, node: &Node) -> Option<Barrier> {
         use Architecture::{Aarch64, Aarch64Sve, Armv7Neon};
+        let format = node.operand_element().float().filter(|_| node.is_float_arithmetic())?;
+        if self.has_other_unit(format) {
+            return Some(Barrier::Register);
+        }
+        // LLVM makes Arm's `-(a × b) - c` of a negated fma, which has the other zero. gcc makes that
+        // mistake on any machine, if the negation is the fma's only use.
         let is_arm = matches!(self.target.architecture(), Some(Aarch64 | Aarch64Sve | Armv7Neon));
-        self.keeps_nan(node) || (is_arm && node.op() == Op::Fma)
-    }
-
-    /// The same for C. gcc makes that mistake on any machine, if the negation is the fma's only use.
-    pub fn seals_c_result(&self, node: &Node) -> bool {
-        self.seals_result(node) || (node.op() == Op::Fma && !self.absorbed.contains(node))
+        let may_be_negated = node.op() == Op::Fma && (is_arm || self.exposed_fmas.contains(node));
+        (may_be_negated || self.keeps_nan(node)).then_some(Barrier::Fence)
     }
 
     /// Whether `node` is `canonicalize`, which is written `x * 1.0` and keeps a NaN's sign. Compilers
@@ -115,13 +137,6 @@ impl<'k> Hiding<'k> {
             return false;
         };
         self.kernel[factor].constant() == Some(format.one())
-    }
-
-    /// Whether the result of `node` goes through a barrier, which keeps a compiler from moving it to a
-    /// vector unit that has another mode.
-    pub fn hides_result(&self, node: &Node) -> bool {
-        node.is_float_arithmetic()
-            && node.operand_element().float().is_some_and(|format| self.has_other_unit(format))
     }
 
     /// Whether some unit may flush `format`. A compiler that does not know it may turn a test of a

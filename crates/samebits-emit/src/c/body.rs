@@ -47,7 +47,7 @@ impl<'a> Body<'a> {
             emitter,
             function,
             kernel,
-            hiding: Hiding::new(kernel, &emitter.target),
+            hiding: Hiding::new(kernel, emitter),
             mask_lanes,
             helpers,
             out,

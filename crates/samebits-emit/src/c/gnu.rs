@@ -188,6 +188,7 @@ impl Body<'_> {
             }
             _ => applied(symbol(op)?, &operands),
         };
-        Some(if self.hiding.seals_c_result(node) { self.hidden_vector(ty, &value) } else { value })
+        let is_hidden = self.hiding.result_barrier(node).is_some();
+        Some(if is_hidden { self.hidden_vector(ty, &value) } else { value })
     }
 }

@@ -22,10 +22,7 @@ impl Body<'_> {
         let value = self.operation(node, &operands);
         if is_pinned {
             self.helpers.pinned(&type_name(to), &value)
-        } else if self.hides_bits(node)
-            || self.hiding.hides_result(node)
-            || self.hiding.seals_c_result(node)
-        {
+        } else if self.hides_bits(node) || self.hiding.result_barrier(node).is_some() {
             let place = match to.size() {
                 _ if is_real(to) => "SB_FLOAT_REGISTER",
                 8 => "SB_LONG_REGISTER",

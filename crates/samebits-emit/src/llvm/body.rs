@@ -74,7 +74,7 @@ impl<'a> Body<'a> {
             machine,
             function,
             kernel,
-            hiding: Hiding::new(kernel, &emitter.target),
+            hiding: Hiding::new(kernel, emitter),
             globals,
             values: HashMap::new(),
             maps: emitter.lowering.maps(),

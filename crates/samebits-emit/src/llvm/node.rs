@@ -5,7 +5,7 @@ use samebits_types::{BOOL, F32, F64, Poly, ScalarMode, Type, U64};
 
 use super::body::{Body, Value};
 use super::machine::element_type;
-use crate::hide::may_raise;
+use crate::hide::{Barrier, may_raise};
 use crate::lines::joined;
 use crate::permute::is_permute;
 
@@ -133,14 +133,13 @@ impl Body<'_> {
         } else {
             self.across_lanes(node, &operands)
         };
-        match value.ty.as_str() {
+        match self.hiding.result_barrier(node) {
             _ if is_pinned => self.pinned(value),
-            _ if !self.hiding.hides_result(node) => match self.hiding.seals_result(node) {
-                true => self.fenced(&value),
-                false => value,
-            },
+            None => value,
+            Some(Barrier::Fence) => self.fenced(&value),
             // A fence can be vectorised, and inline assembly cannot.
-            ty => {
+            Some(Barrier::Register) => {
+                let ty = value.ty.as_str();
                 let register = match ty {
                     "float" => 't',
                     "double" => 'w',
