@@ -1,11 +1,12 @@
 //! The bulk engine against the reference engine.
 
 use samebits::check::generate::{Features, Inputs};
+use samebits::fpenv::{DenormalMode, Float};
 use samebits::graph::Kernel;
 use samebits::interp::{Argument, Bulk, ErrorKind, Machine, Reference, Simd, Value};
 use samebits::target::Target;
 use samebits::text::print_kernel;
-use samebits::types::F32;
+use samebits::types::{F32, F64, ScalarFloatMode};
 
 use crate::common::{RULES, for_random_kernels, kernel, run_time_modes};
 
@@ -64,6 +65,34 @@ fn fused_steps_choose_each_machines_nan() {
 }
 
 /// Consecutive inputs make registers uniform, and a block boundary or a new binade ends that.
+#[test]
+fn narrowing_gives_the_same_bits_around_each_midpoint() {
+    for &format in ScalarFloatMode::ALL.iter().filter(|&&format| format != F64) {
+        // The least values, those around the least normal one, and the greatest.
+        let starts = [0, format.min_normal().saturating_sub(64), format.max_finite() - 64];
+        let value = |bits: u64| Float::from_bits(format, bits).to_f64();
+        let around = |bits: u64| {
+            let step = value(bits + 1) - value(bits);
+            (0..=8).map(move |quarters| value(bits) + step * f64::from(quarters) / 4.0)
+        };
+        let calls: Vec<Vec<Argument>> = (starts.into_iter().flat_map(|start| start..start + 64))
+            .flat_map(around)
+            .chain([f64::MAX, f64::INFINITY, f64::NAN, f64::from_bits(0x7ff4_0000_0000_0001)])
+            .flat_map(|x| [x.next_down(), x, x.next_up(), -x])
+            .map(|x| vec![Value::from(x).into()])
+            .collect();
+        let source = kernel(&format!(
+            "fn f(x: f64) -> ({format}, {format}) denormal(dynamic, dynamic) {{ return cast<{format}>(x), cast_sat<{format}>(x) }}"
+        ));
+        for (mode, rules) in
+            DenormalMode::DYNAMIC.concrete().flat_map(|it| RULES.map(|rules| (it, rules)))
+        {
+            let machine = Machine::default().with_denormal(mode).with_rules(rules);
+            assert_engines_agree(&source, &machine, &calls);
+        }
+    }
+}
+
 #[test]
 fn runs_of_consecutive_inputs_give_the_same_bits() {
     let lowered = Target::minimal()

@@ -21,7 +21,8 @@ pub(super) fn is_exhaustive(elements: &[ScalarMode], effort: Effort) -> bool {
 /// The combinations of the values of `elements` with these numbers.
 fn counted(elements: &[ScalarMode], numbers: std::ops::Range<u64>) -> Batch {
     let column = |shift: &mut u32, element: &ScalarMode| {
-        let column = numbers.clone().map(|number| number >> *shift & element.mask()).collect();
+        let (place, mask) = (*shift, element.mask());
+        let column = numbers.clone().map(|number| number >> place & mask).collect();
         *shift += element.precision();
         Some(column)
     };

@@ -65,10 +65,10 @@ impl Compiler<'_> {
 
     /// An f64 rounded to `format`, through the output mode. A NaN is quieted.
     pub fn narrow(&mut self, format: ScalarFloatMode, a: Reg, overflow: Overflow) -> Reg {
-        let (fraction_bits, sign, max_finite) =
-            (format.fraction_bits(), format.sign_mask(), format.max_finite());
-        let (min_exponent, max_exponent) =
-            (i64::from(format.min_exponent()), i64::from(format.max_exponent()));
+        let (shift, sign, max_finite) =
+            (FRACTION_BITS - format.fraction_bits(), format.sign_mask(), format.max_finite());
+        let [min_normal, beyond, stretch] =
+            [format.min_exponent(), format.max_exponent() + 1, shift as i32].map(power_of_two);
         let (too_large, nan) = (overflow.result(format, false), format.quiet_nan());
         let payload = if format.has_infinity() { format.fraction_mask() } else { 0 };
         let zero_sign = format.with_sign(0, true);
@@ -81,31 +81,30 @@ impl Compiler<'_> {
             Tininess::AfterRounding => 1.0 - power_of_two(-precision - 1),
             Tininess::Subnormal => 1.0 - power_of_two(-precision),
         };
-        let tiny = (power_of_two(format.min_exponent()) * share_of_min_normal).to_bits();
+        let tiny = min_normal * share_of_min_normal;
         let flushed_sign = output.flush(format, sign | 1);
 
-        let general = routine!(|a: u64| {
-            let magnitude = a & !F64.sign_mask();
-            let exponent = (magnitude >> FRACTION_BITS) as i64 - BIAS;
-            let significand = magnitude & F64.fraction_mask() | F64.min_normal();
-            let shift = (i64::from(FRACTION_BITS - fraction_bits)
-                + (min_exponent - exponent).max(0))
-            .min(63) as u32;
-            let rounded =
-                (significand + (1 << (shift - 1)) - 1 + (significand >> shift & 1)) >> shift;
-            let field = (exponent.max(min_exponent).min(max_exponent + 1) - min_exponent) as u64;
-            let narrow = (field << fraction_bits) + rounded;
+        let [sign, zero_sign, flushed_sign, max_finite, too_large, nan, payload] =
+            [sign, zero_sign, flushed_sign, max_finite, too_large, nan, payload]
+                .map(|it| it as u32);
+
+        let general = routine!(|a: f64| {
+            let magnitude = if a.abs() < beyond { a.abs() } else { beyond };
+            let binade = f64::from_bits(magnitude.to_bits() & F64.exponent_mask());
+            let binade = if binade > min_normal { binade } else { min_normal };
+            // Its last place is the format's in this binade, so the CPU rounds the sum as wanted.
+            let anchor = binade * stretch;
+            let steps = (magnitude + anchor).to_bits() - anchor.to_bits();
+            let narrow = (((binade.to_bits() - min_normal.to_bits()) >> shift) + steps) as u32;
 
             let (narrow, sign) = match narrow {
-                _ if magnitude > F64.exponent_mask() => {
-                    (nan | (magnitude >> (FRACTION_BITS - fraction_bits) & payload), sign)
-                }
+                _ if a.is_nan() => (nan | ((a.to_bits() >> shift) as u32 & payload), sign),
                 0 => (0, zero_sign),
                 _ if magnitude < tiny => (0, flushed_sign),
                 _ if narrow > max_finite => (too_large, sign),
                 _ => (narrow, sign),
             };
-            (narrow | if a == magnitude { 0 } else { sign }) as u32
+            narrow | if a.is_sign_negative() { sign } else { 0 }
         });
         let is_plain = format == F32 && output == Denormal::Ieee && overflow == Overflow::Plain;
         let routine = if is_plain {
