@@ -8,7 +8,7 @@ use samebits::check::sweep::Sweep;
 use samebits::fpenv::{DenormalMode, Float};
 use samebits::interp::{Bulk, Machine};
 use samebits::target::Target;
-use samebits::types::{F32, F64};
+use samebits::types::{F16, F32, F64, ScalarFloatMode};
 
 use crate::common::kernel;
 
@@ -43,27 +43,18 @@ fn special_values_must_be_exact() {
     }
 }
 
-/// The vector filter must report just what asking the exact oracle about every input does.
-#[test]
-fn the_filter_agrees_with_the_exact_oracle() {
-    let ranges = [
-        (0x007f_8000, 0x0080_7fff),
-        (0x3f7f_8000, 0x3f80_7fff),
-        (0x4048_8000, 0x4049_7fff),
-        (0x42ff_8000, 0x4300_7fff),
-        (0xc2fc_7fff, 0xc2fb_8000),
-        (0xc316_7fff, 0xc315_8000),
-        (0x7e00_0000, 0x7e00_7fff),
-    ];
-    let unary = Function::ALL.iter().filter(|function| function.arity() == 1);
-    for (&function, (low, high)) in unary.flat_map(|function| ranges.map(|range| (function, range)))
+/// A sweep screens its results, and must report just what asking the exact oracle about each does.
+fn check_screening(format: ScalarFloatMode, ranges: &[(u64, u64)]) {
+    let (unary, word) = (Function::ALL.iter().filter(|it| it.arity() == 1), format.bits_type());
+    for (&function, &(low, high)) in
+        unary.flat_map(|it| ranges.iter().map(move |range| (it, range)))
     {
         for (mode, noise) in
             [(DenormalMode::IEEE, 0), (DenormalMode::IEEE, 3), (DenormalMode::PRESERVE_SIGN, 0)]
         {
-            let [from, to] = [low, high].map(|bits| Float::from_bits(F32, bits));
+            let [from, to] = [low, high].map(|bits| Float::from_bits(format, bits));
             let source = kernel(&format!(
-                "fn f(x: f32 in [{from:x}, {to:x}]) -> f32 denormal({mode}) {{ return bitcast<f32>(bitcast<u32>({function}(x)) ^ bitcast<u32>(x) >> 9 & {noise}) }}"
+                "fn f(x: {format} in [{from:x}, {to:x}]) -> {format} denormal({mode}) {{ return bitcast<{format}>(bitcast<{word}>({function}(x)) ^ bitcast<{word}>(x) >> 9 & {noise}) }}"
             ));
             let subject = Target::minimal().lower(&source).unwrap_or(source);
             let (inputs, machine): (Vec<u64>, _) =
@@ -76,7 +67,7 @@ fn the_filter_agrees_with_the_exact_oracle() {
             let errors: Vec<_> = inputs
                 .iter()
                 .zip(results)
-                .map(|(&x, y)| function.error(&[Float::from_bits(F32, x)], y, mode).unwrap())
+                .map(|(&x, y)| function.error(&[Float::from_bits(format, x)], y, mode).unwrap())
                 .collect();
             let wanted = (
                 errors.iter().filter(|error| error.is_correct()).count() as u64,
@@ -90,6 +81,27 @@ fn the_filter_agrees_with_the_exact_oracle() {
             );
         }
     }
+}
+
+#[test]
+fn the_filter_agrees_with_the_exact_oracle() {
+    let ranges = [
+        (0x007f_8000, 0x0080_7fff),
+        (0x3f7f_8000, 0x3f80_7fff),
+        (0x4048_8000, 0x4049_7fff),
+        (0x42ff_8000, 0x4300_7fff),
+        (0xc2fc_7fff, 0xc2fb_8000),
+        (0xc316_7fff, 0xc315_8000),
+        (0x7e00_0000, 0x7e00_7fff),
+    ];
+    check_screening(F32, &ranges);
+}
+
+#[test]
+fn what_the_nearest_f64_settles_agrees_with_the_exact_oracle() {
+    let around = |x: f64| (x.to_bits() - 1500, x.to_bits() + 1500);
+    check_screening(F64, &[f64::MIN_POSITIVE, 1.0, 3.7, 1024.0].map(around));
+    check_screening(F16, &[(1, 0x7bff), (0xfbff, 0x8001)]);
 }
 
 #[test]

@@ -28,6 +28,7 @@ pub struct Float {
 
 impl Float {
     /// The value with these bits. Bits beyond the format's width are dropped.
+    #[inline]
     pub const fn from_bits(format: ScalarFloatMode, bits: u64) -> Self {
         Self { format, bits: bits & format.bits_type().mask() }
     }
@@ -57,7 +58,19 @@ impl Float {
 
     /// The same number as an `f64`, which holds every one exactly. A NaN is quieted.
     pub fn to_f64(self) -> f64 {
-        f64::from_bits(FpEnv::default().convert(self.format, F64, self.bits, Overflow::Plain))
+        let (format, magnitude) = (self.format, self.bits & !self.format.sign_mask());
+        if !(format.min_normal()..=format.max_finite()).contains(&magnitude) {
+            return f64::from_bits(FpEnv::default().convert(
+                format,
+                F64,
+                self.bits,
+                Overflow::Plain,
+            ));
+        }
+        // Sweeps ask this of every input, and a normal number only needs its fields moved.
+        let rebias = ((F64.exponent_bias() - format.exponent_bias()) as u64) << F64.fraction_bits();
+        let moved = (magnitude << (F64.fraction_bits() - format.fraction_bits())) + rebias;
+        f64::from_bits(F64.with_sign(moved, magnitude != self.bits))
     }
 
     /// How a value that is not finite prints.

@@ -124,6 +124,7 @@ impl ScalarFloatMode {
     }
 
     /// The unsigned integer type of the same width.
+    #[inline]
     pub const fn bits_type(self) -> ScalarIntMode {
         ScalarIntMode::unsigned_of_width(self.bit_size()).expect("formats fill an integer type")
     }

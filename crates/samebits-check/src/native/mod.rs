@@ -1,5 +1,6 @@
 //! Running emitted code: on this machine, under qemu, or on an OpenCL device.
 
+mod bytes;
 mod driver;
 mod session;
 mod subject;
@@ -12,8 +13,8 @@ use std::sync::Arc;
 use samebits_emit::{Emitter, Function, Language, Output};
 use samebits_graph::Kernel;
 
+pub(crate) use bytes::{from_bytes, to_bytes};
 pub use session::Session;
-pub(crate) use session::{from_bytes, to_bytes};
 pub use subject::NativeFunction;
 pub use toolchain::Toolchain;
 

@@ -8,9 +8,10 @@ use samebits_emit::{Function, Language, Passing};
 use samebits_fpenv::{Denormal, DenormalMode, Exceptions};
 use samebits_interp::{Argument, Outcome, Value};
 use samebits_target::{Registers, Target};
-use samebits_types::{ByteOrder, ScalarMode};
+use samebits_types::ByteOrder;
 use tempfile::NamedTempFile;
 
+use super::bytes::{from_bytes, to_bytes};
 use super::{Program, tool, toolchain};
 use crate::Error;
 use crate::leftovers::Process;
@@ -26,37 +27,6 @@ pub struct Session {
     requests: ChildStdin,
     answers: BufReader<ChildStdout>,
     log: NamedTempFile,
-}
-
-/// The bytes of `lanes` in memory.
-pub(crate) fn to_bytes(
-    element: ScalarMode,
-    lanes: impl Iterator<Item = u64>,
-    order: ByteOrder,
-) -> Vec<u8> {
-    let size = element.size() as usize;
-    lanes
-        .flat_map(|bits| {
-            (0..size).map(move |i| {
-                (bits >> (8 * if order == ByteOrder::Little { i } else { size - 1 - i })) as u8
-            })
-        })
-        .collect()
-}
-
-pub(crate) fn from_bytes(
-    element: ScalarMode,
-    bytes: &[u8],
-    order: ByteOrder,
-) -> impl Iterator<Item = u64> {
-    let push = |bits: u64, &byte: &u8| bits << 8 | u64::from(byte);
-    bytes.chunks(element.size() as usize).map(move |lane| {
-        if order == ByteOrder::Little {
-            lane.iter().rev().fold(0, push)
-        } else {
-            lane.iter().fold(0, push)
-        }
-    })
 }
 
 /// The mode that `function` runs in when `dynamic` is `chosen`, if the machine has it.

@@ -10,7 +10,8 @@ use samebits_graph::{Kernel, Param};
 use samebits_interp::Argument;
 use samebits_types::{ByteOrder, ScalarFloatMode};
 
-use super::session::{from_bytes, mode_for, to_bytes};
+use super::bytes::{from_bytes, to_bytes};
+use super::session::mode_for;
 use super::{Native, Session, Toolchain, toolchain};
 use crate::Error;
 use crate::leftovers::Folder;
@@ -108,17 +109,6 @@ impl NativeFunction {
         }
         Ok(())
     }
-
-    /// The quick way for 16-bit floats in the host's order, of which a sweep may take 2^32 pairs.
-    fn run_16(&mut self, arguments: &[&[u64]], results: &mut [u64]) -> Result<(), Error> {
-        let narrow = |column: &&[u64]| Vec::from_iter(column.iter().map(|&bits| bits as u16));
-        let (from, mut to) =
-            (Vec::from_iter(arguments.iter().map(narrow)), vec![0u16; results.len()]);
-        let from = Vec::from_iter(from.iter().map(|column| bytemuck::cast_slice(column)));
-        self.run_bytes(&from, bytemuck::cast_slice_mut(&mut to))?;
-        results.iter_mut().zip(to).for_each(|(result, bits)| *result = bits.into());
-        Ok(())
-    }
 }
 
 #[allow(unsafe_code)]
@@ -162,9 +152,6 @@ fn load(
 
 impl Subject for NativeFunction {
     fn run(&mut self, arguments: &[&[u64]], results: &mut [u64]) -> Result<(), Error> {
-        if self.format.size() == 2 && self.order == ByteOrder::HOST {
-            return self.run_16(arguments, results);
-        }
         let length = results.len() * self.format.size() as usize;
         // Words, for their alignment.
         let words = |column: &&[u64]| {
@@ -172,15 +159,12 @@ impl Subject for NativeFunction {
             bytemuck::pod_collect_to_vec::<u8, u64>(&bytes)
         };
         let (from, mut to) =
-            (Vec::from_iter(arguments.iter().map(words)), vec![0u64; results.len()]);
+            (Vec::from_iter(arguments.iter().map(words)), vec![0u64; length.div_ceil(8)]);
         let from: Vec<&[u8]> =
             from.iter().filter_map(|words| bytemuck::cast_slice(words).get(..length)).collect();
         let to = &mut bytemuck::cast_slice_mut(&mut to)[..length];
         self.run_bytes(&from, to)?;
-        results
-            .iter_mut()
-            .zip(from_bytes(self.format.into(), to, self.order))
-            .for_each(|(result, bits)| *result = bits);
+        results.copy_from_slice(&from_bytes(self.format.into(), to, self.order));
         Ok(())
     }
 

@@ -42,11 +42,7 @@ impl<'a> Standard<'a> {
         mode: DenormalMode,
     ) -> Result<Comparison, Error> {
         let format = arguments[0].format();
-        let x = arguments.map(|x| {
-            let flushed = Float::from_bits(x.format(), mode.input.flush(x.format(), x.bits()));
-            let value = flushed.to_f64();
-            if value.is_nan() { f64::NAN } else { value }
-        });
+        let x = arguments.map(|x| as_read(x, mode));
         let (true_value, truth) = match self {
             Self::Known(function) => {
                 let value = function.nearest_at(x);
@@ -61,6 +57,12 @@ impl<'a> Standard<'a> {
         let error = truth.distance(format, result, mode.output);
         Ok(Comparison { result: Float::from_bits(format, result), true_value, error })
     }
+}
+
+/// The number that an argument is to a machine in `mode`.
+pub(super) fn as_read(x: Float, mode: DenormalMode) -> f64 {
+    let value = Float::from_bits(x.format(), mode.input.flush(x.format(), x.bits())).to_f64();
+    if value.is_nan() { f64::NAN } else { value }
 }
 
 /// How far the true magnitude is above that of `value`, in steps of f64.

@@ -234,9 +234,14 @@ impl<'a> Job<'a> {
         self.threshold(x)
     }
 
-    /// Asks the exact oracle.
+    /// Asks the exact oracle, unless the result is plainly correct and not the worst.
     fn judge(&self, tally: &mut Tally, call: Call, result: u64) -> Result<(), Error> {
         let arguments = call.map(|bits| Float::from_bits(self.format, bits));
+        let settles = |it: Function| it.settles(arguments, result, self.mode, self.enter(call[0]));
+        if self.screened().is_some_and(settles) {
+            tally.correct += 1;
+            return Ok(());
+        }
         let comparison = self.sweep.standard.compare(arguments, result, self.mode)?;
         let (result, error) = (comparison.result(), comparison.error());
         let measure = self.sweep.metric.map_or(error.ulps(), |it| comparison.measured_by(it));

@@ -134,8 +134,7 @@ impl Screen {
                 Some(above) => (unit + above as i64 as f64 * per_bit).min(infinity),
                 None => power * (unit / least),
             };
-            !power.is_nan()
-                && (result & sign != 0) == (base < 0.0 && is_odd)
+            (result & sign != 0) == (base < 0.0 && is_odd)
                 && ((result & !sign) as i64 as f64 - position).abs() < limit
         }
     }
