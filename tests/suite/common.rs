@@ -40,6 +40,16 @@ pub fn workspace() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
 }
 
+/// The name and the text of each file in `folder` of the workspace that has this extension.
+pub fn files(folder: &str, extension: &str) -> Vec<(String, String)> {
+    let mut paths: Vec<_> =
+        workspace().join(folder).read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
+    paths.retain(|path| path.extension().is_some_and(|it| it == extension));
+    paths.sort();
+    let name = |path: &Path| path.file_name().unwrap().display().to_string();
+    paths.iter().map(|path| (name(path), std::fs::read_to_string(path).unwrap())).collect()
+}
+
 #[track_caller]
 pub fn kernel(source: &str) -> Kernel {
     parse(source).unwrap_or_else(|error| panic!("{error}")).kernels()[0].clone()

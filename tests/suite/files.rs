@@ -8,19 +8,14 @@ use samebits::opt::optimize;
 use samebits::target::{Error, Lowering, Target};
 use samebits::text::{parse, print};
 
-use crate::common::{call, workspace};
+use crate::common::{call, files};
 
 fn all() -> Vec<(String, FileTest)> {
-    let files = std::fs::read_dir(workspace().join("tests/files"))
-        .unwrap()
-        .map(|entry| entry.unwrap().path());
-    let read = |path: std::path::PathBuf| {
-        let name = path.file_name().unwrap().display().to_string();
-        let test = FileTest::parse(&std::fs::read_to_string(path).unwrap())
-            .unwrap_or_else(|error| panic!("{name}: {error}"));
+    let parsed = |(name, text): (String, String)| {
+        let test = FileTest::parse(&text).unwrap_or_else(|error| panic!("{name}: {error}"));
         (name, test)
     };
-    files.map(read).collect()
+    files("tests/files", "sb").into_iter().map(parsed).collect()
 }
 
 #[test]

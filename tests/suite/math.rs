@@ -205,21 +205,23 @@ fn inputs_that_other_libraries_got_wrong() {
     }
 }
 
-#[test]
-fn every_claim_holds_on_samples() {
-    for claim in Claim::all(DenormalMode::IEEE) {
+fn check_on_samples(claims: impl Iterator<Item = Claim>) {
+    for claim in claims {
         let report = claim.interpreted(claim.sweep(Effort::Quick)).unwrap();
         assert!(claim.holds(&report), "{claim}: {report}");
     }
 }
 
 #[test]
+fn every_claim_holds_on_samples() {
+    let modes = [DenormalMode::IEEE, DenormalMode::PRESERVE_SIGN];
+    check_on_samples(modes.into_iter().flat_map(Claim::all));
+}
+
+#[test]
 fn a_narrow_power_that_underflows_keeps_its_sign_in_every_mode() {
     let claims = DenormalMode::DYNAMIC.concrete().flat_map(Claim::all);
-    for claim in claims.filter(|it| it.function == Function::Pow && it.format.size() == 1) {
-        let report = claim.interpreted(claim.sweep(Effort::Quick)).unwrap();
-        assert!(claim.holds(&report), "{claim}: {report}");
-    }
+    check_on_samples(claims.filter(|it| it.function == Function::Pow && it.format.size() == 1));
 }
 
 #[test]

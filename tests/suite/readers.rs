@@ -7,17 +7,13 @@ use samebits::check::campaign::ShardReport;
 use samebits::check::file_test::FileTest;
 use samebits_tests::readers;
 
-use crate::common::workspace;
+use crate::common::files;
 
 const STRANGERS: [&str; 12] =
     ["", "0", "-1", "1e999", "18446744073709551615", "nan", "null", "\"", "é", "\0", "\r", "{"];
 
-fn files(folder: &str, extension: &str) -> Vec<String> {
-    let mut paths: Vec<_> =
-        workspace().join(folder).read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
-    paths.retain(|path| path.extension().is_some_and(|it| it == extension));
-    paths.sort();
-    paths.iter().map(|path| std::fs::read_to_string(path).unwrap()).collect()
+fn texts(folder: &str, extension: &str) -> Vec<String> {
+    files(folder, extension).into_iter().map(|(_, text)| text).collect()
 }
 
 /// `text` with a word or two replaced, and sometimes cut short.
@@ -49,17 +45,17 @@ fn check(reader: fn(&[u8]) -> bool, good: &[String], count: u64) {
 
 #[test]
 fn damaged_kernels_are_refused_or_read() {
-    check(readers::sb, &files("tests/files", "sb"), 5000);
+    check(readers::sb, &texts("tests/files", "sb"), 5000);
 }
 
 #[test]
 fn damaged_llvm_is_refused_or_read() {
-    check(readers::ll, &files("tests/llvm", "ll"), 200);
+    check(readers::ll, &texts("tests/llvm", "ll"), 200);
 }
 
 #[test]
 fn damaged_reports_are_refused_or_read() {
-    check(readers::report, &files("tests/reports", "json"), 3000);
+    check(readers::report, &texts("tests/reports", "json"), 3000);
 }
 
 #[test]
@@ -82,7 +78,7 @@ fn damaged_command_lines_are_refused_or_read() {
 
 #[test]
 fn a_stored_report_of_each_kind_opens_whole() {
-    let stored = files("tests/reports", "json");
+    let stored = texts("tests/reports", "json");
     assert_eq!(stored.len(), 3);
     for json in stored {
         assert_eq!(ShardReport::from_json(json.as_bytes()).unwrap().to_json(), json);
@@ -94,7 +90,7 @@ fn untidy_reports_and_file_tests_read_like_clean_ones() {
     let untidy = |text: &str| {
         ["\r\n", "\r"].map(|end| format!("\u{feff}{}", text.trim_end().replace('\n', end)))
     };
-    for clean in files("tests/reports", "json") {
+    for clean in texts("tests/reports", "json") {
         for text in untidy(&clean) {
             assert_eq!(ShardReport::from_json(text.as_bytes()).unwrap().to_json(), clean);
         }

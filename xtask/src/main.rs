@@ -49,7 +49,10 @@ fn workspace() -> &'static Path {
 }
 
 fn run(task: Task) -> Result<ExitCode> {
-    samebits::check::clean_up_on_interrupt()?;
+    // `samebits` sees to that itself.
+    if !matches!(task, Task::Verify { .. }) {
+        samebits::check::clean_up_on_interrupt()?;
+    }
     let passed = match task {
         Task::Verify { options } => {
             let command = ["samebits", "verify"].map(OsString::from);

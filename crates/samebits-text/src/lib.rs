@@ -23,7 +23,7 @@ mod precedence;
 mod print;
 
 pub use diagnostic::ParseError;
-pub use parse::{decode, parse, parse_bytes, parse_literal};
+pub use parse::{decode, is_utf16, parse, parse_bytes, parse_literal};
 pub use print::{print, print_kernel, print_literal, print_operation};
 
 /// The most bytes that source text may have.

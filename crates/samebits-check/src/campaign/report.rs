@@ -59,7 +59,7 @@ impl ShardReport {
         struct Heading {
             version: u32,
         }
-        if matches!(json, [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0, b'{', ..] | [b'{', 0, ..]) {
+        if samebits_text::is_utf16(json) {
             return Err(Error::Report("this file is UTF-16; save it as UTF-8".into()));
         }
         let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);

@@ -35,13 +35,18 @@ pub fn parse_bytes(bytes: &[u8]) -> Result<Module, ParseError> {
 /// The text that [`parse_bytes`] reads. It is an error if that is too large, or is UTF-16.
 pub fn decode(bytes: &[u8]) -> Result<std::borrow::Cow<'_, str>, ParseError> {
     check_size(bytes)?;
-    if matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0, _, 0, ..] | [_, 0, _, 0, ..]) {
+    if is_utf16(bytes) {
         return Err(ParseError::new(
             "",
             Span::default().fault("this file is UTF-16; save it as UTF-8"),
         ));
     }
     Ok(String::from_utf8_lossy(bytes))
+}
+
+/// Whether a file that starts with ASCII was saved as UTF-16, with a byte order mark or without.
+pub fn is_utf16(bytes: &[u8]) -> bool {
+    matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0, _, 0, ..] | [_, 0, _, 0, ..])
 }
 
 pub(crate) fn check_size(bytes: &[u8]) -> Result<(), ParseError> {
