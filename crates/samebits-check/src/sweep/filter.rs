@@ -3,8 +3,8 @@
 //! A lane is settled here only if its estimate leaves no doubt about whether it is correctly
 //! rounded, and that it is not the worst so far. Every other lane goes to the exact oracle.
 
-use fearless_simd::{Level, dispatch};
 use samebits_fpenv::{Denormal, DenormalMode};
+use samebits_interp::Simd;
 
 use super::estimate::{BLOCK, Estimate, Estimator};
 use crate::Error;
@@ -28,7 +28,7 @@ const INFINITY_BITS: i64 = 0x7f80_0000;
 pub(super) struct Filter {
     function: Function,
     mode: DenormalMode,
-    level: Level,
+    simd: Simd,
     estimator: Estimator,
     estimates: Box<[f64; BLOCK]>,
     /// The lanes of this block that are not settled, with their distances.
@@ -113,7 +113,7 @@ fn settle_ordinary(
 impl Filter {
     pub fn new(function: Function, mode: DenormalMode) -> Self {
         let (estimator, estimates) = (Estimator::new(function), Box::new([0.0; BLOCK]));
-        Self { function, mode, level: Level::new(), estimator, estimates, open: Vec::new() }
+        Self { function, mode, simd: Simd::best(), estimator, estimates, open: Vec::new() }
     }
 
     /// Lists the open lanes, and gives how many of the others are correctly rounded.
@@ -173,13 +173,16 @@ impl Filter {
         let is_flushed =
             self.mode.input != Denormal::Ieee && first & !(1 << 31) < f32::MIN_POSITIVE.to_bits();
         self.open.clear();
-        let (estimate, mut correct) = dispatch!(self.level, _ => {
-            let estimate = match is_flushed {
-                true => Estimate::Unknown,
-                false => self.estimator.estimate(first, &mut self.estimates),
-            };
-            (estimate, self.measure(estimate, results, threshold(worst)))
-        });
+        let (estimate, mut correct) = self.simd.vectorize(
+            #[inline(always)]
+            || {
+                let estimate = match is_flushed {
+                    true => Estimate::Unknown,
+                    false => self.estimator.estimate(first, &mut self.estimates),
+                };
+                (estimate, self.measure(estimate, results, threshold(worst)))
+            },
+        );
         self.spot_check(first, estimate)?;
         // Where errors grow from lane to lane, taking the greatest first spares the others.
         if let Some(greatest) = (0..self.open.len()).rev().max_by_key(|&i| self.open[i].1) {

@@ -4,8 +4,9 @@
 //! which the compiler vectorises once for each instruction set.
 
 use bytemuck::{Pod, Zeroable};
-use fearless_simd::{Level, dispatch};
 use samebits_types::{F64, ScalarMode};
+
+use super::simd::{Simd, dispatch};
 
 /// The lanes that a loop handles at a time.
 pub(super) const CHUNK: usize = 16;
@@ -122,25 +123,24 @@ impl Frame {
     }
 
     /// Whether a `bool` register is true for any of `rows` calls.
-    pub fn any(&self, place: Place, rows: usize, level: Level) -> bool {
+    pub fn any(&self, place: Place, rows: usize, simd: Simd) -> bool {
         let lanes: &[u32] = self.lanes(place, rows);
-        dispatch!(level, _ => lanes.iter().fold(0, |any, lane| any | lane) != 0)
+        dispatch!(simd, lanes.iter().fold(0, |any, lane| any | lane) != 0)
     }
 
     /// Whether an f32 or f64 register holds a NaN for any of `rows` calls.
-    pub fn has_nan(&self, place: Place, rows: usize, level: Level) -> bool {
+    pub fn has_nan(&self, place: Place, rows: usize, simd: Simd) -> bool {
         match place.width {
             Width::W32 => {
                 let lanes: &[u32] = self.lanes(place, rows);
-                dispatch!(level, _ => lanes.iter().fold(0, |most, lane| most.max(lane << 1)))
+                dispatch!(simd, lanes.iter().fold(0, |most, lane| most.max(lane << 1)))
                     > f32::INFINITY.to_bits() << 1
             }
             Width::W64 => {
                 let lanes: &[u64] = self.lanes(place, rows);
                 // Only a NaN's magnitude is above that of infinity, and carries into the sign.
                 let carry = |lane: &u64| (lane & u64::MAX >> 1) + F64.fraction_mask();
-                dispatch!(level, _ => lanes.iter().fold(0, |any, lane| any | carry(lane))) >> 63
-                    != 0
+                dispatch!(simd, lanes.iter().fold(0, |any, lane| any | carry(lane))) >> 63 != 0
             }
         }
     }
@@ -226,7 +226,7 @@ pub(super) struct Routine {
     pub nan_bits: NanBits,
 }
 
-type Loop = dyn Fn(Level, &mut Operands<'_>) + Send + Sync;
+type Loop = dyn Fn(Simd, &mut Operands<'_>) + Send + Sync;
 
 /// A function on lanes. Each loop takes its own clone, so that what it captured sits in registers.
 pub(super) trait LaneFn<A, B, C, R>:
@@ -237,7 +237,7 @@ pub(super) trait LaneFn<A, B, C, R>:
 impl<A, B, C, R, F: Fn(A, B, C) -> R + Clone + Send + Sync + 'static> LaneFn<A, B, C, R> for F {}
 
 impl Routine {
-    fn with<A, B, C, R>(run: impl Fn(Level, &mut Operands<'_>) + Send + Sync + 'static) -> Self {
+    fn with<A, B, C, R>(run: impl Fn(Simd, &mut Operands<'_>) + Send + Sync + 'static) -> Self {
         let widths = [
             Width::of_lane::<A>(),
             Width::of_lane::<B>(),
@@ -248,8 +248,8 @@ impl Routine {
     }
 
     pub fn new<A: Pod, B: Pod, C: Pod, R: Pod>(f: impl LaneFn<A, B, C, R>) -> Self {
-        Self::with::<A, B, C, R>(move |level, operands| {
-            dispatch!(level, _ => operands.map(f.clone(), |_| false));
+        Self::with::<A, B, C, R>(move |simd, operands| {
+            dispatch!(simd, operands.map(f.clone(), |_| false));
         })
     }
 
@@ -261,9 +261,9 @@ impl Routine {
     ) -> Self {
         let screened = Self::with::<A, B, C, R>(|_, _| {});
         assert_eq!(screened.widths, careful.widths);
-        Self::with::<A, B, C, R>(move |level, operands| {
-            if dispatch!(level, _ => operands.map(fast.clone(), is_suspect)) {
-                (careful.run)(level, operands);
+        Self::with::<A, B, C, R>(move |simd, operands| {
+            if dispatch!(simd, operands.map(fast.clone(), is_suspect)) {
+                (careful.run)(simd, operands);
             }
         })
     }
@@ -351,7 +351,7 @@ impl Bound {
     }
 
     #[inline]
-    pub fn run(&self, frame: &mut Frame, chunks: usize, level: Level, pass: Pass) {
+    pub fn run(&self, frame: &mut Frame, chunks: usize, simd: Simd, pass: Pass) {
         assert!(chunks <= self.max_chunks && self.end <= frame.lines.len());
         let mut walks = self.walks;
         for walk in &mut walks[..3] {
@@ -365,7 +365,7 @@ impl Bound {
             _ => &self.routine.run,
         };
         run(
-            level,
+            simd,
             &mut Operands {
                 frame: &mut frame.lines,
                 walks,

@@ -298,7 +298,7 @@ impl Tape {
         &self,
         frame: &mut Frame,
         rows: usize,
-        Simd { level, .. }: Simd,
+        simd: Simd,
         step_limit: u64,
         pass: Pass,
     ) -> Result<(), Stop> {
@@ -307,21 +307,21 @@ impl Tape {
             position += 1;
             // Apart from the `match`, so that the usual case takes no indirect jump.
             if let Instruction::Compute(bound) = instruction {
-                bound.run(frame, chunks, level, pass);
+                bound.run(frame, chunks, simd, pass);
                 continue;
             }
             match *instruction {
                 Instruction::StopAtNan(float)
-                    if pass == Pass::Hasty && frame.has_nan(float, rows, level) =>
+                    if pass == Pass::Hasty && frame.has_nan(float, rows, simd) =>
                 {
                     return Err(Stop::Nan);
                 }
                 Instruction::SkipUnlessAny(condition, target)
-                    if !frame.any(condition, rows, level) =>
+                    if !frame.any(condition, rows, simd) =>
                 {
                     position = target
                 }
-                Instruction::RefuseIfAny(condition, param) if frame.any(condition, rows, level) => {
+                Instruction::RefuseIfAny(condition, param) if frame.any(condition, rows, simd) => {
                     return Err(Stop::OutOfBounds(param));
                 }
                 Instruction::Repeat(target) => {
