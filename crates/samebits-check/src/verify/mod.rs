@@ -4,6 +4,9 @@ mod claim;
 mod report;
 mod tables;
 
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use rayon::prelude::*;
 use samebits_fpenv::DenormalMode;
 use samebits_target::Accuracy;
 use serde::{Deserialize, Serialize};
@@ -107,10 +110,7 @@ impl<'a> Verification<'a> {
             total_claims: claims.len(),
             total_rules: rules.len(),
         };
-        let mut results = Results::default();
-        for (number, claim) in claims.iter().enumerate() {
-            results.claims.extend(self.measure(number, claim)?);
-        }
+        let mut results = Results { claims: self.measure_all(&claims)?, ..Results::default() };
         let effort = if self.depth == Depth::Quick { Effort::Quick } else { Effort::Full };
         for number in self.shard.tasks(rules.len() as u64) {
             (self.progress)("rules", number, rules.len() as u64);
@@ -137,6 +137,23 @@ impl<'a> Verification<'a> {
             Depth::EveryMode => true,
         };
         if is_full { Effort::Full } else { Effort::Quick }
+    }
+
+    /// A quick sweep cannot keep every core busy, so those run side by side.
+    fn measure_all(self, claims: &[Claim]) -> Result<Vec<Measurement>, Error> {
+        let (quick, full): (Vec<_>, Vec<_>) =
+            claims.iter().enumerate().partition(|(_, claim)| self.effort(claim) == Effort::Quick);
+        let (done, silent) = (AtomicU64::new(0), self.with_progress(&|_, _, _| {}));
+        let measure = |&(number, claim): &(usize, &Claim)| {
+            (self.progress)("samples", done.fetch_add(1, Ordering::Relaxed), quick.len() as u64);
+            silent.measure(number, claim).transpose()
+        };
+        let mut found: Vec<_> = quick.par_iter().filter_map(measure).collect::<Result<_, _>>()?;
+        for (number, claim) in full {
+            found.extend(self.measure(number, claim)?);
+        }
+        found.sort_by_key(|measurement| measurement.number);
+        Ok(found)
     }
 
     /// Every shard takes some inputs of a long sweep, and a short one goes whole to one shard.

@@ -39,7 +39,7 @@ pub(super) struct Results {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Measurement {
-    number: usize,
+    pub number: usize,
     #[serde(with = "as_text")]
     pub accuracy: Accuracy,
     pub target: String,

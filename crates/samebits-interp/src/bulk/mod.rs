@@ -10,6 +10,7 @@ mod compile;
 mod control;
 mod float;
 mod fuse;
+mod haste;
 mod integer;
 mod narrow;
 mod routine;
@@ -27,7 +28,8 @@ pub use simd::Simd;
 use crate::error::require;
 use crate::value::check_bounds;
 use crate::{Argument, Error, Machine, Outcome, Value};
-use routine::{Frame, Pass};
+use haste::Haste;
+use routine::Frame;
 use tape::{Stop, Tape};
 
 /// A compiled kernel, and registers to run it in. Cloning it for another thread is cheap.
@@ -36,6 +38,7 @@ pub struct Bulk {
     program: Arc<Program>,
     frame: Frame,
     simd: Simd,
+    haste: Haste,
 }
 
 struct Program {
@@ -66,7 +69,7 @@ impl Bulk {
             params: kernel.params().to_vec(),
             results: kernel.results().to_vec(),
         };
-        Ok(Self { program: Arc::new(program), frame, simd: Simd::best() })
+        Ok(Self { program: Arc::new(program), frame, simd: Simd::best(), haste: Haste::default() })
     }
 
     /// Uses these instructions rather than the best that the CPU has. The bits are the same.
@@ -86,15 +89,18 @@ impl Bulk {
         let calls = self.program.count_calls(inputs, outputs)?;
         for first in (0..calls).step_by(tape.block) {
             let rows = first..calls.min(first + tape.block);
-            for pass in [Pass::Hasty, Pass::Careful] {
+            for &pass in self.haste.next_passes() {
                 for (column, lanes) in inputs.iter().zip(&tape.inputs) {
                     lanes.iter().enumerate().for_each(|(lane, &at)| {
                         column.read(rows.clone(), lane, lanes.len(), &mut self.frame, at)
                     });
                 }
                 match tape.run(&mut self.frame, rows.len(), self.simd, machine.step_limit, pass) {
-                    Ok(()) => break,
-                    Err(Stop::Nan) => {}
+                    Ok(()) => {
+                        self.haste.succeeded(pass);
+                        break;
+                    }
+                    Err(Stop::Nan) => self.haste.failed(),
                     Err(Stop::OutOfSteps) => return Err(machine.out_of_steps()),
                     Err(Stop::OutOfBounds(param)) => {
                         let lanes = tape.inputs[param].len();
