@@ -64,7 +64,6 @@ fn fused_steps_choose_each_machines_nan() {
     });
 }
 
-/// Consecutive inputs make registers uniform, and a block boundary or a new binade ends that.
 #[test]
 fn narrowing_gives_the_same_bits_around_each_midpoint() {
     for &format in ScalarFloatMode::ALL.iter().filter(|&&format| format != F64) {
@@ -93,6 +92,7 @@ fn narrowing_gives_the_same_bits_around_each_midpoint() {
     }
 }
 
+/// Consecutive inputs make registers uniform, and a block boundary or a new binade ends that.
 #[test]
 fn runs_of_consecutive_inputs_give_the_same_bits() {
     let lowered = Target::minimal()
