@@ -49,10 +49,7 @@ fn workspace() -> &'static Path {
 }
 
 fn run(task: Task) -> Result<ExitCode> {
-    // `samebits` sees to that itself.
-    if !matches!(task, Task::Verify { .. }) {
-        samebits::check::clean_up_on_interrupt()?;
-    }
+    samebits::check::clean_up_on_interrupt()?;
     let passed = match task {
         Task::Verify { options } => {
             let command = ["samebits", "verify"].map(OsString::from);

@@ -17,14 +17,15 @@ pub(crate) fn through_f32<'g>(op: Op, operands: &[Expr<'g>]) -> Expr<'g> {
     let (x, graph) = (operands[0], operands[0].graph());
     let apply = |wide: &[Expr<'g>]| graph.try_apply(op, wide).expect("it has a narrow twin");
     let widened: Vec<Expr<'g>> = operands.iter().map(|operand| operand.cast(F32)).collect();
-    let plain = apply(&widened).cast(x.element());
+    let wide = apply(&widened);
+    let plain = wide.cast(x.element());
     if graph.attributes().denormals().of(F32) == DenormalMode::IEEE {
         return plain;
     }
     if x.element() != BF16.into() {
         // Of these formats, only a power can be negative and subnormal in f32.
         let (Op::Pow, &[base, exponent]) = (op, &widened[..]) else { return plain };
-        return with_signed_zero(apply(&widened), base, exponent).cast(x.element());
+        return with_signed_zero(wide, base, exponent).cast(x.element());
     }
     // The subnormals of bf16 are subnormal in f32 too, but must obey only their own mode. So they
     // are scaled on the way in or out by a bf16 multiplication.

@@ -28,8 +28,8 @@ pub(crate) fn hold() -> MutexGuard<'static, Leftovers> {
 /// started, remove its temporary folders, and finish a report that it is writing. The process then ends
 /// as it would have.
 ///
-/// Call it at the start of `main`. It leaves alone a signal that is ignored or has a handler, and does
-/// nothing except on Unix.
+/// Call it at the start of `main`. It leaves alone a signal that is ignored or has a handler, so a
+/// second call does nothing. Only Unix has these signals.
 pub fn clean_up_on_interrupt() -> std::io::Result<()> {
     #[cfg(unix)]
     signals::watch()?;

@@ -21,7 +21,11 @@ fn has_default_action(signal: c_int) -> bool {
 }
 
 pub(super) fn watch() -> io::Result<()> {
-    let wanted = [SIGINT, SIGTERM, SIGHUP].into_iter().filter(|&it| has_default_action(it));
+    let mut wanted = vec![SIGINT, SIGTERM, SIGHUP];
+    wanted.retain(|&it| has_default_action(it));
+    if wanted.is_empty() {
+        return Ok(());
+    }
     let mut signals = Signals::new(wanted)?;
     thread::Builder::new().spawn(move || signals.forever().for_each(end_by)).map(drop)
 }

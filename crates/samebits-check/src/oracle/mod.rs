@@ -16,17 +16,14 @@ use std::str::FromStr;
 
 use samebits_fpenv::{DenormalMode, Float};
 use samebits_graph::Op;
-use samebits_types::F64;
 
 pub(crate) use constants::two_over_pi;
 pub use custom::{Comparison, Metric, Oracle};
 pub(crate) use double::scaled;
 pub use position::UlpError;
-pub(crate) use standard::Standard;
+pub(crate) use standard::{Standard, as_read};
 
 use crate::Error;
-use position::Truth;
-use standard::as_read;
 
 /// A real function that results can be measured against.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -104,24 +101,7 @@ impl Function {
         else {
             return Err(Error::Signature(format!("`{self}` takes {} arguments", self.arity())));
         };
-        Ok(Standard::Known(self).compare([x, y], result, mode)?.error())
-    }
-
-    /// Whether the nearest f64 alone shows that `result` is correctly rounded, and less than `ulps`
-    /// from the true value. That spares the series. A function of one argument is given it twice.
-    pub(crate) fn settles(
-        self,
-        arguments: [Float; 2],
-        result: u64,
-        mode: DenormalMode,
-        ulps: f64,
-    ) -> bool {
-        let (format, x) = (arguments[0].format(), arguments.map(|x| as_read(x, mode)));
-        let half_a_step = scaled(0.5, format.fraction_bits() as i32 - F64.fraction_bits() as i32);
-        Truth::near(x, self.nearest_at(x), format, || Ok(0.0)).is_ok_and(|truth| {
-            let error = truth.distance(format, result, mode.output);
-            error.is_correct() && error.ulps() < 0.5 && error.ulps() + half_a_step < ulps
-        })
+        Ok(Standard::Known(self).at([x, y], mode).compare(result)?.error())
     }
 
     /// The f64 nearest to the true value of a function of one argument.

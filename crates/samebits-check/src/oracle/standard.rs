@@ -1,9 +1,10 @@
 //! What a sweep measures against: one of our functions, or a user's.
 
 use samebits_fpenv::{DenormalMode, Float};
+use samebits_types::{F64, ScalarFloatMode};
 
 use super::position::Truth;
-use super::{Comparison, Function, Oracle};
+use super::{Comparison, Function, Oracle, scaled};
 use crate::Error;
 
 #[derive(Clone, Copy)]
@@ -35,32 +36,52 @@ impl<'a> Standard<'a> {
     }
 
     /// A function of one argument is given it twice.
-    pub fn compare(
-        self,
-        arguments: [Float; 2],
-        result: u64,
-        mode: DenormalMode,
-    ) -> Result<Comparison, Error> {
-        let format = arguments[0].format();
+    pub fn at(self, arguments: [Float; 2], mode: DenormalMode) -> Point<'a> {
         let x = arguments.map(|x| as_read(x, mode));
-        let (true_value, truth) = match self {
-            Self::Known(function) => {
-                let value = function.nearest_at(x);
-                (value, Truth::of(function, x, value, format)?)
-            }
-            Self::Custom(oracle) => {
-                let arguments = &x[..oracle.arity()];
-                let value = oracle.value(arguments);
-                (value, Truth::near(x, value, format, || residual(oracle, arguments, value))?)
+        let nearest = match self {
+            Self::Known(function) => function.nearest_at(x),
+            Self::Custom(oracle) => oracle.value(&x[..oracle.arity()]),
+        };
+        Point { standard: self, format: arguments[0].format(), mode, x, nearest }
+    }
+}
+
+/// A standard at given arguments, with the f64 nearest to its value there.
+pub(crate) struct Point<'a> {
+    standard: Standard<'a>,
+    format: ScalarFloatMode,
+    mode: DenormalMode,
+    x: [f64; 2],
+    nearest: f64,
+}
+
+impl Point<'_> {
+    /// Whether the nearest f64 alone shows that `result` is correctly rounded, and less than `ulps`
+    /// from the true value. That spares the series.
+    pub fn settles(&self, result: u64, ulps: f64) -> bool {
+        let Self { format, mode, x, nearest, .. } = *self;
+        let half_a_step = scaled(0.5, format.fraction_bits() as i32 - F64.fraction_bits() as i32);
+        Truth::near(x, nearest, format, || Ok(0.0)).is_ok_and(|truth| {
+            let error = truth.distance(format, result, mode.output);
+            error.is_correct() && error.ulps() < 0.5 && error.ulps() + half_a_step < ulps
+        })
+    }
+
+    pub fn compare(&self, result: u64) -> Result<Comparison, Error> {
+        let Self { standard, format, mode, x, nearest } = *self;
+        let truth = match standard {
+            Standard::Known(function) => Truth::of(function, x, nearest, format)?,
+            Standard::Custom(oracle) => {
+                Truth::near(x, nearest, format, || residual(oracle, &x[..oracle.arity()], nearest))?
             }
         };
         let error = truth.distance(format, result, mode.output);
-        Ok(Comparison { result: Float::from_bits(format, result), true_value, error })
+        Ok(Comparison { result: Float::from_bits(format, result), true_value: nearest, error })
     }
 }
 
 /// The number that an argument is to a machine in `mode`.
-pub(super) fn as_read(x: Float, mode: DenormalMode) -> f64 {
+pub(crate) fn as_read(x: Float, mode: DenormalMode) -> f64 {
     let value = Float::from_bits(x.format(), mode.input.flush(x.format(), x.bits())).to_f64();
     if value.is_nan() { f64::NAN } else { value }
 }

@@ -237,12 +237,12 @@ impl<'a> Job<'a> {
     /// Asks the exact oracle, unless the result is plainly correct and not the worst.
     fn judge(&self, tally: &mut Tally, call: Call, result: u64) -> Result<(), Error> {
         let arguments = call.map(|bits| Float::from_bits(self.format, bits));
-        let settles = |it: Function| it.settles(arguments, result, self.mode, self.enter(call[0]));
-        if self.screened().is_some_and(settles) {
+        let point = self.sweep.standard.at(arguments, self.mode);
+        if self.screened().is_some() && point.settles(result, self.enter(call[0])) {
             tally.correct += 1;
             return Ok(());
         }
-        let comparison = self.sweep.standard.compare(arguments, result, self.mode)?;
+        let comparison = point.compare(result)?;
         let (result, error) = (comparison.result(), comparison.error());
         let measure = self.sweep.metric.map_or(error.ulps(), |it| comparison.measured_by(it));
         tally.correct += u64::from(error.is_correct());

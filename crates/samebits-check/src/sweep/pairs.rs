@@ -9,7 +9,7 @@ use samebits_types::{F64, ScalarFloatMode};
 
 use super::inputs::Domain;
 use crate::generate::edges;
-use crate::oracle::{Function, scaled};
+use crate::oracle::{Function, as_read, scaled};
 
 /// The exponents at which a result leaves the normal range, rounds to zero, and overflows.
 fn thresholds(format: ScalarFloatMode) -> [f64; 3] {
@@ -94,7 +94,7 @@ impl Screen {
     /// `None` for a format that is too wide for it.
     pub fn new(format: ScalarFloatMode, mode: DenormalMode) -> Option<Self> {
         let value = |bits: u64| {
-            let value = Float::from_bits(format, mode.input.flush(format, bits)).to_f64();
+            let value = as_read(Float::from_bits(format, bits), mode);
             (value, value.fract() == 0.0, value.abs() % 2.0 == 1.0)
         };
         let kind = |bits: u64| match format.is_nan(bits) {
