@@ -139,8 +139,17 @@ impl Helpers {
         let standard =
             format!("SB_MATH({op}{})", if is_single && !self.is_opencl { "f" } else { "" });
         let ty = type_name(element);
-        if op == Op::Fma || self.is_opencl {
+        if op == Op::Fma || (op == Op::Sqrt && self.is_opencl) {
             return standard;
+        }
+        if let (Some(format), true) = (element.float(), self.is_opencl) {
+            // PoCL 3 rounds by way of an int, which is undefined for a NaN or a large number.
+            let whole = format!("0x1p{}f", format.fraction_bits());
+            let (word, quiet) = (if is_single { "uint" } else { "ulong" }, format.quiet_mask());
+            let body = format!(
+                "if (x != x) return as_{ty}(as_{word}(x) | {quiet:#x}u);\nreturn fabs(x) < {whole} ? {standard}(x) : x;"
+            );
+            return self.function(&ty, &format!("sb_{op}_{element}"), &format!("{ty} x"), &body);
         }
         if op != Op::Sqrt {
             // What a compiler puts in place of a missing instruction may leave a NaN signalling.
