@@ -44,20 +44,16 @@ fn polynomial<'g>(expr: Expr<'g>, operands: &[Expr<'g>]) -> Option<Expr<'g>> {
 /// The scalar arithmetic that this builds is folded in its turn.
 fn series<'g>(expr: Expr<'g>, operands: &[Expr<'g>]) -> Option<Expr<'g>> {
     let (graph, int) = (expr.graph(), operands[0].element().int()?);
-    let scalar = |bits: u64| graph.constant(int, Literal::Bits(bits));
+    let zero = || graph.constant(int, Literal::Bits(0));
     let parts = |vector: &Expr<'g>| match (vector.op(), &vector.operands()[..]) {
         (Op::Series, &[base, step]) => Some((base, Some(step))),
         (Op::Splat, &[base]) => Some((base, None)),
-        _ => vector.constant().map(|bits| (scalar(bits), None)),
+        _ => Some((graph.constant(vector.element(), Literal::Bits(vector.constant()?)), None)),
     };
     let (base, step) =
         match (expr.op(), &operands.iter().map(parts).collect::<Option<Vec<_>>>()?[..]) {
-            (Op::Add, &[(a, s), (b, t)]) => {
-                (a + b, s.unwrap_or(scalar(0)) + t.unwrap_or(scalar(0)))
-            }
-            (Op::Sub, &[(a, s), (b, t)]) => {
-                (a - b, s.unwrap_or(scalar(0)) - t.unwrap_or(scalar(0)))
-            }
+            (Op::Add, &[(a, s), (b, t)]) => (a + b, s.unwrap_or(zero()) + t.unwrap_or(zero())),
+            (Op::Sub, &[(a, s), (b, t)]) => (a - b, s.unwrap_or(zero()) - t.unwrap_or(zero())),
             (Op::Mul, &[(a, Some(s)), (k, None)] | &[(k, None), (a, Some(s))]) => (a * k, s * k),
             (Op::Shl, &[(a, Some(s)), (k, None)]) => (a << k, s << k),
             (Op::Neg, &[(a, Some(s))]) => (-a, -s),
