@@ -59,6 +59,8 @@ impl Body<'_> {
                 type_name(to.bits_type().into())
             ),
             Op::Not if from == BOOL => format!("!{a}"),
+            // `&` widens them to integers, and for AVX-512, PoCL's LLVM 15 can crash on that.
+            Op::And if from == BOOL && self.helpers.is_opencl => applied("&&", operands),
             _ => match symbol(op) {
                 Some(symbol) if from.int().is_some() && !op.is_comparison() => {
                     integer(op, symbol, to, operands)
