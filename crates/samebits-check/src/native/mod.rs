@@ -132,3 +132,28 @@ impl Native {
         Session::start(Arc::clone(&self.0), vscale)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Otherwise `fuzz` blames each kernel of a bundle for the one that the driver crashes on.
+    #[test]
+    #[ignore = "needs PoCL"]
+    fn a_driver_that_crashes_when_it_starts_a_bundle_fails_the_whole_program() {
+        let module = samebits_text::parse("fn f(x: f32) -> f32 { return x }").unwrap();
+        let (target, toolchain) = ("opencl".parse().unwrap(), Toolchain::default());
+        let emitter = Emitter::new(Language::OpenCl, &target);
+        let native = Native::bundle(&emitter, module.kernels(), &toolchain).unwrap();
+        native.start().unwrap();
+
+        let crash = "-DclEnqueueNDRangeKernel=abort_instead";
+        let stub = "#include <stdlib.h>\nint abort_instead() { abort(); }\n";
+        let folder = native.0.folder.path();
+        fs::write(folder.join("stub.c"), stub).unwrap();
+        let arguments = ["driver.c", "stub.c", crash, "-o", "driver", "-lOpenCL"];
+        toolchain.link(&target, &arguments, folder).unwrap();
+        let error = native.start().unwrap_err();
+        assert!(error.to_string().contains("crashed"), "{error}");
+    }
+}

@@ -13,6 +13,8 @@ static void check(cl_int status, const char *what) {
     exit(1);
 }
 
+static void prepare(void);
+
 static uint64_t sb_start(void) {
     cl_platform_id platform;
     cl_device_id device;
@@ -40,6 +42,7 @@ static uint64_t sb_start(void) {
         fputs(log, stderr);
     }
     check(status, "build the program");
+    prepare();
     alarm(0);
     return 1;
 }

@@ -1,14 +1,20 @@
 /* Calls each OpenCL kernel through `sb_bundle`. Its one buffer has the place of each argument, and
    then the objects. */
+static cl_kernel kernel;
+
 static uint64_t aligned(uint64_t size) { return (size + 127) / 128 * 128; }
+
+/* A driver may put off compiling until the first start, and a crash there is the fault of the whole
+   program, not of the function that is called first. So this calls none. */
+static void prepare(void) {
+    cl_int status;
+    kernel = clCreateKernel(program, "sb_bundle", &status);
+    check(status, "find the kernel");
+    sb_call(&(struct request){.function = UINT64_MAX});
+}
 
 static uint64_t sb_call(const struct request *request) {
     cl_int status;
-    static cl_kernel kernel;
-    if (!kernel) {
-        kernel = clCreateKernel(program, "sb_bundle", &status);
-        check(status, "find the kernel");
-    }
     uint64_t *starts = allocate(request->object_count * sizeof(uint64_t));
     uint64_t size = aligned(request->argument_count * sizeof(uint64_t) + 1);
     for (uint64_t i = 0; i < request->object_count; i++) {

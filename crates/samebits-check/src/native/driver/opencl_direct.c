@@ -1,6 +1,8 @@
 /* Starts each OpenCL kernel as a user's host code would. */
 static const char *const sb_names[] = {SB_NAMES};
 
+static void prepare(void) {}
+
 static uint64_t sb_call(const struct request *request) {
     cl_int status;
     cl_kernel kernel = clCreateKernel(program, sb_names[request->function], &status);
