@@ -1,6 +1,6 @@
 //! Timing several loops in turns, and finding the error of each.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use samebits::fpenv::{DenormalMode, Float};
@@ -14,6 +14,9 @@ const JUDGED: usize = 1 << 16;
 /// Each loop has this many turns, of a few passes each, and its quickest counts.
 const TURNS: usize = 400;
 const PASSES: usize = 4;
+/// Intel cores power their wide units down after about 0.7 ms of scalar code, and change their clock
+/// with the width. Without this, a loop would pay for the one before it.
+const WARM_UP: Duration = Duration::from_millis(1);
 
 #[derive(Clone, Copy)]
 pub struct Figures {
@@ -73,6 +76,10 @@ pub fn measure<const N: usize>(case: &Case, mut loops: [Loop<'_>; N]) -> Result<
     let [x, y, out] = arrays.parts();
     for _ in 0..TURNS {
         for (figures, run) in figures.iter_mut().zip(&mut loops) {
+            let warm = Instant::now() + WARM_UP;
+            while Instant::now() < warm {
+                run([x, y], out)?;
+            }
             let started = Instant::now();
             (0..PASSES).try_for_each(|_| run([x, y], out))?;
             let each = started.elapsed().as_secs_f64() * 1e9 / (PASSES * TIMED) as f64;
