@@ -37,6 +37,9 @@ const ROUNDING: OpSet = OpSet::of(&[Op::Floor, Op::Ceil, Op::Trunc, Op::Rint]);
 const IEEE: DenormalMode = DenormalMode::IEEE;
 const FLUSHING: DenormalMode = DenormalMode::PRESERVE_SIGN;
 
+#[cfg(test)]
+const _: () = assert!(Op::ALL.len() == 66, "say which of the named targets lack the new op");
+
 fn all_but_math() -> OpSet {
     OpSet::all().ops().filter(|&op| !op.is_math() && op != Op::PowInt).map(OpSet::from).collect()
 }

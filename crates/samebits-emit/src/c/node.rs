@@ -6,6 +6,9 @@ use samebits_types::{BOOL, Poly, Type};
 use super::body::Body;
 use super::syntax::type_name;
 
+#[cfg(test)]
+const _: () = assert!(Op::ALL.len() == 66, "spell the new op in C, if any target keeps it");
+
 impl Body<'_> {
     /// Whether a value of `ty` is one C value, rather than an array.
     pub fn is_whole(&self, ty: Type) -> bool {

@@ -9,6 +9,9 @@ use crate::hide::{Barrier, may_raise};
 use crate::lines::joined;
 use crate::permute::is_permute;
 
+#[cfg(test)]
+const _: () = assert!(Op::ALL.len() == 66, "spell the new op in LLVM IR, if any target keeps it");
+
 pub(super) fn literal(element: ScalarMode, bits: u64) -> String {
     match element {
         ScalarMode::Bool => (bits != 0).to_string(),

@@ -12,6 +12,9 @@ use super::routine::{NanBits, Routine, Width, Word, routine, with_word};
 use super::tape::{Recorder, Reg, Tape};
 use crate::{Error, Machine, math};
 
+#[cfg(test)]
+const _: () = assert!(Op::ALL.len() == 66, "give the new op an instruction in `node` or `lane`");
+
 /// One register for each lane of a value.
 pub(super) type Lanes = SmallVec<[Reg; 1]>;
 
