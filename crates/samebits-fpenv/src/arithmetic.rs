@@ -91,6 +91,11 @@ fn signs_differ(format: ScalarFloatMode, a: u64, b: u64) -> bool {
 }
 
 impl FpEnv {
+    /// An infinity, or NaN in a format that has none.
+    fn infinity(&self, format: ScalarFloatMode, negative: bool) -> u64 {
+        self.rules().nan().overflowed(format, Overflow::Plain, negative)
+    }
+
     /// `a + b`.
     pub fn add(&mut self, format: ScalarFloatMode, a: u64, b: u64) -> u64 {
         specialised!(format, self.add_or_sub(format, a, b, false))
@@ -144,7 +149,7 @@ impl FpEnv {
         if format.is_nan(a) || format.is_nan(b) || is_zero_times_infinity(format, a, b) {
             self.nan(format, &[a, b])
         } else if format.is_infinite(a) || format.is_infinite(b) {
-            Overflow::Plain.result(format, signs_differ(format, a, b))
+            self.infinity(format, signs_differ(format, a, b))
         } else {
             self.round(format, product(Exact::of(format, a), Exact::of(format, b)), Overflow::Plain)
         }
@@ -159,7 +164,7 @@ impl FpEnv {
             self.nan(format, &[a, b])
         } else if format.is_infinite(a) || format.is_zero(b) {
             self.raise_if(!format.is_infinite(a), Exceptions::DIVIDE_BY_ZERO);
-            Overflow::Plain.result(format, signs_differ(format, a, b))
+            self.infinity(format, signs_differ(format, a, b))
         } else if format.is_zero(a) || format.is_infinite(b) {
             format.with_sign(0, signs_differ(format, a, b))
         } else {
@@ -178,7 +183,7 @@ impl FpEnv {
         {
             self.fma_nan(format, a, b, c)
         } else if format.is_infinite(a) || format.is_infinite(b) {
-            self.add(format, Overflow::Plain.result(format, signs_differ(format, a, b)), c)
+            self.add(format, self.infinity(format, signs_differ(format, a, b)), c)
         } else if format.is_infinite(c) {
             c
         } else {
@@ -194,7 +199,7 @@ impl FpEnv {
     fn fma_nan(&mut self, format: ScalarFloatMode, a: u64, b: u64, c: u64) -> u64 {
         let bad_product = is_zero_times_infinity(format, a, b);
         match self.rules().nan() {
-            NanRule::FirstOperand | NanRule::X86 => self.nan(format, &[a, b, c]),
+            NanRule::Fixed | NanRule::FirstOperand | NanRule::X86 => self.nan(format, &[a, b, c]),
             NanRule::Arm if bad_product && !format.is_signalling(c) => self.invalid(format),
             NanRule::Arm => self.nan(format, &[c, a, b]),
             NanRule::S390x | NanRule::DefaultNan => {

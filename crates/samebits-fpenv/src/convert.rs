@@ -59,7 +59,7 @@ fn integral(value: Exact, direction: ToIntegral) -> (u128, bool) {
 
 impl FpEnv {
     /// `a` in another format, rounded once. It reads through the mode of `from` and writes through
-    /// that of `to`. A NaN keeps its sign and the top of its payload.
+    /// that of `to`. Where the rules keep payloads, a NaN keeps its sign and the top of its own.
     pub fn convert(
         &mut self,
         from: ScalarFloatMode,
@@ -74,7 +74,7 @@ impl FpEnv {
             let magnitude = to.quiet_nan() | payload >> (64 - to.fraction_bits());
             to.with_sign(magnitude, from.is_negative(nan))
         } else if from.is_infinite(a) {
-            let result = overflow.result(to, from.is_negative(a));
+            let result = self.rules().nan().overflowed(to, overflow, from.is_negative(a));
             self.raise_if(!to.is_infinite(result), Exceptions::INVALID);
             result
         } else {

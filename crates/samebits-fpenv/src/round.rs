@@ -87,7 +87,7 @@ impl FpEnv {
 
         if magnitude > format.max_finite() {
             self.raise_if(true, Exceptions::OVERFLOW | Exceptions::INEXACT);
-            return overflow.result(format, value.negative);
+            return self.rules().nan().overflowed(format, overflow, value.negative);
         }
         if lost > 0 {
             let carries = shift_right_to_nearest(significand, spare).0 >> format.significand_bits();

@@ -2,7 +2,7 @@
 
 use samebits_types::ScalarFloatMode;
 
-use crate::Exceptions;
+use crate::{Exceptions, Overflow};
 
 /// When a result counts as tiny. The three differ only where it rounds to the least normal number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -24,6 +24,9 @@ impl Tininess {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum NanRule {
+    /// Always the positive NaN with no payload, which is what a kernel means. Unlike under
+    /// `DefaultNan`, `fma(0, inf, quiet NaN)` raises nothing.
+    Fixed,
     /// The first NaN operand, quieted; with none, the positive NaN with no payload.
     FirstOperand,
     /// The first NaN operand, quieted; with none, the negative NaN with no payload.
@@ -41,7 +44,7 @@ pub enum NanRule {
 impl NanRule {
     /// Every rule.
     pub const ALL: &[Self] =
-        &[Self::FirstOperand, Self::X86, Self::Arm, Self::S390x, Self::DefaultNan];
+        &[Self::Fixed, Self::FirstOperand, Self::X86, Self::Arm, Self::S390x, Self::DefaultNan];
 
     /// The NaN that an invalid operation makes from operands that are not NaNs.
     pub const fn default_nan(self, format: ScalarFloatMode) -> u64 {
@@ -50,7 +53,18 @@ impl NanRule {
 
     /// Whether a NaN operand's sign and payload reach the result.
     pub const fn keeps_payloads(self) -> bool {
-        !matches!(self, Self::DefaultNan)
+        !matches!(self, Self::Fixed | Self::DefaultNan)
+    }
+
+    /// What an overflow with this sign gives. In a format with no infinity that may be a NaN.
+    pub const fn overflowed(
+        self,
+        format: ScalarFloatMode,
+        overflow: Overflow,
+        negative: bool,
+    ) -> u64 {
+        let result = overflow.result(format, negative);
+        if format.is_nan(result) && !self.keeps_payloads() { format.quiet_nan() } else { result }
     }
 
     /// Whether a signalling NaN wins over an earlier quiet one.
@@ -69,7 +83,10 @@ pub struct FloatRules {
 }
 
 impl FloatRules {
-    /// No machine in particular: flushing as software does it, and underflow after rounding.
+    /// What a kernel means on every machine: one NaN, and flushing what is subnormal once rounded.
+    pub const PORTABLE: Self = Self::GENERIC.with_nan(NanRule::Fixed);
+    /// No machine in particular: a NaN keeps its payload as IEEE 754 recommends, flushing is as
+    /// software does it, and underflow is detected after rounding.
     pub const GENERIC: Self = Self {
         flush: Tininess::Subnormal,
         underflow: Tininess::AfterRounding,

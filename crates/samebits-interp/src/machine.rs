@@ -31,7 +31,7 @@ impl Default for Machine {
         Self {
             byte_order: None,
             host_order: None,
-            rules: FloatRules::GENERIC,
+            rules: FloatRules::PORTABLE,
             denormal: DenormalMode::IEEE,
             vscale: 1,
             step_limit: Self::DEFAULT_STEP_LIMIT,
@@ -63,7 +63,7 @@ impl Machine {
         Self { host_order: order, ..self }
     }
 
-    /// Sets how tininess is detected and NaNs are chosen. The default is [`FloatRules::GENERIC`].
+    /// Models some hardware's tininess and NaNs. The default is [`FloatRules::PORTABLE`].
     #[must_use]
     pub fn with_rules(self, rules: FloatRules) -> Self {
         Self { rules, ..self }
@@ -108,6 +108,11 @@ impl Machine {
     /// The vector length in units of 128 bits.
     pub fn vscale(&self) -> u32 {
         self.vscale
+    }
+
+    /// How it detects tininess and chooses NaNs.
+    pub fn rules(&self) -> FloatRules {
+        self.rules
     }
 
     /// The float environment in which `kernel` runs here.

@@ -124,16 +124,32 @@ impl Outcome {
         &self.trace
     }
 
-    /// Whether `other` is a right answer, given that `self` is the reference engine's: the same
-    /// results and bytes, and for a strict kernel the same exceptions, apart from whatever depends
-    /// on a machine's choice of NaN.
+    /// Whether any of it would differ on hardware that makes NaNs of its own.
+    pub fn shows_computed_nan(&self) -> bool {
+        self.is_loose
+            || self.results.iter().flat_map(|value| &value.lanes).any(|lane| lane.loose != 0)
+            || self.buffers.iter().flat_map(|buffer| &buffer.loose).any(|&bits| bits != 0)
+    }
+
+    /// Whether `other` is the one right answer, given that `self` is the reference engine's: every bit
+    /// of the results and buffers, and for a strict kernel the same exceptions.
+    pub fn matches(&self, other: &Self) -> bool {
+        (&self.results, &self.buffers) == (&other.results, &other.buffers)
+            && self.has_flags_of(other)
+    }
+
+    fn has_flags_of(&self, other: &Self) -> bool {
+        !self.is_strict || self.raised == other.raised
+    }
+
+    /// Like [`matches`](Self::matches), for code whose arithmetic may give any quiet NaN. It ignores
+    /// the bits that depend on which.
     pub fn admits(&self, other: &Self) -> bool {
         fn each<T>(own: &[T], other: &[T], admits: fn(&T, &T) -> bool) -> bool {
             own.len() == other.len() && own.iter().zip(other).all(|(own, other)| admits(own, other))
         }
-        let flags_agree = !self.is_strict || self.raised == other.raised;
         self.is_loose
-            || (flags_agree
+            || (self.has_flags_of(other)
                 && each(&self.results, &other.results, Value::admits)
                 && each(&self.buffers, &other.buffers, Buffer::admits))
     }

@@ -5,18 +5,20 @@
 
 use std::collections::HashSet;
 
-use samebits_fpenv::{Denormal, DenormalMode, DenormalModes, Overflow};
+use samebits_fpenv::{Denormal, DenormalMode, DenormalModes, Overflow, Tininess};
 use samebits_graph::{Attr, Attributes, Expr, Graph, Kernel, Node, NodeId, Op, OpSet};
 use samebits_types::{BF16, F32, F64, ScalarFloatMode, ScalarMode, Type};
 
 use crate::fields::Fields;
 use crate::flush::{Side, flush};
-use crate::{Error, lacking_type, soft};
+use crate::{Error, lacking_type, soft, tininess};
 
 struct Legalizer<'a> {
     ops: &'a dyn Fn(ScalarMode) -> OpSet,
     wanted: Attributes,
     hardware: DenormalModes,
+    /// Whether the hardware flushes some results that round up to a normal number.
+    flushes_early: bool,
     /// The values that a static mode has flushed, which are never subnormal.
     flushed: HashSet<NodeId>,
 }
@@ -25,9 +27,11 @@ pub(crate) fn legalize(
     kernel: &Kernel,
     ops: &dyn Fn(ScalarMode) -> OpSet,
     hardware: DenormalModes,
+    tininess: Tininess,
 ) -> Result<Kernel, Error> {
-    let mut legalizer =
-        Legalizer { ops, wanted: kernel.attributes(), hardware, flushed: HashSet::new() };
+    let wanted = kernel.attributes();
+    let flushes_early = tininess != Tininess::Subnormal && !wanted.is_strict();
+    let mut legalizer = Legalizer { ops, wanted, hardware, flushes_early, flushed: HashSet::new() };
     kernel.map_nodes(kernel.attributes().with_denormals(hardware), |graph, node, operands| {
         legalizer.node(graph, node, operands)
     })
@@ -52,10 +56,13 @@ impl Legalizer<'_> {
         let has_mode = ignores_mode
             || formats.iter().flatten().all(|&format| modes.of(format) == self.hardware.of(format));
         if !node.is_float_arithmetic() || (has_mode && lacking_type(node, self.ops).is_none()) {
-            return Ok(graph.try_copy(node, operands)?);
+            return self.native(graph.try_copy(node, operands)?);
         }
         if has_mode && op == Op::Canonicalize && self.has(Op::Mul, node.ty().element()) {
             return Ok(operands[0] * 1.0);
+        }
+        if has_mode && op == Op::Ne && self.has(Op::Eq, node.operand_element()) {
+            return Ok(!operands[0].equals(operands[1]));
         }
         if self.wanted.is_strict() {
             let mode = formats[0].or(formats[1]).map(|format| modes.of(format)).unwrap_or_default();
@@ -64,11 +71,20 @@ impl Legalizer<'_> {
         if ignores_mode {
             return self.ieee(op, node.ty(), operands);
         }
-        let read: Vec<Expr<'g>> = operands
-            .iter()
-            .map(|&operand| self.flush(operand, Side::Input))
-            .collect::<Result<_, _>>()?;
+        let read = self.read(operands)?;
         self.flush(self.ieee(op, node.ty(), &read)?, Side::Output)
+    }
+
+    /// A node that the machine has, in the mode that is wanted.
+    fn native<'g>(&mut self, x: Expr<'g>) -> Result<Expr<'g>, Error> {
+        let is_at_risk = |_: &Fields<'_>| self.flushes_early && tininess::may_round_up_to_normal(x);
+        let Some(result) = Fields::of(x).filter(is_at_risk) else { return Ok(x) };
+        let read = self.read(&x.operands())?.into_iter().filter_map(Fields::of);
+        Ok(tininess::corrected(result, &read.collect::<Vec<_>>()))
+    }
+
+    fn read<'g>(&mut self, operands: &[Expr<'g>]) -> Result<Vec<Expr<'g>>, Error> {
+        operands.iter().map(|&operand| self.flush(operand, Side::Input)).collect()
     }
 
     fn flush<'g>(&mut self, value: Expr<'g>, side: Side) -> Result<Expr<'g>, Error> {
@@ -106,7 +122,7 @@ impl Legalizer<'_> {
         }
         let software = match op {
             Op::Cast | Op::CastSat => self.cast(op, to, a)?,
-            Op::Canonicalize => return Ok(floats[0].quieted()),
+            Op::Canonicalize => return Ok(floats[0].with_one_nan()),
             Op::Min | Op::Max | Op::Minimum | Op::Maximum => {
                 return Ok(soft::pick(op, floats[0], floats[1]));
             }
@@ -162,12 +178,12 @@ impl Legalizer<'_> {
             (Some(x), _) if is_narrow(x.format) && self.has(Op::Add, F32) => {
                 let wide = Fields { value: x.widened(), format: F32 };
                 match to.float() {
-                    Some(F32) if op == Op::Cast => wide.quieted(),
+                    Some(F32) if op == Op::Cast => wide.with_one_nan(),
                     Some(to) if is_narrow(to) => soft::convert(wide, to, overflow),
                     _ => self.ieee(op, ty, &[wide.value])?,
                 }
             }
-            (Some(x), Some(to)) if x.format == to && op == Op::Cast => x.quieted(),
+            (Some(x), Some(to)) if x.format == to && op == Op::Cast => x.with_one_nan(),
             (Some(x), Some(to)) => soft::convert(x, to, overflow),
             (Some(_), None) => a.cast(to),
             (None, Some(to)) if !is_narrow(to) && self.has(Op::Cast, to) => a.cast(to),

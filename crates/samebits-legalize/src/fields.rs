@@ -38,6 +38,14 @@ impl<'g> Fields<'g> {
         self.magnitude().equals(0)
     }
 
+    /// Whether it is a subnormal, or a zero that has a sign to keep.
+    pub fn is_tiny(self) -> Expr<'g> {
+        match self.format.has_negative_zero() {
+            true => (self.bits() & self.format.exponent_mask()).equals(0),
+            false => self.is_subnormal(),
+        }
+    }
+
     pub fn is_subnormal(self) -> Expr<'g> {
         (self.bits() & self.format.exponent_mask()).equals(0) & !self.is_zero()
     }
@@ -60,13 +68,9 @@ impl<'g> Fields<'g> {
         self.value.literal(Literal::Bits(bits))
     }
 
-    /// Itself, with a signalling NaN quieted.
-    pub fn quieted(self) -> Expr<'g> {
-        if !self.format.has_infinity() {
-            return self.value;
-        }
-        self.is_nan()
-            .select((self.bits() | self.format.quiet_mask()).bitcast(self.format), self.value)
+    /// Itself, or the one NaN if it is any.
+    pub fn with_one_nan(self) -> Expr<'g> {
+        self.is_nan().select(self.constant(self.format.quiet_nan()), self.value)
     }
 
     /// A signed integer in the order of the numbers. Both zeros are 0.

@@ -6,6 +6,7 @@ use samebits_types::ScalarFloatMode;
 
 use crate::Error;
 use crate::fields::Fields;
+use crate::grain::Grain;
 
 /// Which side of an operation a value is on.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -21,12 +22,16 @@ pub(crate) fn flush(
     side: Side,
     witness: ScalarFloatMode,
 ) -> Result<Expr<'_>, Error> {
-    if mode == Denormal::Ieee || samebits_opt::facts(x.value).is_never(FloatClass::SUBNORMAL) {
+    let is_never_subnormal = || {
+        samebits_opt::facts(x.value).is_never(FloatClass::SUBNORMAL)
+            || Grain::of(x.value) >= Grain(x.format.min_exponent())
+    };
+    if mode == Denormal::Ieee || is_never_subnormal() {
         return Ok(x.value);
     }
     let (zero, signed_zero) = (x.constant(0), x.constant(0).copysign(x.value));
     Ok(match mode {
-        Denormal::PreserveSign => x.is_subnormal().select(signed_zero, x.value),
+        Denormal::PreserveSign => x.is_tiny().select(signed_zero, x.value),
         Denormal::Dynamic => {
             let probe = probe(x, side, witness)?;
             (x.is_subnormal() & probe.is_zero())

@@ -1,7 +1,7 @@
 //! Ops, types and denormal modes that a machine lacks, as ones that it has.
 //!
-//! Every replacement is exact: it gives the same bits, apart from the choice of quiet NaN. Flushing
-//! in software replaces the results that are subnormal once rounded.
+//! Every replacement is exact. Software gives the one NaN that a kernel means, and flushes the results
+//! that are subnormal once rounded. [`fix_nans`] and [`legalize_with`] make hardware do the same.
 //!
 //! ```
 //! use samebits_fpenv::DenormalMode;
@@ -23,19 +23,22 @@ mod bitwise;
 mod error;
 mod fields;
 mod flush;
+mod grain;
 mod legal;
 mod nan;
 mod scalarize;
 mod soft;
+mod tininess;
 
-use samebits_fpenv::{DenormalMode, DenormalModes};
+use samebits_fpenv::{DenormalMode, DenormalModes, Tininess};
 use samebits_graph::{Kernel, OpSet, Rewriter};
 use samebits_types::ScalarMode;
 
 pub use error::Error;
 pub use legal::lacking_type;
-pub use nan::fix_nans;
+pub use nan::{fix_nans, fix_nans_of};
 pub use scalarize::scalarize;
+pub use tininess::depends_on_tininess;
 
 /// `kernel` for a machine that has `ops` on each type and runs in the modes `hardware`.
 ///
@@ -46,7 +49,18 @@ pub fn legalize(
     ops: impl Fn(ScalarMode) -> OpSet,
     hardware: impl Into<DenormalModes>,
 ) -> Result<Kernel, Error> {
-    let kernel = arithmetic::legalize(kernel, &ops, hardware.into())?;
+    legalize_with(kernel, ops, hardware, Tininess::Subnormal)
+}
+
+/// Like [`legalize`], for a machine that flushes the results that are tiny by `tininess`. Where that is
+/// not what a kernel means, the result is corrected, unless the kernel is strict.
+pub fn legalize_with(
+    kernel: &Kernel,
+    ops: impl Fn(ScalarMode) -> OpSet,
+    hardware: impl Into<DenormalModes>,
+    tininess: Tininess,
+) -> Result<Kernel, Error> {
+    let kernel = arithmetic::legalize(kernel, &ops, hardware.into(), tininess)?;
     Ok(Rewriter::default().run(&kernel, |expr| {
         lacking_type(&expr.node(), &ops).and_then(|_| bitwise::expand(expr))
     })?)

@@ -7,7 +7,7 @@ use samebits_graph::{Expr, OpSet};
 use crate::Error;
 use crate::coefficients::{EXP, EXP2, LN_2};
 use crate::pair::Pair;
-use crate::primitives::{Nearest, Primitives, power_of_two};
+use crate::primitives::{Nearest, Primitives, one_nan, power_of_two};
 
 /// How far a result near the ends of the range is kept from them until its last operation.
 const HEADROOM: i32 = 64;
@@ -102,6 +102,7 @@ impl<'g> Power<'g> {
         let inside = is_below(format.max_exponent() + 2)
             .select(underflows.select(0.0, inside), x + f64::INFINITY);
         // A real multiplication rounds a subnormal result, and flushes it if the mode says so.
-        signed(inside) * is_small.select(x.literal(power_of_two(-HEADROOM)), power_of_two(HEADROOM))
+        let scale = is_small.select(x.literal(power_of_two(-HEADROOM)), power_of_two(HEADROOM));
+        one_nan(signed(inside) * scale)
     }
 }

@@ -83,5 +83,5 @@ fn logarithm<'g>(
 /// The comparisons read through the input mode, so a flushed subnormal counts as a zero.
 pub(crate) fn special_values<'g>(x: Expr<'g>, finite: Expr<'g>) -> Expr<'g> {
     let not_positive = x.equals(0.0).select(x.literal(f64::NEG_INFINITY), f64::NAN);
-    x.le(0.0).select(not_positive, x.lt(f64::INFINITY).select(finite, x + x))
+    x.gt(0.0).select(x.lt(f64::INFINITY).select(finite, x), not_positive)
 }

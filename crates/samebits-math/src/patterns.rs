@@ -17,6 +17,8 @@ use crate::{correct, exp, integer_power, log, narrow, pow, sin, sqrt, tanh};
 /// [`xsin`](crate::xsin). `sqrt` stays correctly rounded, and is left as it is in a strict kernel. The
 /// narrower floats are computed in f32 and rounded once.
 ///
+/// On f32 and f64, whatever NaNs a machine makes, each function but `xpow` gives the positive quiet one.
+///
 /// Equal arguments give the same matcher.
 pub fn patterns(force: bool, ops: OpSet) -> Arc<Matcher> {
     patterns_with(force, ops, MathOptions::default())

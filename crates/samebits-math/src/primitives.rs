@@ -162,6 +162,11 @@ impl Primitives {
     }
 }
 
+/// `x`, or if that is a NaN, the one that a kernel means rather than the one that the machine made.
+pub(crate) fn one_nan(x: Expr<'_>) -> Expr<'_> {
+    x.equals(x).select(x, f64::NAN)
+}
+
 /// `word - less`. Few vector units convert 64-bit integers, so the word is made a fraction.
 fn wide_float_of(word: Expr<'_>, less: f64) -> Expr<'_> {
     let unit = power_of_two(F64.fraction_bits() as i32);

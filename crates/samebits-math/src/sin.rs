@@ -47,8 +47,9 @@ pub fn xsin(d: Expr<'_>, ops: OpSet, options: SinOptions) -> Result<Expr<'_>, Er
 }
 
 pub(crate) fn sin(p: Primitives, x: Expr<'_>, options: SinOptions) -> Expr<'_> {
-    let Reduced { r, q } = reduce(p, x, options);
-    let result = p.flipped(in_quadrant(p, r, q), x.to_bits() ^ half_turns(p, q));
+    let result = of_angle(p, x, options, |Reduced { r, q }| {
+        p.flipped(in_quadrant(p, r, q), x.to_bits() ^ half_turns(p, q))
+    });
     if x.graph().attributes().denormals().of(p.format) == DenormalMode::IEEE {
         return result;
     }
@@ -57,12 +58,18 @@ pub(crate) fn sin(p: Primitives, x: Expr<'_>, options: SinOptions) -> Expr<'_> {
 }
 
 pub(crate) fn cos(p: Primitives, x: Expr<'_>) -> Expr<'_> {
-    let Reduced { r, q } = reduce(p, x, SinOptions::default());
-    p.flipped(in_quadrant(p, r, q + 1), half_turns(p, q + 1))
+    of_angle(p, x, SinOptions::default(), |Reduced { r, q }| {
+        p.flipped(in_quadrant(p, r, q + 1), half_turns(p, q + 1))
+    })
 }
 
-/// The magnitude of `x` reduced. The remainder is NaN if that is not finite.
-fn reduce(p: Primitives, x: Expr<'_>, options: SinOptions) -> Reduced<'_> {
+/// What `approximate` makes of the magnitude of `x` once it is reduced, or NaN if that is not finite.
+fn of_angle<'g>(
+    p: Primitives,
+    x: Expr<'g>,
+    options: SinOptions,
+    approximate: impl FnOnce(Reduced<'g>) -> Expr<'g>,
+) -> Expr<'g> {
     let (format, angle) = (p.format, x.abs());
     let limit = Float::from_f64(format, options.switch_over.max(1.0)).to_f64();
     let is_bounded =
@@ -70,13 +77,14 @@ fn reduce(p: Primitives, x: Expr<'_>, options: SinOptions) -> Reduced<'_> {
 
     let small = cody_waite(p, angle, limit);
     if options.fast || is_bounded {
-        return small;
+        return x.equals(x).select(approximate(small), f64::NAN);
     }
     let (is_large, large) = (!angle.lt(limit), payne_hanek(p, angle));
-    let high = angle.lt(f64::INFINITY).select(large.r.high, x * 0.0);
     let choose = |large, small| is_large.select_rare(large, small);
-    let r = Pair { high: choose(high, small.r.high), low: choose(large.r.low, small.r.low) };
-    Reduced { r, q: choose(large.q, small.q) }
+    let r =
+        Pair { high: choose(large.r.high, small.r.high), low: choose(large.r.low, small.r.low) };
+    let result = approximate(Reduced { r, q: choose(large.q, small.q) });
+    choose(angle.lt(f64::INFINITY).select(result, f64::NAN), result)
 }
 
 /// A word whose top bit says whether the sine is negative in the quadrant `q`.

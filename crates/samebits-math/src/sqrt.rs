@@ -16,7 +16,7 @@ pub(crate) fn sqrt(p: Primitives, x: Expr<'_>) -> Expr<'_> {
     let root = (settled(p, m, nearly(p, m)) + scale).bitcast(format);
 
     let not_positive = x.equals(0.0).select(p.lifted(x), f64::NAN);
-    let special = x.le(0.0).select(not_positive, x.lt(f64::INFINITY).select(root, x + x));
+    let special = x.gt(0.0).select(x.lt(f64::INFINITY).select(root, x), not_positive);
     is_unusual.select_rare(special, root)
 }
 

@@ -3,6 +3,7 @@
 
 use std::f64::consts::{LN_2 as DOUBLING, LOG2_E};
 
+use samebits_fpenv::DenormalMode;
 use samebits_graph::Expr;
 use samebits_types::F32;
 
@@ -19,8 +20,11 @@ pub(crate) fn tanh(p: Primitives, x: Expr<'_>) -> Expr<'_> {
     let saturated = f64::from(precision + 4) * DOUBLING / 2.0;
     let (s, t) = reduce(p, size.lt(saturated).select(size, saturated));
     // A small argument is its own result, and its residual would underflow.
-    let is_ordinary = size.ge(power_of_two(-precision / 2 - 1));
-    is_ordinary.select(p.flipped(quotient(p, s, t), x.to_bits()), x * 1.0)
+    let small = size.lt(power_of_two(-precision / 2 - 1));
+    let is_ieee = x.graph().attributes().denormals().of(p.format) == DenormalMode::IEEE;
+    let number =
+        small.select(if is_ieee { x } else { x * 1.0 }, p.flipped(quotient(p, s, t), x.to_bits()));
+    x.equals(x).select(number, f64::NAN)
 }
 
 /// `(2^-k, t)`.

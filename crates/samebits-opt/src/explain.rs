@@ -14,8 +14,6 @@ pub enum Obstacle {
     Needs(Needs, DenormalMode),
     /// The modes that this one can turn out to be give different results.
     ModesDisagree(DenormalMode),
-    /// Machines differ on whether a result that rounds to the least normal number is flushed.
-    MachinesDisagree(DenormalMode),
     /// The operation raises an exception, and the kernel is `strict`.
     Raises,
 }
@@ -27,10 +25,6 @@ impl fmt::Display for Obstacle {
             Self::ModesDisagree(mode) => {
                 write!(f, "the result depends on what {mode} is at run time")
             }
-            Self::MachinesDisagree(mode) => write!(
-                f,
-                "under {mode}, machines differ on flushing a result that rounds to the least normal number"
-            ),
             Self::Raises => f.write_str("it raises an exception, and the kernel is strict"),
         }
     }

@@ -1,8 +1,7 @@
 //! Facts about values, constant folding, and rules that never change a result.
 //!
-//! An optimised kernel gives the same bits as the original in every denormal mode that it allows,
-//! on every machine, apart from the machine's own choice of quiet NaN. A `strict` one raises the
-//! same exceptions too.
+//! An optimised kernel gives the same bits as the original, NaNs included, in every denormal mode that
+//! it allows. A `strict` one raises the same exceptions too.
 //!
 //! ```
 //! use samebits_fpenv::DenormalMode;

@@ -1,5 +1,6 @@
 //! Folding and rules, to a fixed point.
 
+use samebits_fpenv::FloatRules;
 use samebits_graph::{Error, Expr, Kernel, Matcher, Node, Rewriter};
 
 use crate::fold::{Fold, fold, is_silent};
@@ -16,6 +17,7 @@ pub fn optimize(kernel: &Kernel) -> Result<Kernel, Error> {
 pub struct Optimizer<'a> {
     rules: &'a Matcher,
     is_legal: Option<&'a dyn Fn(&Node) -> bool>,
+    float_rules: FloatRules,
 }
 
 impl Default for Optimizer<'_> {
@@ -27,7 +29,13 @@ impl Default for Optimizer<'_> {
 impl<'a> Optimizer<'a> {
     /// The constant folder with other rules.
     pub fn new(rules: &'a Matcher) -> Self {
-        Self { rules, is_legal: None }
+        Self { rules, is_legal: None, float_rules: FloatRules::PORTABLE }
+    }
+
+    /// Folds constants to the NaNs and the flushing of some hardware, rather than to what a kernel
+    /// means.
+    pub fn with_float_rules(self, float_rules: FloatRules) -> Self {
+        Self { float_rules, ..self }
     }
 
     /// Declines a rewrite unless `is_legal` accepts its result and that result's operands, which is
@@ -78,7 +86,7 @@ impl<'a> Optimizer<'a> {
         expr: Expr<'g>,
         mut note: impl FnMut(&str, Option<Obstacle>),
     ) -> Option<Expr<'g>> {
-        match fold(expr) {
+        match fold(expr, self.float_rules) {
             Some(Fold::Done(name, folded)) => {
                 note(name, None);
                 return Some(folded);

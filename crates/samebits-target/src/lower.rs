@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 
+use samebits_fpenv::{DenormalModes, FloatRules, NanRule, Tininess};
 use samebits_graph::{Kernel, Node, Op, OpSet, Rewriter};
-use samebits_legalize::{fix_nans, legalize, scalarize};
+use samebits_legalize::{depends_on_tininess, fix_nans_of, legalize_with, scalarize};
 use samebits_math::{MathOptions, patterns_with};
-use samebits_opt::{Optimizer, optimize};
+use samebits_opt::Optimizer;
 use samebits_types::{ByteOrder, F64, Layout, ScalarMode};
 use samebits_vector::{Registers, expand_polynomials, fix_vscale, forward_stores};
 
@@ -25,7 +26,8 @@ pub struct Lowering {
     host_order: Option<ByteOrder>,
     vscale: u32,
     maps: bool,
-    flushes_in_software: bool,
+    /// `None` for only where the hardware might give another result.
+    flushes_in_software: Option<bool>,
     fixes_nans: bool,
     math: MathOptions,
 }
@@ -36,8 +38,8 @@ impl Default for Lowering {
             host_order: None,
             vscale: 1,
             maps: false,
-            flushes_in_software: false,
-            fixes_nans: false,
+            flushes_in_software: None,
+            fixes_nans: true,
             math: MathOptions::default(),
         }
     }
@@ -60,13 +62,15 @@ impl Lowering {
         Self { maps, ..self }
     }
 
-    /// Flushes in software even where the hardware could, so that every machine gives the same result
-    /// at the least normal number, and no caller has to set a mode. `dynamic` stays the hardware's.
+    /// With `false`, flushing is the machine's own, which differs from machine to machine at the least
+    /// normal number. With `true`, a static mode is done in software even where the hardware would give
+    /// the same bits. By default the hardware does it only there. A strict kernel always has the
+    /// machine's own.
     pub fn with_software_flush(self, flushes_in_software: bool) -> Self {
-        Self { flushes_in_software, ..self }
+        Self { flushes_in_software: Some(flushes_in_software), ..self }
     }
 
-    /// Makes arithmetic give one NaN on every machine.
+    /// With `false`, arithmetic gives the machine's own NaNs rather than the one that a kernel means.
     pub fn with_fixed_nans(self, fixes_nans: bool) -> Self {
         Self { fixes_nans, ..self }
     }
@@ -86,6 +90,34 @@ impl Lowering {
         self.vscale
     }
 
+    /// The rules that `kernel` follows once it is lowered, on a machine that has `hardware`'s. They are
+    /// what a kernel means, apart from what these choices and `strict` leave to the machine.
+    pub fn rules(self, kernel: &Kernel, hardware: FloatRules) -> FloatRules {
+        let is_strict = kernel.attributes().is_strict();
+        let nan = match hardware.nan() {
+            own if !self.fixes_nans => own,
+            // These raise invalid for `fma(0, inf, quiet NaN)`.
+            NanRule::Arm | NanRule::S390x | NanRule::DefaultNan => NanRule::DefaultNan,
+            _ => NanRule::Fixed,
+        };
+        let keeps_flush = is_strict || self.keeps_machine_flush();
+        hardware.with_nan(nan).with_flush(if keeps_flush {
+            hardware.flush()
+        } else {
+            Tininess::Subnormal
+        })
+    }
+
+    /// Whether arithmetic gives the one NaN that a kernel means.
+    pub fn fixes_nans(self) -> bool {
+        self.fixes_nans
+    }
+
+    /// Whether flushing is left to the machine's own rule.
+    pub fn keeps_machine_flush(self) -> bool {
+        self.flushes_in_software == Some(false)
+    }
+
     /// `kernel` in the nodes that `target` has, or an error that says what it lacks.
     pub fn run(self, kernel: &Kernel, target: &Target) -> Result<Kernel, Error> {
         let attributes =
@@ -93,18 +125,18 @@ impl Lowering {
         let mut kernel =
             kernel.map_nodes(attributes, |graph, node, operands| graph.try_copy(node, operands))?;
         if self.fixes_nans {
-            kernel = fix_nans(&kernel)?;
+            kernel = fix_nans_of(&kernel, |node| self.may_give_own_nan(node, target))?;
         }
         kernel = self.lower_memory(self.lower_math(&kernel, target)?, target)?;
         if target.registers() != Registers::Scalable {
             kernel = fix_vscale(&kernel, self.vscale)?;
         }
-        kernel = optimize(&forward_stores(&optimize(&kernel)?)?)?;
-        kernel = legalize(
-            &kernel,
-            |element| target.ops(element),
-            target.hardware_modes(&kernel, self.flushes_in_software),
-        )?;
+        let optimizer = Optimizer::default().with_float_rules(self.rules(&kernel, target.rules()));
+        kernel = optimizer.run(&forward_stores(&optimizer.run(&kernel)?)?)?;
+        let tininess =
+            if self.keeps_machine_flush() { Tininess::Subnormal } else { target.rules().flush() };
+        let modes = self.hardware_modes(&kernel, target, tininess)?;
+        kernel = legalize_with(&kernel, |element| target.ops(element), modes, tininess)?;
         if self.maps {
             kernel = samebits_vector::map(&kernel, target.registers())?;
         }
@@ -113,7 +145,7 @@ impl Lowering {
                 scalarize(&kernel, |node| target.needs_scalar_unit(node, kernel.attributes()))?;
         }
         let is_legal = |node: &Node| node.op() == Op::Poly || target.lacking_type(node).is_none();
-        kernel = Optimizer::default().with_legal_nodes(&is_legal).run(&kernel)?;
+        kernel = optimizer.with_legal_nodes(&is_legal).run(&kernel)?;
         if kernel
             .nodes()
             .any(|(_, node)| node.op() == Op::Poly && target.lacking_type(node).is_some())
@@ -122,6 +154,41 @@ impl Lowering {
         }
         target.check(&kernel)?;
         Ok(kernel)
+    }
+
+    /// Whether the NaN that the arithmetic `node` gives may be made by `target`'s hardware.
+    fn may_give_own_nan(self, node: &Node, target: &Target) -> bool {
+        let (op, element) = (node.op(), node.ty().element());
+        let ops = target.ops(element);
+        // A compiler may use any unit of a known machine, and so is not taken at the target's word.
+        let has_one_nan = target.architecture().is_none() && !target.rules().nan().keeps_payloads();
+        let is_software = match element.size() {
+            ..4 => !ops.ops().any(Op::is_arithmetic),
+            _ => op.is_math() && op != Op::XPow && !ops.has(op),
+        };
+        !has_one_nan && !is_software
+    }
+
+    /// The modes that the machine is put in. Correcting its `tininess` takes much more code than
+    /// flushing in software, and is worth that only where it keeps the vector unit.
+    fn hardware_modes(
+        self,
+        kernel: &Kernel,
+        target: &Target,
+        tininess: Tininess,
+    ) -> Result<DenormalModes, Error> {
+        let own = target.hardware_modes(kernel, false);
+        let needs_software = |node: &Node| {
+            let keeps_vectors = |format| target.vector_mode(format) == Some(own.of(format));
+            target.lacking_type(node).is_none()
+                && !node.ty().element().float().is_some_and(keeps_vectors)
+        };
+        let prefers_software = match self.flushes_in_software {
+            _ if kernel.attributes().is_strict() && target.denormal_modes().is_some() => false,
+            Some(chosen) => chosen,
+            None => tininess != Tininess::Subnormal && depends_on_tininess(kernel, needs_software)?,
+        };
+        Ok(if prefers_software { target.hardware_modes(kernel, true) } else { own })
     }
 
     fn lower_memory(self, mut kernel: Kernel, target: &Target) -> Result<Kernel, Error> {
@@ -135,7 +202,9 @@ impl Lowering {
         })
     }
 
-    fn lower_math(self, kernel: &Kernel, target: &Target) -> Result<Kernel, Error> {
+    /// `kernel` with only its math lowered for `target`. The reference engine gives for it the bits that
+    /// the whole lowering gives.
+    pub fn lower_math(self, kernel: &Kernel, target: &Target) -> Result<Kernel, Error> {
         for (_, node) in kernel.nodes() {
             if self.math.needs_f64(node)? && !target.ops(F64).has(Op::Mul) {
                 return Err(Error::NoF64 { target: target.name().into(), op: node.op() });

@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use samebits_fpenv::{Denormal, DenormalMode, FloatRules, NanRule};
+use samebits_fpenv::{Denormal, DenormalMode, FloatRules, NanRule, Tininess};
 use samebits_graph::{Op, OpSet};
 use samebits_types::{ByteOrder, F32, ScalarMode};
 use samebits_vector::Registers;
@@ -168,15 +168,23 @@ impl Target {
     }
 
     /// This machine as a compiler reaches it: without the ops that C and LLVM cannot be trusted to
-    /// give exactly, and with a byte order.
+    /// give exactly, and with a byte order. If it has no architecture, the code may be built for any,
+    /// so nothing is assumed of its NaNs and its tininess.
     #[must_use]
     pub fn through_compiler(&self) -> Self {
         let types = ScalarMode::data_types().filter(|&element| self.has_type(element));
         // Without knowing the machine, a compiler would call the math library to round.
         let lacking = if self.architecture().is_some() { OpSet::empty() } else { ROUNDING };
         let target = types.fold(self.clone(), |target, element| {
-            target.with_ops(element, (self.ops(element) & compiled_ops(element)) - lacking)
+            // No other op stands for a math instruction, so it stays for a back end to refuse.
+            let math: OpSet =
+                self.ops(element).ops().filter(|op| op.is_math()).map(OpSet::from).collect();
+            target.with_ops(element, (self.ops(element) & compiled_ops(element) | math) - lacking)
         });
+        let target = match self.architecture() {
+            Some(_) => target,
+            None => target.with_rules(FloatRules::GENERIC.with_flush(Tininess::BeforeRounding)),
+        };
         target.with_byte_order(self.byte_order().unwrap_or(ByteOrder::HOST))
     }
 }

@@ -43,7 +43,7 @@ pub const FAULTS: &[Fault] = &[
     Fault {
         name: "lowering: flushing loses the sign",
         file: "samebits-legalize/src/flush.rs",
-        right: "x.is_subnormal().select(signed_zero, x.value)",
+        right: "x.is_tiny().select(signed_zero, x.value)",
         wrong: "x.is_subnormal().select(zero, x.value)",
         options: "",
     },

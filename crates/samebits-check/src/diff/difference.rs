@@ -72,7 +72,7 @@ impl Behaviour {
         for ((name, own), other) in
             names.zip(outcome.buffers()).zip(other.map_or(&[][..], Outcome::buffers))
         {
-            if !own.admits(other) || !other.admits(own) {
+            if own != other {
                 let start =
                     own.bytes().iter().zip(other.bytes()).take_while(|(x, y)| x == y).count();
                 items.push(format!("{name}+{start} {}", shown_bytes(own.bytes(), start)));

@@ -213,8 +213,7 @@ impl Pair<'_> {
     /// How many lanes that B gives are not allowed by this run of A.
     pub fn mismatches(&self, a: &Outcome, b: &Outcome) -> usize {
         if !self.is_llvm() {
-            let flags_agree = !self.a.plain.attributes().is_strict() || a.raised() == b.raised();
-            return usize::from(!(a.admits(b) || (flags_agree && b.admits(a))));
+            return usize::from(!a.matches(b));
         }
         let (wanted, got) = (self.a.parts(a.results()), self.b.parts(b.results()));
         if wanted.is_undefined() || (self.a.model.is_none() && a.is_steered_by_nan()) {

@@ -8,7 +8,7 @@ use std::fmt;
 
 use rayon::prelude::*;
 use samebits_fpenv::{Denormal, DenormalMode, FloatClass, FloatRules};
-use samebits_graph::{Attributes, Graph, Kernel, Needs, Node, Op, Rule};
+use samebits_graph::{Attributes, Graph, Kernel, Needs, Node, Rule};
 use samebits_interp::{Argument, Bulk, Column, Machine, Outcome, Reference, Value};
 use samebits_types::ScalarMode;
 
@@ -163,7 +163,7 @@ impl<'a> Trial<'a> {
                 .take(if computes { 9 } else { 1 })
             {
                 let flushes = mode.output != Denormal::Ieee;
-                for rules in [FloatRules::GENERIC, FloatRules::ARM, FloatRules::X86]
+                for rules in [FloatRules::PORTABLE, FloatRules::ARM, FloatRules::X86]
                     .into_iter()
                     .take(if flushes { 3 } else { 1 })
                 {
@@ -269,7 +269,7 @@ impl<'a> Trial<'a> {
         self.instance.types.first().map_or(1, |ty| ty.lanes_at(1))
     }
 
-    /// The calls on which the sides give different bits, unless that is only a choice of NaN.
+    /// The calls on which the sides give different bits, unless that is only some hardware's choice of NaN.
     fn differences(
         &mut self,
         kernels: &[Kernel; 3],
@@ -281,7 +281,7 @@ impl<'a> Trial<'a> {
             .nodes()
             .next_back()
             .map(|(_, root)| root)
-            .filter(|root| root.is_float_arithmetic() && root.op() != Op::Canonicalize);
+            .filter(|root| root.is_float_arithmetic() && has_own_nans(machine));
         let is_free_nan = |bits: u64| {
             root.and_then(|root| root.ty().element().float())
                 .is_some_and(|format| FloatClass::of(format, bits) == FloatClass::QUIET_NAN)
@@ -352,10 +352,16 @@ impl<'a> Trial<'a> {
         let arguments: Vec<Argument> = values.iter().cloned().map(Argument::from).collect();
         let run = |index: usize| Reference::new(&kernels[index], machine)?.call(&arguments);
         let (before, after) = (run(0)?, run(1)?);
-        let is_sound =
-            before.admits(&after) && (!self.keeps_flags() || before.raised() == run(2)?.raised());
+        let is_same = if has_own_nans(machine) { Outcome::admits } else { Outcome::matches };
+        let is_sound = is_same(&before, &after)
+            && (!self.keeps_flags() || before.raised() == run(2)?.raised());
         Ok((!is_sound).then_some([before, after]))
     }
+}
+
+/// Whether `machine` models hardware, on which a rule may change which quiet NaN arithmetic gives.
+fn has_own_nans(machine: &Machine) -> bool {
+    machine.rules().nan().keeps_payloads()
 }
 
 fn row(batch: &Batch, elements: &[ScalarMode], lanes: usize, index: usize) -> Vec<Value> {

@@ -69,7 +69,9 @@ impl Compiler<'_> {
             (FRACTION_BITS - format.fraction_bits(), format.sign_mask(), format.max_finite());
         let [min_normal, beyond, stretch] =
             [format.min_exponent(), format.max_exponent() + 1, shift as i32].map(power_of_two);
-        let (too_large, nan) = (overflow.result(format, false), format.quiet_nan());
+        let (rule, nan) = (self.env.rules().nan(), format.quiet_nan());
+        let [too_large, too_small] = [false, true].map(|it| rule.overflowed(format, overflow, it));
+        let overflow_sign = too_small & sign;
         let payload = if format.has_infinity() { format.fraction_mask() } else { 0 };
         let zero_sign = format.with_sign(0, true);
 
@@ -84,8 +86,8 @@ impl Compiler<'_> {
         let tiny = min_normal * share_of_min_normal;
         let flushed_sign = output.flush(format, sign | 1);
 
-        let [sign, zero_sign, flushed_sign, max_finite, too_large, nan, payload] =
-            [sign, zero_sign, flushed_sign, max_finite, too_large, nan, payload]
+        let [sign, zero_sign, flushed_sign, overflow_sign, max_finite, too_large, nan, payload] =
+            [sign, zero_sign, flushed_sign, overflow_sign, max_finite, too_large, nan, payload]
                 .map(|it| it as u32);
 
         let general = routine!(|a: f64| {
@@ -101,7 +103,7 @@ impl Compiler<'_> {
                 _ if a.is_nan() => (nan | ((a.to_bits() >> shift) as u32 & payload), sign),
                 0 => (0, zero_sign),
                 _ if magnitude < tiny => (0, flushed_sign),
-                _ if narrow > max_finite => (too_large, sign),
+                _ if narrow > max_finite => (too_large, overflow_sign),
                 _ => (narrow, sign),
             };
             narrow | if a.is_sign_negative() { sign } else { 0 }

@@ -1,6 +1,6 @@
 //! Which bits of a result depend on a machine's choice of NaN.
 
-use samebits_fpenv::{FpEnv, NanRule};
+use samebits_fpenv::FpEnv;
 use samebits_graph::{Node, Op};
 use samebits_types::ScalarFloatMode;
 
@@ -31,26 +31,19 @@ pub(super) fn of_result(
     node: &Node,
     operands: [Lane; 3],
     made_nan: Option<ScalarFloatMode>,
-    rule: NanRule,
 ) -> u64 {
     if node.is_float_arithmetic() {
-        of_arithmetic(node, operands, made_nan, rule)
+        of_arithmetic(node, operands, made_nan)
     } else {
         of_bits(node, operands)
     }
 }
 
-fn of_arithmetic(
-    node: &Node,
-    operands: [Lane; 3],
-    made_nan: Option<ScalarFloatMode>,
-    rule: NanRule,
-) -> u64 {
+fn of_arithmetic(node: &Node, operands: [Lane; 3], made_nan: Option<ScalarFloatMode>) -> u64 {
     let ignores_nan = matches!(node.op(), Op::Min | Op::Max | Op::Pow | Op::XPow);
     let nan_decides = !ignores_nan && operands.iter().any(|&lane| is_surely_nan(node, lane));
     match made_nan {
         _ if reads_unknown_number(node, operands) && !nan_decides => node.ty().element().mask(),
-        Some(_) if node.op() == Op::Canonicalize && rule.keeps_payloads() => operands[0].loose,
         Some(format) => choice(format),
         None => 0,
     }

@@ -219,7 +219,7 @@ impl Call<'_> {
         if self.kernel.attributes().is_strict() && node.is_float_arithmetic() {
             self.is_loose |= loose::reads_unknown_number(node, operands);
         }
-        Lane { bits, loose: loose::of_result(node, operands, made_nan, self.machine.rules.nan()) }
+        Lane { bits, loose: loose::of_result(node, operands, made_nan) }
     }
 
     /// The ops that are not lane by lane.

@@ -3,7 +3,7 @@
 mod fma;
 mod number;
 
-use samebits_fpenv::Overflow;
+use samebits_fpenv::{NanRule, Overflow};
 use samebits_graph::{Expr, Op};
 use samebits_types::{ScalarFloatMode, U8, U32, U64};
 
@@ -27,8 +27,8 @@ pub(crate) fn arithmetic<'g>(op: Op, operands: &[Fields<'g>]) -> Expr<'g> {
 
 /// What an overflow of this sign gives.
 fn overflowed<'g>(like: Fields<'g>, is_negative: Expr<'g>, overflow: Overflow) -> Expr<'g> {
-    let [negative, positive] =
-        [true, false].map(|negative| like.constant(overflow.result(like.format, negative)));
+    let [negative, positive] = [true, false]
+        .map(|negative| like.constant(NanRule::Fixed.overflowed(like.format, overflow, negative)));
     is_negative.select(negative, positive)
 }
 
@@ -80,24 +80,15 @@ fn root(a: Fields<'_>) -> Expr<'_> {
     (a.is_nan() | (a.is_negative() & !a.is_zero())).select(a.constant(a.format.quiet_nan()), number)
 }
 
-/// `x` rounded once to another format. A NaN keeps its sign and the top of its payload.
+/// `x` rounded once to another format.
 pub(crate) fn convert(x: Fields<'_>, to: ScalarFloatMode, overflow: Overflow) -> Expr<'_> {
     let (from, word) = (x.format, if x.format.size().max(to.size()) == 8 { U64 } else { U32 });
     let exact = Number::in_words(x, word);
     // A subnormal that stays subnormal needs no leading bit.
     let exact = if to.min_exponent() < from.min_exponent() { exact.normalised() } else { exact };
     let result = Fields { value: exact.rounded(to, overflow), format: to };
-    let nan = if from.has_infinity() && to.has_infinity() {
-        let fraction = (x.bits() & from.fraction_mask()).cast(word);
-        let payload = fraction << (word.bit_size() - from.fraction_bits())
-            >> (word.bit_size() - to.fraction_bits());
-        let magnitude = payload.cast(to.bits_type()) | to.quiet_nan();
-        exact.is_negative.select(magnitude | to.sign_mask(), magnitude).bitcast(to)
-    } else {
-        result.constant(to.quiet_nan())
-    };
     x.is_nan().select(
-        nan,
+        result.constant(to.quiet_nan()),
         x.is_infinite().select(overflowed(result, exact.is_negative, overflow), result.value),
     )
 }
@@ -168,5 +159,5 @@ pub(crate) fn to_integral(op: Op, x: Fields<'_>) -> Expr<'_> {
         magnitude.lt(format.one()).select(small, (magnitude + increment) & !below).bitcast(format);
     let is_whole =
         magnitude.ge(format.one() + u64::from(format.fraction_bits()) * format.min_normal());
-    (is_whole | x.is_nan()).select(x.quieted(), rounded.copysign(x.value))
+    (is_whole | x.is_nan()).select(x.with_one_nan(), rounded.copysign(x.value))
 }

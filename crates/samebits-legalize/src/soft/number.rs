@@ -70,12 +70,13 @@ impl<'g> Number<'g> {
         let field =
             above_least.max(0).min(format.max_exponent() + 1 - format.min_exponent()).to_bits();
         let magnitude = significand.equals(0).select(0, (field << format.fraction_bits()) + kept);
-        let magnitude =
-            magnitude.gt(format.max_finite()).select(overflow.result(format, false), magnitude);
-        let has_sign = if format.has_negative_zero() {
-            is_negative
-        } else {
-            is_negative & magnitude.differs(0)
+        let (overflows, too_large) =
+            (magnitude.gt(format.max_finite()), overflow.result(format, false));
+        let magnitude = overflows.select(too_large, magnitude);
+        let has_sign = match format.has_negative_zero() {
+            true if format.is_nan(too_large) => is_negative & !overflows,
+            true => is_negative,
+            false => is_negative & magnitude.differs(0),
         };
         has_sign
             .select(magnitude | format.sign_mask(), magnitude)

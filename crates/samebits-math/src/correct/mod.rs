@@ -12,7 +12,7 @@ use samebits_graph::{Expr, Op, OpSet};
 use samebits_types::{F32, F64};
 
 use crate::pair::Pair;
-use crate::primitives::Primitives;
+use crate::primitives::{Primitives, one_nan};
 
 /// The most that an estimate is off, in last places of an f64.
 const DOUBT: u64 = 1 << 14;
@@ -43,7 +43,7 @@ pub(crate) fn lower(op: Op, x: Expr<'_>, ops: OpSet) -> Option<Expr<'_>> {
     // No result in a narrower format comes near enough to a tie to be in doubt.
     let is_in_doubt =
         if x.element() == F32.into() { is_outside | is_near_a_tie(estimate) } else { is_outside };
-    Some(is_in_doubt.select_rare(precise, estimate).cast(x.element()))
+    Some(one_nan(is_in_doubt.select_rare(precise, estimate).cast(x.element())))
 }
 
 /// Whether `x` is within the doubt of halfway between two normal f32.

@@ -13,7 +13,7 @@ use samebits_types::ScalarMode;
 use integer::Interval;
 use set::FloatSet;
 
-/// What holds for every lane of a value, on every machine and in every mode that its kernel allows.
+/// What holds for every lane of a value, in every mode that its kernel allows.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Facts(Known);
 
@@ -76,8 +76,12 @@ impl Facts {
         let Known::Float(set, mode) = self.0 else { return false };
         let is_flushed_enough =
             mode == DenormalMode::IEEE || (mode.input == Denormal::Ieee && set.is_written);
-        self.is_never(FloatClass::SIGNALLING_NAN)
-            && (is_flushed_enough || self.is_never(FloatClass::SUBNORMAL))
+        set.has_one_nan && (is_flushed_enough || self.is_never(FloatClass::SUBNORMAL))
+    }
+
+    /// Whether it is a float that is never a NaN other than the one that arithmetic gives.
+    pub fn has_one_nan(self) -> bool {
+        self.float().is_some_and(|set| set.has_one_nan)
     }
 
     /// Whether a lane of `element` with these bits is possible.

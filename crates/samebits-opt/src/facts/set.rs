@@ -15,6 +15,8 @@ pub(super) struct FloatSet {
     classes: FloatClass,
     /// Whether it can be subnormal only if the output mode is `ieee` at run time.
     pub is_written: bool,
+    /// Whether the only NaN that it can be is the one that arithmetic gives.
+    pub has_one_nan: bool,
 }
 
 pub(super) fn least(a: f64, b: f64) -> f64 {
@@ -68,6 +70,7 @@ impl FloatSet {
             high,
             classes: classes & FloatClass::all_in(format),
             is_written: false,
+            has_one_nan: false,
         };
         let none = Self {
             low: f64::INFINITY,
@@ -81,7 +84,11 @@ impl FloatSet {
             classes: set.classes | class,
             ..set
         });
-        Self { is_written: !set.may_be(FloatClass::SUBNORMAL), ..set }
+        Self {
+            is_written: !set.may_be(FloatClass::SUBNORMAL),
+            has_one_nan: !set.may_be(FloatClass::NAN),
+            ..set
+        }
     }
 
     pub fn full(format: ScalarFloatMode) -> Self {
@@ -93,7 +100,9 @@ impl FloatSet {
     }
 
     pub fn of_bits(format: ScalarFloatMode, bits: u64) -> Self {
-        Self::new(format, value(format, bits), value(format, bits), FloatClass::of(format, bits))
+        let number = value(format, bits);
+        let set = Self::new(format, number, number, FloatClass::of(format, bits));
+        Self { has_one_nan: set.has_one_nan || bits == format.quiet_nan(), ..set }
     }
 
     pub fn of_bounds(format: ScalarFloatMode, bounds: Bounds) -> Self {
@@ -128,7 +137,10 @@ impl FloatSet {
     pub fn contains(self, bits: u64) -> bool {
         let number = value(self.format, bits);
         self.may_be(FloatClass::of(self.format, bits))
-            && (number.is_nan() || (self.low..=self.high).contains(&number))
+            && match number.is_nan() {
+                true => !self.has_one_nan || bits == self.format.quiet_nan(),
+                false => (self.low..=self.high).contains(&number),
+            }
     }
 
     /// The part of it in each class of numbers, in order.
@@ -147,6 +159,7 @@ impl FloatSet {
             high,
             classes: self.classes | other.classes,
             is_written: self.is_written && other.is_written,
+            has_one_nan: self.has_one_nan && other.has_one_nan,
             ..self
         }
     }
@@ -157,7 +170,11 @@ impl FloatSet {
 
     pub fn only(self, classes: FloatClass) -> Self {
         let set = Self::new(self.format, self.low, self.high, self.classes & classes);
-        Self { is_written: set.is_written || self.is_written, ..set }
+        Self {
+            is_written: set.is_written || self.is_written,
+            has_one_nan: set.has_one_nan || self.has_one_nan,
+            ..set
+        }
     }
 
     pub fn negated(self) -> Self {
@@ -198,7 +215,7 @@ impl FloatSet {
     /// to the least normal number is flushed too.
     pub fn written(self, output: Denormal) -> Self {
         if output == Denormal::Ieee {
-            return Self { is_written: true, ..self };
+            return Self { is_written: true, has_one_nan: true, ..self };
         }
         let mut tiny = self.classes & FloatClass::SUBNORMAL;
         let least_normal = self.format.min_normal();
@@ -208,7 +225,7 @@ impl FloatSet {
         {
             tiny |= FloatClass::of(self.format, bits);
         }
-        Self { is_written: true, ..self.flushing(output, tiny) }
+        Self { is_written: true, has_one_nan: true, ..self.flushing(output, tiny) }
     }
 
     /// The part of it whose order against `constant` satisfies `holds`, when both are read through

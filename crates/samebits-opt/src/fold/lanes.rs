@@ -1,6 +1,6 @@
 //! Folding a node whose operands are known in every lane.
 
-use samebits_fpenv::{DenormalMode, FloatRules, FpEnv, Tininess};
+use samebits_fpenv::{DenormalMode, FloatRules, FpEnv};
 use samebits_graph::{Attr, Attributes, Expr, Literal, Node, Op};
 use samebits_types::ByteOrder;
 
@@ -20,7 +20,7 @@ fn lane(lanes: &[u64], index: usize) -> u64 {
     lanes[index.min(lanes.len() - 1)]
 }
 
-pub(super) fn fold(expr: Expr<'_>) -> Option<Result<Expr<'_>, Obstacle>> {
+pub(super) fn fold(expr: Expr<'_>, rules: FloatRules) -> Option<Result<Expr<'_>, Obstacle>> {
     let operands: Vec<Vec<u64>> =
         expr.operands().into_iter().map(lanes_of).collect::<Option<_>>()?;
     let node = expr.node();
@@ -32,7 +32,7 @@ pub(super) fn fold(expr: Expr<'_>) -> Option<Result<Expr<'_>, Obstacle>> {
         let count = operands.iter().map(Vec::len).max()?;
         let at =
             |index| std::array::from_fn(|i| operands.get(i).map_or(0, |lanes| lane(lanes, index)));
-        match (0..count).map(|index| evaluate(expr, &node, at(index))).collect() {
+        match (0..count).map(|index| evaluate(expr, &node, at(index), rules)).collect() {
             Ok(lanes) => lanes,
             Err(obstacle) => return Some(Err(obstacle)),
         }
@@ -45,35 +45,29 @@ pub(super) fn fold(expr: Expr<'_>) -> Option<Result<Expr<'_>, Obstacle>> {
     expr.graph().try_node(Op::ConstVector, node.ty(), &[], Attr::Table(lanes.into())).ok().map(Ok)
 }
 
-/// One lane, if every machine gives the same in every mode that the kernel allows.
-fn evaluate(expr: Expr<'_>, node: &Node, operands: [u64; 3]) -> Result<u64, Obstacle> {
+/// One lane, if it is the same in every mode that the kernel allows.
+fn evaluate(
+    expr: Expr<'_>,
+    node: &Node,
+    operands: [u64; 3],
+    rules: FloatRules,
+) -> Result<u64, Obstacle> {
     let attributes: Attributes = expr.graph().attributes();
-    let run = |mode: DenormalMode, tininess: Tininess| {
-        let mut env = FpEnv::new(
-            attributes.denormals().resolve(mode),
-            FloatRules::GENERIC.with_flush(tininess),
-        );
+    let run = |mode: DenormalMode| {
+        let mut env = FpEnv::new(attributes.denormals().resolve(mode), rules);
         (node.evaluate(operands, &mut env).expect("it is lanewise, and not math"), env.raised())
     };
-    let (bits, raised) = run(DenormalMode::IEEE, Tininess::Subnormal);
-    let mut raises = !raised.is_empty();
-    if node.is_float_arithmetic() && mode_of(expr) != DenormalMode::IEEE {
-        let modes = if attributes.denormals().is_dynamic() {
-            DenormalMode::DYNAMIC
-        } else {
-            DenormalMode::IEEE
-        };
-        for tininess in Tininess::ALL.into_iter().rev() {
-            for (other, raised) in modes.concrete().map(|mode| run(mode, tininess)) {
-                match tininess {
-                    _ if other == bits => raises |= !raised.is_empty(),
-                    Tininess::Subnormal => return Err(Obstacle::ModesDisagree(mode_of(expr))),
-                    _ => return Err(Obstacle::MachinesDisagree(mode_of(expr))),
-                }
+    let (bits, mut raised) = run(DenormalMode::IEEE);
+    if node.is_float_arithmetic() && attributes.denormals().is_dynamic() {
+        for (other, also_raised) in DenormalMode::DYNAMIC.concrete().map(run) {
+            if other != bits {
+                return Err(Obstacle::ModesDisagree(mode_of(expr)));
             }
+            raised |= also_raised;
         }
     }
-    if raises && attributes.is_strict() { Err(Obstacle::Raises) } else { Ok(bits) }
+    // Where machines differ on tininess the result is inexact, so no strict kernel has that folded.
+    if attributes.is_strict() && !raised.is_empty() { Err(Obstacle::Raises) } else { Ok(bits) }
 }
 
 fn across_lanes(expr: Expr<'_>, node: &Node, operands: &[Vec<u64>]) -> Option<Vec<u64>> {

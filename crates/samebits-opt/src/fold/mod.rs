@@ -3,7 +3,7 @@
 mod lanes;
 mod symbolic;
 
-use samebits_fpenv::{DenormalMode, FloatClass};
+use samebits_fpenv::{DenormalMode, FloatClass, FloatRules};
 use samebits_graph::{Expr, Literal, Needs, Op};
 use samebits_types::BOOL;
 
@@ -15,14 +15,14 @@ pub(crate) enum Fold<'g> {
     HeldBack(&'static str, Obstacle),
 }
 
-pub(crate) fn fold(expr: Expr<'_>) -> Option<Fold<'_>> {
+pub(crate) fn fold(expr: Expr<'_>, rules: FloatRules) -> Option<Fold<'_>> {
     if expr.op().arity() == 0 && expr.op() != Op::ConstVector {
         return None;
     }
     let done = |name, folded: Option<_>| {
         folded.filter(|&folded| folded != expr).map(|folded| Fold::Done(name, folded))
     };
-    match lanes::fold(expr) {
+    match lanes::fold(expr, rules) {
         Some(Ok(folded)) => done("fold-constants", Some(folded)),
         Some(Err(obstacle)) => Some(Fold::HeldBack("fold-constants", obstacle)),
         None => done("fold-symbolic", symbolic::fold(expr))

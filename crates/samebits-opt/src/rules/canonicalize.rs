@@ -19,7 +19,7 @@ pub(super) fn all() -> Vec<Rule> {
         rule("max-self", |[x]| x.max(x), |[x]| x.canonicalize()).for_types(floats),
         rule("canonicalize-twice", |[x]| x.canonicalize().canonicalize(), |[x]| x.canonicalize()),
         rule("canonicalize-quiet", |[x]| x.canonicalize(), |[x]| x)
-            .when(|[x]| facts(x).is_never(FloatClass::SIGNALLING_NAN))
+            .when(|[x]| facts(x).has_one_nan())
             .needs(Needs::IEEE),
         rule("canonicalize-canonical", |[x]| x.canonicalize(), |[x]| x)
             .when(|[x]| facts(x).is_canonical()),

@@ -67,7 +67,9 @@ pub struct Function {
 /// Reads a module. It is an error only if the text cannot be split into functions.
 pub fn parse(source: &str) -> Result<Module, ParseError> {
     crate::parse::check_size(source.as_bytes())?;
-    let index = Arc::new(Index::new(crate::lexer::normalised(source).into_owned())?);
+    let mut index = Index::new(crate::lexer::normalised(source).into_owned())?;
+    read::look_past_mode_checks(&mut index);
+    let index = Arc::new(index);
     let (mut names, mut reserve) = (Names::default(), RESERVE);
     let kernel_names = names.for_all(&index.order);
     let function = |(name, kernel_name): (&String, String)| {

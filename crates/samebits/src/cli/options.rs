@@ -8,10 +8,9 @@ use crate::check::machine_of;
 use crate::check::native::Toolchain;
 use crate::check::oracle::Function;
 use crate::emit::{Emitter, Language};
-use crate::fpenv::DenormalMode;
+use crate::fpenv::{DenormalMode, FloatRules};
 use crate::graph::Kernel;
 use crate::interp::{Engine, MAX_VSCALE, Machine};
-use crate::legalize::{fix_nans, flush_in_software};
 use crate::target::{Architecture, Lowering, MathOptions, Target};
 use crate::types::ByteOrder;
 
@@ -46,11 +45,12 @@ pub struct Choices {
     /// The byte order of `host` accesses [default: the one that each states]
     #[arg(long, value_name = "little|big")]
     host_order: Option<ByteOrder>,
-    /// Flush in software, even where the hardware could
-    #[arg(long)]
-    software_flush: bool,
-    /// Make arithmetic give one NaN on every machine
-    #[arg(long)]
+    /// `false` gives the machine's own flushing, and `true` uses software even where the hardware is
+    /// right [default: software only where the hardware might differ]
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    software_flush: Option<bool>,
+    /// `false` gives the machine's own NaNs, rather than one NaN on every machine
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", default_value_t = true, action = clap::ArgAction::Set)]
     fix_nans: bool,
     /// The accuracy of lowered math. `faithful,sin=correct` sets it for one function
     #[arg(long, value_name = "faithful|correct", default_value = "faithful", value_parser = accuracies)]
@@ -72,10 +72,11 @@ fn accuracies(text: &str) -> Result<MathOptions> {
 
 impl Choices {
     pub fn lowering(&self) -> Lowering {
-        Lowering::default()
+        self.software_flush
+            .into_iter()
+            .fold(Lowering::default(), Lowering::with_software_flush)
             .with_vscale(self.vscale)
             .with_host_order(self.host_order)
-            .with_software_flush(self.software_flush)
             .with_fixed_nans(self.fix_nans)
             .with_math(self.accuracy.with_sqrt_by_xpow(self.sqrt_by_xpow))
     }
@@ -144,11 +145,8 @@ impl Running {
                 (self.choices.lowering().run(kernel, target)?, machine_of(target))
             }
             None => {
-                let kernel = if self.choices.fix_nans { fix_nans(kernel)? } else { kernel.clone() };
-                (
-                    if self.choices.software_flush { flush_in_software(&kernel)? } else { kernel },
-                    Machine::default(),
-                )
+                let rules = self.choices.lowering().rules(kernel, FloatRules::GENERIC);
+                (kernel.clone(), Machine::default().with_rules(rules))
             }
         };
         let machine = machine

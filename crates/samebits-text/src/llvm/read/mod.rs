@@ -106,6 +106,22 @@ impl<'s, 'g> Reader<'s, 'g> {
     }
 }
 
+/// Makes each function that samebits emitted stand for its body, and unlists its private parts. LLVM's
+/// meaning assumes the very mode that the function sets.
+pub fn look_past_mode_checks(index: &mut Index) {
+    for name in std::mem::take(&mut index.order) {
+        let lexer = Lexer::new(&index.source, index.functions[&name]);
+        // Bad attributes are reported when the function is read.
+        let attributes = function_attributes(index, lexer).unwrap_or_default();
+        if let Some(&body) = attributes.body.and_then(|body| index.functions.get(&body)) {
+            index.functions.insert(name.clone(), body);
+        }
+        if !attributes.is_private {
+            index.order.push(name);
+        }
+    }
+}
+
 /// The reading of one function, as a kernel or as a model.
 pub struct Job<'s> {
     index: &'s Index,

@@ -33,6 +33,10 @@ pub struct FunctionAttributes {
     /// The least and the greatest vscale, in LLVM's unit.
     pub vscales: Option<(u64, u64)>,
     pub never_returns: bool,
+    /// `"samebits-body"`: it only puts the machine in the mode of this function, and calls that.
+    pub body: Option<String>,
+    /// `"samebits-private"`: it is a part of another function that samebits emitted.
+    pub is_private: bool,
 }
 
 impl FunctionAttributes {
@@ -46,6 +50,8 @@ impl FunctionAttributes {
         self.single = other.single.or(self.single);
         self.vscales = other.vscales.or(self.vscales);
         self.never_returns |= other.never_returns;
+        self.body = other.body.clone().or(self.body.take());
+        self.is_private |= other.is_private;
     }
 
     /// Reads one attribute.
@@ -54,6 +60,7 @@ impl FunctionAttributes {
         lexer.skip()?;
         match key.text {
             "noreturn" => self.never_returns = true,
+            r#""samebits-private""# => self.is_private = true,
             "denormal_fpenv" => self.read_environment(lexer)?,
             "vscale_range" => {
                 lexer.expect("(")?;
@@ -66,6 +73,7 @@ impl FunctionAttributes {
                 let value = lexer.expect_kind(Kind::String, "a string")?;
                 match key.name() {
                     "denormal-fp-math" => self.general = Some(value.name().parse().at(value.span)?),
+                    "samebits-body" => self.body = Some(value.name().into()),
                     "denormal-fp-math-f32" => {
                         self.single = Some(value.name().parse().at(value.span)?)
                     }
