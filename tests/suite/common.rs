@@ -9,8 +9,14 @@ use samebits::target::Target;
 use samebits::text::{parse, print_kernel};
 use samebits::types::{BF16, BOOL, F32, I16, I32, ScalarMode, U16, U32};
 
-pub const RULES: [FloatRules; 5] =
-    [FloatRules::GENERIC, FloatRules::X86, FloatRules::ARM, FloatRules::RISCV, FloatRules::S390X];
+pub const RULES: [FloatRules; 6] = [
+    FloatRules::GENERIC,
+    FloatRules::X86,
+    FloatRules::ARM,
+    FloatRules::RISCV,
+    FloatRules::S390X,
+    FloatRules::PORTABLE,
+];
 
 /// Only f32 and bf16, nothing wider than 32 bits, and flushing always on.
 pub fn accelerator() -> Target {
@@ -83,7 +89,8 @@ pub fn run_time_modes(kernel: &Kernel) -> impl Iterator<Item = DenormalMode> + u
     .concrete()
 }
 
-/// Checks that `after` on its machine does what `before` does on its own, traces included.
+/// Checks that `after` on its machine does what `before` does on its own, traces included. Every bit
+/// counts, unless `before` is on hardware with NaNs of its own.
 #[track_caller]
 pub fn assert_same(before: (&Kernel, &Machine), after: (&Kernel, &Machine), calls: usize) {
     let [mut wanted, mut got] = [before, after].map(|(kernel, machine)| {
@@ -93,9 +100,11 @@ pub fn assert_same(before: (&Kernel, &Machine), after: (&Kernel, &Machine), call
     for _ in 0..calls {
         let arguments = inputs.call(before.0, before.1.vscale());
         let (wanted, got) = (wanted.call(&arguments).unwrap(), got.call(&arguments));
-        let is_same = |got: &Outcome| wanted.admits(got) && wanted.trace() == got.trace();
+        let is_exact = !before.1.rules().nan().keeps_payloads();
+        let is_right = if is_exact { Outcome::matches } else { Outcome::admits };
+        let is_same = |got: &Outcome| is_right(&wanted, got) && wanted.trace() == got.trace();
         assert!(
-            wanted.is_steered_by_nan() || got.as_ref().is_ok_and(is_same),
+            (!is_exact && wanted.is_steered_by_nan()) || got.as_ref().is_ok_and(is_same),
             "{}became\n{}on {:?}\nwith {:.200}\nwanted {:.300} {:?}\ngot    {:.300}",
             print_kernel(before.0),
             print_kernel(after.0),

@@ -4,7 +4,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use rayon::prelude::*;
-use samebits::check::cross::{Platform, Specimen};
+use samebits::check::cross::{Platform, Specimen, Suite};
 use samebits::check::file_test::FileTest;
 use samebits::check::generate::Generator;
 use samebits::check::native::{Native, NativeFunction, Toolchain};
@@ -53,7 +53,7 @@ fn host_c_gives_the_interpreters_bits() {
         .collect();
     let report =
         Platform::new("C", Emitter::new(Language::C, &Target::host()), Toolchain::default())
-            .check(&specimens)
+            .run(&Suite::new(specimens).as_lowered())
             .unwrap();
     assert!(
         report.calls > 500 && report.differences.is_empty(),

@@ -39,7 +39,7 @@ fn random_kernels_give_the_same_bits() {
             assert_engines_agree(
                 kernel,
                 &Machine::default()
-                    .with_rules(RULES[seed as usize % 5])
+                    .with_rules(RULES[seed as usize % RULES.len()])
                     .with_denormal(mode)
                     .with_vscale(vscale),
                 &calls,

@@ -272,7 +272,7 @@ fn frexp_on_canonicalize_is_right_for_every_input_in_every_mode() {
             let x = if format.size() <= 2 { index } else { inputs.bits(format) };
             let canonical = Float::from_bits(
                 format,
-                FpEnv::new(mode, FloatRules::GENERIC).canonicalize(format, x),
+                FpEnv::new(mode, FloatRules::PORTABLE).canonicalize(format, x),
             );
             let outcome = engine.call(&[Value::from_bits(format, [x]).into()]).unwrap();
             let (m, e) = (&outcome.results()[0], bits(&outcome.results()[1]) as i32);

@@ -3,7 +3,7 @@
 use samebits::check::generate::{Features, Inputs};
 use samebits::check::rules::check_rule;
 use samebits::check::verify::Effort;
-use samebits::fpenv::{DenormalMode, FloatClass};
+use samebits::fpenv::{DenormalMode, FloatClass, NanRule};
 use samebits::graph::{
     Attributes, Error, Expr, Graph, Kernel, Needs, Node, Op, Rule, Translation, Translator, rule,
 };
@@ -20,7 +20,7 @@ fn random_kernels_give_the_same_results_in_every_mode() {
         let optimised = optimize(kernel).unwrap();
         for (turn, mode) in (seed as usize..).zip(run_time_modes(kernel)) {
             let machine = Machine::default()
-                .with_rules(RULES[turn % 5])
+                .with_rules(RULES[turn % RULES.len()])
                 .with_denormal(mode)
                 .with_vscale(1 + turn as u32 % 3);
             assert_same((kernel, &machine), (&optimised, &machine), 8);
@@ -57,7 +57,9 @@ fn no_fact_is_ever_false() {
         |seed, kernel| {
             let ((kernel, known), mut inputs) = (with_every_node(kernel), Inputs::new(seed));
             for (turn, mode) in (seed as usize..).zip(run_time_modes(&kernel)) {
-                let machine = Machine::default().with_rules(RULES[turn % 5]).with_denormal(mode);
+                // Facts are about what a kernel means, and hold too where hardware flushes.
+                let rules = RULES[turn % RULES.len()].with_nan(NanRule::Fixed);
+                let machine = Machine::default().with_rules(rules).with_denormal(mode);
                 let mut engine = Reference::new(&kernel, &machine).unwrap();
                 for arguments in (0..16).map(|_| inputs.call(&kernel, 1)) {
                     for (index, (value, facts)) in
@@ -66,8 +68,7 @@ fn no_fact_is_ever_false() {
                         let stays = |bits| {
                             value.element().float().is_some_and(|format| {
                                 let mut env = machine.environment(&kernel);
-                                (env.canonicalize(format, bits) == bits || format.is_nan(bits))
-                                    && env.raised().is_empty()
+                                env.canonicalize(format, bits) == bits && env.raised().is_empty()
                             })
                         };
                         let holds = value.bits().all(|bits| {
@@ -181,12 +182,12 @@ fn constants_fold_as_the_mode_says() {
     check("() -> f32", DYNAMIC, "return 1.5:f32 * 3 + 0x1p-149", "return 4.5");
     check("() -> bool", DYNAMIC, "return 0x1p-1023:f64 != -0.0", "return 0x1p-1023:f64 != -0.0");
     let edge = "return bitcast<f32>(0x3f7ffffe) * bitcast<f32>(0x00800001)";
-    check("() -> f32", FLUSHING, edge, edge);
+    check("() -> f32", FLUSHING, edge, "return 0x1p-126");
     check(
         "() -> f16",
         "",
         "return canonicalize(bitcast<f16>(0x7d00))",
-        "return bitcast<f16>(0x7f00)",
+        "return bitcast<f16>(0x7e00)",
     );
     check("() -> f32", "", "return exp2(0.5:f32)", "return exp2(0.5:f32)");
     check("() -> f32", "strict", "return 1:f32 / 4 + 1:f32 / 3", "return 0.25 + 1:f32 / 3");

@@ -4,7 +4,7 @@ use samebits::check::generate::Features;
 use samebits::check::machine_of;
 use samebits::check::oracle::Function;
 use samebits::check::sweep::Sweep;
-use samebits::fpenv::{DenormalMode, Tininess};
+use samebits::fpenv::DenormalMode;
 use samebits::graph::Op;
 use samebits::interp::Machine;
 use samebits::target::{Error, Lowering, Target};
@@ -18,11 +18,11 @@ fn random_kernels_keep_their_meaning_on_every_target() {
         Target::all().flat_map(|target| [target.through_compiler(), target]).collect();
     for_random_kernels(2500, Features::all() - Features::MATH, |seed, kernel| {
         let (target, vscale) = (&targets[seed as usize % targets.len()], 1 + seed as u32 / 20 % 2);
-        let lowered = match Lowering::default()
-            .with_vscale(vscale)
-            .with_software_flush(seed % 7 == 0)
-            .run(kernel, target)
-        {
+        let lowering = match seed % 7 {
+            0 => Lowering::default().with_software_flush(true),
+            _ => Lowering::default(),
+        };
+        let lowered = match lowering.with_vscale(vscale).run(kernel, target) {
             Err(Error::Legalize(error)) if kernel.attributes().is_strict() => {
                 return assert!(error.to_string().contains("`strict`"));
             }
@@ -30,13 +30,11 @@ fn random_kernels_keep_their_meaning_on_every_target() {
                 panic!("{}{}: {error}", samebits::text::print_kernel(kernel), target.name())
             }),
         };
-        // Hardware and software differ at the least normal number unless the machine is like software.
-        let rules = target.rules().with_flush(Tininess::Subnormal);
         for mode in run_time_modes(kernel).filter(|&mode| target.check_run_time_mode(mode).is_ok())
         {
-            let machine =
-                machine_of(target).with_rules(rules).with_denormal(mode).with_vscale(vscale);
-            assert_same((kernel, &machine), (&lowered, &machine), 5);
+            let hardware = machine_of(target).with_denormal(mode).with_vscale(vscale);
+            let meaning = hardware.clone().with_rules(lowering.rules(kernel, target.rules()));
+            assert_same((kernel, &meaning), (&lowered, &hardware), 5);
         }
     });
 }

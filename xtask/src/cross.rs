@@ -4,7 +4,7 @@ use std::fs;
 
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
-use samebits::check::cross::{Platform, Specimen};
+use samebits::check::cross::{Platform, Specimen, Suite};
 use samebits::check::file_test::FileTest;
 
 #[derive(clap::Args)]
@@ -30,22 +30,25 @@ fn file_tests() -> Result<Vec<Specimen>> {
 
 pub fn run(options: &Options) -> Result<bool> {
     let specimens = file_tests()?;
+    let (count, suite) = (specimens.len(), Suite::new(specimens).as_lowered());
     let platforms: Vec<Platform> = Platform::matrix()
         .into_iter()
         .filter(|platform| platform.to_string().contains(&options.only))
         .collect();
     ensure!(!platforms.is_empty(), "no platform has `{}` in its name", options.only);
-    let passes = |platform: &Platform| match platform.check(&specimens) {
+    let passes = |platform: &Platform| match platform.run(&suite) {
         Ok(report) => {
-            let verdict = if report.differences.is_empty() { "same" } else { "DIFFERS" };
+            // Only a strict kernel, whose flags cannot be kept, may be left out.
+            let unexpected = report.refusals.iter().filter(|why| !why.contains("`strict`"));
             let differences: String =
-                report.differences.iter().map(|difference| format!("\n{difference}")).collect();
+                report.differences.iter().chain(unexpected).map(|it| format!("\n{it}")).collect();
+            let verdict = if differences.is_empty() { "same" } else { "DIFFERS" };
             say!(
                 "{platform:24} {verdict:8} {:6} calls, {} strict kernels refused{differences}",
                 report.calls,
                 report.refusals.len()
             );
-            report.differences.is_empty()
+            differences.is_empty()
         }
         Err(error) => {
             say!("{platform:24} FAILED: {error}");
@@ -53,10 +56,6 @@ pub fn run(options: &Options) -> Result<bool> {
         }
     };
     let failures = platforms.iter().par_bridge().filter(|platform| !passes(platform)).count();
-    say!(
-        "\n{} kernels on {} platforms, of which {failures} failed.",
-        specimens.len(),
-        platforms.len()
-    );
+    say!("\n{} kernels on {} platforms, of which {failures} failed.", count, platforms.len());
     Ok(failures == 0)
 }

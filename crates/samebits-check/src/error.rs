@@ -31,6 +31,9 @@ pub enum Error {
         /// The packages that have it.
         package: String,
     },
+    /// This CPU cannot run the target with this name, and no emulator will do.
+    #[error("this CPU does not have the instructions of `{0}`")]
+    MissingInstructions(String),
     /// A compiler or the compiled code failed, crashed or took too long.
     #[error("{0}")]
     Tool(String),

@@ -6,6 +6,7 @@
 //! | Compare two kernels or LLVM functions | [`diff`] |
 //! | Measure the error of a math function | [`sweep`] |
 //! | Check a rewrite rule | [`rules`] |
+//! | Run kernels on every target and compiler | [`cross`] |
 //! | Compile and call a kernel | [`native`] |
 //! | Split a job among machines | [`campaign`] |
 //!
@@ -43,11 +44,32 @@ pub mod rules;
 pub mod sweep;
 pub mod verify;
 
+use samebits_graph::{Kernel, Op, Rewriter};
+use samebits_target::{MathOptions, Target};
+
 pub use error::Error;
 pub use leftovers::clean_up_on_interrupt;
 
-/// The simulated machine of `target`: its byte order, and its rules for tininess and NaNs.
-pub fn machine_of(target: &samebits_target::Target) -> samebits_interp::Machine {
+/// The simulated hardware of `target`: its byte order, and its own rules for tininess and NaNs. A
+/// kernel that was lowered for it gives the plain interpreter's bits there.
+pub fn machine_of(target: &Target) -> samebits_interp::Machine {
     let machine = samebits_interp::Machine::default().with_rules(target.rules());
     target.byte_order().into_iter().fold(machine, samebits_interp::Machine::with_byte_order)
+}
+
+/// `kernel` with each math op as the arithmetic that `target` gets for it, and nothing else changed.
+/// A faithful result need not be the nearest, so this is what a lowering is compared with. It is for
+/// sweeps to check the arithmetic.
+fn expand_math(
+    kernel: &Kernel,
+    target: &Target,
+    math: MathOptions,
+) -> Result<Kernel, samebits_graph::Error> {
+    let is_root_inexact = math != math.with_sqrt_by_xpow(false);
+    Rewriter::default().run(kernel, |expr| {
+        let is_inexact = expr.op().is_math() || (expr.op() == Op::Sqrt && is_root_inexact);
+        let format = expr.element().float().filter(|_| is_inexact)?;
+        let ops = target.ops(if format.size() < 4 { samebits_types::F32 } else { format });
+        samebits_math::patterns_with(false, ops, math).apply(expr)
+    })
 }

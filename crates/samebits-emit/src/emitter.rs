@@ -4,7 +4,7 @@ use std::fmt;
 
 use samebits_fpenv::DenormalMode;
 use samebits_graph::{Kernel, Op, OpSet};
-use samebits_target::{Lowering, Registers, Target};
+use samebits_target::{Architecture, Lowering, Registers, Target};
 use samebits_types::{F32, ScalarMode};
 
 use crate::names::Symbols;
@@ -95,8 +95,8 @@ impl Emitter {
         Self { lowering, ..self }
     }
 
-    /// Gives each function that needs a flushing mode a twin, `NAME_with_mode`, which sets that mode
-    /// around the call.
+    /// Makes each function trust its caller to have set its [mode](Function::mode) and rounding to
+    /// nearest, which saves the check. A twin, `NAME_with_mode`, is right in any mode.
     pub fn with_mode_wrappers(self, wraps: bool) -> Self {
         Self { wraps, ..self }
     }
@@ -118,10 +118,16 @@ impl Emitter {
 
     /// One source file with a function for each of `kernels`.
     pub fn emit(&self, kernels: &[Kernel]) -> Result<Output, Error> {
-        let mut symbols = Symbols::new(self.language, kernels.iter().map(Kernel::name));
+        self.emit_each(&kernels.iter().map(|kernel| (kernel, self.lowering)).collect::<Vec<_>>())
+    }
+
+    /// Like [`emit`](Self::emit), with a lowering for each kernel. So one file can have both a kernel
+    /// and its mapped form.
+    pub fn emit_each(&self, kernels: &[(&Kernel, Lowering)]) -> Result<Output, Error> {
+        let mut symbols = Symbols::new(self.language, kernels.iter().map(|it| it.0.name()));
         let functions = kernels
             .iter()
-            .map(|kernel| Function::new(self, kernel, self.lower(kernel)?, &mut symbols))
+            .map(|&(kernel, lowering)| Function::new(self, kernel, lowering, &mut symbols))
             .collect::<Result<Vec<_>, _>>()?;
         let source = match self.language {
             Language::C | Language::OpenCl => c::source(self, &functions)?,
@@ -130,20 +136,22 @@ impl Emitter {
         Ok(Output { source, header: c::header(&functions), functions })
     }
 
-    fn lower(&self, kernel: &Kernel) -> Result<Kernel, Error> {
-        let lowering = if self.target.denormal_modes().is_none() {
-            self.lowering.with_software_flush(true)
-        } else {
-            self.lowering
+    /// The CPU that the output is for, if it is for one.
+    pub(crate) fn machine(&self) -> Option<Architecture> {
+        let is_cpu =
+            |&it: &Architecture| it != Architecture::OpenCl && self.language != Language::OpenCl;
+        self.target.architecture().filter(is_cpu)
+    }
+
+    pub(crate) fn lower(&self, kernel: &Kernel, lowering: Lowering) -> Result<Kernel, Error> {
+        let lowering = match self.target.denormal_modes() {
+            None => lowering.with_software_flush(true),
+            Some(_) => lowering,
         };
-        let uses_vscale = kernel
-            .nodes()
-            .any(|(_, node)| node.ty().is_scalable() || matches!(node.op(), Op::Poly | Op::Vscale))
-            || kernel.slots().iter().any(|slot| slot.size().to_constant().is_none());
         // C has no scalable vectors. Arrays can stand in for them, but would not make a fast loop.
         if self.language == Language::C
             && self.target.registers() == Registers::Scalable
-            && !uses_vscale
+            && !kernel.uses_vscale()
         {
             return Ok(
                 lowering.run(kernel, &self.target.clone().with_registers(Registers::Fixed(128)))?

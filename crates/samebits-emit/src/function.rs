@@ -2,29 +2,26 @@
 
 use std::collections::HashSet;
 
-use samebits_fpenv::DenormalMode;
+use samebits_fpenv::{Denormal, DenormalMode};
 use samebits_graph::{Effect, Kernel, Op, Param};
-use samebits_types::{PRIVATE, ScalarMode, Type};
+use samebits_target::{Accuracy, Lowering};
+use samebits_types::{Layout, PRIVATE, ScalarMode, Type};
 use samebits_vector::Frame;
 
+use crate::definition::{Definition, Passing, Role};
 use crate::names::Symbols;
 use crate::{Emitter, Error, Language, guard};
 
 /// The most bytes of private slots, at vscale 16, that go on the stack.
 const MAX_FRAME: i64 = 1 << 20;
 
-/// How one argument of an emitted function is passed.
+/// What a function does about its caller's mode where it cannot set the control register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Passing {
-    /// A scalar, by value. A narrow float is an unsigned integer with its bits.
-    Value(ScalarMode),
-    /// The number of elements of a mapped kernel, as a `size_t`.
-    Count,
-    /// A pointer to an array that is read, of this element if that is known.
-    Input(Option<ScalarMode>),
-    /// A pointer to an array that may be written.
-    Output(Option<ScalarMode>),
+pub(crate) enum Fallback {
+    /// It probes the mode, and takes the integer path if that is wrong.
+    Software,
+    /// It sets the mode with `<fenv.h>`, which keeps exception flags but has no way to flush.
+    Fenv,
 }
 
 /// An emitted function.
@@ -40,38 +37,30 @@ pub struct Function {
     lowered: Kernel,
     /// The lowered kernel, in which no op meets an operand that C or LLVM leaves undefined.
     pub(crate) guarded: Kernel,
-    pub(crate) frame: Frame,
+    pub(crate) maps: bool,
+    sees_private_order: bool,
+    pub(crate) fallback: Option<Fallback>,
+    /// What its caller should know, as sentences.
+    pub(crate) notes: Vec<String>,
 }
 
 impl Function {
     pub(crate) fn new(
         emitter: &Emitter,
         original: &Kernel,
-        lowered: Kernel,
+        lowering: Lowering,
         symbols: &mut Symbols,
     ) -> Result<Self, Error> {
-        let frame = Frame::new(lowered.slots());
-        if frame.size().eval(&[15]).is_none_or(|size| size > MAX_FRAME) {
-            return Err(Error::unsupported(
-                original,
-                format!(
-                    "its slots take {} bytes, and at most {MAX_FRAME} go on the stack",
-                    frame.size()
-                ),
-            ));
-        }
-        let is_opencl = emitter.language == Language::OpenCl;
-        if is_opencl && lowered.params().iter().any(|param| param.ty() == PRIVATE.into()) {
-            return Err(Error::unsupported(
-                original,
-                "an OpenCL kernel cannot take a private pointer",
-            ));
+        let (lowered, is_opencl) =
+            (emitter.lower(original, lowering)?, emitter.language == Language::OpenCl);
+        if let Some(reason) = obstacle(&lowered, is_opencl) {
+            return Err(Error::unsupported(original, reason));
         }
         let returned = match lowered.results() {
             [only] if !only.is_vector() && !is_opencl => Some(only.element()),
             _ => None,
         };
-        let passings = if emitter.lowering.maps() { mapped(original) } else { plain(&lowered) };
+        let passings = if lowering.maps() { mapped(original) } else { plain(&lowered) };
         // The prefix keeps a user's name clear of keywords, macros and our own variables.
         let mut params: Vec<_> = lowered
             .params()
@@ -90,17 +79,27 @@ impl Function {
             symbol = symbols.fresh(format!("samebits_{symbol}"));
         }
         let mode = lowered.attributes().denormals().general();
-        let wrapper = (emitter.wraps && mode != DenormalMode::IEEE && !mode.is_dynamic())
-            .then(|| symbols.fresh(format!("{symbol}_with_mode")));
-        Ok(Self {
+        let fallback = match mode {
+            _ if emitter.machine().is_none() && !lowered.attributes().is_strict() => {
+                Some(Fallback::Software)
+            }
+            DenormalMode::IEEE | DenormalMode::DYNAMIC => Some(Fallback::Fenv),
+            _ => None,
+        };
+        let mut function = Self {
+            wrapper: emitter.wraps.then(|| symbols.fresh(format!("{symbol}_with_mode"))),
             symbol,
-            wrapper,
             params,
             returned,
-            guarded: guard::guard(&lowered, emitter)?,
+            guarded: guard::guard(&lowered, emitter.language, emitter.machine())?,
             lowered,
-            frame,
-        })
+            maps: lowering.maps(),
+            sees_private_order: original.attributes().layout() != Layout::Portable,
+            fallback,
+            notes: Vec::new(),
+        };
+        function.notes = function.describe(original, lowering);
+        Ok(function)
     }
 
     /// Its name. That is the kernel's, with `samebits_` before one that the language or its library
@@ -109,7 +108,8 @@ impl Function {
         &self.symbol
     }
 
-    /// The name of its twin that sets the denormal mode, if it has one.
+    /// The name of its twin, if it [has one](Emitter::with_mode_wrappers). Then only the twin is right
+    /// whatever mode its caller is in.
     pub fn wrapper(&self) -> Option<&str> {
         self.wrapper.as_deref()
     }
@@ -129,29 +129,104 @@ impl Function {
         &self.lowered
     }
 
-    /// The mode that its caller must have set.
+    /// The denormal mode that the machine is in while it computes.
     pub fn mode(&self) -> DenormalMode {
         self.lowered.attributes().denormals().general()
     }
 
-    /// What its caller should know, as sentences.
-    pub(crate) fn notes(&self) -> Vec<String> {
-        let mode = self.mode();
-        let renamed = (self.symbol != self.lowered.name()).then(|| {
-            format!("This is the kernel {}, whose name is reserved.", self.lowered.name())
-        });
-        let needs = match &self.wrapper {
-            _ if mode == DenormalMode::IEEE => None,
-            _ if mode.is_dynamic() => {
-                Some(format!("It follows the denormal mode that its caller has set ({mode})."))
-            }
-            Some(wrapper) => Some(format!(
-                "It assumes that its caller has set the denormal mode {mode}; {wrapper} does that."
-            )),
-            None => Some(format!("It assumes that its caller has set the denormal mode {mode}.")),
-        };
-        renamed.into_iter().chain(needs).collect()
+    /// Whether the machine's float mode could change its results.
+    pub(crate) fn needs_mode(&self) -> bool {
+        self.lowered.nodes().any(|(_, node)| node.is_float_arithmetic())
     }
+
+    /// The function that is right in any mode, if that is not the body itself.
+    pub(crate) fn entry(&self) -> Option<&str> {
+        self.wrapper().or(self.needs_mode().then_some(&self.symbol))
+    }
+
+    /// The function that computes it, from `kernel`.
+    pub(crate) fn definition(&self, role: Role, kernel: Kernel) -> Definition {
+        let symbol = match role {
+            Role::Public => self.symbol.clone(),
+            Role::Private => format!("sb_body_{}", self.symbol),
+            Role::Software => format!("sb_software_{}", self.symbol),
+        };
+        let Self { returned, maps, sees_private_order, .. } = *self;
+        Definition {
+            symbol,
+            role,
+            params: self.params.clone(),
+            returned,
+            kernel,
+            maps,
+            sees_private_order,
+        }
+    }
+
+    /// The role of its body.
+    pub(crate) fn role(&self) -> Role {
+        if self.entry() == Some(&self.symbol) { Role::Private } else { Role::Public }
+    }
+
+    /// Whether it gives other bits on a machine of the other byte order.
+    pub(crate) fn depends_on_order(&self) -> bool {
+        let kernel = &self.guarded;
+        let regroups = kernel.nodes().any(|(_, it)| it.op() == Op::Bitcast && !it.is_lanewise());
+        // Arrays have the machine's own order.
+        let sees_slots = self.sees_private_order && !kernel.slots().is_empty();
+        regroups || if self.maps { sees_slots } else { kernel.uses_memory() }
+    }
+
+    fn describe(&self, original: &Kernel, lowering: Lowering) -> Vec<String> {
+        let (name, mode, attributes) = (original.name(), self.mode(), original.attributes());
+        let flushes = self.needs_mode() && mode.output != Denormal::Ieee;
+        let mut ops = original.nodes().map(|(_, node)| node.op());
+        let twin = self.wrapper().unwrap_or_default();
+        let notes = [
+            (self.symbol != name, format!("This is the kernel {name}, whose name is reserved.")),
+            (
+                self.wrapper.is_some() && self.needs_mode(),
+                format!(
+                    "It assumes that its caller has set the denormal mode {mode}, and rounds to nearest; {twin} does not."
+                ),
+            ),
+            (
+                self.needs_mode() && mode.is_dynamic(),
+                format!("It follows the denormal mode that its caller has set ({mode})."),
+            ),
+            (
+                self.needs_mode() && !lowering.fixes_nans(),
+                "Its NaNs are the machine's own, so their bits depend on the machine.".into(),
+            ),
+            (
+                flushes && (lowering.keeps_machine_flush() || attributes.is_strict()),
+                "Its flushing is the machine's own, which differs at the least normal number."
+                    .into(),
+            ),
+            (
+                ops.any(|op| op.is_math() && lowering.math().accuracy(op) == Accuracy::Faithful),
+                "Its math is faithful, so its bits depend on the target and the release.".into(),
+            ),
+        ];
+        notes.into_iter().filter(|note| note.0).map(|note| note.1).collect()
+    }
+}
+
+/// Why `lowered` cannot be written, if it cannot.
+fn obstacle(lowered: &Kernel, is_opencl: bool) -> Option<String> {
+    let size = Frame::new(lowered.slots()).size();
+    if size.eval(&[15]).is_none_or(|size| size > MAX_FRAME) {
+        return Some(format!(
+            "its slots take {size} bytes, and at most {MAX_FRAME} go on the stack"
+        ));
+    }
+    if is_opencl && lowered.params().iter().any(|param| param.ty() == PRIVATE.into()) {
+        return Some("an OpenCL kernel cannot take a private pointer".into());
+    }
+    lowered.nodes().find(|(_, node)| node.op().is_math()).map(|(_, node)| {
+        let (op, ty) = (node.op(), node.ty().element());
+        format!("the target's own `{op}` on {ty} has no spelling here; leave it out of the target to get ours")
+    })
 }
 
 fn mapped(scalar: &Kernel) -> Vec<Passing> {

@@ -9,14 +9,23 @@ use samebits_opt::facts;
 use samebits_target::Architecture;
 use samebits_types::{F64, ScalarFloatMode, ScalarIntMode, U32, U64};
 
-use crate::hide::may_raise;
-use crate::{Emitter, Error, Language, permute};
+use crate::{Error, Language, permute};
 
-pub(crate) fn guard(kernel: &Kernel, emitter: &Emitter) -> Result<Kernel, Error> {
+/// Whether compiled code for `node` may raise a float exception. Compilers divide integer vectors on
+/// NEON, and shift them on SSE2, by way of floats.
+pub(crate) fn may_raise(node: &Node) -> bool {
+    node.is_float_arithmetic() || matches!(node.op(), Op::Div | Op::Rem | Op::Shl)
+}
+
+pub(crate) fn guard(
+    kernel: &Kernel,
+    language: Language,
+    architecture: Option<Architecture>,
+) -> Result<Kernel, Error> {
     let scalar;
     let kernel = if kernel.attributes().is_strict() {
         scalar = samebits_legalize::scalarize(kernel, may_raise)?;
-        check_strict(&scalar, emitter.language)?;
+        check_strict(&scalar, language)?;
         &scalar
     } else {
         kernel
@@ -28,7 +37,7 @@ pub(crate) fn guard(kernel: &Kernel, emitter: &Emitter) -> Result<Kernel, Error>
         .map(|param| graph.add_param(Param::new(param.name(), param.ty())))
         .collect();
     let slots: Vec<Expr<'_>> = kernel.slots().iter().map(|&slot| graph.add_slot(slot)).collect();
-    let mut guards = Guards { architecture: emitter.target.architecture() };
+    let mut guards = Guards { architecture };
     Ok(Translation::new(kernel, &graph, &params, &slots)?.finish(&mut guards)?)
 }
 

@@ -1,8 +1,8 @@
 //! C, OpenCL C and LLVM IR that give the interpreter's bits.
 //!
 //! An [`Emitter`] lowers kernels for a target and writes them as source that needs no math library.
-//! The code stays right at any optimisation level, although compilers fold floats as if nothing were
-//! flushed and no NaN were signalling.
+//! The code gives the interpreter's bits whatever flags it is built with and whatever float mode its
+//! caller is in, or else it does not build.
 //!
 //! ```
 //! use samebits_emit::{Emitter, Language};
@@ -20,19 +20,23 @@
 //! ```
 #![forbid(unsafe_code)]
 
+mod barrier;
 mod c;
+mod definition;
 mod emitter;
 mod error;
 mod function;
 mod guard;
-mod hide;
 mod lines;
 mod llvm;
 mod names;
 mod permute;
 mod plan;
+mod software;
+mod split;
 
 pub use c::MODE_SWITCH;
+pub use definition::Passing;
 pub use emitter::{Emitter, Language, Output};
 pub use error::Error;
-pub use function::{Function, Passing};
+pub use function::Function;

@@ -15,6 +15,11 @@ impl Lines {
         self.text.extend([line.as_ref(), "\n"]);
     }
 
+    /// Writes a line for the preprocessor, which is not indented.
+    pub fn directive(&mut self, line: impl AsRef<str>) {
+        self.text.extend([line.as_ref(), "\n"]);
+    }
+
     /// Writes `head {`, and indents what follows.
     pub fn open(&mut self, head: impl AsRef<str>) {
         self.push(format!("{} {{", head.as_ref()).trim_start());

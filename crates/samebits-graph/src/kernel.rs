@@ -6,7 +6,7 @@ use std::ops::Index;
 use samebits_types::{Layout, Type};
 
 use crate::error::require;
-use crate::{Attributes, Block, Error, Node, NodeId, Param, Slot};
+use crate::{Attributes, Block, Error, Node, NodeId, Op, Param, Slot};
 
 /// A verified, immutable function.
 ///
@@ -77,6 +77,14 @@ impl Kernel {
             statement.effect.blocks().iter().for_each(|block| count(&block.yields));
         }
         counts
+    }
+
+    /// Whether the vector length is part of a type, a value or the size of a slot in it.
+    pub fn uses_vscale(&self) -> bool {
+        let is_scaled =
+            |node: &Node| node.ty().is_scalable() || matches!(node.op(), Op::Poly | Op::Vscale);
+        self.nodes.iter().any(is_scaled)
+            || self.slots.iter().any(|it| it.size().to_constant().is_none())
     }
 
     /// Whether it has a pointer or a slot.

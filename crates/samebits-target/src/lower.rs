@@ -108,6 +108,16 @@ impl Lowering {
         })
     }
 
+    /// The order of `host` accesses, if it is not the one that each states.
+    pub fn host_order(self) -> Option<ByteOrder> {
+        self.host_order
+    }
+
+    /// How it lowers math.
+    pub fn math(self) -> MathOptions {
+        self.math
+    }
+
     /// Whether arithmetic gives the one NaN that a kernel means.
     pub fn fixes_nans(self) -> bool {
         self.fixes_nans
@@ -202,9 +212,7 @@ impl Lowering {
         })
     }
 
-    /// `kernel` with only its math lowered for `target`. The reference engine gives for it the bits that
-    /// the whole lowering gives.
-    pub fn lower_math(self, kernel: &Kernel, target: &Target) -> Result<Kernel, Error> {
+    fn lower_math(self, kernel: &Kernel, target: &Target) -> Result<Kernel, Error> {
         for (_, node) in kernel.nodes() {
             if self.math.needs_f64(node)? && !target.ops(F64).has(Op::Mul) {
                 return Err(Error::NoF64 { target: target.name().into(), op: node.op() });

@@ -26,7 +26,8 @@ impl<E: std::error::Error> From<E> for Refusal {
     }
 }
 
-/// Something that runs kernels, and must give the interpreter's bits. A panic in it is a failure.
+/// Something that runs kernels, and must give the interpreter's bits, though its arithmetic may give any
+/// quiet NaN. A panic in it is a failure.
 ///
 /// ```
 /// use samebits_check::fuzz::{Answer, Backend, Batch, Fuzz, Refusal};
@@ -62,6 +63,16 @@ pub trait Backend: Sync {
         Machine::default()
     }
 
+    /// The model for one batch, if that depends on the kernel.
+    fn machine_for(&self, _batch: &Batch) -> Machine {
+        self.machine()
+    }
+
+    /// Whether it promises the interpreter's very NaNs, so that every bit is compared.
+    fn has_exact_nans(&self) -> bool {
+        false
+    }
+
     /// The kernel that the interpreter runs for the right answer. A back end that lowers math gives
     /// the lowered kernel, because a faithful result need not be the nearest.
     fn meaning(&self, batch: &Batch) -> Result<Kernel, Refusal> {
@@ -76,5 +87,9 @@ impl<F: Fn(&Kernel) -> Result<Kernel, E> + Sync, E: fmt::Display> Backend for Pa
     fn run(&self, batch: &Batch) -> Answer {
         let kernel = self.0(batch.kernel()).map_err(|error| Refusal::Failed(error.to_string()))?;
         Ok(batch.interpret(&kernel, self.machine())?)
+    }
+
+    fn has_exact_nans(&self) -> bool {
+        true
     }
 }

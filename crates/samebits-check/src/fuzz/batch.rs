@@ -20,12 +20,14 @@ pub struct Batch {
     pub(super) calls: Vec<Vec<Argument>>,
     pub(super) denormal: DenormalMode,
     pub(super) vscale: u32,
+    /// The seed of the flags that it is compiled with, unless they are chosen for it.
+    pub(super) flags_seed: Option<u64>,
 }
 
 impl Batch {
     /// These calls, under `ieee,ieee` and at vscale 1.
     pub fn new(kernel: Kernel, calls: Vec<Vec<Argument>>) -> Self {
-        Self { kernel, calls, denormal: DenormalMode::IEEE, vscale: 1 }
+        Self { kernel, calls, denormal: DenormalMode::IEEE, vscale: 1, flags_seed: None }
     }
 
     /// Sets what `dynamic` stands for.

@@ -42,25 +42,29 @@ pub(super) fn compare(backend: &dyn Backend, batches: &[Batch]) -> Vec<Verdict> 
                 Verdict::Skipped
             }
             Err(refusal) => {
-                let wanted = batch.interpret(&batch.kernel, backend.machine()).unwrap_or_default();
-                judge(batch.clone(), wanted, Err(refusal))
+                let wanted =
+                    batch.interpret(&batch.kernel, backend.machine_for(batch)).unwrap_or_default();
+                judge(backend, batch.clone(), wanted, Err(refusal))
             }
         });
     }
     let answers = answers(backend, &pending);
     for ((batch, (place, wanted)), answer) in pending.into_iter().zip(expected).zip(answers) {
-        verdicts[place] = judge(batch, wanted, answer);
+        verdicts[place] = judge(backend, batch, wanted, answer);
     }
     verdicts
 }
 
 /// The calls that have one right answer, and those answers.
 fn expect(backend: &dyn Backend, batch: &Batch) -> Result<(Batch, Vec<Outcome>), Refusal> {
-    let machine = batch.machine(backend.machine()).with_step_limit(STEP_LIMIT);
+    let machine = batch.machine(backend.machine_for(batch)).with_step_limit(STEP_LIMIT);
     let meaning = backend.meaning(batch)?;
     let mut engine = Reference::new(&meaning, &machine)?;
     let answered = |call: &Vec<_>| {
-        let outcome = engine.call(call).ok().filter(|outcome| !outcome.is_steered_by_nan())?;
+        let outcome = engine
+            .call(call)
+            .ok()
+            .filter(|it| backend.has_exact_nans() || !it.is_steered_by_nan())?;
         Some((call.clone(), outcome))
     };
     let (calls, wanted): (Vec<_>, _) = batch.calls.iter().filter_map(answered).unzip();
@@ -84,18 +88,20 @@ fn answers(backend: &dyn Backend, batches: &[Batch]) -> Vec<Answer> {
     }
 }
 
-fn judge(batch: Batch, wanted: Vec<Outcome>, answer: Answer) -> Verdict {
+fn judge(backend: &dyn Backend, batch: Batch, wanted: Vec<Outcome>, answer: Answer) -> Verdict {
+    let is_right = if backend.has_exact_nans() { Outcome::matches } else { Outcome::admits };
     let got = match answer {
         Err(Refusal::Unsupported) => return Verdict::Skipped,
         Err(Refusal::Failed(why)) => Err(why),
         Ok(got) if got.len() != wanted.len() => {
             Err(format!("{} outcomes for {} calls", got.len(), wanted.len()))
         }
-        Ok(got) => match got.into_iter().enumerate().find(|(call, got)| !wanted[*call].admits(got))
-        {
-            Some(difference) => Ok(difference),
-            None => return Verdict::Same(wanted.len()),
-        },
+        Ok(got) => {
+            match got.into_iter().enumerate().find(|(call, got)| !is_right(&wanted[*call], got)) {
+                Some(difference) => Ok(difference),
+                None => return Verdict::Same(wanted.len()),
+            }
+        }
     };
     Verdict::Faulty(Box::new(Fault { batch, wanted, got }))
 }

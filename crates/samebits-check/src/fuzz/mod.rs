@@ -138,7 +138,7 @@ impl<'a> Fuzz<'a> {
         let entrants = backends.iter().map(|(stage, backend)| Entrant {
             name: stage.name(),
             backend: &**backend,
-            replay: Some(stages.replay(*stage)),
+            replay: Box::new(|batch| Some(stages.replay(*stage, batch))),
             is_slow: stage.is_compiled(),
         });
         let fuzz = self.clone().with_generator(self.generator.clone().running_on(stages.target()));
@@ -146,7 +146,10 @@ impl<'a> Fuzz<'a> {
     }
 
     fn own(&self, name: &'static str, backend: &dyn Backend) -> FuzzReport {
-        self.run(self.label.into(), &[Entrant { name, backend, replay: None, is_slow: false }])
+        self.run(
+            self.label.into(),
+            &[Entrant { name, backend, replay: Box::new(|_| None), is_slow: false }],
+        )
     }
 
     fn run(&self, subject: String, entrants: &[Entrant<'_>]) -> FuzzReport {

@@ -13,12 +13,13 @@ use super::{Backend, Batch, Failure, Fuzz, Tally};
 
 /// The kernels that a thread takes at once, and so those of one compilation. It starts with few, so
 /// that a short run uses every core and ends on time.
-const CHUNK: RangeInclusive<u64> = 8..=100;
+const CHUNK: RangeInclusive<u64> = 8..=64;
 
 pub(super) struct Entrant<'a> {
     pub name: &'static str,
     pub backend: &'a dyn Backend,
-    pub replay: Option<String>,
+    /// Gives the start of the command that repeats a failure.
+    pub replay: Box<dyn Fn(&Batch) -> Option<String> + Sync + 'a>,
     pub is_slow: bool,
 }
 
@@ -77,7 +78,8 @@ pub(super) fn run(fuzz: &Fuzz<'_>, entrants: &[Entrant<'_>]) -> Results {
     faults.truncate(fuzz.max_failures);
     let shrunk = |(seed, entrant, fault): (u64, usize, Box<Fault>)| {
         let Entrant { name, backend, replay, .. } = &entrants[entrant];
-        Failure::new(name, seed, &shrink(*backend, fault), replay.clone())
+        let fault = shrink(*backend, fault);
+        Failure::new(name, seed, &fault, replay(&fault.batch))
     };
     Results { tallies, failures: faults.into_par_iter().map(shrunk).collect() }
 }
@@ -104,7 +106,10 @@ impl Search<'_> {
             let started = Instant::now();
             let seed = |place| self.fuzz.seed.wrapping_add(self.fuzz.shard.task(place));
             let seeds: Vec<u64> = chunk.map(seed).collect();
-            let batches: Vec<Batch> = seeds.iter().map(|&seed| self.fuzz.batch(seed)).collect();
+            // They are compiled together. A replay has its flags on the command line.
+            let flags_seed = self.fuzz.only.is_none().then_some(seeds[0]);
+            let batch = |&seed: &u64| Batch { flags_seed, ..self.fuzz.batch(seed) };
+            let batches: Vec<Batch> = seeds.iter().map(batch).collect();
             for entrant in entrants {
                 let verdicts = compare(self.entrants[entrant].backend, &batches);
                 let mut state = self.state();

@@ -54,6 +54,11 @@ impl<'g> Builder<'g> {
         shape.with_element(element)
     }
 
+    /// Whether f32 or f64 is among the kernel's types.
+    pub fn has_reals(&self) -> bool {
+        self.elements.iter().any(|&element| element == F32.into() || element == F64.into())
+    }
+
     /// The order that an access or a bitcast states, if the kernel is portable.
     pub fn order(&mut self) -> Option<ByteOrder> {
         let is_portable = self.graph.attributes().layout() == Layout::Portable;

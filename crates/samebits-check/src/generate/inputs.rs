@@ -6,7 +6,9 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use samebits_graph::{Kernel, Param};
 use samebits_interp::{Argument, Value};
-use samebits_types::{BOOL, F16, F32, F64, ScalarMode};
+use samebits_types::{BOOL, ByteOrder, F16, F32, F64, ScalarMode};
+
+use crate::native::as_arrays;
 
 /// The bytes of a buffer. That is room for any access of a random kernel at any vector length.
 const BUFFER_BYTES: usize = 2048;
@@ -34,6 +36,7 @@ pub(crate) fn edges(element: ScalarMode) -> Vec<u64> {
                 top,
                 top + 1,
                 top + 2,
+                format.quiet_nan() - 1,
                 format.quiet_nan(),
                 sign - 1,
             ];
@@ -110,6 +113,12 @@ impl Inputs {
     /// The arguments of one call. Each pointer gets a buffer of 2,048 bytes.
     pub fn call(&mut self, kernel: &Kernel, vscale: u32) -> Vec<Argument> {
         kernel.params().iter().map(|param| self.argument(param, vscale, BUFFER_BYTES)).collect()
+    }
+
+    /// The arguments of the mapped form of a scalar `kernel`, for arrays of `count` elements in `order`.
+    pub fn arrays(&mut self, kernel: &Kernel, count: usize, order: ByteOrder) -> Vec<Argument> {
+        let calls: Vec<Vec<Argument>> = (0..count.max(1)).map(|_| self.call(kernel, 1)).collect();
+        as_arrays(kernel, &calls, count, order, 0)
     }
 
     /// Calls of a random kernel, with buffers that are just large enough. They agree on each uniform

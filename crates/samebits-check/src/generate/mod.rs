@@ -1,6 +1,7 @@
 //! Seeded kernels and inputs.
 
 mod builder;
+mod floats;
 mod idioms;
 mod inputs;
 mod narrowing;

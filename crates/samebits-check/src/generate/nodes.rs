@@ -64,6 +64,10 @@ impl<'g> Builder<'g> {
             Op::Bitcast,
         ];
         let node = (0..4).find_map(|_| {
+            if self.has_reals() && self.one_in(8) {
+                let node = if self.one_in(3) { self.nan_source() } else { self.choices() };
+                return node.and_then(|node| self.legal(node));
+            }
             if self.one_in(4) {
                 return self.idiom().and_then(|node| self.legal(node));
             }

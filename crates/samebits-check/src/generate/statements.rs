@@ -17,6 +17,7 @@ impl<'g> Builder<'g> {
                 1 if controls => self.for_loop(depth)?,
                 2..7 if !self.buffers.is_empty() => self.global_access()?,
                 7 if !self.buffers.is_empty() => self.slot()?,
+                8 if !self.buffers.is_empty() && self.has_reals() => self.adjacent_stores()?,
                 _ => self.grow(),
             }
         }

@@ -1,7 +1,12 @@
 //! Lanes as they lie in a machine's memory. A sweep may put 2^32 of them through here, so each size
 //! has its own loop.
 
-use samebits_types::{ByteOrder, ScalarMode};
+use samebits_graph::{Kernel, Param};
+use samebits_interp::Argument;
+use samebits_types::{ByteOrder, ScalarMode, Type};
+
+/// What an output array holds before the call.
+pub(crate) const UNWRITTEN: u8 = 0xa5;
 
 /// The bytes of `lanes`.
 pub(crate) fn to_bytes(
@@ -44,4 +49,28 @@ pub(crate) fn from_bytes(element: ScalarMode, bytes: &[u8], order: ByteOrder) ->
         4 => sized::<4>(bytes, order),
         _ => sized::<8>(bytes, order),
     }
+}
+
+/// The arguments of the mapped form of a scalar `kernel`, whose `count` elements go round `calls`. A
+/// uniform parameter has its value in the first call, and each output has `spare` bytes after its end.
+pub(crate) fn as_arrays(
+    kernel: &Kernel,
+    calls: &[Vec<Argument>],
+    count: usize,
+    order: ByteOrder,
+    spare: usize,
+) -> Vec<Argument> {
+    let lane =
+        |argument: &Argument| if let Argument::Value(it) = argument { it.bits().sum() } else { 0 };
+    let input = |(index, param): (usize, &Param)| match param.is_uniform() {
+        true => calls[0][index].clone(),
+        false => {
+            let column = calls.iter().cycle().take(count).map(|call| lane(&call[index]));
+            Argument::Buffer(to_bytes(param.ty().element(), column, order))
+        }
+    };
+    let output =
+        |ty: &Type| Argument::Buffer(vec![UNWRITTEN; count * ty.element().size() as usize + spare]);
+    let inputs = kernel.params().iter().enumerate().map(input);
+    inputs.chain(kernel.results().iter().map(output)).chain([(count as u64).into()]).collect()
 }

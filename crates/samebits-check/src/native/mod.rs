@@ -1,7 +1,10 @@
 //! Running emitted code: on this machine, under qemu, or on an OpenCL device.
 
 mod bytes;
+mod caller;
 mod driver;
+mod request;
+mod self_test;
 mod session;
 mod subject;
 mod tool;
@@ -13,7 +16,9 @@ use std::sync::Arc;
 use samebits_emit::{Emitter, Function, Language, Output};
 use samebits_graph::Kernel;
 
-pub(crate) use bytes::{from_bytes, to_bytes};
+pub(crate) use bytes::{UNWRITTEN, as_arrays, from_bytes, to_bytes};
+pub(crate) use caller::hardware;
+pub(crate) use self_test::{StoredCall, self_test};
 pub use session::Session;
 pub use subject::NativeFunction;
 pub use toolchain::Toolchain;
@@ -55,38 +60,29 @@ impl Native {
         kernels: &[Kernel],
         toolchain: &Toolchain,
     ) -> Result<Self, Error> {
-        Self::new(emitter, kernels, toolchain, false)
+        Self::new(emitter, emitter.emit(kernels)?, toolchain, false)
     }
 
-    /// The same, but OpenCL kernels are called from one that has them all, because a driver takes
-    /// most of a second to prepare each kernel that the host starts.
-    pub(crate) fn bundle(
+    /// Compiles what `emitter` wrote. If OpenCL kernels are bundled, they are called from one that has
+    /// them all, because a driver takes most of a second to prepare each kernel that the host starts.
+    pub(crate) fn new(
         emitter: &Emitter,
-        kernels: &[Kernel],
-        toolchain: &Toolchain,
-    ) -> Result<Self, Error> {
-        Self::new(emitter, kernels, toolchain, true)
-    }
-
-    fn new(
-        emitter: &Emitter,
-        kernels: &[Kernel],
+        output: Output,
         toolchain: &Toolchain,
         is_bundled: bool,
     ) -> Result<Self, Error> {
         toolchain.check(emitter)?;
-        let (output, folder, target) = (emitter.emit(kernels)?, Folder::new()?, emitter.target());
+        let (folder, target) = (Folder::new()?, emitter.target());
         let (driver, libraries) = if emitter.language() == Language::OpenCl {
             let bundle = if is_bundled { driver::opencl_bundle(&output) } else { String::new() };
             fs::write(folder.path().join("kernels.cl"), [output.source(), &bundle].concat())?;
-            (driver::opencl(emitter, &output, toolchain, is_bundled), &["-lOpenCL"][..])
+            (driver::opencl(&output, toolchain, is_bundled), &["-lOpenCL"][..])
         } else {
             toolchain.compile(emitter, output.source(), "-c", "kernels.o", folder.path())?;
-            fs::write(folder.path().join("kernels.h"), output.header())?;
             fs::write(folder.path().join("calls.c"), driver::adapters(&output))?;
-            (driver::cpu(), &["calls.c", "kernels.o", "-lm"][..])
+            (driver::cpu(emitter, true), &["calls.c", "kernels.o", "-lm"][..])
         };
-        fs::write(folder.path().join("driver.c"), driver)?;
+        fs::write(folder.path().join("driver.c"), driver::server(&driver))?;
         toolchain.link(
             target,
             &[&["driver.c", "-o", "driver"], libraries].concat(),
@@ -144,7 +140,9 @@ mod tests {
         let module = samebits_text::parse("fn f(x: f32) -> f32 { return x }").unwrap();
         let (target, toolchain) = ("opencl".parse().unwrap(), Toolchain::default());
         let emitter = Emitter::new(Language::OpenCl, &target);
-        let native = Native::bundle(&emitter, module.kernels(), &toolchain).unwrap();
+        let native =
+            Native::new(&emitter, emitter.emit(module.kernels()).unwrap(), &toolchain, true)
+                .unwrap();
         native.start().unwrap();
 
         let crash = "-DclEnqueueNDRangeKernel=abort_instead";

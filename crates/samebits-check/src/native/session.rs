@@ -4,14 +4,14 @@ use std::io::{self, BufReader, Read, Write};
 use std::process::{ChildStdin, ChildStdout, Stdio};
 use std::sync::Arc;
 
-use samebits_emit::{Function, Language, Passing};
-use samebits_fpenv::{Denormal, DenormalMode, Exceptions};
-use samebits_interp::{Argument, Outcome, Value};
-use samebits_target::{Registers, Target};
+use samebits_fpenv::{DenormalMode, Exceptions};
+use samebits_interp::{Argument, Outcome};
+use samebits_target::Registers;
 use samebits_types::ByteOrder;
 use tempfile::NamedTempFile;
 
-use super::bytes::{from_bytes, to_bytes};
+use super::caller::Caller;
+use super::request::Request;
 use super::{Program, tool, toolchain};
 use crate::Error;
 use crate::leftovers::Process;
@@ -29,20 +29,8 @@ pub struct Session {
     log: NamedTempFile,
 }
 
-/// The mode that `function` runs in when `dynamic` is `chosen`, if the machine has it.
-pub(super) fn mode_for(
-    function: &Function,
-    target: &Target,
-    chosen: DenormalMode,
-) -> Result<DenormalMode, Error> {
-    let mode = function.mode().resolve(chosen);
-    if target.architecture().is_none() {
-        Target::host().check_run_time_mode(mode)?
-    } else {
-        target.check_run_time_mode(mode)?
-    }
-    Ok(mode)
-}
+/// The bit of an answer that says that the function changed its caller's mode.
+const CHANGED_MODE: u64 = 0x100;
 
 impl Session {
     pub(super) fn start(program: Arc<Program>, vscale: u32) -> Result<Self, Error> {
@@ -75,80 +63,74 @@ impl Session {
         self.vscale
     }
 
-    /// Calls the lowered kernel at `index`, with `dynamic` standing for `denormal`. Arguments are
-    /// checked as the interpreter checks them, but accesses are not.
+    /// Calls the function at `index` as a user would who has set the denormal mode `denormal`, which
+    /// only `dynamic` follows. Arguments are checked as the interpreter checks them, but accesses are not.
     pub fn call(
         &mut self,
         index: usize,
         arguments: &[Argument],
         denormal: DenormalMode,
     ) -> Result<Outcome, Error> {
-        let program = Arc::clone(&self.program);
-        let function = program
-            .output
+        let (request, caller) = self.prepare(index, arguments, denormal)?;
+        self.call_from(caller, index, &request)
+    }
+
+    /// Like [`call`](Self::call), and calls again from each other mode that a caller may be in. It is an
+    /// error if that changes a bit.
+    pub fn call_from_every_mode(
+        &mut self,
+        index: usize,
+        arguments: &[Argument],
+        denormal: DenormalMode,
+    ) -> Result<Outcome, Error> {
+        let (request, caller) = self.prepare(index, arguments, denormal)?;
+        let (outcome, program) = (self.call_from(caller, index, &request)?, &self.program);
+        for other in caller.others(&program.output.functions()[index], program.emitter.target()) {
+            let changed = self.call_from(other, index, &request)?;
+            if changed != outcome {
+                let [first, second] = [&outcome, &changed].map(|it| {
+                    let flags = it.raised().map(|raised| format!(" flags:{raised}"));
+                    format!("{:.200}{}", it.to_string(), flags.unwrap_or_default())
+                });
+                return Err(Error::Tool(format!("{first} for {caller}, and {second} for {other}")));
+            }
+        }
+        Ok(outcome)
+    }
+
+    fn prepare(
+        &self,
+        index: usize,
+        arguments: &[Argument],
+        denormal: DenormalMode,
+    ) -> Result<(Request, Caller), Error> {
+        let Program { emitter, output, .. } = &*self.program;
+        let function = output
             .functions()
             .get(index)
             .ok_or_else(|| Error::Signature(format!("there is no function number {index}")))?;
-        let (kernel, target, is_opencl) = (
-            function.kernel(),
-            program.emitter.target(),
-            program.emitter.language() == Language::OpenCl,
-        );
-        Argument::check_all(kernel.params(), arguments, self.vscale)?;
-        let (mode, order) =
-            (mode_for(function, target, denormal)?, target.byte_order().unwrap_or(ByteOrder::HOST));
-
-        let (mut objects, mut buffers, mut places) = (Vec::new(), Vec::new(), Vec::new());
-        for (argument, passing) in arguments.iter().zip(function.passings()) {
-            places.push([
-                objects.len() as u64,
-                0,
-                matches!(passing, Passing::Value(_) | Passing::Count).into(),
-            ]);
-            match argument {
-                Argument::Value(value) => {
-                    objects.push(to_bytes(value.element(), value.bits(), order))
-                }
-                Argument::Buffer(bytes) => {
-                    buffers.push(objects.len());
-                    objects.push(bytes.clone())
-                }
-                &Argument::Alias { buffer, offset } if offset == 0 || !is_opencl => {
-                    *places.last_mut().expect("just pushed") = [buffers[buffer] as u64, offset, 0]
-                }
-                _ => {
-                    return Err(Error::Signature(
-                        "OpenCL cannot pass a pointer into the middle of a buffer".into(),
-                    ));
-                }
-            }
-        }
-        let first_result = objects.len();
-        for ty in kernel.results() {
-            places.push([objects.len() as u64, 0, 0]);
-            objects.push(vec![0; ty.lanes_at(self.vscale) * ty.element().size() as usize]);
-        }
-        let flush =
-            u64::from(mode.output != Denormal::Ieee) | u64::from(mode.input != Denormal::Ieee) << 1;
-        let raised = self
-            .exchange([index as u64, flush], &mut objects, &places)
-            .map_err(|_| self.failure())?;
-
-        let results = kernel
-            .results()
-            .iter()
-            .zip(&objects[first_result..])
-            .map(|(ty, bytes)| {
-                Value::from_bits(ty.element(), from_bytes(ty.element(), bytes, order))
-            })
-            .collect();
-        let raised =
-            kernel.attributes().is_strict().then(|| Exceptions::from_bits_truncate(raised as u8));
-        Ok(Outcome::new(
-            results,
-            buffers.into_iter().map(|index| std::mem::take(&mut objects[index])),
-            raised,
+        let order = emitter.target().byte_order().unwrap_or(ByteOrder::HOST);
+        Ok((
+            Request::new(function, emitter.language(), arguments, self.vscale, order)?,
+            Caller::choosing(denormal, function, emitter.target())?,
         ))
+    }
+
+    fn call_from(
+        &mut self,
+        caller: Caller,
+        index: usize,
+        request: &Request,
+    ) -> Result<Outcome, Error> {
+        let mut objects = request.objects.clone();
+        let raised = self
+            .exchange([index as u64, caller.bits()], &mut objects, &request.places)
+            .map_err(|_| self.failure())?;
+        if raised & CHANGED_MODE != 0 {
+            return Err(Error::Tool(format!("the native code changed the mode of {caller}")));
+        }
+        let raised = Exceptions::from_bits_truncate(raised as u8);
+        Ok(request.outcome(&self.program.output.functions()[index], objects, raised))
     }
 
     fn exchange(

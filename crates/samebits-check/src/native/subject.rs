@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use libloading::Library;
 use samebits_emit::{Emitter, Language, MODE_SWITCH};
-use samebits_fpenv::{Denormal, DenormalMode};
+use samebits_fpenv::DenormalMode;
 use samebits_graph::{Kernel, Param};
 use samebits_interp::Argument;
 use samebits_types::{ByteOrder, ScalarFloatMode};
 
 use super::bytes::{from_bytes, to_bytes};
-use super::session::mode_for;
-use super::{Native, Session, Toolchain, toolchain};
+use super::caller::Caller;
+use super::{Native, Session, Toolchain, driver, toolchain};
 use crate::Error;
 use crate::leftovers::Folder;
 use crate::sweep::{Subject, Sweep};
@@ -121,14 +121,24 @@ fn load(
     toolchain.check(emitter)?;
     let (output, folder) = (emitter.emit(kernels)?, Folder::new()?);
     let (function, path) = (&output.functions()[0], folder.path());
-    let mode = mode_for(function, emitter.target(), denormal)?;
-    let flush = [(mode.output, " | SB_FLUSH_OUTPUTS"), (mode.input, " | SB_FLUSH_INPUTS")]
-        .map(|(part, bit)| if part == Denormal::Ieee { "" } else { bit })
-        .concat();
-    let entry = format!(
-        "#include \"kernels.h\"\n{MODE_SWITCH}\nvoid sb_run(const void *sb_x, const void *sb_y, void *sb_out, size_t sb_n) {{\n    sb_control sb_saved = sb_switch_mode(0{flush});\n    {}({}, sb_out, sb_n);\n    sb_switch_mode(sb_saved);\n}}\n",
-        function.symbol(),
+    let mode = Caller::choosing(denormal, function, emitter.target())?.bits();
+    let call = format!(
+        "{}({}, sb_out, sb_n);",
+        driver::entry(function),
         ["sb_x", "sb_y"][..kernels[0].params().len()].join(", ")
+    );
+    // As a user would, this sets a mode only if one was chosen.
+    let body = match mode {
+        0 => call,
+        _ => format!(
+            "const sb_control sb_bits = SB_FLUSH_OUTPUTS | SB_FLUSH_INPUTS, sb_found = sb_get_mode(sb_bits);
+            sb_set_mode(sb_bits, ({mode} & 1 ? SB_FLUSH_OUTPUTS : 0) | ({mode} & 2 ? SB_FLUSH_INPUTS : 0));
+            {call}
+            sb_set_mode(sb_bits, sb_found);"
+        ),
+    };
+    let entry = format!(
+        "#include \"kernels.h\"\n{MODE_SWITCH}\nvoid sb_run(const void *sb_x, const void *sb_y, void *sb_out, size_t sb_n) {{\n{body}\n}}\n"
     );
     std::fs::write(path.join("kernels.h"), output.header())?;
     std::fs::write(path.join("entry.c"), entry)?;
@@ -137,7 +147,7 @@ fn load(
     let binding = if cfg!(target_os = "linux") { "-Wl,-Bsymbolic" } else { "-fPIC" };
     toolchain.link(
         emitter.target(),
-        &["-shared", "-fPIC", binding, "entry.c", "kernels.o", "-o", "kernels.so"],
+        &["-shared", "-fPIC", binding, "entry.c", "kernels.o", "-o", "kernels.so", "-lm"],
         path,
     )?;
     let unloadable = |error: libloading::Error| {

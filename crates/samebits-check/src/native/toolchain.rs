@@ -11,6 +11,8 @@ use samebits_target::{Architecture, Target};
 use super::tool;
 use crate::Error;
 
+const CLANGS: [&str; 5] = ["clang-22", "clang-21", "clang-20", "clang-19", "clang"];
+
 /// How emitted code is compiled.
 ///
 /// By default C goes to `cc`, or to the cross gcc of a foreign target, and LLVM IR to the newest
@@ -61,10 +63,7 @@ fn cross(target: &Target) -> Result<Option<Cross>, Error> {
         }
         (Some(S390x), _) => new("s390x-linux-gnu", "qemu-s390x", "s390x", &["-march=z14"]),
         // An emulator gets x86's flushing wrong, so only the real thing will do.
-        _ => Err(Error::Tool(format!(
-            "this CPU does not have the instructions of `{}`",
-            target.name()
-        ))),
+        _ => Err(Error::MissingInstructions(target.name().into())),
     }
 }
 
@@ -81,14 +80,41 @@ impl Toolchain {
         Self { clang: Some(program.into()), ..self }
     }
 
-    /// Gives the kernels' compiler these flags after `-O2`. A `-fsanitize` also goes to the linker.
+    /// Gives the kernels' compiler these flags after `-O2`, or an OpenCL driver these build options. A
+    /// `-fsanitize` also goes to the linker.
     pub fn with_flags(self, flags: impl IntoIterator<Item: Into<String>>) -> Self {
         Self { flags: flags.into_iter().map(Into::into).collect(), ..self }
+    }
+
+    pub(crate) fn flags(&self) -> &[String] {
+        &self.flags
     }
 
     /// Limits each compilation and each call. The default is 300 seconds.
     pub fn with_time_limit(self, time_limit: Duration) -> Self {
         Self { time_limit, ..self }
+    }
+
+    /// The name of each clang that is installed, newest first, or of the one that `SAMEBITS_CLANG` names.
+    pub(crate) fn clangs() -> Vec<String> {
+        let (versions, plain) = CLANGS.split_at(CLANGS.len() - 1);
+        let found = |names: &[&str]| -> Vec<String> {
+            names
+                .iter()
+                .filter(|name| tool::find(&[name], "").is_ok())
+                .map(|&name| name.into())
+                .collect()
+        };
+        match (std::env::var("SAMEBITS_CLANG"), found(versions)) {
+            (Ok(name), _) => vec![name],
+            (_, versions) if versions.is_empty() => found(plain),
+            (_, versions) => versions,
+        }
+    }
+
+    /// The name of the program that compiles what `emitter` writes, if there is one.
+    pub(crate) fn compiler_name(&self, emitter: &Emitter) -> Option<String> {
+        Some(self.kernel_compiler(emitter).ok()?.0.file_name()?.display().to_string())
     }
 
     /// Checks that this machine has what it takes to compile and run what `emitter` writes.
@@ -114,11 +140,7 @@ impl Toolchain {
     fn kernel_compiler(&self, emitter: &Emitter) -> Result<(PathBuf, Vec<String>), Error> {
         let clang = match (&self.clang, emitter.language()) {
             (Some(name), _) => tool::find(&[name], name)?,
-            (None, Language::Llvm) => chosen(
-                "SAMEBITS_CLANG",
-                &["clang-22", "clang-21", "clang-20", "clang-19", "clang"],
-                "clang-22",
-            )?,
+            (None, Language::Llvm) => chosen("SAMEBITS_CLANG", &CLANGS, "clang-22")?,
             (None, _) => return gcc(emitter.target()),
         };
         let flags: Option<Vec<String>> = cross(emitter.target())?.map(|cross| {
@@ -153,9 +175,10 @@ impl Toolchain {
     ) -> Result<(), Error> {
         let file = if emitter.language() == Language::Llvm { "kernels.ll" } else { "kernels.c" };
         std::fs::write(folder.join(file), source)?;
-        let arguments: Vec<&str> = ["-O2", "-fPIC", step, file, "-o", output]
+        let arguments: Vec<&str> = ["-O2", "-fPIC"]
             .into_iter()
             .chain(self.flags.iter().map(String::as_str))
+            .chain([step, file, "-o", output])
             .collect();
         self.run(self.kernel_compiler(emitter)?, &arguments, folder)
     }

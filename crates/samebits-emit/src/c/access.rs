@@ -172,11 +172,11 @@ impl Body<'_> {
         let (family, pointee) = if flags.contains(AccessFlags::ATOMIC)
             && (place.is_global || !self.helpers.is_opencl)
         {
-            self.helpers.define("SB_ATOMIC_LOAD", || "#ifndef __OPENCL_VERSION__\n#include <stdatomic.h>\n#endif\n#define SB_ATOMIC_LOAD atomic_load\n#define SB_ATOMIC_STORE atomic_store".into());
+            self.helpers.define("SB_ATOMIC_LOAD", || include_str!("atomic.h").into());
             (
                 "ATOMIC",
                 match (self.helpers.is_opencl, word.size()) {
-                    (false, _) => format!("volatile _Atomic {name}"),
+                    (false, _) => format!("volatile SB_ATOMIC({name})"),
                     (true, 4) => "volatile atomic_uint".into(),
                     (true, 8) => "volatile atomic_ulong".into(),
                     (true, _) => {

@@ -4,20 +4,24 @@ use std::collections::{HashMap, HashSet};
 
 use samebits_graph::{Block, Effect, If, Kernel, Loop, NodeId};
 use samebits_types::{BOOL, ScalarIntMode, U64};
+use samebits_vector::Frame;
 
 use super::access::Place;
+use super::file::File;
 use super::helpers::Helpers;
 use super::syntax::{prototype, type_name};
-use crate::hide::Hiding;
+use crate::definition::{Definition, Role};
 use crate::lines::Lines;
 use crate::plan::{Item, Rare, plan};
-use crate::{Emitter, Error, Function, Passing};
+use crate::software::Software;
+use crate::{Emitter, Error, Passing};
 
 pub(super) struct Body<'a> {
     pub emitter: &'a Emitter,
-    pub function: &'a Function,
+    pub definition: &'a Definition,
     pub kernel: &'a Kernel,
-    pub hiding: Hiding<'a>,
+    pub frame: Frame,
+    pub software: &'a Software,
     /// The lanes of a mask, if vectors are GNU vectors.
     pub mask_lanes: Option<ScalarIntMode>,
     pub helpers: &'a mut Helpers,
@@ -36,18 +40,18 @@ pub(super) struct Body<'a> {
 
 impl<'a> Body<'a> {
     pub fn write(
-        emitter: &'a Emitter,
-        function: &'a Function,
+        file: &'a mut File<'_>,
+        definition: &'a Definition,
         mask_lanes: Option<ScalarIntMode>,
-        helpers: &'a mut Helpers,
-        out: &'a mut Lines,
     ) -> Result<(), Error> {
-        let (kernel, is_opencl) = (&function.guarded, helpers.is_opencl);
+        let File { emitter, helpers, software, out } = file;
+        let (kernel, is_opencl) = (&definition.kernel, helpers.is_opencl);
         let mut body = Self {
             emitter,
-            function,
+            definition,
             kernel,
-            hiding: Hiding::new(kernel, emitter),
+            frame: Frame::new(kernel.slots()),
+            software,
             mask_lanes,
             helpers,
             out,
@@ -56,23 +60,28 @@ impl<'a> Body<'a> {
             lane_locals: HashSet::new(),
             uses: kernel.use_counts(),
             temporaries: 0,
-            is_shared: is_opencl && emitter.lowering.maps(),
+            is_shared: is_opencl && definition.maps,
         };
+        let Definition { symbol, role, params, returned, .. } = definition;
         body.out.open(format!(
-            "{} {}",
-            if is_opencl { "__kernel" } else { "SB_TARGET" },
-            prototype(function, &function.symbol, is_opencl)
+            "{} {}{}",
+            match role {
+                Role::Public if is_opencl => "__kernel",
+                Role::Public => "SB_PUBLIC",
+                Role::Private | Role::Software => "SB_PRIVATE",
+            },
+            if is_opencl { "" } else { "SB_TARGET " },
+            prototype(params, *returned, symbol, is_opencl)
         ));
+        if is_opencl && kernel.nodes().any(|(_, node)| crate::barrier::is_barrier(node)) {
+            let zero = body.helpers.pinned("uint32_t", "0");
+            body.out.push(format!("const uint32_t sb_zero = {zero};"));
+        }
         body.parameters();
         if !kernel.slots().is_empty() {
             let (size, alignment) =
-                (function.frame.size().eval(&[15]).unwrap_or(0), function.frame.alignment());
-            let aligned = if is_opencl {
-                format!("__attribute__((aligned({alignment})))")
-            } else {
-                format!("_Alignas({alignment})")
-            };
-            body.out.push(format!("{aligned} uint8_t sb_frame[{size}] = {{0}};"));
+                (body.frame.size().eval(&[15]).unwrap_or(0), body.frame.alignment());
+            body.out.push(format!("SB_ALIGNED({alignment}) uint8_t sb_frame[{size}] = {{0}};"));
             body.out.push("(void)sb_frame;");
         }
         body.items(&plan(kernel))?;
@@ -87,7 +96,7 @@ impl<'a> Body<'a> {
 
     fn parameters(&mut self) {
         for ((id, node), (name, passing)) in
-            self.kernel.nodes().zip(&self.function.params).take(self.kernel.params().len())
+            self.kernel.nodes().zip(&self.definition.params).take(self.kernel.params().len())
         {
             match passing {
                 _ if self.uses[id.index()] == 0 => self.out.push(format!("(void){name};")),
@@ -134,7 +143,7 @@ impl<'a> Body<'a> {
     }
 
     fn results(&mut self, values: &[NodeId]) {
-        if self.function.returned.is_some() {
+        if self.definition.returned.is_some() {
             let line = format!("return {};", self.whole(values[0]));
             return self.out.push(line);
         }
@@ -159,7 +168,6 @@ impl<'a> Body<'a> {
             skipped.inspect(|&value| self.assign(&name, value));
         }
         let is_needed = self.some_lane(rare.condition, true);
-        self.helpers.define("SB_RARELY", || "#if SB_GNU\n#define SB_RARELY(x) __builtin_expect(x, 0)\n#else\n#define SB_RARELY(x) (x)\n#endif".into());
         self.out.open(format!("if (SB_RARELY({is_needed}))"));
         self.items(&rare.items)?;
         self.out.close();
@@ -236,7 +244,7 @@ impl<'a> Body<'a> {
                 (format!("get_global_id(0) * {step}"), format!("get_global_size(0) * {step}"));
         }
         // The arrays of a mapped kernel are too short for its index to wrap.
-        let is_array_loop = self.emitter.lowering.maps() && self.out.depth == 1;
+        let is_array_loop = self.definition.maps && self.out.depth == 1;
         let is_unit = self.kernel[l.step].constant() == Some(1)
             && self.kernel[l.end].constant() != Some(int.wrap(int.min_value()));
         let last = if is_array_loop || is_unit {

@@ -6,7 +6,9 @@ use samebits_types::{BOOL, F64, ScalarIntMode, ScalarMode, Type};
 
 use super::body::Body;
 use super::scalar::{applied, symbol, wraps};
-use super::syntax::{is_real, literal, type_name};
+use super::syntax::{literal, type_name};
+use crate::Emitter;
+use crate::barrier::{is_barrier, is_real};
 use crate::lines::joined;
 
 /// The type of a mask's lanes, if `kernel` has vectors and GNU vectors can hold them all.
@@ -17,6 +19,16 @@ pub(super) fn mask_bits(kernel: &Kernel) -> Option<ScalarIntMode> {
     };
     let widest = vectors().map(|ty| ty.element().bits_type().signed()).max_by_key(|int| int.size());
     widest.filter(|_| vectors().all(fits))
+}
+
+/// The bytes of a vector register, as far as C can name one.
+pub(super) fn register_bytes(emitter: &Emitter) -> usize {
+    match (emitter.machine(), emitter.target.registers()) {
+        (Some(Architecture::X86_64V3 | Architecture::X86_64V4), Registers::Fixed(bits @ 128..)) => {
+            bits as usize / 8
+        }
+        _ => 16,
+    }
 }
 
 impl Body<'_> {
@@ -90,51 +102,51 @@ impl Body<'_> {
 
     /// Whether `ty` is just one register of the target, which inline assembly can then name.
     pub fn is_register(&self, ty: Type) -> bool {
-        let widest = match self.emitter.target.registers() {
-            Registers::Fixed(bits) => bits as usize / 8,
-            _ => 16,
-        };
-        let has_no_unit = ty.element() == F64.into()
-            && self.emitter.target.architecture() == Some(Architecture::Armv7Neon);
-        (16..=widest).contains(&self.bytes_of(ty)) && !has_no_unit
+        (16..=register_bytes(self.emitter)).contains(&self.bytes_of(ty))
     }
 
-    fn hidden_vector(&mut self, ty: Type, x: &str) -> String {
-        let (name, is_wide) = (self.vector_type(ty), self.bytes_of(ty) > 16);
-        let place = match self.is_register(ty) {
-            true if is_wide => "SB_WIDE_REGISTER",
-            true => "SB_VECTOR_REGISTER",
-            false => "\"+m\"",
+    /// The vector `x`, unknown to the compiler.
+    fn vector_barrier(&mut self, ty: Type, x: &str) -> String {
+        let (vector, barrier) = (self.vector_type(ty), self.helpers.barrier_macro());
+        let has_no_unit =
+            ty.element() == F64.into() && self.emitter.machine() == Some(Architecture::Armv7Neon);
+        let (carrier, place) = match self.bytes_of(ty) {
+            8 => ("double".into(), "SB_FLOAT_REGISTER"),
+            _ if !self.is_register(ty) => (vector.clone(), "\"+m\""),
+            _ if has_no_unit => (self.unsigned_type(ty), "SB_VECTOR_REGISTER"),
+            _ => (vector.clone(), "SB_VECTOR_REGISTER"),
         };
-        self.helpers.hidden(&name, place, x)
+        let definition = match carrier == vector {
+            true => format!("{barrier}({vector}, {place}, x)"),
+            false => format!(
+                "__extension__({{ \\\n    union {{ {vector} own; {carrier} other; }} sb_two = {{(x)}}; \\\n    \
+                sb_two.other = {barrier}({carrier}, {place}, sb_two.other); \\\n    sb_two.own; }})"
+            ),
+        };
+        let name = format!("SB_BARRIER_{ty}");
+        format!("{}({x})", self.helpers.define(&name, || format!("#define {name}(x) {definition}")))
     }
 
     /// The expression for the whole of a vector `node`, if there is a better one than a loop.
     pub fn vector(&mut self, id: NodeId) -> Option<String> {
         let (node, kernel) = (&self.kernel[id], self.kernel);
         let (op, ty, from) = (node.op(), node.ty(), kernel[*node.operands().first()?].ty());
-        let (name, mut operands) = (self.vector_type(ty), Vec::new());
-        for (index, &operand) in node.operands().iter().enumerate() {
-            let whole = self.whole(operand);
-            operands.push(if self.hiding.hides(node, index) {
-                self.hidden_vector(from, &whole)
-            } else {
-                whole
-            });
-        }
+        let name = self.vector_type(ty);
+        let operands: Vec<String> = node.operands().iter().map(|&id| self.whole(id)).collect();
         if let Some(product) = self.half_product(node) {
             return Some(format!("{product}({})", operands.join(", ")));
         }
         let a = operands[0].clone();
-        let value = match op {
+        Some(match op {
             Op::Select if !from.is_vector() => format!("{a} ? {} : {}", operands[1], operands[2]),
             Op::Select => {
                 let mask = self.resized(a, from, ty);
                 self.select(ty, &format!("{mask}, {}, {}", operands[1], operands[2]))
             }
             Op::Splat => format!(
-                "({name}){{SB_{}({}{a})}}",
+                "({name}){{SB_{}(({}){}{a})}}",
                 ty.lanes_at(1),
+                type_name(self.lanes_for(ty)),
                 if from.element() == BOOL { "-" } else { "" }
             ),
             Op::Cast if is_real(from.element()) && is_real(ty.element()) => {
@@ -146,10 +158,21 @@ impl Body<'_> {
             ),
             Op::Bitcast if !from.is_vector() => return None,
             Op::Lookup if self.is_permute(node) => self.permute(node, &a),
-            Op::Bitcast if self.hides_bits(node) => self.hidden_vector(ty, &format!("({name}){a}")),
+            Op::Bitcast if is_barrier(node) => self.vector_barrier(ty, &a),
             Op::Bitcast if name == self.vector_type(from) => a,
             Op::Bitcast => format!("({name}){a}"),
-            Op::InterleaveLo
+            Op::Insert if kernel[node.operands()[1]].ty().is_vector() => {
+                let counts = [ty.lanes_at(1), kernel[node.operands()[1]].ty().lanes_at(1)];
+                let (part, lanes) = (&operands[1], 0..counts[0]);
+                let sources = lanes.clone().filter_map(|lane| node.lane_source(lane, &counts, 1));
+                format!(
+                    "__builtin_shufflevector({a}, __builtin_shufflevector({part}, {part}, {}), {})",
+                    joined(lanes.map(|lane| lane % counts[1])),
+                    joined(sources.map(|(operand, lane)| operand * counts[0] + lane))
+                )
+            }
+            Op::Extract
+            | Op::InterleaveLo
             | Op::InterleaveHi
             | Op::ExtractEven
             | Op::ExtractOdd
@@ -187,8 +210,6 @@ impl Body<'_> {
                 )
             }
             _ => applied(symbol(op)?, &operands),
-        };
-        let is_hidden = self.hiding.result_barrier(node).is_some();
-        Some(if is_hidden { self.hidden_vector(ty, &value) } else { value })
+        })
     }
 }

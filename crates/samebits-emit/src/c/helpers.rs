@@ -3,9 +3,10 @@
 use std::collections::{HashMap, HashSet};
 
 use samebits_graph::Op;
-use samebits_types::{F32, ScalarMode};
+use samebits_types::{F32, F64, ScalarMode};
 
-use super::syntax::{is_real, literal, type_name};
+use super::syntax::{literal, type_name};
+use crate::barrier::is_real;
 use crate::lines::joined;
 
 pub(super) struct Helpers {
@@ -59,19 +60,25 @@ impl Helpers {
         if !is_real(from) && !is_real(to) {
             return format!("({result}){x}");
         }
-        let body =
-            format!("union {{ {source} from; {result} to; }} both = {{x}};\nreturn both.to;");
-        format!(
-            "{}({x})",
-            self.function(&result, &format!("sb_{from}_as_{to}"), &format!("{source} x"), &body)
-        )
+        let name = format!("SB_{from}_AS_{to}");
+        let both = format!("union {{ {source} from; {result} to; }} sb_both = {{({source})(x)}};");
+        let function =
+            format!("SB_HELPER {result} {name}({source} x) {{ {both} return sb_both.to; }}");
+        // A function may be told that its floats are no NaNs, and then the compiler believes it.
+        let name = self.define(&name, || {
+            format!("#if SB_GNU\n#define {name}(x) __extension__({{ {both} sb_both.to; }})\n#else\n{function}\n#endif")
+        });
+        format!("{name}({x})")
     }
 
     pub fn constant(&mut self, element: ScalarMode, bits: u64) -> String {
-        literal(element, bits).unwrap_or_else(|| {
-            let word = element.bits_type().into();
-            self.bitcast(word, element, &literal(word, bits).unwrap_or_default())
-        })
+        // OpenCL has no suffix that keeps `-cl-single-precision-constant` from rounding a double.
+        literal(element, bits)
+            .filter(|_| !(self.is_opencl && element == F64.into()))
+            .unwrap_or_else(|| {
+                let word = element.bits_type().into();
+                self.bitcast(word, element, &literal(word, bits).unwrap_or_default())
+            })
     }
 
     /// The name of an array of unsigned words with these bits.
@@ -99,12 +106,26 @@ impl Helpers {
         self.bitcast(element.bits_type().into(), element, &format!("{table}[{index}]"))
     }
 
-    /// `x` of the C type `ty`, unknown to the compiler. `place` is where it may stay meanwhile.
-    pub fn hidden(&mut self, ty: &str, place: &str, x: &str) -> String {
+    /// The macro that keeps a value of any type in a register, where the compiler cannot see it.
+    pub fn barrier_macro(&mut self) -> String {
+        self.define("SB_BARRIER", || include_str!("barrier.h").into())
+    }
+
+    /// The scalar `x`, unknown to the compiler.
+    pub fn barrier(&mut self, element: ScalarMode, x: &str) -> String {
+        let (ty, word) = (type_name(element), element.bits_type().into());
         if self.is_opencl {
-            return self.pinned(ty, x);
+            // OpenCL has no `asm`, and a volatile value would go through memory each time.
+            let bits = self.bitcast(element, word, x);
+            return self.bitcast(word, element, &format!("({bits} + sb_zero)"));
         }
-        format!("{}({ty}, {place}, {x})", self.define("SB_HIDE", || include_str!("hide.h").into()))
+        let place = if is_real(element) { "SB_FLOAT_REGISTER" } else { "\"+r\"" };
+        let (barrier, pinned) = (self.barrier_macro(), self.pinned(&ty, "x"));
+        let name = format!("SB_BARRIER_{element}");
+        let name = self.define(&name, || {
+            format!("#if SB_GNU\n#define {name}(x) {barrier}({ty}, {place}, x)\n#else\n#define {name}(x) {pinned}\n#endif")
+        });
+        format!("{name}({x})")
     }
 
     /// `x`, written to memory and read back where the source says.
@@ -152,7 +173,6 @@ impl Helpers {
             return self.function(&ty, &format!("sb_{op}_{element}"), &format!("{ty} x"), &body);
         }
         if op != Op::Sqrt {
-            // What a compiler puts in place of a missing instruction may leave a NaN signalling.
             let control = match op {
                 Op::Floor => 9,
                 Op::Ceil => 10,
@@ -161,7 +181,7 @@ impl Helpers {
             };
             // gcc calls the library when it optimises for size.
             let small = format!(
-                "#elif defined(__x86_64__) && defined(__OPTIMIZE_SIZE__)\n__asm__(\"rounds{} ${control}, %0, %0\" : \"+x\"(x));\nreturn x;",
+                "#elif defined(__x86_64__) && defined(__OPTIMIZE_SIZE__)\n__asm__(\"rounds{} {{${control}, %0, %0|%0, %0, {control}}}\" : \"+x\"(x));\nreturn x;",
                 if is_single { 's' } else { 'd' }
             );
             let body = format!(

@@ -7,7 +7,8 @@ use samebits_target::Architecture;
 use samebits_types::{F32, Type, U32, U64};
 
 use super::body::Body;
-use super::syntax::{is_real, literal};
+use super::syntax::literal;
+use crate::barrier::is_real;
 use crate::lines::joined;
 
 const X86: &str = "defined(__x86_64__)";
@@ -59,7 +60,7 @@ impl Body<'_> {
 
     /// The bits of `ty`, if it is one AVX register.
     fn avx_bits(&self, ty: Type) -> Option<usize> {
-        let architecture = self.emitter.target.architecture();
+        let architecture = self.emitter.machine();
         let has_avx = matches!(architecture, Some(Architecture::X86_64V3 | Architecture::X86_64V4));
         (has_avx && self.is_register(ty)).then(|| 8 * self.bytes_of(ty))
     }
@@ -153,15 +154,16 @@ impl Body<'_> {
     }
 
     pub fn is_permute(&self, node: &Node) -> bool {
-        crate::permute::is_permute(self.emitter.target.architecture(), node)
+        crate::permute::is_permute(self.emitter.machine(), node)
     }
 
     /// A `lookup` whose table is one register.
     pub fn permute(&mut self, node: &Node, index: &str) -> String {
         let (ty, vector) = (node.ty(), self.vector_type(node.ty()));
         let suffix = if ty.element().size() == 4 { 'd' } else { 'q' };
-        let instruction =
-            format!(r#"__asm__("vperm{suffix} %2, %1, %0" : "=v"(sb_a) : "v"(sb_a), "v"(table))"#);
+        let instruction = format!(
+            r#"__asm__("vperm{suffix} {{%2, %1, %0|%0, %1, %2}}" : "=v"(sb_a) : "v"(sb_a), "v"(table))"#
+        );
         let choices = [
             Some(("SB_HAS(shuffle)".into(), "__builtin_shuffle(table, index)".into())),
             Some((X86.into(), block(&vector, "index", &instruction, "sb_a"))),

@@ -5,6 +5,7 @@
 
 mod access;
 mod body;
+mod entry;
 mod file;
 mod gnu;
 mod helpers;
@@ -16,6 +17,6 @@ mod syntax;
 
 pub(crate) use file::{header, source};
 
-/// C that defines `sb_switch_mode`, which sets the machine's flush bits to a union of
-/// `SB_FLUSH_OUTPUTS` and `SB_FLUSH_INPUTS` and gives what they were. It needs `<stdint.h>`.
+/// C that defines `sb_get_mode` and `sb_set_mode` for the bits `SB_ROUNDING`, `SB_FLUSH_OUTPUTS` and
+/// `SB_FLUSH_INPUTS` of the control register, if `SB_HAS_CONTROL`. It needs `<stdint.h>`.
 pub const MODE_SWITCH: &str = include_str!("mode_switch.h");

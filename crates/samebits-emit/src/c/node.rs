@@ -50,7 +50,7 @@ impl Body<'_> {
             Op::Vscale => format!("({}){}", type_name(element), self.helpers.vscale()),
             Op::Slot => format!(
                 "((uintptr_t)sb_frame + {})",
-                self.poly(self.function.frame.offsets()[node.index().unwrap_or(0)])
+                self.poly(self.frame.offsets()[node.index().unwrap_or(0)])
             ),
             _ if !node.ty().is_vector() || self.lane_locals.contains(&id) => self.name(id),
             _ if element == BOOL && self.mask_lanes.is_some() => {

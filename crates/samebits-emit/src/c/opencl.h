@@ -2,8 +2,8 @@
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
-#ifdef __FAST_RELAXED_MATH__
-#error "-cl-fast-relaxed-math would change the results; build this program without it"
+#if defined(__FAST_RELAXED_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
+#error "samebits: -cl-fast-relaxed-math and its parts would change the results; build without them"
 #endif
 
 typedef char int8_t;
@@ -20,3 +20,6 @@ typedef ulong uint64_t;
 #define SB_HELPER static inline
 #define SB_ANYWHERE __attribute__((may_alias, aligned(1)))
 #define SB_MATH(name) name
+#define SB_RARELY(x) (x)
+#define SB_PRIVATE static __attribute__((noinline))
+#define SB_ALIGNED(bytes) __attribute__((aligned(bytes)))

@@ -4,41 +4,28 @@ use samebits_graph::{Node, Op};
 use samebits_types::{BOOL, ScalarMode, U32};
 
 use super::body::Body;
-use super::syntax::{is_real, type_name};
-use crate::hide::may_raise;
+use super::syntax::type_name;
+use crate::barrier::is_barrier;
+use crate::definition::Role;
+use crate::guard::may_raise;
+use crate::software::needs_routine;
 
 impl Body<'_> {
     /// The expression for `node`, given those for a lane of each operand.
-    pub fn scalar(&mut self, node: &Node, mut operands: Vec<String>) -> String {
+    pub fn scalar(&mut self, node: &Node, operands: Vec<String>) -> String {
         let (from, to) = (node.operand_element(), node.ty().element());
-        let is_pinned = self.kernel.attributes().is_strict() && may_raise(node);
-        for (index, operand) in operands.iter_mut().enumerate() {
-            if is_pinned {
-                *operand = self.helpers.pinned(&type_name(from), operand);
-            } else if self.hiding.hides(node, index) {
-                *operand = self.helpers.hidden(&type_name(from), "SB_FLOAT_REGISTER", operand);
-            }
-        }
-        let value = self.operation(node, &operands);
-        if is_pinned {
+        if self.definition.role == Role::Software && needs_routine(node) {
+            format!("{}({})", self.software.routine(self.kernel, node), operands.join(", "))
+        } else if is_barrier(node) && self.definition.role != Role::Software {
+            self.helpers.barrier(to, &operands[0])
+        } else if self.kernel.attributes().is_strict() && may_raise(node) {
+            let pinned = |operand: &String| self.helpers.pinned(&type_name(from), operand);
+            let operands: Vec<String> = operands.iter().map(pinned).collect();
+            let value = self.operation(node, &operands);
             self.helpers.pinned(&type_name(to), &value)
-        } else if self.hides_bits(node) || self.hiding.result_barrier(node).is_some() {
-            let place = match to.size() {
-                _ if is_real(to) => "SB_FLOAT_REGISTER",
-                8 => "SB_LONG_REGISTER",
-                _ => "\"+r\"",
-            };
-            self.helpers.hidden(&type_name(to), place, &value)
         } else {
-            value
+            self.operation(node, &operands)
         }
-    }
-
-    pub fn hides_bits(&self, node: &Node) -> bool {
-        let from = node.operand_element();
-        node.op() == Op::Bitcast
-            && is_real(from)
-            && from.float().is_some_and(|format| self.hiding.may_flush(format))
     }
 
     fn operation(&mut self, node: &Node, operands: &[String]) -> String {

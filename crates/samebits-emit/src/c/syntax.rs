@@ -3,8 +3,8 @@
 use samebits_fpenv::{Float, FloatClass};
 use samebits_types::{BOOL, F32, F64, ScalarMode, U8};
 
+use crate::Passing;
 use crate::lines::joined;
-use crate::{Function, Passing};
 
 /// A narrow float is its bits, and a pointer is its address, which may wrap as a pointer may not.
 pub(super) fn type_name(element: ScalarMode) -> String {
@@ -16,11 +16,6 @@ pub(super) fn type_name(element: ScalarMode) -> String {
         ScalarMode::Int(int) if int.is_signed() => format!("int{}_t", int.bit_size()),
         _ => format!("uint{}_t", element.bit_size()),
     }
-}
-
-/// Whether C computes with it as a float.
-pub(super) fn is_real(element: ScalarMode) -> bool {
-    matches!(element, ScalarMode::Float(F32 | F64))
 }
 
 /// The literal with these bits. An infinity and a NaN have none.
@@ -35,7 +30,8 @@ pub(super) fn literal(element: ScalarMode, bits: u64) -> Option<String> {
             let is_short = (value.to_f64() * 256.0).fract() == 0.0 && value.to_f64().abs() < 1e6;
             let digits =
                 if is_short { format!("{:?}", value.to_f64()) } else { format!("{value:x}") };
-            digits + if format == F32 { "f" } else { "" }
+            // With no suffix, `-fsingle-precision-constant` would round it.
+            if format == F32 { digits + "f" } else { format!("(double){digits}L") }
         }
         ScalarMode::Int(int) if int.is_signed() => match int.value_of(bits) {
             least if least == int.min_value() && int.size() >= 4 => {
@@ -60,19 +56,20 @@ pub(super) fn stored(element: ScalarMode) -> ScalarMode {
     if element == BOOL { U8.into() } else { element }
 }
 
-pub(super) fn prototype(function: &Function, name: &str, is_opencl: bool) -> String {
+pub(super) fn prototype(
+    params: &[(String, Passing)],
+    returned: Option<ScalarMode>,
+    name: &str,
+    is_opencl: bool,
+) -> String {
     let type_name = |element| type_name(if is_opencl { stored(element) } else { element });
     let pointee = |element: Option<ScalarMode>| element.map_or("void".into(), type_name);
     let space = if is_opencl { "__global " } else { "" };
-    let params = joined(function.params.iter().map(|(name, passing)| match *passing {
+    let params = joined(params.iter().map(|(name, passing)| match *passing {
         Passing::Value(element) => format!("{} {name}", type_name(element)),
         Passing::Count => format!("{} {name}", if is_opencl { "uint64_t" } else { "size_t" }),
         Passing::Input(element) => format!("{space}const {} *{name}", pointee(element)),
         Passing::Output(element) => format!("{space}{} *{name}", pointee(element)),
     }));
-    format!(
-        "{} {name}({})",
-        pointee(function.returned),
-        if params.is_empty() { "void" } else { &params }
-    )
+    format!("{} {name}({})", pointee(returned), if params.is_empty() { "void" } else { &params })
 }

@@ -1,4 +1,4 @@
-#if SB_HAS(shufflevector) && SB_HAS(convertvector)
+#if SB_HAS(shufflevector) && SB_HAS(convertvector) && SB_TRUSTS_VECTORS
 #define SB_VECTORS 1
 #define SB_1(x) x
 #define SB_2(x) x, x

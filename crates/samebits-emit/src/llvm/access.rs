@@ -1,10 +1,13 @@
 //! Loads and stores.
 
 use samebits_graph::{Access, AccessFlags, NodeId};
-use samebits_types::{BOOL, Type, U8};
+use samebits_types::{BOOL, ByteOrder, GLOBAL, Type, U8};
 
 use super::body::{Body, Value};
 use crate::lines::joined;
+
+/// An instruction that asks whether the machine is little-endian. It folds once the machine is known.
+pub(super) const IS_LITTLE: &str = "icmp eq i16 bitcast (<2 x i8> <i8 1, i8 0> to i16), 1";
 
 /// A `bool` is a byte in memory.
 fn stored(ty: Type) -> Type {
@@ -23,6 +26,31 @@ fn quoted(text: &str) -> String {
 }
 
 impl Body<'_> {
+    /// `x`, with its lanes swapped if the module is built for another byte order than it was lowered
+    /// for. That can be only if it names no architecture.
+    pub fn in_lowered_order(&mut self, ty: Type, x: Value) -> Value {
+        if self.machine.architecture.is_some() || ty.element().size() == 1 {
+            return x;
+        }
+        let words = self.ty(ty.with_element(ty.element().bits_type()));
+        let bits = self.convert("bitcast", x.clone(), &words);
+        let swapped = self.call(&words, "bswap", &[&words], std::slice::from_ref(&bits));
+        let is_little = self.op("i1", IS_LITTLE.into());
+        let [little, big] =
+            if self.machine.order == ByteOrder::Little { [bits, swapped] } else { [swapped, bits] };
+        let chosen = self.op(&words, format!("select {is_little}, {little}, {big}"));
+        self.convert("bitcast", chosen, &x.ty)
+    }
+
+    /// The same for the `data` of an access at `pointer`, unless that has the machine's own order.
+    pub fn in_data_order(&mut self, pointer: NodeId, data: NodeId, x: Value) -> Value {
+        let has_order = match self.kernel[pointer].ty() == GLOBAL.into() {
+            true => !self.definition.maps,
+            false => self.definition.sees_private_order,
+        };
+        if has_order { self.in_lowered_order(self.kernel[data].ty(), x) } else { x }
+    }
+
     /// What goes before the type of an unmasked access, that type, and what goes after the pointer.
     fn spelling(&mut self, ty: Type, access: &Access) -> (String, String, String) {
         let has = |flag| access.flags().contains(flag);
@@ -127,9 +155,15 @@ impl Body<'_> {
         }
     }
 
-    pub fn store(&mut self, value: NodeId, pointer: &Value, mask: Option<NodeId>, access: &Access) {
-        let ty = self.kernel[value].ty();
-        let value = self.convert("zext", self.get(value), &self.ty(stored(ty)));
+    pub fn store(
+        &mut self,
+        ty: Type,
+        value: Value,
+        pointer: &Value,
+        mask: Option<NodeId>,
+        access: &Access,
+    ) {
+        let value = self.convert("zext", value, &self.ty(stored(ty)));
         if let Some(mask) = mask {
             let ([alignment, mask], value) = (
                 self.mask_arguments(ty, mask, access),

@@ -3,16 +3,18 @@
 use std::collections::HashMap;
 use std::fmt;
 
-use samebits_fpenv::{DenormalMode, DenormalModes};
 use samebits_graph::{Access, Block, Effect, If, Kernel, Loop, NodeId};
-use samebits_types::{F32, Type, U64};
+use samebits_types::{Type, U64};
+use samebits_vector::Frame;
 
 use super::Globals;
 use super::machine::{Machine, element_type};
-use crate::hide::Hiding;
+use crate::barrier::is_real;
+use crate::definition::{Definition, Role};
 use crate::lines::joined;
 use crate::plan::{Item, Rare, plan};
-use crate::{Emitter, Error, Function, Passing};
+use crate::software::Software;
+use crate::{Error, Passing};
 
 /// An operand. It prints with its type.
 #[derive(Clone)]
@@ -38,9 +40,10 @@ type Edge = (String, Vec<Value>);
 
 pub(super) struct Body<'a> {
     pub machine: &'a Machine,
-    pub function: &'a Function,
+    pub definition: &'a Definition,
     pub kernel: &'a Kernel,
-    pub hiding: Hiding<'a>,
+    pub frame: Frame,
+    pub software: &'a Software,
     pub globals: &'a mut Globals,
     pub values: HashMap<NodeId, Value>,
     maps: bool,
@@ -53,12 +56,12 @@ pub(super) struct Body<'a> {
 
 impl<'a> Body<'a> {
     pub fn write(
-        emitter: &'a Emitter,
         machine: &'a Machine,
-        function: &'a Function,
+        definition: &'a Definition,
+        software: &'a Software,
         globals: &'a mut Globals,
     ) -> Result<String, Error> {
-        let kernel = &function.guarded;
+        let kernel = &definition.kernel;
         let is_odd = |ty: &Type| {
             ty.is_scalable() && (ty.lanes_at(1) < 2 || !ty.lanes_at(1).is_power_of_two())
         };
@@ -72,12 +75,13 @@ impl<'a> Body<'a> {
         }
         let mut body = Self {
             machine,
-            function,
+            definition,
             kernel,
-            hiding: Hiding::new(kernel, emitter),
+            frame: Frame::new(kernel.slots()),
+            software,
             globals,
             values: HashMap::new(),
-            maps: emitter.lowering.maps(),
+            maps: definition.maps,
             allocas: String::new(),
             lines: Vec::new(),
             label: "entry".into(),
@@ -86,16 +90,36 @@ impl<'a> Body<'a> {
         body.parameters();
         body.leaves();
         body.items(&plan(kernel));
-        // With two units in different modes, LLVM must not assume either.
-        let single =
-            if body.hiding.has_other_unit(F32) { DenormalMode::DYNAMIC } else { function.mode() };
-        let modes = DenormalModes::from(function.mode()).with_override(F32, single);
         Ok(format!(
-            "{}{}{}\n}}\n",
-            machine.definition(function, &function.symbol, modes),
+            "{} {{\nentry:\n{}{}\n}}\n",
+            body.heading(),
             body.allocas,
             body.lines.join("\n")
         ))
+    }
+
+    fn heading(&self) -> String {
+        let (Definition { symbol, role, params, returned, .. }, kernel) =
+            (self.definition, self.kernel);
+        // Only a routine takes and gives vectors by value.
+        let param = |(index, param): (usize, &(String, Passing))| match param {
+            (name, Passing::Value(_)) => {
+                format!("{} %{name}", self.ty(kernel.params()[index].ty()))
+            }
+            _ => self.machine.param(param),
+        };
+        let result = match (returned, kernel.results()) {
+            (Some(_), &[ty]) if ty.is_vector() => self.ty(ty),
+            _ => self.machine.returned(*returned),
+        };
+        let has_floats = kernel.nodes().any(|(_, node)| is_real(node.ty().element()));
+        let (is_private, mode) = (*role != Role::Public, kernel.attributes().denormals().general());
+        format!(
+            "define {}{result} @{symbol}({}) {}",
+            if is_private { "internal " } else { "" },
+            joined(params.iter().enumerate().map(param)),
+            self.machine.attributes(is_private, has_floats.then_some(mode))
+        )
     }
 
     pub fn ty(&self, ty: Type) -> String {
@@ -174,12 +198,15 @@ impl<'a> Body<'a> {
 
     fn parameters(&mut self) {
         for ((id, node), (name, passing)) in
-            self.kernel.nodes().zip(&self.function.params).take(self.kernel.params().len())
+            self.kernel.nodes().zip(&self.definition.params).take(self.kernel.params().len())
         {
             let (name, ty) = (format!("%{name}"), node.ty());
             let value = match passing {
-                _ if ty.is_vector() => {
+                Passing::Input(_) if ty.is_vector() => {
                     self.load(ty, &Value::new("ptr", name), None, &Access::default())
+                }
+                Passing::Count if self.machine.size_type() == "ptr" => {
+                    self.convert("ptrtoint", Value::new("ptr", name), "i64")
                 }
                 Passing::Count => {
                     self.resize(Value::new(self.machine.size_type(), name), false, U64.into())
@@ -214,20 +241,24 @@ impl<'a> Body<'a> {
                     load.mask,
                     &load.access,
                 );
+                let value = self.in_data_order(load.pointer, load.result, value);
                 self.values.insert(load.result, value);
             }
             Effect::Store(store) => {
-                self.store(store.value, &self.get(store.pointer), store.mask, &store.access)
+                let value = self.in_data_order(store.pointer, store.value, self.get(store.value));
+                let ty = self.kernel[store.value].ty();
+                self.store(ty, value, &self.get(store.pointer), store.mask, &store.access)
             }
             Effect::For(l) => self.for_loop(l, &blocks[0], maps),
             Effect::If(branch) => self.branch(branch, blocks),
-            Effect::Return(values) if self.function.returned.is_some() => {
+            Effect::Return(values) if self.definition.returned.is_some() => {
                 self.line(format!("ret {}", self.get(values[0])))
             }
             Effect::Return(values) => {
                 for (index, &value) in values.iter().enumerate() {
                     self.store(
-                        value,
+                        self.kernel[value].ty(),
+                        self.get(value),
                         &Value::new("ptr", format!("%result{index}")),
                         None,
                         &Access::default(),

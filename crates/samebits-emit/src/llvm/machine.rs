@@ -1,15 +1,14 @@
 //! How LLVM spells a machine, its types and its calling convention.
 
-use samebits_fpenv::{Denormal, DenormalMode, DenormalModes};
+use samebits_fpenv::DenormalMode;
 use samebits_target::{Architecture, Target};
 use samebits_types::{ByteOrder, F32, F64, Layout, ScalarMode, Type};
 
-use crate::lines::joined;
-use crate::{Error, Function, Passing};
+use crate::Passing;
 
 pub(super) struct Machine {
     pub architecture: Option<Architecture>,
-    order: ByteOrder,
+    pub order: ByteOrder,
     /// LLVM's vscale for a register of 128 bits.
     pub vscale_unit: usize,
 }
@@ -91,8 +90,60 @@ impl Machine {
         )
     }
 
+    /// The type of a `size_t`. Where its width is not known, a pointer is passed in the same way.
     pub fn size_type(&self) -> &'static str {
-        if self.architecture == Some(Architecture::Armv7Neon) { "i32" } else { "i64" }
+        match self.architecture {
+            Some(Architecture::Armv7Neon) => "i32",
+            Some(_) => "i64",
+            None => "ptr",
+        }
+    }
+
+    /// The constraint of `asm` for a register that holds `ty`, if there surely is one.
+    pub fn register(&self, ty: Type) -> Option<&'static str> {
+        use Architecture::*;
+        if !ty.is_vector() && ty.element().float().is_none() {
+            return Some("r");
+        }
+        let bytes = ty.size().to_constant().filter(|_| !ty.is_vector() || ty.lanes_at(1) > 1)?;
+        match (self.architecture?, ty.is_vector(), bytes) {
+            (X86_64 | X86_64V3, false, _)
+            | (X86_64 | X86_64V3, true, 16)
+            | (X86_64V3, true, 32) => Some("x"),
+            (X86_64V4, false, _) | (X86_64V4, true, 16 | 32 | 64) => Some("v"),
+            (Aarch64 | Aarch64Sve, false, _) | (Aarch64 | Aarch64Sve, true, 8 | 16) => Some("w"),
+            (Armv7Neon, false, 4) => Some("t"),
+            (Armv7Neon, _, 8 | 16) => Some("w"),
+            (Riscv64V | S390x, false, _) => Some("f"),
+            (S390x, true, 16) => Some("v"),
+            _ => None,
+        }
+    }
+
+    /// A function that assembles only for a machine on which the module is right.
+    pub fn check(&self, has_floats: bool) -> String {
+        use Architecture::*;
+        let instruction = |text: &str| format!(r#""{text}", ""()"#);
+        let assembly = match self.architecture {
+            Some(X86_64 | X86_64V3 | X86_64V4) => instruction("movq %rax, %rax"),
+            Some(Aarch64 | Aarch64Sve) => instruction("orr x0, x0, xzr"),
+            Some(Armv7Neon) => instruction("vmov.f32 s0, s0"),
+            Some(Riscv64V) => instruction("addiw a0, a0, 0"),
+            Some(S390x) => instruction("lgr %r0, %r0"),
+            // Of the machines that LLVM knows, only those with extended precision align a double so little.
+            _ if has_floats => concat!(
+                r#"".if ${0:c} < 8\0A.error \22samebits: x87 quiets NaNs; build for x86-64\22\0A.endif", "#,
+                r#""i"(i32 ptrtoint (ptr getelementptr ({ i8, double }, ptr null, i32 0, i32 1) to i32))"#
+            )
+            .into(),
+            _ => return String::new(),
+        };
+        format!(
+            "\n; This is never called. It fails to assemble for a machine that this module is not for.\n\
+            define internal void @sb_check_machine() {} {{\n  call void asm sideeffect {assembly}\n  ret void\n}}\n\
+            @llvm.compiler.used = appending global [1 x ptr] [ptr @sb_check_machine], section \"llvm.metadata\"\n",
+            self.attributes(true, None)
+        )
     }
 
     /// `element` with the lanes of `shape`, times `factor`.
@@ -106,9 +157,9 @@ impl Machine {
         }
     }
 
-    /// What a function returns, with the extension that C callers count on.
-    fn returned(&self, function: &Function) -> String {
-        let Some(element) = function.returned else { return "void".into() };
+    /// How a function returns a scalar, with the extension that C callers count on.
+    pub fn returned(&self, returned: Option<ScalarMode>) -> String {
+        let Some(element) = returned else { return "void".into() };
         let extension = match element {
             _ if element.size() == 8 || element == F32.into() => "",
             _ if element.size() == 4 && self.architecture == Some(Architecture::Riscv64V) => {
@@ -120,77 +171,32 @@ impl Machine {
         format!("{extension}{}", element_type(element))
     }
 
-    fn params(&self, function: &Function) -> String {
-        joined(function.params.iter().map(|(name, passing)| match *passing {
+    /// A parameter, with its type.
+    pub fn param(&self, (name, passing): &(String, Passing)) -> String {
+        match *passing {
             Passing::Value(element) => format!("{} %{name}", element_type(element)),
             Passing::Count => format!("{} %{name}", self.size_type()),
             Passing::Input(_) | Passing::Output(_) => format!("ptr %{name}"),
-        }))
+        }
     }
 
-    /// The head of a function. Only f32 may have an override among `modes`.
-    pub fn definition(&self, function: &Function, name: &str, modes: DenormalModes) -> String {
-        let single = modes
-            .overrides()
-            .map(|(_, mode)| format!(" \"denormal-fp-math-f32\"=\"{mode}\""))
-            .collect::<String>();
-        let mode = modes.general();
-        let instructions = self.names().map(|names| format!(" {}", names[2])).unwrap_or_default();
-        let (returned, params) = (self.returned(function), self.params(function));
-        format!(
-            "define {returned} @{name}({params}) nounwind \"denormal-fp-math\"=\"{mode}\"{single}{instructions} {{\nentry:\n"
-        )
-    }
-
-    /// The twin of `function` that sets its mode. It calls through an opaque pointer, so that no
-    /// arithmetic can move out of the mode.
-    pub fn wrapper(&self, function: &Function, name: &str) -> Result<String, Error> {
-        let (word, get, set, outputs, inputs) = match self.architecture {
-            _ if self.is_x86() => {
-                ("i32", "stmxcsr ($1); movl ($1), $0", "movl $0, ($1); ldmxcsr ($1)", 0x8000, 0x40)
-            }
-            Some(Architecture::Aarch64 | Architecture::Aarch64Sve) => {
-                ("i64", "mrs $0, fpcr", "msr fpcr, $0", 1 << 24, 1 << 24)
-            }
-            Some(Architecture::Armv7Neon) => {
-                ("i32", "vmrs $0, fpscr", "vmsr fpscr, $0", 1 << 24, 1 << 24)
-            }
-            _ => {
-                return Err(Error::unsupported(
-                    function.kernel(),
-                    "there is no known way to set this target's denormal mode",
-                ));
-            }
-        };
-        let (mode, all): (_, i32) = (function.mode(), outputs | inputs);
-        let wanted = [(mode.output, outputs), (mode.input, inputs)]
-            .into_iter()
-            .filter(|part| part.0 != Denormal::Ieee)
-            .fold(0, |bits, part| bits | part.1);
-        let switch = |step: &str, bits: &str| {
-            format!(
-                "  %{step} = call {word} asm sideeffect \"{get}\", \"=r,r,~{{memory}}\"(ptr %scratch)\n  %{step}.kept = and {word} %{step}, {}\n  %{step}.set = or {word} %{step}.kept, {bits}\n  call void asm sideeffect \"{set}\", \"r,r,~{{memory}}\"({word} %{step}.set, ptr %scratch)\n",
-                !all
-            )
-        };
-        let (result, returned) = function.returned.map_or(("", "void".into()), |element| {
-            ("%result = ", element_type(element) + " %result")
+    /// The attributes of a function. If it computes with floats, it does so in `mode`.
+    pub fn attributes(&self, is_private: bool, mode: Option<DenormalMode>) -> String {
+        let floats = mode.map(|mode| {
+            // With two units in different modes, LLVM must not assume either.
+            let has_two = self.architecture == Some(Architecture::Armv7Neon)
+                && mode != DenormalMode::PRESERVE_SIGN;
+            let single = if has_two { r#" "denormal-fp-math-f32"="dynamic,dynamic""# } else { "" };
+            // Options of `llc` set these unless a function has. `noimplicitfloat` stops the vectorisers.
+            let fast = ["unsafe", "no-nans", "no-infs", "no-signed-zeros", "approx-func"];
+            let fast: String = fast.map(|name| format!(r#" "{name}-fp-math"="false""#)).concat();
+            format!(r#" noimplicitfloat "denormal-fp-math"="{mode}"{single}{fast}"#)
         });
-        Ok([
-            format!(
-                "\n{}  %scratch = alloca i32\n",
-                self.definition(function, name, DenormalMode::DYNAMIC.into())
-            ),
-            format!("  %callee = call ptr asm \"\", \"=r,0\"(ptr @{})\n", function.symbol),
-            switch("before", &wanted.to_string()),
-            format!(
-                "  %saved = and {word} %before, {all}\n  {result}call {} %callee({})\n",
-                self.returned(function),
-                self.params(function)
-            ),
-            switch("after", "%saved"),
-            format!("  ret {returned}\n}}\n"),
-        ]
-        .concat())
+        format!(
+            "nounwind{}{}{}",
+            if is_private { r#" noinline "samebits-private""# } else { "" },
+            floats.unwrap_or_default(),
+            self.names().map(|names| format!(" {}", names[2])).unwrap_or_default()
+        )
     }
 }

@@ -2,6 +2,7 @@
 
 mod access;
 mod body;
+mod entry;
 mod machine;
 mod node;
 mod vector;
@@ -10,8 +11,13 @@ use std::collections::{BTreeSet, HashMap};
 
 use samebits_target::Architecture;
 
+use crate::barrier::{is_real, with_barriers};
+use crate::definition::Role;
+use crate::function::Fallback;
+use crate::software::Software;
 use crate::{Emitter, Error, Function};
 use body::Body;
+use entry::Entry;
 use machine::Machine;
 
 /// What the functions of a module share.
@@ -49,18 +55,40 @@ pub(crate) fn source(emitter: &Emitter, functions: &[Function]) -> Result<String
         ));
     }
     let (machine, mut globals) = (Machine::of(&emitter.target), Globals::default());
-    let mut text = format!(
-        "; Written by samebits for the target {}.\n{}",
-        crate::names::plain_text(emitter.target.name()),
-        machine.heading()
-    );
+    let mut software = Software::new(emitter.language);
+    let name = crate::names::plain_text(emitter.target.name());
+    let mut text = format!("; Written by samebits for the target {name}.\n{}", machine.heading());
     for function in functions {
         text += "\n";
-        text.extend(function.notes().iter().map(|note| format!("; {note}\n")));
-        text += &Body::write(emitter, &machine, function, &mut globals)?;
-        if let Some(name) = &function.wrapper {
-            text += &machine.wrapper(function, name)?;
+        text.extend(function.notes.iter().map(|note| format!("; {note}\n")));
+        let role =
+            if entry::fixes_result(&machine, function) { Role::Private } else { function.role() };
+        let body = function.definition(role, with_barriers(&function.guarded)?);
+        text += &Body::write(&machine, &body, &software, &mut globals)?;
+        let mut entry = Entry { machine: &machine, function, body: &body.symbol, software: None };
+        if function.needs_mode() && function.fallback == Some(Fallback::Software) {
+            let path = function.definition(Role::Software, function.guarded.clone());
+            let probe = software.add(&path.kernel)?;
+            text += &format!("\n{}", Body::write(&machine, &path, &software, &mut globals)?);
+            entry.software = Some((probe, path.symbol));
         }
+        if role != function.role() {
+            text += &entry.unchecked(&function.symbol);
+        }
+        if let Some(name) = function.entry() {
+            text += &entry.checked(name, &mut globals)?;
+        }
+    }
+    for routine in &software.definitions {
+        text += &format!("\n{}", Body::write(&machine, routine, &software, &mut globals)?);
+    }
+    let has_floats =
+        |it: &Function| it.guarded.nodes().any(|(_, node)| is_real(node.ty().element()));
+    text += &machine.check(functions.iter().any(has_floats));
+    if machine.architecture == Some(Architecture::Riscv64V) {
+        // Otherwise `llc` passes floats in integer registers.
+        let abi = globals.metadata(r#"i32 1, !"target-abi", !"lp64d""#.into());
+        text += &format!("\n!llvm.module.flags = !{{{abi}}}\n");
     }
     let mut tables: Vec<_> =
         globals.tables.into_iter().map(|(constant, number)| (number, constant)).collect();

@@ -5,9 +5,12 @@ use samebits_types::{BOOL, F32, F64, Poly, ScalarMode, Type, U64};
 
 use super::body::{Body, Value};
 use super::machine::element_type;
-use crate::hide::{Barrier, may_raise};
+use crate::barrier::is_barrier;
+use crate::definition::Role;
+use crate::guard::may_raise;
 use crate::lines::joined;
 use crate::permute::is_permute;
+use crate::software::needs_routine;
 
 #[cfg(test)]
 const _: () = assert!(Op::ALL.len() == 66, "spell the new op in LLVM IR, if any target keeps it");
@@ -58,7 +61,7 @@ impl Body<'_> {
 
     /// Gives a value to the constants and the slots.
     pub fn leaves(&mut self) {
-        let frame = &self.function.frame;
+        let frame = self.frame.clone();
         let base = (!frame.offsets().is_empty()).then(|| {
             let size = self.poly(frame.size());
             self.op("ptr", format!("alloca i8, {size}, align {}", frame.alignment()))
@@ -116,43 +119,38 @@ impl Body<'_> {
         self.op(&x.ty, format!("load volatile {}, {memory}", x.ty))
     }
 
-    fn fenced(&mut self, x: &Value) -> Value {
-        self.call(&x.ty, "arithmetic.fence", &[&x.ty], std::slice::from_ref(x))
+    /// `x`, unknown to the compiler. Inline assembly hides more than a fence does, and a fence takes
+    /// any shape of float.
+    fn barrier(&mut self, ty: Type, x: Value) -> Value {
+        if let Some(register) = self.machine.register(ty) {
+            let call = format!(
+                "call {} asm \"\", \"={register},0\"({x}) nounwind willreturn memory(none)",
+                x.ty
+            );
+            return self.op(&x.ty, call);
+        }
+        let floats = self.ty(ty.with_element(if ty.element().size() == 8 { F64 } else { F32 }));
+        let float = self.convert("bitcast", x.clone(), &floats);
+        let fenced = self.call(&floats, "arithmetic.fence", &[&floats], &[float]);
+        self.convert("bitcast", fenced, &x.ty)
     }
 
     pub fn node(&mut self, id: NodeId) -> Value {
-        let node = &self.kernel[id];
-        let is_pinned = self.kernel.attributes().is_strict() && may_raise(node);
-        let mut operands: Vec<Value> = node.operands().iter().map(|&id| self.get(id)).collect();
-        for (index, operand) in operands.iter_mut().enumerate() {
-            if is_pinned {
-                *operand = self.pinned(operand.clone());
-            } else if self.hiding.hides(node, index) {
-                *operand = self.fenced(operand);
-            }
-        }
-        let value = if node.is_lanewise() || node.op() == Op::Bitcast {
+        let (node, is_software) = (&self.kernel[id], self.definition.role == Role::Software);
+        let operands: Vec<Value> = node.operands().iter().map(|&id| self.get(id)).collect();
+        if is_software && needs_routine(node) {
+            let (ty, routine) = (self.ty(node.ty()), self.software.routine(self.kernel, node));
+            self.op(&ty, format!("call {ty} @{routine}({})", joined(operands)))
+        } else if is_barrier(node) && !is_software {
+            self.barrier(node.ty(), operands[0].clone())
+        } else if self.kernel.attributes().is_strict() && may_raise(node) {
+            let operands: Vec<Value> = operands.into_iter().map(|it| self.pinned(it)).collect();
+            let value = self.lanewise(node, &operands);
+            self.pinned(value)
+        } else if node.is_lanewise() || node.op() == Op::Bitcast {
             self.lanewise(node, &operands)
         } else {
             self.across_lanes(node, &operands)
-        };
-        match self.hiding.result_barrier(node) {
-            _ if is_pinned => self.pinned(value),
-            None => value,
-            Some(Barrier::Fence) => self.fenced(&value),
-            // A fence can be vectorised, and inline assembly cannot.
-            Some(Barrier::Register) => {
-                let ty = value.ty.as_str();
-                let register = match ty {
-                    "float" => 't',
-                    "double" => 'w',
-                    _ => 'r',
-                };
-                self.op(
-                    ty,
-                    format!("call {ty} asm \"\", \"={register},0\"({value}) nounwind memory(none)"),
-                )
-            }
         }
     }
 
@@ -187,7 +185,12 @@ impl Body<'_> {
             Op::Neg => return self.binary("sub", &self.constant(node.ty(), 0), b),
             Op::Not => return self.binary("xor", &a, self.constant(node.ty(), from.mask()).name),
             Op::Select => return self.op(&ty, format!("select {}", joined(operands))),
-            Op::Bitcast => return self.convert("bitcast", a, &ty),
+            Op::Bitcast if node.is_lanewise() => return self.convert("bitcast", a, &ty),
+            Op::Bitcast => {
+                let stored = self.in_lowered_order(self.kernel[node.operands()[0]].ty(), a);
+                let loaded = self.convert("bitcast", stored, &ty);
+                return self.in_lowered_order(node.ty(), loaded);
+            }
             Op::Cast => return self.cast(from, a, node.ty()),
             Op::Lookup => return self.lookup(node, a),
             Op::Abs if is_signed => {

@@ -8,6 +8,7 @@ use anyhow::{Result, ensure};
 use super::campaign::Output;
 use super::options::Destination;
 use super::source::Input;
+use crate::check::cross::Suite;
 use crate::emit::{Emitter, Language};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -29,7 +30,10 @@ pub struct Options {
     /// Also write a C header for the functions
     #[arg(long, value_name = "PATH")]
     header: Option<PathBuf>,
-    /// Give each flushing function a twin, NAME_with_mode, that sets and restores the mode
+    /// Also write a C program that calls the output on stored inputs, and exits with 1 if a bit differs
+    #[arg(long, value_name = "PATH")]
+    self_test: Option<PathBuf>,
+    /// Make each function trust its caller's float mode, and give it a twin, NAME_with_mode, that does not
     #[arg(long)]
     wrap: bool,
 }
@@ -49,6 +53,10 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
         .with_mode_wrappers(options.wrap);
     let source = options.input.read()?;
     let output = emitter.emit(source.module.kernels())?;
+    if let Some(path) = &options.self_test {
+        let program = Suite::new(source.specimens()?).as_lowered().self_test(&emitter, &output)?;
+        Output::open(path)?.write(program)?;
+    }
     if let Some(path) = &options.header {
         Output::open(path)?.write(output.header())?;
     }

@@ -1,6 +1,7 @@
 //! The `samebits` command.
 
 mod campaign;
+mod check;
 mod diff;
 mod emit;
 mod fuzz;
@@ -34,6 +35,11 @@ enum Command {
         after_help = "Examples:\n  samebits run wave.sb 0.5 -2\n  samebits run copy.sb hex:0011aabb zero:4 --write dst=out.bin"
     )]
     Run(run::Options),
+    /// Run a file's functions on every target and compiler here, and compare every bit
+    #[command(
+        after_help = "Examples:\n  samebits check rotate.sb\n  samebits check wave.sb --accuracy correct --target host,aarch64"
+    )]
+    Check(check::Options),
     /// Print the optimised module
     #[command(after_help = "Example:\n  samebits opt wave.sb --explain")]
     Opt(passes::Opt),
@@ -103,6 +109,7 @@ fn dispatch(command: Command, out: &mut impl Write) -> Result<Verdict> {
         Command::Lower(options) => options.run(out)?,
         Command::Raise(options) => options.run(out)?,
         Command::Emit(options) => emit::run(&options, out)?,
+        Command::Check(options) => return check::run(&options, out).map(Verdict::of),
         Command::Fuzz(options) => return fuzz::run(&options, out).map(Verdict::of),
         Command::Sweep(options) => return sweep::run(&options, out).map(Verdict::of),
         Command::Verify(options) => return verify::run(&options, out).map(Verdict::of),

@@ -88,6 +88,15 @@ pub struct Compiling {
     /// The language that native code is compiled from
     #[arg(long, default_value = "c")]
     via: Via,
+    /// Flags for the compiler of native code, after -O2
+    #[arg(long, value_name = "FLAGS", allow_hyphen_values = true)]
+    cflags: Option<String>,
+    #[command(flatten)]
+    limit: TimeLimit,
+}
+
+#[derive(clap::Args)]
+pub struct TimeLimit {
     /// The most seconds that one compilation or native call may take
     #[arg(long, value_name = "N", default_value_t = 300, value_parser = clap::value_parser!(u32).range(1..))]
     max_seconds: u32,
@@ -102,6 +111,12 @@ impl Compiling {
         }
     }
 
+    pub fn toolchain(&self) -> Toolchain {
+        self.limit.toolchain().with_flags(self.cflags.iter().flat_map(|it| it.split_whitespace()))
+    }
+}
+
+impl TimeLimit {
     pub fn toolchain(&self) -> Toolchain {
         Toolchain::default().with_time_limit(Duration::from_secs(self.max_seconds.into()))
     }

@@ -7,7 +7,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail};
 
+use crate::check::cross::Specimen;
 use crate::check::diff::Candidate;
+use crate::check::file_test::FileTest;
 use crate::graph::{Kernel, Location, Module};
 use crate::text::{MAX_SOURCE_SIZE, ParseError, llvm, parse_bytes};
 use crate::types::Layout;
@@ -149,6 +151,17 @@ impl Source {
                 listed(several.iter().map(Kernel::name).chain(refused))
             ),
         }
+    }
+
+    /// Its functions, each with the calls that the `#>` comments of a `.sb` file list.
+    pub fn specimens(&self) -> Result<Vec<Specimen>> {
+        if !self.text.lines().any(|line| line.trim_start().starts_with("#>")) {
+            return Ok(self.module.kernels().iter().cloned().map(Specimen::from).collect());
+        }
+        let test = FileTest::parse(&self.text).with_context(|| self.name.clone())?;
+        Ok(Specimen::all_of(&test)
+            .filter(|it| self.module.kernel(it.kernel().name()).is_some())
+            .collect())
     }
 
     /// Fails if a function was refused. A command that takes them all does the others first.

@@ -22,7 +22,7 @@ use crate::text::parse_literal;
 use crate::types::{ScalarFloatMode, Type};
 
 /// The arguments that mean nothing for a library's function.
-const FOR_KERNELS: [&str; 15] = [
+const FOR_KERNELS: [&str; 16] = [
     "file",
     "function",
     "engine",
@@ -35,6 +35,7 @@ const FOR_KERNELS: [&str; 15] = [
     "accuracy",
     "sqrt_by_xpow",
     "via",
+    "cflags",
     "max_steps",
     "max_seconds",
     "max_memory",

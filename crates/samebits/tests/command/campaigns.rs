@@ -55,7 +55,7 @@ fn merge_refuses_missing_repeated_mismatched_and_damaged_shards() {
         (format!("{SWEEP} --shard 3/4 --json"), "the number of shards is 3 in one, and 4"),
         (format!("{SWEEP} --shard 3/3 --max-ulp 2 --json"), "the bound is null in one, and 2.0"),
         (format!("{SWEEP} --shard 3/3 --range 0,1 --json"), "the ranges"),
-        (format!("{SWEEP} --shard 3/3 --fix-nans --json"), "the subject"),
+        (format!("{SWEEP} --shard 3/3 --fix-nans=false --json"), "the subject"),
         ("samebits verify --quick --only 'sin f16' --shard 3/3 --json".into(), "the kind"),
         (r#"sed 's/"release": "/&9/' 3.json"#.into(), "the release"),
         (r#"sed 's/"version": 1/&0/' 3.json"#.into(), "format version 10"),

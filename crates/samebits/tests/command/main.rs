@@ -76,7 +76,7 @@ fn run_shows_bits_and_numbers_on_every_engine() {
     );
     assert_eq!(
         samebits(HALF, "run FILE --batch --flags", "2\r\n0x7f800001").1,
-        "0x3f800000 flags:\n0x7fc00001 flags:invalid\n"
+        "0x3f800000 flags:\n0x7fc00000 flags:invalid\n"
     );
 }
 
@@ -84,11 +84,21 @@ fn run_shows_bits_and_numbers_on_every_engine() {
 fn run_models_a_target_a_host_order_and_a_vector_length() {
     let invalid = "fn f(x: f32) -> f32 { return x - x * 2 }";
     assert_eq!(
-        ["x86-64-v3", "s390x"]
-            .map(|target| prints(invalid, &format!("run FILE inf --target {target}"))),
+        ["x86-64-v3", "s390x"].map(|target| prints(
+            invalid,
+            &format!("run FILE inf --target {target} --fix-nans=false")
+        )),
         ["0xffc00000 nan\n", "0x7fc00000 nan\n"]
     );
-    assert_eq!(prints(invalid, "run FILE inf --target x86-64-v3 --fix-nans"), "0x7fc00000 nan\n");
+    for words in ["run FILE inf --target x86-64-v3", "run FILE --fix-nans inf --target x86-64-v3"] {
+        assert_eq!(prints(invalid, words), "0x7fc00000 nan\n");
+    }
+    let edge =
+        "fn f(x: f32, y: f32) -> f32 denormal(preserve-sign, preserve-sign) { return x * y }";
+    for (options, bits) in [("", "0x00800000"), (" --software-flush=false", "0x00000000")] {
+        let words = format!("run FILE 0x00800000 0x3f7fffff --target aarch64{options}");
+        assert!(prints(edge, &words).starts_with(bits));
+    }
     assert!(
         prints(COPY, "run FILE hex:11223344 zero:4 --target s390x --host-order little")
             .ends_with("b hex:11223344\n")

@@ -1,4 +1,4 @@
-//! Emitted code, against the interpreter on the kernel that was lowered for it.
+//! Emitted code, against the interpreter.
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
@@ -8,28 +8,25 @@ use samebits_graph::Kernel;
 use samebits_interp::Machine;
 use samebits_target::{Registers, Target};
 
+use super::Stages;
 use super::interpreted::{only_if, refusal};
 use crate::fuzz::{Answer, Backend, Batch, Refusal};
-use crate::native::{Native, Session, Toolchain};
-use crate::{Error, machine_of};
+use crate::native::{Native, Session, hardware};
+use crate::{Error, expand_math, machine_of};
 
 /// On many more than this, gcc can take minutes and gigabytes, and shrinking would repeat that.
 const MAX_C_NODES: usize = 4000;
 
-pub(super) struct Compiled {
+pub(super) struct Compiled<'a> {
     emitter: Emitter,
-    toolchain: Toolchain,
-    /// What the code really runs on, which for a target of no architecture is the host.
+    stages: &'a Stages,
     hardware: Target,
 }
 
-impl Compiled {
-    pub fn new(emitter: Emitter, toolchain: &Toolchain) -> Result<Self, Error> {
-        toolchain.check(&emitter)?;
-        let target = emitter.target();
-        let hardware =
-            if target.architecture().is_some() { target.clone() } else { Target::host() };
-        Ok(Self { emitter, toolchain: toolchain.clone(), hardware })
+impl<'a> Compiled<'a> {
+    pub fn new(emitter: Emitter, stages: &'a Stages) -> Result<Self, Error> {
+        stages.toolchain.check(&emitter)?;
+        Ok(Self { hardware: hardware(emitter.target()), emitter, stages })
     }
 
     /// The kernel to emit. Each has its own length, where that is fixed before compiling.
@@ -43,7 +40,8 @@ impl Compiled {
     fn build(&self, batches: &[Batch]) -> Result<Native, Refusal> {
         let named = |(index, batch)| Ok(self.source(batch)?.with_name(format!("k{index}"))?);
         let kernels = batches.iter().enumerate().map(named).collect::<Result<Vec<_>, Refusal>>()?;
-        Ok(Native::bundle(&self.emitter, &kernels, &self.toolchain)?)
+        let toolchain = self.stages.toolchain_for(&batches[0]);
+        Ok(Native::new(&self.emitter, self.emitter.emit(&kernels)?, &toolchain, true)?)
     }
 
     /// An error is one of the whole program.
@@ -57,8 +55,10 @@ impl Compiled {
                 Entry::Occupied(entry) => entry.into_mut(),
                 Entry::Vacant(entry) => entry.insert(native.start_at(vscale)?),
             };
-            let outcomes =
-                batch.calls().iter().map(|call| Ok(session.call(index, call, batch.denormal())?));
+            let outcomes = batch
+                .calls()
+                .iter()
+                .map(|call| Ok(session.call_from_every_mode(index, call, batch.denormal())?));
             answers.push(outcomes.collect::<Answer>());
             if answers[index].is_err() {
                 sessions.remove(&vscale);
@@ -68,7 +68,7 @@ impl Compiled {
     }
 }
 
-impl Backend for Compiled {
+impl Backend for Compiled<'_> {
     fn run(&self, batch: &Batch) -> Answer {
         self.run_together(std::slice::from_ref(batch))?.remove(0)
     }
@@ -85,8 +85,13 @@ impl Backend for Compiled {
         }
     }
 
-    fn machine(&self) -> Machine {
-        machine_of(self.emitter.target()).with_rules(self.hardware.rules())
+    fn machine_for(&self, batch: &Batch) -> Machine {
+        let rules = self.emitter.lowering().rules(batch.kernel(), self.hardware.rules());
+        machine_of(self.emitter.target()).with_rules(rules)
+    }
+
+    fn has_exact_nans(&self) -> bool {
+        true
     }
 
     fn meaning(&self, batch: &Batch) -> Result<Kernel, Refusal> {
@@ -97,7 +102,11 @@ impl Backend for Compiled {
                 let lowered = output.functions()[0].kernel();
                 let is_c = self.emitter.language() == Language::C;
                 only_if(!is_c || lowered.nodes().len() <= MAX_C_NODES)?;
-                Ok(lowered.clone())
+                Ok(expand_math(
+                    batch.kernel(),
+                    self.emitter.target(),
+                    self.emitter.lowering().math(),
+                )?)
             }
             Err(samebits_emit::Error::Unsupported { .. }) => Err(Refusal::Unsupported),
             Err(samebits_emit::Error::Target(error)) => Err(refusal(error, self.emitter.target())),

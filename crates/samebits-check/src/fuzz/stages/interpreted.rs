@@ -1,13 +1,13 @@
 //! The stages that need no compiler.
 
-use samebits_fpenv::{DenormalMode, Tininess};
-use samebits_graph::{Kernel, Rewriter};
+use samebits_fpenv::DenormalMode;
+use samebits_graph::Kernel;
 use samebits_interp::{Bulk, Machine};
 use samebits_target::{Error, Lowering, Target};
-use samebits_types::{ByteOrder, F32};
+use samebits_types::ByteOrder;
 
 use crate::fuzz::{Answer, Backend, Batch, Refusal};
-use crate::machine_of;
+use crate::{expand_math, machine_of};
 
 pub(super) fn only_if(applies: bool) -> Result<(), Refusal> {
     if applies { Ok(()) } else { Err(Refusal::Unsupported) }
@@ -23,48 +23,47 @@ pub(super) fn refusal(error: Error, target: &Target) -> Refusal {
     }
 }
 
-pub(super) struct Optimised(pub Machine);
+pub(super) struct Optimised;
 
 impl Backend for Optimised {
     fn run(&self, batch: &Batch) -> Answer {
         Ok(batch.interpret(&samebits_opt::optimize(batch.kernel())?, self.machine())?)
     }
 
-    fn machine(&self) -> Machine {
-        self.0.clone()
+    fn has_exact_nans(&self) -> bool {
+        true
     }
 }
 
 pub(super) struct Lowered {
     pub target: Target,
     pub lowering: Lowering,
-    /// Whether it flushes in software and fixes NaNs.
+    /// Whether it flushes in software.
     pub is_soft: bool,
 }
 
 impl Backend for Lowered {
     fn run(&self, batch: &Batch) -> Answer {
         let lowered = self.lowering.with_vscale(batch.vscale()).run(batch.kernel(), &self.target);
-        Ok(batch
-            .interpret(&lowered.map_err(|error| refusal(error, &self.target))?, self.machine())?)
+        let lowered = lowered.map_err(|error| refusal(error, &self.target))?;
+        Ok(batch.interpret(&lowered, machine_of(&self.target))?)
     }
 
-    /// Hardware and software differ at the least normal number, unless the machine is like software.
-    fn machine(&self) -> Machine {
-        machine_of(&self.target).with_rules(self.target.rules().with_flush(Tininess::Subnormal))
+    /// The lowered kernel runs on the model of the hardware, and must give what the kernel means.
+    fn machine_for(&self, batch: &Batch) -> Machine {
+        machine_of(&self.target)
+            .with_rules(self.lowering.rules(batch.kernel(), self.target.rules()))
     }
 
-    /// Math is expanded, and nothing else is done. It is for sweeps to check the expansions.
+    fn has_exact_nans(&self) -> bool {
+        true
+    }
+
     fn meaning(&self, batch: &Batch) -> Result<Kernel, Refusal> {
         let (kernel, modes) = (batch.kernel(), batch.kernel().attributes().denormals());
         only_if(!self.is_soft || modes != DenormalMode::IEEE.into())?;
         only_if(!modes.is_dynamic() || self.target.check_run_time_mode(batch.denormal()).is_ok())?;
-        let fixed = self.is_soft.then(|| samebits_legalize::fix_nans(kernel)).transpose()?;
-        Ok(Rewriter::default().run(fixed.as_ref().unwrap_or(kernel), |expr| {
-            let format = expr.element().float().filter(|_| expr.op().is_math())?;
-            let ops = self.target.ops(if format.size() < 4 { F32 } else { format });
-            samebits_math::patterns(false, ops).apply(expr)
-        })?)
+        Ok(expand_math(kernel, &self.target, self.lowering.math())?)
     }
 }
 
@@ -79,20 +78,24 @@ impl Backend for Raised {
         Ok(batch.interpret(&kernel, self.machine())?)
     }
 
+    fn has_exact_nans(&self) -> bool {
+        true
+    }
+
     fn meaning(&self, batch: &Batch) -> Result<Kernel, Refusal> {
         only_if(batch.kernel().uses_memory()).map(|()| batch.kernel().clone())
     }
 }
 
-pub(super) struct BulkEngine(pub Machine);
+pub(super) struct BulkEngine;
 
 impl Backend for BulkEngine {
     fn run(&self, batch: &Batch) -> Answer {
         Ok(Bulk::new(batch.kernel(), &batch.machine(self.machine()))?.call_all(batch.calls())?)
     }
 
-    fn machine(&self) -> Machine {
-        self.0.clone()
+    fn has_exact_nans(&self) -> bool {
+        true
     }
 
     fn meaning(&self, batch: &Batch) -> Result<Kernel, Refusal> {

@@ -1,16 +1,16 @@
 //! The calls of a scalar kernel as one call of its mapped form.
 
 use samebits_graph::Kernel;
-use samebits_interp::{Argument, Machine, Outcome, Value};
+use samebits_interp::{Machine, Outcome, Value};
 use samebits_target::Target;
 use samebits_types::ByteOrder;
 
 use super::interpreted::only_if;
 use crate::fuzz::{Answer, Backend, Batch, Refusal};
-use crate::native::{from_bytes, to_bytes};
+use crate::native::{UNWRITTEN, as_arrays, from_bytes};
 
 /// The bytes after each output array, and what they must stay.
-const FENCE: [u8; 64] = [0xa5; 64];
+const FENCE: [u8; 64] = [UNWRITTEN; 64];
 
 pub(super) struct Mapped<B> {
     scalar: B,
@@ -25,24 +25,7 @@ impl<B> Mapped<B> {
 
     fn as_arrays(&self, batch: &Batch) -> Batch {
         let (kernel, calls) = (batch.kernel(), batch.calls());
-        let lane = |argument: &Argument| match argument {
-            Argument::Value(value) => value.bits().sum(),
-            _ => 0,
-        };
-        let inputs = kernel.params().iter().enumerate().map(|(index, param)| {
-            let column = calls.iter().map(|call| lane(&call[index]));
-            match param.is_uniform() {
-                true => calls[0][index].clone(),
-                false => Argument::Buffer(to_bytes(param.ty().element(), column, self.order)),
-            }
-        });
-        let outputs = kernel.results().iter().map(|ty| {
-            Argument::Buffer(vec![
-                FENCE[0];
-                calls.len() * ty.element().size() as usize + FENCE.len()
-            ])
-        });
-        let call = inputs.chain(outputs).chain([(calls.len() as u64).into()]).collect();
+        let call = as_arrays(kernel, calls, calls.len(), self.order, FENCE.len());
         Batch { kernel: kernel.clone(), calls: vec![call], ..*batch }
     }
 
@@ -82,8 +65,12 @@ impl<B: Backend> Backend for Mapped<B> {
         answers.map(|(batch, answer)| self.as_elements(batch, &answer?[0])).collect()
     }
 
-    fn machine(&self) -> Machine {
-        self.scalar.machine()
+    fn machine_for(&self, batch: &Batch) -> Machine {
+        self.scalar.machine_for(batch)
+    }
+
+    fn has_exact_nans(&self) -> bool {
+        true
     }
 
     fn meaning(&self, batch: &Batch) -> Result<Kernel, Refusal> {

@@ -1,6 +1,7 @@
 //! This workspace's own passes, engines and emitters, as back ends.
 
 mod compiled;
+mod flags;
 mod interpreted;
 mod mapped;
 
@@ -10,14 +11,15 @@ use std::str::FromStr;
 use samebits_emit::{Emitter, Language};
 use samebits_target::{Architecture, Lowering, Target};
 
-use super::Backend;
+use super::{Backend, Batch};
 use crate::Error;
 use crate::native::Toolchain;
 use compiled::Compiled;
+use flags::Flags;
 use interpreted::{BulkEngine, Lowered, Optimised, Raised};
 use mapped::Mapped;
 
-type StageBackend = (Stage, Box<dyn Backend>);
+type StageBackend<'a> = (Stage, Box<dyn Backend + 'a>);
 
 /// A part of this workspace that is compared with the reference engine.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -27,7 +29,7 @@ pub enum Stage {
     Opt,
     /// Lowering for the target.
     Lower,
-    /// Lowering with software flushing and fixed NaNs, of kernels that flush.
+    /// Lowering with all static flushing in software, of kernels that flush.
     Soft,
     /// Lowering to each byte order and raising again, of kernels that use memory.
     Raise,
@@ -99,6 +101,8 @@ pub struct Stages {
     chosen: Vec<Stage>,
     language: Language,
     toolchain: Toolchain,
+    /// `None` if the toolchain's own flags are used.
+    flags: Option<Flags>,
 }
 
 impl Stages {
@@ -110,6 +114,7 @@ impl Stages {
             chosen: Stage::ALL.to_vec(),
             language: if is_opencl { Language::OpenCl } else { Language::C },
             toolchain: Toolchain::default(),
+            flags: Some(Flags::default()),
         }
     }
 
@@ -124,9 +129,19 @@ impl Stages {
         Self { language, ..self }
     }
 
-    /// Compiles native code in this way.
+    /// Compiles native code in this way. If it has no flags of its own, most compilations get random ones.
     pub fn with_toolchain(self, toolchain: Toolchain) -> Self {
-        Self { toolchain, ..self }
+        let flags = self.flags.filter(|_| toolchain.flags().is_empty());
+        Self { toolchain, flags, ..self }
+    }
+
+    /// How `batch` is compiled.
+    fn toolchain_for(&self, batch: &Batch) -> Toolchain {
+        let Some((flags, seed)) = self.flags.as_ref().zip(batch.flags_seed) else {
+            return self.toolchain.clone();
+        };
+        let emitter = Emitter::new(self.language, &self.target);
+        self.toolchain.clone().with_flags(flags.draw(seed, &emitter, &self.toolchain))
     }
 
     pub(super) fn target(&self) -> &Target {
@@ -141,29 +156,26 @@ impl Stages {
         }
     }
 
-    pub(super) fn backends(&self) -> Result<Vec<StageBackend>, Error> {
+    pub(super) fn backends(&self) -> Result<Vec<StageBackend<'_>>, Error> {
         self.chosen.iter().map(|&stage| Ok((stage, self.backend(stage)?))).collect()
     }
 
-    fn backend(&self, stage: Stage) -> Result<Box<dyn Backend>, Error> {
+    fn backend(&self, stage: Stage) -> Result<Box<dyn Backend + '_>, Error> {
         let (target, plain) = (&self.target, Lowering::default());
         let lowered =
             |lowering| Lowered { target: target.clone(), lowering, is_soft: stage == Stage::Soft };
         let compiled = |lowering| {
-            Compiled::new(
-                Emitter::new(self.language, target).with_lowering(lowering),
-                &self.toolchain,
-            )
+            Compiled::new(Emitter::new(self.language, target).with_lowering(lowering), self)
         };
         Ok(match stage {
-            Stage::Opt => Box::new(Optimised(crate::machine_of(target))),
+            Stage::Opt => Box::new(Optimised),
             Stage::Lower => Box::new(lowered(plain)),
-            Stage::Soft => Box::new(lowered(plain.with_software_flush(true).with_fixed_nans(true))),
+            Stage::Soft => Box::new(lowered(plain.with_software_flush(true))),
             Stage::Raise => Box::new(Raised),
             Stage::Map => {
                 Box::new(Mapped::new(lowered(plain), lowered(plain.with_map(true)), target))
             }
-            Stage::Bulk => Box::new(BulkEngine(crate::machine_of(target))),
+            Stage::Bulk => Box::new(BulkEngine),
             Stage::Native => Box::new(compiled(plain)?),
             Stage::NativeMap => {
                 Box::new(Mapped::new(compiled(plain)?, compiled(plain.with_map(true))?, target))
@@ -172,9 +184,16 @@ impl Stages {
     }
 
     /// The command that repeats a failure of `stage`, but for its file.
-    pub(super) fn replay(&self, stage: Stage) -> String {
-        let via =
-            if stage.is_compiled() && self.language == Language::Llvm { " --via llvm" } else { "" };
-        format!("samebits fuzz --target {} --stage {stage}{via} --replay", self.target.name())
+    pub(super) fn replay(&self, stage: Stage, batch: &Batch) -> String {
+        let mut command = format!("samebits fuzz --target {} --stage {stage}", self.target.name());
+        if stage.is_compiled() {
+            let flags = self.toolchain_for(batch).flags().join(" ");
+            command.extend((self.language == Language::Llvm).then_some(" --via llvm"));
+            command.extend(
+                (!flags.is_empty())
+                    .then(|| format!(" --cflags '{}'", flags.replace('\'', r"'\''"))),
+            );
+        }
+        command + " --replay"
     }
 }

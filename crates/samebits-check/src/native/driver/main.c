@@ -1,23 +1,9 @@
 /* Answers calls on standard input and output. Every number is eight bytes, least significant first.
 
-   It starts by sending its vscale. A request is the function, the flush bits, a time limit, the
+   It starts by sending its vscale. A request is the function, the caller's mode, a time limit, the
    objects (each a size and its bytes), and the arguments (each an object, an offset, and whether it
    is passed by value). The answer is the exceptions raised and the final bytes of each object. */
-#include <stdint.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
-
-struct object { unsigned char *bytes; uint64_t size; };
-struct argument { uint64_t object, offset, is_value; };
-struct request {
-    uint64_t function, flush, object_count, argument_count;
-    struct object *objects;
-    struct argument *arguments;
-};
-
-static uint64_t sb_start(void);
-static uint64_t sb_call(const struct request *request);
 
 static uint64_t receive(void) {
     uint64_t number = 0;
@@ -34,7 +20,7 @@ static void answer(uint64_t number) {
 }
 
 /* Exactly `size` bytes, so that a sanitizer sees any access past them. */
-static void *allocate(uint64_t size) {
+static void *sb_allocate(uint64_t size) {
     void *memory;
     if (posix_memalign(&memory, 128, size ? size : 1)) {
         fputs("out of memory\n", stderr);
@@ -49,18 +35,18 @@ int main(void) {
         fflush(stdout);
         struct request request;
         request.function = receive();
-        request.flush = receive();
+        request.caller_mode = receive();
         uint64_t seconds = receive();
         request.object_count = receive();
-        request.objects = allocate(request.object_count * sizeof(struct object));
+        request.objects = sb_allocate(request.object_count * sizeof(struct object));
         for (uint64_t i = 0; i < request.object_count; i++) {
             struct object *object = &request.objects[i];
             object->size = receive();
-            object->bytes = allocate(object->size);
+            object->bytes = sb_allocate(object->size);
             if (fread(object->bytes, 1, object->size, stdin) != object->size) return 1;
         }
         request.argument_count = receive();
-        request.arguments = allocate(request.argument_count * sizeof(struct argument));
+        request.arguments = sb_allocate(request.argument_count * sizeof(struct argument));
         for (uint64_t i = 0; i < request.argument_count; i++) {
             request.arguments[i].object = receive();
             request.arguments[i].offset = receive();

@@ -1,6 +1,7 @@
 //! The source of the program that answers calls of emitted code.
 
 use samebits_emit::{Emitter, Function, MODE_SWITCH, Output, Passing};
+use samebits_target::Registers;
 use samebits_types::{F32, F64, ScalarMode};
 
 use super::Toolchain;
@@ -15,13 +16,21 @@ fn c_type(element: ScalarMode) -> String {
     }
 }
 
+/// The name of `function` that is right in any mode.
+pub(super) fn entry(function: &Function) -> &str {
+    function.wrapper().unwrap_or(function.symbol())
+}
+
 /// For each function, one that takes the address of each argument and then of the result.
 pub(super) fn adapters(output: &Output) -> String {
-    let mut text = "#include \"kernels.h\"\n".to_owned();
+    let mut text = output.header().replace("#pragma once\n", "");
     for (number, function) in output.functions().iter().enumerate() {
         let argument = |(index, passing)| match passing {
             Passing::Value(element) => format!("*({} *)sb_at[{index}]", c_type(element)),
             Passing::Count => format!("(size_t)*(uint64_t *)sb_at[{index}]"),
+            Passing::Input(Some(element)) | Passing::Output(Some(element)) => {
+                format!("({} *)sb_at[{index}]", c_type(element))
+            }
             _ => format!("sb_at[{index}]"),
         };
         let arguments: Vec<String> = function.passings().enumerate().map(argument).collect();
@@ -29,9 +38,9 @@ pub(super) fn adapters(output: &Output) -> String {
             .returned()
             .map(|element| format!("*({} *)sb_at[{}] = ", c_type(element), arguments.len()));
         text += &format!(
-            "static void sb_call{number}(void **sb_at) {{ {}{}({}); }}\n",
+            "static void sb_call{number}(void **sb_at) {{ (void)sb_at; {}{}({}); }}\n",
             result.unwrap_or_default(),
-            function.symbol(),
+            entry(function),
             arguments.join(", ")
         );
     }
@@ -40,9 +49,25 @@ pub(super) fn adapters(output: &Output) -> String {
     text + &format!("void (*const sb_calls[])(void **) = {{{names}0}};\n")
 }
 
-pub(super) fn cpu() -> String {
-    let calls = "extern void (*const sb_calls[])(void **);";
-    [include_str!("main.c"), MODE_SWITCH, calls, include_str!("cpu.c")].join("\n")
+pub(super) const REQUEST: &str = include_str!("request.h");
+pub(super) const SELF_TEST: &str = include_str!("self_test.c");
+
+/// A program that answers calls with this `part`.
+pub(super) fn server(part: &str) -> String {
+    let settings =
+        "#define SB_SOURCE_PATH \"kernels.cl\"\nextern void (*const sb_calls[])(void **);";
+    [REQUEST, settings, include_str!("main.c"), part].join("\n")
+}
+
+/// The part of a driver that calls the adapters. With `<fenv.h>` it also reads the exception flags.
+pub(super) fn cpu(emitter: &Emitter, has_fenv: bool) -> String {
+    let is_scalable = emitter.target().registers() == Registers::Scalable;
+    let settings = format!(
+        "#define SB_SCALABLE {}\n#define SB_HAS_FENV {}",
+        u8::from(is_scalable),
+        u8::from(has_fenv)
+    );
+    [&settings, MODE_SWITCH, include_str!("cpu.c")].join("\n")
 }
 
 /// An OpenCL kernel that calls any of the others, on arguments that lie in one buffer.
@@ -58,7 +83,7 @@ pub(super) fn opencl_bundle(output: &Output) -> String {
     };
     let case = |(number, function): (usize, &Function)| {
         let arguments: Vec<String> = function.passings().enumerate().map(argument).collect();
-        format!("    case {number}: {}({}); break;\n", function.symbol(), arguments.join(", "))
+        format!("    case {number}: {}({}); break;\n", entry(function), arguments.join(", "))
     };
     let cases: String = output.functions().iter().enumerate().map(case).collect();
     format!(
@@ -68,24 +93,24 @@ pub(super) fn opencl_bundle(output: &Output) -> String {
     )
 }
 
-pub(super) fn opencl(
-    emitter: &Emitter,
-    output: &Output,
-    toolchain: &Toolchain,
-    is_bundled: bool,
-) -> String {
+/// The part of a driver that builds the OpenCL program at `SB_SOURCE_PATH`, and starts its kernels.
+pub(super) fn opencl(output: &Output, toolchain: &Toolchain, is_bundled: bool) -> String {
     let names: String =
-        output.functions().iter().map(|function| format!("\"{}\", ", function.symbol())).collect();
-    let options = if output.source().contains("atomic_load") { "-cl-std=CL3.0" } else { "" };
+        output.functions().iter().map(|function| format!("\"{}\", ", entry(function))).collect();
+    let shares = |it: &Function| it.passings().any(|passing| passing == Passing::Count);
+    let work_items: String =
+        output.functions().iter().map(|it| if shares(it) { "3, " } else { "1, " }).collect();
+    let standard = output.source().contains("atomic_load").then(|| "-cl-std=CL3.0".to_owned());
+    let options = [Vec::from_iter(standard), toolchain.flags().to_vec()].concat().join(" ");
     let settings = [
         format!("#define SB_NAMES {names}0"),
-        format!("#define SB_WORK_ITEMS {}", if emitter.lowering().maps() { 3 } else { 1 }),
+        format!("#define SB_WORK_ITEMS {work_items}0"),
         format!("#define SB_BUILD_SECONDS {}", toolchain.time_limit.as_secs()),
-        format!("#define SB_BUILD_OPTIONS \"{options}\""),
+        format!("#define SB_BUILD_OPTIONS {options:?}"),
     ];
     let calls = match is_bundled {
         true => include_str!("opencl_bundled.c"),
         false => include_str!("opencl_direct.c"),
     };
-    [include_str!("main.c"), &settings.join("\n"), include_str!("opencl.c"), calls].join("\n")
+    [&settings.join("\n"), include_str!("opencl.c"), calls].join("\n")
 }

@@ -2,6 +2,7 @@
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 #include <string.h>
+#include <unistd.h>
 
 static cl_context context;
 static cl_command_queue queue;
@@ -27,11 +28,11 @@ static uint64_t sb_start(void) {
     queue = clCreateCommandQueue(context, device, 0, &status);
     check(status, "make a queue");
 
-    FILE *file = fopen("kernels.cl", "rb");
-    if (!file || fseek(file, 0, SEEK_END)) exit(1);
+    FILE *file = fopen(SB_SOURCE_PATH, "rb");
+    if (!file || fseek(file, 0, SEEK_END)) check(CL_INVALID_VALUE, "read the source file");
     size_t size = (size_t)ftell(file);
     rewind(file);
-    char *source = allocate(size);
+    char *source = sb_allocate(size);
     if (fread(source, 1, size, file) != size) exit(1);
     program = clCreateProgramWithSource(context, 1, (const char **)&source, &size, &status);
     check(status, "read the program");
@@ -47,8 +48,9 @@ static uint64_t sb_start(void) {
     return 1;
 }
 
-/* SB_WORK_ITEMS work items share each call. */
-static void run(cl_kernel kernel) {
-    size_t all = SB_WORK_ITEMS, one = 1;
+/* Several work items share the call of a mapped function. */
+static void run(cl_kernel kernel, uint64_t function) {
+    static const size_t work_items[] = {SB_WORK_ITEMS};
+    size_t all = function == UINT64_MAX ? 1 : work_items[function], one = 1;
     check(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &all, &one, 0, NULL, NULL), "run the kernel");
 }

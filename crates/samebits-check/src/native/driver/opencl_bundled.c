@@ -15,13 +15,13 @@ static void prepare(void) {
 
 static uint64_t sb_call(const struct request *request) {
     cl_int status;
-    uint64_t *starts = allocate(request->object_count * sizeof(uint64_t));
+    uint64_t *starts = sb_allocate(request->object_count * sizeof(uint64_t));
     uint64_t size = aligned(request->argument_count * sizeof(uint64_t) + 1);
     for (uint64_t i = 0; i < request->object_count; i++) {
         starts[i] = size;
         size += aligned(request->objects[i].size);
     }
-    unsigned char *arena = allocate(size);
+    unsigned char *arena = sb_allocate(size);
     for (uint64_t i = 0; i < request->argument_count; i++)
         ((uint64_t *)arena)[i] = starts[request->arguments[i].object] + request->arguments[i].offset;
     for (uint64_t i = 0; i < request->object_count; i++)
@@ -31,7 +31,7 @@ static uint64_t sb_call(const struct request *request) {
     check(status, "make a buffer");
     check(clSetKernelArg(kernel, 0, sizeof request->function, &request->function), "pass a value");
     check(clSetKernelArg(kernel, 1, sizeof buffer, &buffer), "pass a buffer");
-    run(kernel);
+    run(kernel, request->function);
     check(clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, size, arena, 0, NULL, NULL), "read a buffer");
     clReleaseMemObject(buffer);
 

@@ -7,7 +7,7 @@ static uint64_t sb_call(const struct request *request) {
     cl_int status;
     cl_kernel kernel = clCreateKernel(program, sb_names[request->function], &status);
     check(status, "find the kernel");
-    cl_mem *buffers = allocate(request->object_count * sizeof(cl_mem));
+    cl_mem *buffers = sb_allocate(request->object_count * sizeof(cl_mem));
     for (uint64_t i = 0; i < request->object_count; i++) {
         const struct object *object = &request->objects[i];
         buffers[i] = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, object->size ? object->size : 1, object->bytes, &status);
@@ -21,7 +21,7 @@ static uint64_t sb_call(const struct request *request) {
         else
             check(clSetKernelArg(kernel, (cl_uint)i, sizeof(cl_mem), &buffers[argument->object]), "pass a buffer");
     }
-    run(kernel);
+    run(kernel, request->function);
     for (uint64_t i = 0; i < request->object_count; i++) {
         const struct object *object = &request->objects[i];
         if (object->size)

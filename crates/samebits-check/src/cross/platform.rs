@@ -1,0 +1,254 @@
+//! One way to compile and run kernels.
+
+use std::fmt;
+
+use samebits_emit::{Emitter, Language};
+use samebits_graph::Kernel;
+use samebits_interp::Outcome;
+use samebits_target::{Architecture, Lowering, Target};
+use samebits_types::ByteOrder;
+
+use super::suite::Trial;
+use super::{Suite, difference};
+use crate::Error;
+use crate::fuzz::Batch;
+use crate::native::{Native, Session, Toolchain};
+
+/// A target, a way to compile for it, and the vector lengths to run at.
+#[derive(Clone, Debug)]
+pub struct Platform {
+    label: String,
+    emitter: Emitter,
+    toolchain: Toolchain,
+    vscales: Vec<u32>,
+}
+
+/// What running a [`Suite`] on a [`Platform`] found.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct CrossReport {
+    /// The calls that were compared. Each was also made from every other mode of a caller.
+    pub calls: usize,
+    /// The name of each kernel that was compared.
+    pub kernels: Vec<String>,
+    /// Why each other kernel was not.
+    pub refusals: Vec<String>,
+    /// For each kernel that went wrong, the first call on which it did.
+    pub differences: Vec<String>,
+}
+
+impl fmt::Display for Platform {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("{} {}", self.target().name(), self.label))
+    }
+}
+
+/// A specimen, or its mapped form.
+#[derive(Clone, Copy)]
+struct Form {
+    specimen: usize,
+    maps: bool,
+}
+
+impl Platform {
+    /// A platform that is called `label` after its target. Kernels that use the vector length run on
+    /// SVE and RVV at each that qemu has.
+    pub fn new(label: &str, emitter: Emitter, toolchain: Toolchain) -> Self {
+        let vscales = match emitter.target().architecture() {
+            Some(Architecture::Aarch64Sve) => vec![1, 2, 4, 8, 16],
+            Some(Architecture::Riscv64V) => vec![1, 2, 4, 8],
+            _ => vec![emitter.lowering().vscale()],
+        };
+        Self { label: label.into(), emitter, toolchain, vscales }
+    }
+
+    /// `target` through each language, and each compiler that is installed. A language that has no
+    /// compiler is there too, and running it says what to install.
+    pub fn all_for(target: &Target, lowering: Lowering, toolchain: &Toolchain) -> Vec<Self> {
+        let new =
+            |language: Language, toolchain: Toolchain| {
+                let emitter = Emitter::new(language, target).with_lowering(lowering);
+                let name =
+                    toolchain.compiler_name(&emitter).filter(|_| language != Language::OpenCl);
+                // A cross compiler's triple says no more than the target does.
+                let name = name.map(|name| {
+                    if name.ends_with("-gcc") { ", gcc".into() } else { format!(", {name}") }
+                });
+                Self::new(&format!("{language}{}", name.unwrap_or_default()), emitter, toolchain)
+            };
+        if target.architecture() == Some(Architecture::OpenCl) {
+            return vec![new(Language::OpenCl, toolchain.clone())];
+        }
+        let clangs: Vec<Toolchain> =
+            Toolchain::clangs().into_iter().map(|it| toolchain.clone().with_clang(it)).collect();
+        let for_c = [toolchain].into_iter().chain(&clangs).map(|it| new(Language::C, it.clone()));
+        let for_llvm = clangs.iter().chain(clangs.is_empty().then_some(toolchain));
+        for_c.chain(for_llvm.map(|it| new(Language::Llvm, it.clone()))).collect()
+    }
+
+    /// Every built-in target, through gcc, clang, LLVM 19 and LLVM 22, or PoCL. C must compile without
+    /// a warning. On the host it also runs under sanitizers, without extensions and as C++. `host` stands
+    /// for `x86-64-v4` where the CPU has that.
+    pub fn matrix() -> Vec<Self> {
+        let c = |flags: &[&str]| {
+            Toolchain::default().with_flags([&["-Wall", "-Wextra", "-Werror"], flags].concat())
+        };
+        let mut platforms = Vec::new();
+        for target in Target::all().filter(|target| target.name() != "x86-64-v4") {
+            let mut add = |label, language, toolchain| {
+                platforms.push(Self::new(label, Emitter::new(language, &target), toolchain))
+            };
+            if target.architecture() == Some(Architecture::OpenCl) {
+                add("PoCL", Language::OpenCl, Toolchain::default());
+                add(
+                    "PoCL flushing",
+                    Language::OpenCl,
+                    Toolchain::default().with_flags(["-cl-denorms-are-zero"]),
+                );
+                continue;
+            }
+            add("C gcc", Language::C, c(&[]));
+            add("C clang", Language::C, c(&["-O3"]).with_clang("clang-22"));
+            add("LLVM 19", Language::Llvm, Toolchain::default().with_clang("clang-19"));
+            add(
+                "LLVM 22",
+                Language::Llvm,
+                Toolchain::default().with_clang("clang-22").with_flags(["-O3"]),
+            );
+            if target.name() == "host" {
+                let sanitizers = "-fsanitize=address,undefined,float-cast-overflow";
+                add(
+                    "C sanitized",
+                    Language::C,
+                    c(&["-O1", sanitizers, "-fno-sanitize-recover=all"]),
+                );
+                add("C++ gcc", Language::C, c(&["-xc++", "-std=c++20"]));
+                add("C++ clang", Language::C, c(&["-xc++", "-std=c++20"]).with_clang("clang-22"));
+            }
+            if ["host", "minimal"].contains(&target.name()) {
+                add("C plain", Language::C, c(&["-std=c11", "-pedantic", "-DSB_PLAIN_C"]));
+            }
+        }
+        platforms
+    }
+
+    /// What it compiles for.
+    pub fn target(&self) -> &Target {
+        self.emitter.target()
+    }
+
+    /// What it is called after its target.
+    pub fn label(&self) -> &str {
+        &self.label
+    }
+
+    /// Runs each specimen, and the mapped form of each scalar one, beside the reference engine, and
+    /// compares every bit. It is an error if a tool is missing or fails.
+    pub fn run(&self, suite: &Suite) -> Result<CrossReport, Error> {
+        self.toolchain.check(&self.emitter)?;
+        let (mut report, mut forms) = (CrossReport::default(), Vec::new());
+        let job = |form: &Form| {
+            (&suite.specimens[form.specimen].kernel, self.emitter.lowering().with_map(form.maps))
+        };
+        for (specimen, kernel) in suite.specimens.iter().map(|it| &it.kernel).enumerate() {
+            let own = [false, true].map(|maps| Form { specimen, maps });
+            let own = &own[..1 + usize::from(Batch::is_scalar(kernel))];
+            let emitted =
+                self.emitter.emit_each(&Vec::from_iter(own.iter().map(job))).map_err(Error::from);
+            match emitted
+                .and_then(|_| suite.trials(specimen, &self.emitter, false, self.vscales[0]))
+            {
+                Ok(_) => {
+                    forms.extend(own);
+                    report.kernels.push(kernel.name().into());
+                }
+                Err(error) => report.refusals.push(error.to_string()),
+            }
+        }
+        if forms.is_empty() {
+            return Ok(report);
+        }
+        let output = self.emitter.emit_each(&Vec::from_iter(forms.iter().map(job)))?;
+        let native = Native::new(&self.emitter, output, &self.toolchain, true)?;
+        let mut is_faulty = vec![false; suite.specimens.len()];
+        for (turn, &vscale) in self.vscales.iter().enumerate() {
+            let applies = |&(index, _): &(usize, &Form)| {
+                turn == 0 || native.functions()[index].kernel().uses_vscale()
+            };
+            let mut session = None;
+            for (index, form) in forms.iter().enumerate().filter(applies) {
+                if is_faulty[form.specimen] {
+                    continue;
+                }
+                let trials = suite.trials(form.specimen, &self.emitter, form.maps, vscale)?;
+                let mut running = session.take().map_or_else(|| native.start_at(vscale), Ok)?;
+                let kernel = &suite.specimens[form.specimen].kernel;
+                let mut faults = trials.iter().filter_map(|trial| {
+                    report.calls += 1;
+                    self.fault(&mut running, index, kernel, form.maps, trial)
+                });
+                match faults.next() {
+                    Some(fault) => {
+                        is_faulty[form.specimen] = true;
+                        report.differences.push(fault);
+                    }
+                    None => session = Some(running),
+                }
+            }
+        }
+        Ok(report)
+    }
+
+    /// What is wrong with the call of the function at `index`, if anything is.
+    fn fault(
+        &self,
+        session: &mut Session,
+        index: usize,
+        kernel: &Kernel,
+        maps: bool,
+        trial: &Trial,
+    ) -> Option<String> {
+        let Trial { denormal, arguments, wanted } = trial;
+        let (input, rest) = match session.call_from_every_mode(index, arguments, *denormal) {
+            Ok(got) if wanted.matches(&got) => return None,
+            Ok(got) => {
+                let (input, [wanted, got]) = self.parting(kernel, maps, trial, &got);
+                (input, vec![("interpreter", wanted), ("native", got)])
+            }
+            Err(error) => (difference::words(arguments), vec![("native", error.to_string())]),
+        };
+        let mut rows = vec![("input", input)];
+        rows.extend(
+            kernel
+                .attributes()
+                .denormals()
+                .is_dynamic()
+                .then(|| ("denormal", denormal.to_string())),
+        );
+        rows.extend((self.vscales.len() > 1).then(|| ("vscale", session.vscale().to_string())));
+        rows.extend(rest);
+        let form = if maps { ", mapped," } else { "" };
+        Some(format!("`{}`{form} differs on {self}{}", kernel.name(), difference::table(&rows)))
+    }
+
+    fn parting(
+        &self,
+        kernel: &Kernel,
+        maps: bool,
+        trial: &Trial,
+        got: &Outcome,
+    ) -> (String, [String; 2]) {
+        let (outcomes, order) =
+            ([&trial.wanted, got], self.target().byte_order().unwrap_or(ByteOrder::HOST));
+        match maps
+            .then(|| difference::parting_element(kernel, &trial.arguments, outcomes, order))
+            .flatten()
+        {
+            Some((arguments, results)) => (difference::words(&arguments), results),
+            None => (
+                difference::words(&trial.arguments),
+                difference::parting(kernel, &trial.arguments, outcomes),
+            ),
+        }
+    }
+}

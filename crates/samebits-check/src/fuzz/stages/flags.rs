@@ -1,0 +1,80 @@
+//! Random compiler flags, of those that touch floats or change how they are optimised.
+
+use std::sync::OnceLock;
+
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::seq::IndexedRandom;
+use rand::{RngExt, SeedableRng};
+use samebits_emit::{Emitter, Language};
+
+use crate::native::{Native, Toolchain};
+
+/// A compilation gets at most one of each group. They are those of gcc and of clang together.
+const FOR_COMPILERS: &[&[&str]] = &[
+    &["-O0", "-O1", "-O3", "-O3", "-Os", "-Ofast"],
+    &["-ffp-contract=fast", "-ffp-contract=on"],
+    &[
+        "-ffast-math",
+        "-funsafe-math-optimizations",
+        "-ffp-model=fast",
+        "-ffp-model=strict",
+        "-frounding-math",
+    ],
+    &[
+        "-fassociative-math",
+        "-freciprocal-math",
+        "-fapprox-func",
+        "-fno-signed-zeros",
+        "-fno-honor-nans",
+    ],
+    &["-fno-trapping-math", "-fsignaling-nans", "-fno-math-errno"],
+    &[
+        "-fdenormal-fp-math=preserve-sign",
+        "-fdenormal-fp-math=positive-zero",
+        "-fsingle-precision-constant",
+    ],
+    &["-fexcess-precision=fast", "-fexcess-precision=standard", "-ffloat-store"],
+    &["-march=native", "-mrecip=all", "-masm=intel", "-mfpmath=neon"],
+    &["-ftree-vectorize", "-funroll-loops"],
+    &["-std=c11", "-xc++"],
+];
+
+const FOR_OPENCL: &[&[&str]] = &[
+    &["-cl-denorms-are-zero"],
+    &["-cl-mad-enable", "-cl-no-signed-zeros", "-cl-unsafe-math-optimizations"],
+    &["-cl-single-precision-constant"],
+];
+
+/// The flags that a compiler takes and that the output does not refuse, found when they are first needed.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Flags(OnceLock<Vec<Vec<&'static str>>>);
+
+impl Flags {
+    /// The flags of this seed. One seed in three has none, since that is how most code is built.
+    pub fn draw(&self, seed: u64, emitter: &Emitter, toolchain: &Toolchain) -> Vec<&'static str> {
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
+        if seed == 0 || rng.random_ratio(1, 3) {
+            return Vec::new();
+        }
+        let groups = self.0.get_or_init(|| usable(emitter, toolchain));
+        groups
+            .iter()
+            .filter_map(|group| group.choose(&mut rng).copied().filter(|_| rng.random_ratio(2, 5)))
+            .collect()
+    }
+}
+
+fn usable(emitter: &Emitter, toolchain: &Toolchain) -> Vec<Vec<&'static str>> {
+    if emitter.language() == Language::OpenCl {
+        return FOR_OPENCL.iter().map(|group| group.to_vec()).collect();
+    }
+    let module =
+        samebits_text::parse("fn f(x: f32) -> f32 { return x * x }").expect("it is well formed");
+    let is_usable = |flag: &&str| {
+        let is_for_c = *flag == "-xc++" && emitter.language() != Language::C;
+        !is_for_c
+            && Native::assembly(emitter, module.kernels(), &toolchain.clone().with_flags([*flag]))
+                .is_ok()
+    };
+    FOR_COMPILERS.iter().map(|group| group.iter().copied().filter(is_usable).collect()).collect()
+}

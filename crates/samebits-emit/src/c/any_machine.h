@@ -1,0 +1,6 @@
+/* Some other vector units, such as 32-bit NEON and AltiVec, flush in every mode. */
+#if defined(__x86_64__) || defined(__aarch64__) || defined(__riscv) || defined(__s390x__) || defined(__wasm__)
+#define SB_TRUSTS_VECTORS 1
+#else
+#define SB_TRUSTS_VECTORS 0
+#endif
