@@ -4,42 +4,24 @@ use std::process::Command;
 use std::time::Duration;
 
 use rayon::prelude::*;
+use samebits::check::Error;
 use samebits::check::cross::{Platform, Specimen, Suite};
 use samebits::check::file_test::FileTest;
 use samebits::check::generate::Generator;
 use samebits::check::native::{Native, NativeFunction, Toolchain};
 use samebits::check::sweep::Subject;
-use samebits::check::{Error, machine_of};
 use samebits::emit::{Emitter, Language};
 use samebits::fpenv::DenormalMode;
-use samebits::interp::{Argument, Bulk};
+use samebits::interp::{Argument, Bulk, Machine};
 use samebits::target::{Lowering, Target};
 
+use crate::builds::shell;
 use crate::common::{kernel, workspace};
 
 const FLUSHING: &str = "denormal(preserve-sign, preserve-sign)";
 
 fn mapping(language: Language, target: &Target) -> Emitter {
     Emitter::new(language, target).with_lowering(Lowering::default().with_map(true))
-}
-
-/// Compiles `files` with `flags`, and runs the program. An error is what the compiler said.
-fn build_and_run(compiler: &str, files: &[(&str, &str)], flags: &[&str]) -> Result<String, String> {
-    let folder = tempfile::tempdir().unwrap();
-    files.iter().for_each(|(name, text)| std::fs::write(folder.path().join(name), text).unwrap());
-    let sources = files.iter().map(|file| file.0).filter(|name| !name.ends_with(".h"));
-    let built = Command::new(compiler)
-        .current_dir(&folder)
-        .args(flags)
-        .args(sources)
-        .args(["-o", "program"])
-        .output()
-        .unwrap();
-    if !built.status.success() {
-        return Err(String::from_utf8_lossy(&built.stderr).into());
-    }
-    Ok(String::from_utf8(Command::new(folder.path().join("program")).output().unwrap().stdout)
-        .unwrap())
 }
 
 #[test]
@@ -63,65 +45,14 @@ fn host_c_gives_the_interpreters_bits() {
 }
 
 #[test]
-fn c_needs_no_math_library_never_contracts_and_refuses_fast_math() {
+fn c_needs_no_math_library_and_never_contracts() {
     let source =
         "fn f(x: f32) -> f32 { return x * x - 0x1.002p0 + sqrt(floor(x)) * fma(x, 0, sin(x * 0)) }";
     let output = mapping(Language::C, &Target::host()).emit(&[kernel(source)]).unwrap();
     let main = "#include <stdio.h>\n#include \"f.h\"\nint main(void) { float x = 0x1.001p0f, y; f(&x, &y, 1); printf(\"%g\", y); }";
     let files = [("f.c", output.source()), ("f.h", output.header()), ("main.c", main)];
-    assert_eq!(build_and_run("cc", &files, &["-O2", "-Wall", "-Wextra", "-Werror"]).unwrap(), "0");
-    assert!(
-        build_and_run("cc", &files, &["-O2", "-ffast-math"])
-            .unwrap_err()
-            .contains("-ffast-math and its parts")
-    );
-}
-
-fn assert_wrapper_sets_the_mode(language: Language, compiler: &str, file: &str) {
-    let half = kernel(&format!("fn half(x: f32) -> f32 {FLUSHING} {{ return x * 0.5 }}"));
-    let output =
-        Emitter::new(language, &Target::host()).with_mode_wrappers(true).emit(&[half]).unwrap();
-    assert!(
-        output.source().contains(
-            "assumes that its caller has set the denormal mode preserve-sign,preserve-sign"
-        )
-    );
-    let main = "#include <stdio.h>\n#include \"f.h\"\nint main(void) { volatile float x = 0x1p-126f; float y = half_with_mode(x); printf(\"%g %a\", y, x * 0.5f); }";
-    assert_eq!(
-        build_and_run(
-            compiler,
-            &[(file, output.source()), ("f.h", output.header()), ("main.c", main)],
-            &["-O2"]
-        )
-        .unwrap(),
-        "0 0x1p-127"
-    );
-}
-
-#[test]
-#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
-fn a_c_wrapper_sets_and_restores_the_mode() {
-    assert_wrapper_sets_the_mode(Language::C, "cc", "f.c");
-}
-
-#[test]
-#[ignore = "needs clang-22"]
-fn an_llvm_wrapper_sets_and_restores_the_mode() {
-    assert_wrapper_sets_the_mode(Language::Llvm, "clang-22", "f.ll");
-    let half = [kernel(&format!("fn half(x: f32) -> f32 {FLUSHING} {{ return x * 0.5 }}"))];
-    for (target, register) in [("aarch64", "FPCR"), ("armv7-neon", "FPSCR")] {
-        for language in [Language::C, Language::Llvm] {
-            let emitter = Emitter::new(language, &target.parse().unwrap()).with_mode_wrappers(true);
-            assert_eq!(
-                Native::assembly(&emitter, &half, &Toolchain::default())
-                    .unwrap()
-                    .to_uppercase()
-                    .matches(register)
-                    .count(),
-                4
-            );
-        }
-    }
+    let printed = shell(&files, "cc -O2 -Wall -Wextra -Werror f.c main.c -o main && ./main");
+    assert_eq!(printed.unwrap(), "0");
 }
 
 #[test]
@@ -133,6 +64,8 @@ fn a_reserved_name_is_changed_and_any_other_is_kept() {
         ("sinf", "samebits_sinf"),
         ("NULL", "samebits_NULL"),
         ("INT8_MAX", "samebits_INT8_MAX"),
+        ("random", "samebits_random"),
+        ("requires", "samebits_requires"),
         ("FFT", "FFT"),
         ("wave", "wave"),
     ] {
@@ -211,7 +144,7 @@ fn native_math_equals_the_bulk_engine_on_every_f32() {
     for function in ["exp2", "log2", "sin"] {
         let (source, target) =
             (kernel(&format!("fn f(x: f32) -> f32 {{ return {function}(x) }}")), Target::host());
-        let bulk = Bulk::new(&target.lower(&source).unwrap(), &machine_of(&target)).unwrap();
+        let bulk = Bulk::new(&target.lower(&source).unwrap(), &Machine::default()).unwrap();
         let natives = [Language::C, Language::Llvm].map(|language| {
             NativeFunction::build(
                 &Emitter::new(language, &target),
@@ -227,12 +160,7 @@ fn native_math_equals_the_bulk_engine_on_every_f32() {
             bulk.run_32(&inputs, &mut wanted).unwrap();
             for native in natives {
                 native.run_32(&inputs, &mut got).unwrap();
-                let is_same = |(&a, &b): (&u32, &u32)| a == b || a & b & 0x7fc0_0000 == 0x7fc0_0000;
-                assert!(
-                    got == wanted || wanted.iter().zip(&got).all(is_same),
-                    "{function} from {:#x}",
-                    inputs[0]
-                );
+                assert!(got == wanted, "{function} from {:#x}", inputs[0]);
             }
         });
     }
@@ -298,31 +226,22 @@ fn the_tables_of_log_and_sin_stay_in_registers() {
 
 #[test]
 #[ignore = "needs clang-22 and the cross compilers"]
-fn guards_add_no_arithmetic() {
-    for (target, language) in ["x86-64-v3", "aarch64"]
-        .into_iter()
-        .flat_map(|target| [Language::C, Language::Llvm].map(|language| (target, language)))
-    {
-        let emitter = Emitter::new(language, &target.parse().unwrap());
-        let assembly = |attributes: &str| {
-            let source = [kernel(&format!(
-                "fn f(x: f32, y: f32) -> f32 {attributes} {{ return (x * y + 3) * x - y }}"
-            ))];
-            (
-                emitter.emit(&source).unwrap().source().to_owned(),
-                Native::assembly(&emitter, &source, &Toolchain::default().with_clang("clang-22"))
-                    .unwrap(),
-            )
-        };
-        let ((ieee_source, ieee), (_, flushing)) = (assembly(""), assembly(FLUSHING));
-        assert!(!ieee_source.contains("fence") && !ieee_source.contains("SB_HIDE"));
-        let arithmetic = |assembly: &str| {
-            instructions(assembly)
-                .iter()
-                .filter(|name| ["add", "sub", "mul"].iter().any(|op| name.contains(op)))
-                .count()
-        };
-        assert_eq!((arithmetic(&ieee), arithmetic(&flushing)), (4, 4), "{flushing}");
-        assert!(instructions(&ieee).len() <= 6, "{ieee}");
+fn barriers_are_no_instructions_even_on_wide_vectors() {
+    for (target, registers) in [("x86-64-v3", 4), ("aarch64", 8)] {
+        for language in [Language::C, Language::Llvm] {
+            let emitter = Emitter::new(language, &target.parse().unwrap())
+                .with_lowering(Lowering::default().with_fixed_nans(false));
+            let source = [kernel(
+                "fn f(p: global) { x = load<f32x32>(p, little); store(p, (x * x + 3) * x - x, little) }",
+            )];
+            let toolchain = Toolchain::default().with_clang("clang-22");
+            let assembly = Native::assembly(&emitter, &source, &toolchain).unwrap();
+            let body =
+                assembly.split_once("sb_body_f:").unwrap().1.split(".Lfunc_end").next().unwrap();
+            let is_arithmetic =
+                |name: &&str| ["add", "sub", "mul"].iter().any(|op| name.contains(op));
+            let arithmetic = instructions(body).into_iter().filter(is_arithmetic).count();
+            assert!(arithmetic == 4 * registers && !body.contains("sp"), "{body}");
+        }
     }
 }

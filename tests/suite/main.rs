@@ -1,6 +1,7 @@
 //! The tests that span crates. Those that need more than a C compiler are ignored unless asked for,
 //! as `.ci/run` does.
 
+mod builds;
 mod campaigns;
 mod common;
 mod correct;
@@ -17,6 +18,7 @@ mod llvm_reader;
 mod machines;
 mod math;
 mod memory;
+mod one_answer;
 mod optimizer;
 mod powers;
 mod readers;

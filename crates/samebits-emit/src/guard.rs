@@ -7,7 +7,7 @@ use samebits_fpenv::FloatClass;
 use samebits_graph::{Expr, Graph, Kernel, Node, Op, Param, Translation, Translator};
 use samebits_opt::facts;
 use samebits_target::Architecture;
-use samebits_types::{F64, ScalarFloatMode, ScalarIntMode, U32, U64};
+use samebits_types::{F32, F64, ScalarFloatMode, ScalarIntMode, U32, U64};
 
 use crate::{Error, Language, permute};
 
@@ -96,6 +96,18 @@ impl<'g> Translator<'g> for Guards {
                 let is_riscv = self.architecture == Some(Architecture::Riscv64V);
                 saturated(x, int, if is_riscv { truncated_by_bits } else { Expr::cast })
             }
+            // For AArch64, LLVM 19 converts these vectors by way of f64, and so rounds twice.
+            (Op::Cast, &[x], None)
+                if x.ty().is_vector()
+                    && x.element().int().is_some_and(|int| int.size() == 8)
+                    && node.ty().element() == F32.into()
+                    && matches!(
+                        self.architecture,
+                        None | Some(Architecture::Aarch64 | Architecture::Aarch64Sve)
+                    ) =>
+            {
+                rounded_to_odd(x).cast(F32)
+            }
             (Op::Lt | Op::Le, &[a, b], _)
                 if node.is_float_arithmetic() && graph.attributes().is_strict() =>
             {
@@ -113,6 +125,12 @@ fn clamped(x: Expr<'_>, last: i128) -> Expr<'_> {
     let Some(range) = facts(x).integer_range() else { return x };
     let x = if *range.start() < 0 { x.lt(0).select(0, x) } else { x };
     if *range.end() > last { x.lt(last + 1).select(x, last) } else { x }
+}
+
+/// The 64-bit integer `x` as one that an f64 holds, and that rounds to the same f32.
+fn rounded_to_odd(x: Expr<'_>) -> Expr<'_> {
+    let is_exact = (x >> 53).equals(0) | (x >> 53).equals(!x.literal(0)) | (x & 0x7ff).equals(0);
+    is_exact.select(x, (x >> 11 | 1) << 11)
 }
 
 fn division<'g>(plain: Expr<'g>, a: Expr<'g>, b: Expr<'g>, int: ScalarIntMode) -> Expr<'g> {

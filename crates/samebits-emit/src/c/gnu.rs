@@ -100,6 +100,20 @@ impl Body<'_> {
         }
     }
 
+    /// The comparison `id` again, if its own lanes are as narrow as those of `ty` and a mask's are wider.
+    /// gcc is slow to widen a mask and to narrow it.
+    fn narrow_mask(&mut self, id: NodeId, ty: Type) -> Option<String> {
+        let node = &self.kernel[id];
+        let compared = self.kernel[*node.operands().first()?].ty();
+        let is_narrow = self.bytes_of(compared) == self.bytes_of(ty)
+            && self.bytes_of(ty) < self.bytes_of(node.ty());
+        // The operands of one that was declared ahead may be out of scope.
+        (node.op().is_comparison() && is_narrow && !self.declared.contains(&id)).then_some(())?;
+        self.out.push(format!("(void){};", self.name(id)));
+        let operands: Vec<String> = node.operands().iter().map(|&it| self.whole(it)).collect();
+        Some(format!("({})", applied(symbol(node.op())?, &operands)))
+    }
+
     /// Whether `ty` is just one register of the target, which inline assembly can then name.
     pub fn is_register(&self, ty: Type) -> bool {
         (16..=register_bytes(self.emitter)).contains(&self.bytes_of(ty))
@@ -140,7 +154,9 @@ impl Body<'_> {
         Some(match op {
             Op::Select if !from.is_vector() => format!("{a} ? {} : {}", operands[1], operands[2]),
             Op::Select => {
-                let mask = self.resized(a, from, ty);
+                let mask = self
+                    .narrow_mask(node.operands()[0], ty)
+                    .unwrap_or_else(|| self.resized(a, from, ty));
                 self.select(ty, &format!("{mask}, {}, {}", operands[1], operands[2]))
             }
             Op::Splat => format!(

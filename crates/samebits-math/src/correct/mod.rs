@@ -43,7 +43,8 @@ pub(crate) fn lower(op: Op, x: Expr<'_>, ops: OpSet) -> Option<Expr<'_>> {
     // No result in a narrower format comes near enough to a tie to be in doubt.
     let is_in_doubt =
         if x.element() == F32.into() { is_outside | is_near_a_tie(estimate) } else { is_outside };
-    Some(one_nan(is_in_doubt.select_rare(precise, estimate).cast(x.element())))
+    let [precise, estimate] = [precise, estimate].map(|wide| wide.cast(x.element()));
+    Some(is_in_doubt.select_rare(one_nan(precise), estimate))
 }
 
 /// Whether `x` is within the doubt of halfway between two normal f32.

@@ -163,10 +163,15 @@ fn write_target(runs: &[Run<'_>], out: &mut impl Write) -> io::Result<()> {
 fn by_language(labels: &[&str]) -> String {
     let parts: Vec<(&str, &str)> =
         labels.iter().map(|it| it.split_once(", ").unwrap_or((it, ""))).collect();
-    let language =
-        |same: &[(&str, &str)]| match same.iter().map(|it| it.1).collect::<Vec<_>>().join(", ") {
-            compilers if compilers.is_empty() => same[0].0.to_owned(),
-            compilers => format!("{} ({compilers})", same[0].0),
-        };
+    let language = |same: &[(&str, &str)]| match same
+        .iter()
+        .map(|it| it.1)
+        .filter(|it| !it.is_empty())
+        .collect::<Vec<_>>()
+        .join(", ")
+    {
+        compilers if compilers.is_empty() => same[0].0.to_owned(),
+        compilers => format!("{} ({compilers})", same[0].0),
+    };
     parts.chunk_by(|a, b| a.0 == b.0).map(language).collect::<Vec<_>>().join(", ")
 }

@@ -2,6 +2,7 @@
 #![cfg(feature = "cli")]
 
 mod campaigns;
+mod check;
 mod diff;
 mod folder;
 mod fuzz;

@@ -38,7 +38,7 @@ impl<'a> Compiled<'a> {
     }
 
     fn build(&self, batches: &[Batch]) -> Result<Native, Refusal> {
-        let named = |(index, batch)| Ok(self.source(batch)?.with_name(format!("k{index}"))?);
+        let named = |(index, batch)| Ok(self.source(batch)?.with_name(format!("kernel{index}"))?);
         let kernels = batches.iter().enumerate().map(named).collect::<Result<Vec<_>, Refusal>>()?;
         let toolchain = self.stages.toolchain_for(&batches[0]);
         Ok(Native::new(&self.emitter, self.emitter.emit(&kernels)?, &toolchain, true)?)
