@@ -105,7 +105,10 @@ impl Toolchain {
                     package: "pocl-opencl-icd".into(),
                 });
             }
-            tool::find(&["/usr/include/CL/cl.h"], "ocl-icd-opencl-dev")?;
+            let (header, package) = ("/usr/include/CL/cl.h", "ocl-icd-opencl-dev");
+            if !Path::new(header).is_file() {
+                return Err(Error::MissingTool { tool: header.into(), package: package.into() });
+            }
         }
         launcher(emitter.target(), Path::new(""), 1).map(drop)
     }
