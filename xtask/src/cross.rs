@@ -21,7 +21,7 @@ fn file_tests() -> Result<Vec<Specimen>> {
     paths.sort();
     let mut specimens = Vec::new();
     for path in paths {
-        let test = FileTest::parse(&fs::read_to_string(&path)?)
+        let test = FileTest::parse(&samebits::text::decode(&fs::read(&path)?)?)
             .with_context(|| path.display().to_string())?;
         specimens.extend(Specimen::all_of(&test));
     }
