@@ -96,6 +96,8 @@ fn untidy_reports_and_file_tests_read_like_clean_ones() {
         }
         let utf16: Vec<u8> = clean.encode_utf16().flat_map(u16::to_le_bytes).collect();
         assert!(ShardReport::from_json(&utf16).unwrap_err().to_string().contains("UTF-16"));
+        let marked = [&[0xff, 0xfe], &utf16[..]].concat();
+        assert_eq!(ShardReport::from_json(&marked).unwrap().to_json(), clean);
     }
     for text in untidy("#> f 1 => 1\nfn f(x: f32) -> f32 { return x }\n#> f 2 => 2\n") {
         let lines: Vec<_> =

@@ -16,6 +16,7 @@
 #![forbid(unsafe_code)]
 
 mod diagnostic;
+mod encoding;
 mod lexer;
 pub mod llvm;
 mod parse;
@@ -23,7 +24,8 @@ mod precedence;
 mod print;
 
 pub use diagnostic::ParseError;
-pub use parse::{decode, is_utf16, parse, parse_bytes, parse_literal};
+pub use encoding::{NotText, to_text};
+pub use parse::{decode, parse, parse_bytes, parse_literal};
 pub use print::{print, print_kernel, print_literal, print_operation};
 
 /// The most bytes that source text may have.

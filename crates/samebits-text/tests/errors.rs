@@ -141,8 +141,17 @@ fn limits() {
 }
 
 #[test]
-fn utf16_is_named() {
-    for bytes in [&b"\xff\xfef\0n\0"[..], b"\0f\0n", b"f\0n\0"] {
-        assert!(parse_bytes(bytes).unwrap_err().to_string().contains("UTF-16"));
+fn utf16_needs_its_byte_order_mark() {
+    let clean = "fn f() {} # \u{e9}\n";
+    for order in [u16::to_le_bytes, u16::to_be_bytes] {
+        let utf16 = |text: &str| text.encode_utf16().flat_map(order).collect::<Vec<_>>();
+        assert_eq!(parse_bytes(&utf16(&format!("\u{feff}{clean}"))), parse(clean));
+        assert!(parse_bytes(&utf16(clean)).unwrap_err().message().contains("byte order mark"));
     }
+}
+
+#[test]
+fn a_lone_literal_has_no_comment() {
+    let error = samebits_text::parse_literal(samebits_types::F32.into(), "1.#INF").unwrap_err();
+    assert!(error.message().contains("`#`"));
 }

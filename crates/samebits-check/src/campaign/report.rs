@@ -59,14 +59,11 @@ impl ShardReport {
         struct Heading {
             version: u32,
         }
-        if samebits_text::is_utf16(json) {
-            return Err(Error::Report("this file is UTF-16; save it as UTF-8".into()));
-        }
-        let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
+        let json = samebits_text::to_text(json).map_err(|error| Error::Report(error.to_string()))?;
         let unreadable = |error| Error::Report(format!("this is not a whole report: {error}"));
-        match serde_json::from_slice(json).map_err(unreadable)? {
+        match serde_json::from_str(&json).map_err(unreadable)? {
             Heading { version: Self::VERSION } => {
-                serde_json::from_slice(json).map(Self).map_err(unreadable)
+                serde_json::from_str(&json).map(Self).map_err(unreadable)
             }
             Heading { version } => Err(Error::Report(format!(
                 "this report has format version {version}, and this release reads version {}",

@@ -15,22 +15,10 @@ const LOG_BYTES: usize = 4000;
 /// What follows this in a crash of clang says nothing, and differs from run to run.
 const BARE_ADDRESSES: &str = "Stack dump without symbol names";
 
-/// The first of `names` that is a file on the `PATH`, or a path to one.
+/// The first of `names` that is a program on the `PATH`, or a path to one.
 pub(super) fn find(names: &[&str], package: &str) -> Result<PathBuf, Error> {
-    let folders: Vec<PathBuf> =
-        std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect();
-    let candidates = |name: &&str| {
-        if name.contains('/') {
-            vec![PathBuf::from(name)]
-        } else {
-            folders.iter().map(|folder| folder.join(name)).collect()
-        }
-    };
-    let found = names
-        .iter()
-        .flat_map(candidates)
-        .find(|path| path.is_file())
-        .and_then(|path| std::path::absolute(path).ok());
+    // A tool runs in a temporary folder, so a relative path would not lead to it.
+    let found = names.iter().find_map(|name| std::path::absolute(which::which(name).ok()?).ok());
     found.ok_or_else(|| Error::MissingTool { tool: names[0].into(), package: package.into() })
 }
 

@@ -115,6 +115,11 @@ pub fn parse_literal(element: ScalarMode, text: &str) -> Result<u64, ParseError>
     lexer.eat("+");
     let bits = take(&mut lexer).and_then(|written| {
         lexer.expect_kind(Kind::End, "nothing after the literal")?;
+        let rest = Span { start: written.span.end, end: text.len() };
+        // The lexer has skipped any comment, but `1.#INF` must not pass for `1.`.
+        if text[rest.start..].contains('#') {
+            return Err(rest.fault("expected nothing after the literal, found `#`"));
+        }
         written.bits(element)
     });
     bits.map_err(|fault| ParseError::new(text, fault))

@@ -8,6 +8,8 @@ mod statement;
 mod untyped;
 mod variables;
 
+use std::borrow::Cow;
+
 use samebits_fpenv::{Denormal, DenormalMode, DenormalModes};
 use samebits_graph::{Attributes, Graph, Kernel, Literal, Module, Param};
 use samebits_types::{Layout, Mode, ScalarFloatMode, Type};
@@ -17,7 +19,7 @@ pub use literal::parse_literal;
 
 use crate::diagnostic::{At, Fault, Span};
 use crate::lexer::{Kind, Lexer, quoted};
-use crate::{MAX_SOURCE_SIZE, ParseError};
+use crate::{MAX_SOURCE_SIZE, ParseError, to_text};
 use variables::{Assignments, Variables};
 
 /// Reads a module.
@@ -27,26 +29,15 @@ pub fn parse(source: &str) -> Result<Module, ParseError> {
     module(source).map_err(|fault| ParseError::new(source, fault))
 }
 
-/// Reads a module from the bytes of a file, which is UTF-8 apart from its comments.
+/// Reads a module from the bytes of a file, which [`decode`] turns into text.
 pub fn parse_bytes(bytes: &[u8]) -> Result<Module, ParseError> {
     parse(&decode(bytes)?)
 }
 
-/// The text that [`parse_bytes`] reads. It is an error if that is too large, or is UTF-16.
-pub fn decode(bytes: &[u8]) -> Result<std::borrow::Cow<'_, str>, ParseError> {
+/// The text of a source file. It fails if the file is too large, or if [`to_text`] does.
+pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, ParseError> {
     check_size(bytes)?;
-    if is_utf16(bytes) {
-        return Err(ParseError::new(
-            "",
-            Span::default().fault("this file is UTF-16; save it as UTF-8"),
-        ));
-    }
-    Ok(String::from_utf8_lossy(bytes))
-}
-
-/// Whether a file that starts with ASCII was saved as UTF-16, with a byte order mark or without.
-pub fn is_utf16(bytes: &[u8]) -> bool {
-    matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0, _, 0, ..] | [_, 0, _, 0, ..])
+    to_text(bytes).map_err(|error| ParseError::new("", Span::default().fault(error)))
 }
 
 pub(crate) fn check_size(bytes: &[u8]) -> Result<(), ParseError> {
