@@ -2,6 +2,8 @@
 
 use samebits_graph::{Location, Statement};
 
+use crate::Limit;
+
 /// The kinds of [`Error`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -31,11 +33,24 @@ pub struct Error {
     kind: ErrorKind,
     message: String,
     location: Option<Location>,
+    limit: Option<Limit>,
 }
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), location: None }
+        Self { kind, message: message.into(), location: None, limit: None }
+    }
+
+    pub(crate) fn over(limit: Limit, message: String) -> Self {
+        Self { limit: Some(limit), ..Self::new(ErrorKind::Limit, message) }
+    }
+
+    /// Names the loop that was running, unless a statement inside it has been named.
+    pub(crate) fn in_loop(self, statement: &Statement) -> Self {
+        if self.location.is_some() || self.limit != Some(Limit::Steps) {
+            return self;
+        }
+        Self { location: statement.location(), ..self }
     }
 
     /// Names the statement at fault, of which the message so far is the predicate.
@@ -50,6 +65,11 @@ impl Error {
     /// What kind of fault it is.
     pub fn kind(&self) -> ErrorKind {
         self.kind
+    }
+
+    /// The machine's limit that the call reached, if raising one would help.
+    pub fn limit(&self) -> Option<Limit> {
+        self.limit
     }
 
     /// Where the statement at fault was written, if that is known.

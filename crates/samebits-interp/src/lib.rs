@@ -25,6 +25,7 @@
 mod bulk;
 mod engine;
 mod error;
+mod limit;
 mod machine;
 mod math;
 mod outcome;
@@ -34,6 +35,7 @@ mod value;
 pub use bulk::{Bulk, Column, ColumnMut, Simd};
 pub use engine::{Engine, Interpreter};
 pub use error::{Error, ErrorKind};
+pub use limit::{Limit, check_room};
 pub use machine::{MAX_VSCALE, Machine};
 #[cfg(feature = "core-math")]
 pub use math::CorrectlyRounded;

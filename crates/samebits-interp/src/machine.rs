@@ -153,20 +153,19 @@ impl Machine {
     }
 
     pub(crate) fn out_of_steps(&self) -> Error {
-        Error::new(
-            crate::ErrorKind::Limit,
+        Error::over(
+            crate::Limit::Steps,
             format!("the call took more than its limit of {} steps", self.step_limit),
         )
     }
 
     pub(crate) fn check_memory(&self, what: &str, bytes: u128) -> Result<(), Error> {
         let limit = self.memory_limit;
-        require!(
-            bytes <= limit as u128,
-            Limit,
-            "{what} need {bytes} bytes, which is over the limit of {limit}"
-        );
-        Ok(())
+        if bytes > limit as u128 {
+            let message = format!("{what} need {bytes} bytes, which is over the limit of {limit}");
+            return Err(Error::over(crate::Limit::Memory, message));
+        }
+        crate::check_room(bytes)
     }
 }
 

@@ -9,6 +9,9 @@ use crate::error::require;
 use crate::value::Lane;
 use crate::{Argument, Buffer, Error, Machine, TracedAccess};
 
+/// The size of a trace is checked once in this many accesses, since a check may ask the system.
+const TRACE_CHECK_INTERVAL: usize = 64;
+
 /// A byte, and its loose bits.
 type Byte = (u8, u8);
 
@@ -208,10 +211,10 @@ impl<'a> Memory<'a> {
             );
         }
         if self.machine.traces && object.written.is_none() {
-            self.machine.check_memory(
-                "the trace's entries",
-                (self.trace.len() * (size_of::<TracedAccess>() + place.lanes.len())) as u128,
-            )?;
+            if self.trace.len().is_multiple_of(TRACE_CHECK_INTERVAL) {
+                let bytes = self.trace.len() * (size_of::<TracedAccess>() + place.lanes.len());
+                self.machine.check_memory("the trace's entries", bytes as u128)?;
+            }
             let (direction, buffer) = (place.direction, place.object - self.kernel.slots().len());
             self.trace.push(TracedAccess {
                 direction,

@@ -290,7 +290,9 @@ impl Call<'_> {
                     .store(&place, &store.access, lanes)
                     .map_err(|error| error.of(statement))?;
             }
-            Effect::For(l) => return self.for_loop(l, &blocks[0]),
+            Effect::For(l) => {
+                return self.for_loop(l, &blocks[0]).map_err(|error| error.in_loop(statement));
+            }
             Effect::If(branch) => {
                 let is_true = self.steer(branch.condition, 0) != 0;
                 let (block, steps) = if is_true {

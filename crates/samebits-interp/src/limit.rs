@@ -1,0 +1,37 @@
+//! The limits that a call can reach.
+
+use crate::Error;
+use crate::error::require;
+
+/// A limit that a [`Machine`](crate::Machine) sets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Limit {
+    /// The one of [`with_step_limit`](crate::Machine::with_step_limit).
+    Steps,
+    /// The one of [`with_memory_limit`](crate::Machine::with_memory_limit).
+    Memory,
+}
+
+/// A call holds a buffer twice, and its text in hex is twice as long again. A slot has three bytes
+/// of bookkeeping for each of its own.
+const COPIES: u128 = 4;
+
+/// Less than this is not worth asking the system about.
+const SMALL: u128 = 1 << 24;
+
+/// Fails if the system has too little memory for a call on `bytes` of data. Without this check, the
+/// process would abort or be killed once it came to use the memory.
+pub fn check_room(bytes: u128) -> Result<(), Error> {
+    let needed = bytes.saturating_mul(COPIES);
+    // Reserved memory is not touched, so asking costs nothing.
+    let can_reserve = |size| {
+        let mut probe = Vec::<u8>::new();
+        std::hint::black_box(&mut probe).try_reserve_exact(size).is_ok()
+    };
+    require!(
+        bytes < SMALL || usize::try_from(needed).is_ok_and(can_reserve),
+        Limit,
+        "a call on {bytes} bytes needs {needed} bytes of memory, which is more than this machine has"
+    );
+    Ok(())
+}
