@@ -3,6 +3,7 @@
 use std::fmt::{self, Formatter};
 
 use samebits_fpenv::DenormalMode;
+use samebits_types::ScalarFloatMode;
 
 use super::report::Measurement;
 use super::{Depth, VerifyReport};
@@ -62,17 +63,53 @@ impl VerifyReport {
     fn write_claims(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let (plain, flushing): (Vec<_>, Vec<_>) =
             self.results.claims.iter().partition(|row| row.sweep.mode() == DenormalMode::IEEE);
-        writeln!(f, "Of the narrow formats, a row shows the worst on either target.\n")?;
+        if self.results.claims.iter().any(|row| row.sweep.format().size() < 4) {
+            writeln!(
+                f,
+                "Of the narrow formats, a row shows the worst of the types and targets tried.\n"
+            )?;
+        }
         write_row(f, HEADINGS)?;
         let by_target = |row| (kind(row), (row.sweep.format().size() > 2).then_some(&row.target));
         for row in worst_by(&plain, by_target) {
             write_measurement(f, row, "")?;
         }
-        writeln!(f, "\nUnder flushing, the worst of both targets and every mode tried")?;
+        if !flushing.is_empty() {
+            writeln!(f, "\nUnder flushing, the worst of the targets and modes tried")?;
+        }
         for row in worst_by(&flushing, kind) {
             write_measurement(f, row, &format!(" under {}", row.sweep.mode()))?;
         }
         Ok(())
+    }
+
+    /// How many claims were measured in each way, on which types, and how many rules were checked.
+    fn coverage(&self) -> String {
+        let count = |count: usize, what: &str| {
+            format!("{count} {what}{}", if count == 1 { "" } else { "s" })
+        };
+        let mut parts = Vec::new();
+        for (coverage, how) in
+            [("exhaustive", "on every input"), ("sampled", "on samples"), ("partial", "in part")]
+        {
+            let rows = self.results.claims.iter().filter(|row| row.sweep.coverage() == coverage);
+            let formats: Vec<_> = rows.map(|row| row.sweep.format()).collect();
+            let present = ScalarFloatMode::ALL.iter().filter(|format| formats.contains(format));
+            let names: Vec<&str> = present.map(|format| format.name()).collect();
+            if !formats.is_empty() {
+                parts.push(format!(
+                    "{} {how} ({})",
+                    count(formats.len(), "claim"),
+                    names.join(", ")
+                ));
+            }
+        }
+        parts.push(match self.results.rules.len() {
+            0 => "no rules".into(),
+            rules if self.job.depth == Depth::Quick => count(rules, "rule") + " on samples",
+            rules => count(rules, "rule"),
+        });
+        format!("checked {}", parts.join(", "))
     }
 
     fn write_rules(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -107,14 +144,13 @@ impl fmt::Display for VerifyReport {
             row.sweep.write_figures(f)?;
         }
         let verdict = match self.holds() {
-            true if self.is_complete() => "Every claim holds",
-            true => "No claim is broken in this share",
-            false => "A claim is broken",
+            true if !self.is_complete() => "No claim is broken in this share".into(),
+            true => match &self.job.only {
+                Some(text) => format!("Every claim with `{text}` in its name holds"),
+                None => "Every claim holds".into(),
+            },
+            false => "A claim is broken".into(),
         };
-        let coverage = match self.job.depth {
-            Depth::Quick => "f32, f64 and the rules were sampled",
-            _ => "the tables say what was sampled",
-        };
-        write!(f, "\n{verdict}; {coverage}.")
+        write!(f, "\n{verdict}; {}.", self.coverage())
     }
 }
