@@ -50,7 +50,7 @@ fn no_files(_: &str, _: usize) -> std::io::Result<Vec<u8>> {
 }
 
 impl FileTest {
-    /// Reads the text of a file.
+    /// Reads the text of a file, which [`samebits_text::decode`] makes of its bytes.
     pub fn parse(text: &str) -> Result<Self, Error> {
         let module = samebits_text::parse(text)?;
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
@@ -106,7 +106,9 @@ impl Case {
         let results = results
             .iter()
             .zip(kernel.results())
-            .map(|(word, ty)| Ok((arguments::value(ty.element(), word)?, word.contains("nan"))))
+            .map(|(word, &ty)| {
+                Ok((arguments::value(ty, word)?, word.to_lowercase().contains("nan")))
+            })
             .collect::<Result<_, String>>()?;
         let buffers = buffers
             .iter()

@@ -1,8 +1,12 @@
 //! Arguments as words: `1.5`, `0x7fc00000`, `1,2,3,4`, `hex:0011aabb`, `zero:16`, `alias:src+4`.
 
+mod number;
+
 use samebits_graph::Param;
-use samebits_interp::{Argument, Value};
-use samebits_types::{BOOL, ScalarMode};
+use samebits_interp::{Argument, Value, check_room};
+use samebits_types::{Type, U64};
+
+pub use number::{parse_encoded, parse_scalar};
 
 use crate::Error;
 
@@ -31,7 +35,7 @@ pub fn parse_arguments(
     for (param, word) in params.iter().zip(words) {
         let element = param.ty().element();
         let argument = match word.strip_prefix("alias:") {
-            _ if element.pointer().is_none() => value(element, word).map(Argument::Value),
+            _ if element.pointer().is_none() => value(param.ty(), word).map(Argument::Value),
             Some(place) => alias(place, params, &arguments),
             None => buffer(word, limit, read_file)
                 .inspect(|bytes| limit -= bytes.len())
@@ -62,22 +66,14 @@ pub fn parse_bit_pattern(word: &str, width: u32) -> Option<Result<u128, Error>> 
     Some(bits.ok_or_else(|| Error::Input(format!("`{word}` has more than {width} bits"))))
 }
 
-pub(crate) fn value(element: ScalarMode, word: &str) -> Result<Value, String> {
-    let lane = |word: &str| match parse_bit_pattern(word, element.precision()) {
-        Some(bits) if element.float().is_some() || !word.starts_with(['-', '+']) => {
-            bits.map(|bits| bits as u64).map_err(|error| error.to_string())
-        }
-        _ if element == BOOL && matches!(word, "0" | "1") => Ok((word == "1").into()),
-        _ => {
-            samebits_text::parse_literal(element, word).map_err(|error| error.message().to_owned())
-        }
-    };
-    Ok(Value::from_bits(element, word.split(',').map(lane).collect::<Result<Vec<_>, _>>()?))
+pub(crate) fn value(ty: Type, word: &str) -> Result<Value, String> {
+    let lanes = word.split(|c| c == ',' && ty.is_vector());
+    let bits: Result<Vec<_>, _> = lanes.map(|lane| parse_scalar(ty.element(), lane)).collect();
+    Ok(Value::from_bits(ty.element(), bits.map_err(|error| error.to_string())?))
 }
 
 pub(crate) fn buffer(word: &str, limit: usize, read_file: ReadFile<'_>) -> Result<Vec<u8>, String> {
-    let too_large =
-        || format!("it is larger than the {limit} bytes that the limit on memory leaves");
+    let too_large = || format!("it is larger than the {limit} bytes that `--max-memory` leaves");
     let bytes = if let Some(digits) = word.strip_prefix("hex:") {
         let nibbles: Vec<u32> = digits
             .chars()
@@ -91,9 +87,13 @@ pub(crate) fn buffer(word: &str, limit: usize, read_file: ReadFile<'_>) -> Resul
         }
         nibbles.chunks(2).map(|pair| (pair[0] << 4 | pair[1]) as u8).collect()
     } else if let Some(size) = word.strip_prefix("zero:") {
-        let size: u128 =
-            size.parse().map_err(|_| format!("`zero:` takes a number of bytes, not `{size}`"))?;
-        vec![0; usize::try_from(size).ok().filter(|&size| size <= limit).ok_or_else(too_large)?]
+        let size = parse_scalar(U64.into(), size)
+            .map_err(|error| format!("`zero:` takes a number of bytes: {error}"))?;
+        let size =
+            usize::try_from(size).ok().filter(|&size| size <= limit).ok_or_else(too_large)?;
+        check_room(size as u128)
+            .map_err(|error| format!("{error}, whatever `--max-memory` allows"))?;
+        vec![0; size]
     } else if let Some(path) = word.strip_prefix('@') {
         read_file(path, limit).map_err(|error| format!("cannot read {path}: {error}"))?
     } else {

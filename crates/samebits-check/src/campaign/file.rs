@@ -17,6 +17,24 @@ pub struct OutputFile {
     is_stream: bool,
 }
 
+/// The most links that Linux follows in one path.
+const MAX_LINKS: usize = 40;
+
+/// The canonical path of the file that `given` names, which need not exist. A link stays a link, even
+/// if its target is yet to be made.
+fn destination(given: &Path) -> io::Result<PathBuf> {
+    let mut path = std::path::absolute(given)?;
+    for _ in 0..MAX_LINKS {
+        let (folder, name) = path.parent().zip(path.file_name()).ok_or(io::ErrorKind::NotFound)?;
+        let folder = fs::canonicalize(folder)?;
+        match fs::read_link(folder.join(name)) {
+            Ok(target) => path = folder.join(target),
+            Err(_) => return Ok(folder.join(name)),
+        }
+    }
+    Err(io::Error::other("its symbolic links form a loop"))
+}
+
 impl OutputFile {
     /// Checks that `path` can be written, so that a long run does not fail at its end. It leaves
     /// nothing behind.
@@ -29,12 +47,15 @@ impl OutputFile {
         } else if kind.is_some_and(|kind| !kind.is_file()) {
             return Ok(Self { path: given.into(), is_stream: true });
         }
-        // A link stays a link.
-        let path = fs::canonicalize(given).or_else(|_| std::path::absolute(given))?;
-        let file = Self { path, is_stream: false };
+        let file = Self { path: destination(given)?, is_stream: false };
         let _uninterrupted = leftovers::hold();
         file.draft()?;
         Ok(file)
+    }
+
+    /// The canonical path of the file that it will replace or make, or `None` for a device or a pipe.
+    pub fn destination(&self) -> Option<&Path> {
+        (!self.is_stream).then_some(&self.path)
     }
 
     /// A hidden file in the same folder, since only there is renaming atomic.

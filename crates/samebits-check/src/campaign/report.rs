@@ -59,7 +59,8 @@ impl ShardReport {
         struct Heading {
             version: u32,
         }
-        let json = samebits_text::to_text(json).map_err(|error| Error::Report(error.to_string()))?;
+        let json =
+            samebits_text::to_text(json).map_err(|error| Error::Report(error.to_string()))?;
         let unreadable = |error| Error::Report(format!("this is not a whole report: {error}"));
         match serde_json::from_str(&json).map_err(unreadable)? {
             Heading { version: Self::VERSION } => {

@@ -68,6 +68,6 @@ pub(super) fn run(
     match process.wait(limit)? {
         Some(status) if status.success() => Ok(()),
         Some(status) => Err(failed(format!("failed ({status})"))),
-        None => Err(failed(format!("was stopped after {} s", limit.as_secs()))),
+        None => Err(failed(format!("was stopped after {} s (`--max-seconds`)", limit.as_secs()))),
     }
 }

@@ -1,6 +1,6 @@
 //! The options of the commands whose work can be split, and their reports.
 
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -22,7 +22,14 @@ pub struct Saving {
 }
 
 /// A file that is known to be writable before the work begins.
-pub struct Output<'a>(&'a Path, OutputFile);
+pub struct Output<'a>(&'a Path, Sink);
+
+enum Sink {
+    File(OutputFile),
+    /// The shell may have redirected these to a file, which must be added to and not replaced.
+    Stdout,
+    Stderr,
+}
 
 fn cannot_write(path: &Path) -> String {
     format!("cannot write {}", path.display())
@@ -30,11 +37,29 @@ fn cannot_write(path: &Path) -> String {
 
 impl<'a> Output<'a> {
     pub fn open(path: &'a Path) -> Result<Self> {
-        Ok(Self(path, OutputFile::new(path).with_context(|| cannot_write(path))?))
+        let sink = match path.to_str() {
+            Some("/dev/stdout" | "/dev/fd/1" | "/proc/self/fd/1") => Sink::Stdout,
+            Some("/dev/stderr" | "/dev/fd/2" | "/proc/self/fd/2") => Sink::Stderr,
+            _ => Sink::File(OutputFile::new(path).with_context(|| cannot_write(path))?),
+        };
+        Ok(Self(path, sink))
+    }
+
+    /// The canonical path of the file that it will replace or make, or `None` for a stream.
+    pub fn destination(&self) -> Option<&Path> {
+        match &self.1 {
+            Sink::File(file) => file.destination(),
+            Sink::Stdout | Sink::Stderr => None,
+        }
     }
 
     pub fn write(&self, bytes: impl AsRef<[u8]>) -> Result<()> {
-        self.1.write(bytes).with_context(|| cannot_write(self.0))
+        let written = match &self.1 {
+            Sink::File(file) => file.write(bytes),
+            Sink::Stdout => io::stdout().write_all(bytes.as_ref()).and(io::stdout().flush()),
+            Sink::Stderr => io::stderr().write_all(bytes.as_ref()),
+        };
+        written.with_context(|| cannot_write(self.0))
     }
 }
 
@@ -46,11 +71,16 @@ pub enum Reporter<'a> {
 }
 
 impl Saving {
+    /// The file that the report goes to, if there is one.
+    pub fn path(&self) -> Option<&Path> {
+        self.json.as_deref().filter(|&path| path != Path::new("-"))
+    }
+
     pub fn reporter(&self) -> Result<Reporter<'_>> {
-        Ok(match &self.json {
-            None => Reporter::Text,
-            Some(path) if path == Path::new("-") => Reporter::Json,
+        Ok(match self.path() {
             Some(path) => Reporter::TextAndFile(Output::open(path)?),
+            None if self.json.is_some() => Reporter::Json,
+            None => Reporter::Text,
         })
     }
 }

@@ -5,7 +5,7 @@ use std::io::Write;
 use anyhow::{Context, Result, ensure};
 use serde_json::{Map, json};
 
-use crate::check::arguments::parse_bit_pattern;
+use crate::check::arguments::parse_encoded;
 use crate::fpenv::{DenormalMode, Encoding, FloatRules, FpEnv};
 use crate::target::Target;
 
@@ -33,10 +33,7 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
         !options.denormal.is_dynamic(),
         "the run-time denormal mode cannot itself be `dynamic`"
     );
-    let bits = match parse_bit_pattern(word, encoding.bit_size()) {
-        Some(bits) => bits?,
-        None => encoding.parse(word).with_context(|| format!("bad value `{word}`"))?,
-    };
+    let bits = parse_encoded(encoding, word).with_context(|| format!("bad value `{word}`"))?;
     let rules = options.target.as_ref().map_or(FloatRules::GENERIC, Target::rules);
     let found = encoding.inspect(bits, FpEnv::new(options.denormal, rules));
     let pattern =

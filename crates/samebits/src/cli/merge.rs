@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use super::campaign::{Output, Saving};
+use super::overwrite;
 use super::source::read_limited;
 use crate::check::campaign::{Findings, ShardReport, merge};
 
@@ -41,6 +42,8 @@ pub fn plot(report: &ShardReport, file: Option<Output<'_>>) -> Result<()> {
 
 /// Says whether the whole job found no fault.
 pub fn run(options: &Options, out: &mut impl Write) -> Result<bool> {
+    let outputs = [("--json", options.saving.path()), ("--plot", options.plot.as_deref())];
+    overwrite::check(&options.reports, &outputs)?;
     let reporter = options.saving.reporter()?;
     let picture = options.plot.as_deref().map(Output::open).transpose()?;
     let mut reports = Vec::new();

@@ -1,5 +1,7 @@
 //! The `samebits` command.
 
+mod batch;
+mod buffer;
 mod campaign;
 mod diff;
 mod emit;
@@ -7,6 +9,7 @@ mod fuzz;
 mod inspect;
 mod merge;
 mod options;
+mod overwrite;
 mod passes;
 mod run;
 mod source;
@@ -117,7 +120,8 @@ fn dispatch(command: Command, out: &mut impl Write) -> Result<Verdict> {
 /// Puts a space before a word like `-1.5` or `-inf`, so that it is not taken for an option.
 fn shield_negative_number(word: OsString) -> OsString {
     let is_number = |rest: &str| {
-        rest.starts_with(|c: char| c.is_ascii_digit() || c == '.')
+        let rest = rest.to_lowercase();
+        rest.starts_with(|c: char| c.is_ascii_digit() || c == '.' || c == '∞')
             || rest.starts_with("inf")
             || rest.starts_with("nan")
     };

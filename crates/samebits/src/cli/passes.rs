@@ -17,11 +17,8 @@ fn print(
     mut pass: impl FnMut(&Kernel) -> Result<Kernel>,
 ) -> Result<()> {
     let source = input.read()?;
-    let located = |error: anyhow::Error| match error.downcast_ref::<crate::graph::Error>() {
-        Some(fault) => source.error_at(fault.location(), fault.message()),
-        None => error,
-    };
-    let module = source.module.try_map(|kernel| pass(kernel).map_err(located))?;
+    let module =
+        source.module.try_map(|kernel| pass(kernel).map_err(|error| source.locate(error)))?;
     out.write_all(crate::text::print(&module).as_bytes())?;
     source.check_complete()
 }

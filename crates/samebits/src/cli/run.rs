@@ -1,14 +1,15 @@
 //! `samebits run`.
 
-use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read, Write};
-use std::path::PathBuf;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
+use super::batch::{Lines, Row, Table};
 use super::campaign::Output;
 use super::options::{EngineName, Running};
-use super::source::{Input, Source, read_limited};
+use super::source::{Input, Source};
+use super::{buffer, overwrite};
 use crate::check::arguments::{buffer_params, parse_arguments};
 use crate::check::native::{self, Native};
 use crate::graph::{Kernel, Param};
@@ -18,17 +19,23 @@ use crate::interp::{Argument, Engine, Interpreter, Outcome};
 const BATCH_CALLS: usize = 4096;
 const BATCH_BYTES: usize = 1 << 24;
 
+/// The most bytes that a line of `--batch` may have, apart from its buffers.
+const LINE_BYTES: usize = 1 << 25;
+
 #[derive(clap::Args)]
 pub struct Options {
     #[command(flatten)]
     input: Input,
     /// A number, a bit pattern (0x7fc00000), lanes joined by commas, or a buffer (hex:0011aabb,
-    /// zero:16, @path, alias:NAME+OFFSET)
+    /// zero:16, @path, @path.npy, alias:NAME+OFFSET)
     #[arg(value_name = "ARG", conflicts_with = "batch")]
     arguments: Vec<String>,
-    /// Make one call for each line of standard input, and print one line for each
+    /// Make one call for each line of standard input, which may be CSV, and print one line for each
     #[arg(long)]
     batch: bool,
+    /// With `--batch`, read `1,5` as 1.5 and `1.000` as a thousand
+    #[arg(long, requires = "batch")]
+    decimal_comma: bool,
     /// End the line with the exceptions raised
     #[arg(long)]
     flags: bool,
@@ -56,7 +63,12 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
         !(options.batch && options.input.is_stdin()),
         "`--batch` reads its calls from standard input, so the kernel must come from a file"
     );
+    let buffers = options.arguments.iter().filter_map(|word| word.strip_prefix('@'));
+    let written: Vec<_> =
+        options.write.iter().map(|(_, path)| ("--write", Some(&**path))).collect();
+    overwrite::check(buffers.map(Path::new).chain([options.input.path()]), &written)?;
     let source = options.input.read()?;
+    let locate = |error| source.locate(error);
     let (kernel, prepared);
     let runner = if options.engine == EngineName::Native {
         kernel = source.kernel()?;
@@ -70,17 +82,16 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
             Native::build(&emitter, std::slice::from_ref(kernel), &toolchain)?.start()?,
         ))
     } else {
-        prepared = options.running.prepare(source.kernel()?)?;
+        prepared = options.running.prepare(source.kernel()?).map_err(locate)?;
         kernel = &prepared.0;
         // Only the reference engine keeps flags.
         let engine = if options.flags { Engine::Reference } else { options.engine.interpreted() };
-        Runner::Interpreter(Interpreter::new(
-            kernel,
-            &prepared.1.clone().with_trace(options.trace),
-            engine,
-        )?)
+        let machine = prepared.1.clone().with_trace(options.trace);
+        let interpreter = Interpreter::new(kernel, &machine, engine);
+        Runner::Interpreter(interpreter.map_err(|error| locate(error.into()))?)
     };
-    let mut session = Session { options, source: &source, kernel, runner };
+    let uses = buffer::uses(source.kernel()?);
+    let mut session = Session { options, source: &source, kernel, uses, runner };
     if options.batch { session.batch(out) } else { session.single(out) }
 }
 
@@ -93,13 +104,49 @@ struct Session<'a> {
     options: &'a Options,
     source: &'a Source,
     kernel: &'a Kernel,
+    /// For each parameter, how the source loads from it.
+    uses: Vec<Vec<buffer::Use>>,
     runner: Runner<'a>,
 }
 
+/// The calls of `--batch` that have been read and not yet answered.
+#[derive(Default)]
+struct Waiting {
+    calls: Vec<Vec<Argument>>,
+    lines: Vec<usize>,
+    bytes: usize,
+}
+
+impl Waiting {
+    fn push(&mut self, line: usize, call: Vec<Argument>) {
+        for argument in &call {
+            if let Argument::Buffer(bytes) = argument {
+                self.bytes += bytes.len();
+            }
+        }
+        self.lines.push(line);
+        self.calls.push(call);
+    }
+
+    fn is_full(&self) -> bool {
+        self.calls.len() == BATCH_CALLS || self.bytes > BATCH_BYTES
+    }
+}
+
+fn at_line(number: usize) -> String {
+    format!("line {number} of standard input")
+}
+
 impl Session<'_> {
-    fn parse<'w>(&self, words: impl IntoIterator<Item = &'w str>) -> Result<Vec<Argument>> {
-        let words: Vec<&str> = words.into_iter().map(str::trim_start).collect();
-        let read_file = |path: &str, limit| read_limited(File::open(path)?, limit);
+    fn parse(&self, words: &[String]) -> Result<Vec<Argument>> {
+        let words: Vec<&str> = words.iter().map(|word| word.trim_start()).collect();
+        let read_file = |path: &str, limit| {
+            let given = words.iter().zip(&self.uses);
+            let given = given.filter(|(word, _)| word.strip_prefix('@') == Some(path));
+            let uses: Vec<_> = given.flat_map(|(_, uses)| uses).copied().collect();
+            buffer::read(Path::new(path), limit, &uses)
+                .map_err(|error| io::Error::other(format!("{error:#}")))
+        };
         Ok(parse_arguments(
             self.kernel.params(),
             &words,
@@ -113,9 +160,7 @@ impl Session<'_> {
             Runner::Interpreter(interpreter) => {
                 let outcomes = interpreter.call_all(calls).into_iter();
                 outcomes
-                    .map(|outcome| {
-                        outcome.map_err(|error| self.source.error_at(error.location(), error))
-                    })
+                    .map(|outcome| outcome.map_err(|error| self.source.locate(error.into())))
                     .collect()
             }
             Runner::Native(session) => calls
@@ -126,7 +171,7 @@ impl Session<'_> {
     }
 
     fn single(&mut self, out: &mut impl Write) -> Result<()> {
-        let call = self.parse(self.options.arguments.iter().map(String::as_str))?;
+        let call = self.parse(&self.options.arguments)?;
         let names: Vec<&str> =
             buffer_params(self.kernel.params(), &call).map(Param::name).collect();
         for (name, _) in &self.options.write {
@@ -172,57 +217,48 @@ impl Session<'_> {
     }
 
     fn batch(&mut self, out: &mut impl Write) -> Result<()> {
-        let (mut input, mut line) =
-            (BufReader::with_capacity(1 << 20, io::stdin().lock()), Vec::new());
-        let longest =
-            (self.options.running.max_memory as u64).saturating_mul(2).saturating_add(1 << 20);
-        let (mut numbers, mut calls, mut bytes) = (Vec::new(), Vec::new(), 0);
-        for number in 1.. {
-            line.clear();
-            let is_end = input
-                .by_ref()
-                .take(longest)
-                .read_until(b'\n', &mut line)
-                .context("cannot read standard input")?
-                == 0;
-            let text = String::from_utf8_lossy(&line);
-            let text = text.trim_start_matches('\u{feff}');
-            let is_call = !is_end && (self.kernel.params().is_empty() || !text.trim().is_empty());
-            let parsed =
-                is_call.then(|| self.parse(text.split_whitespace())).transpose().map(|call| {
-                    bytes +=
-                        call.iter()
-                            .flatten()
-                            .map(|argument| {
-                                if let Argument::Buffer(bytes) = argument { bytes.len() } else { 0 }
-                            })
-                            .sum::<usize>();
-                    numbers.extend(call.as_ref().map(|_| number));
-                    calls.extend(call);
-                });
-            // Answering before waiting for more lets another program hold a dialogue.
-            if parsed.is_err()
-                || input.buffer().is_empty()
-                || calls.len() == BATCH_CALLS
-                || bytes > BATCH_BYTES
-            {
-                for ((outcome, call), number) in
-                    self.call_all(&calls).into_iter().zip(&calls).zip(&numbers)
-                {
-                    let outcome =
-                        outcome.with_context(|| format!("line {number} of standard input"))?;
-                    self.trace(call, &outcome)?;
-                    self.write_line(&outcome, out)?;
+        let params = self.kernel.params();
+        let has_buffers = params.iter().any(|param| param.ty().element().pointer().is_some());
+        let buffer_bytes = if has_buffers { self.options.running.max_memory } else { 0 };
+        let longest = buffer_bytes.saturating_mul(2).saturating_add(LINE_BYTES);
+        let mut lines = Lines::new(io::stdin().lock(), longest);
+        let mut table = Table::new(params, self.options.decimal_comma);
+        let (mut waiting, mut number) = (Waiting::default(), 0);
+        while let Some(arrived) = lines.arrived().with_context(|| at_line(number + 1))? {
+            for line in arrived {
+                number += 1;
+                let read = table.row(&line).and_then(|row| self.take(row, number, &mut waiting));
+                if read.is_err() || waiting.is_full() {
+                    self.answer(std::mem::take(&mut waiting), out)?;
                 }
-                out.flush()?;
-                (numbers, calls, bytes) = (Vec::new(), Vec::new(), 0);
+                read.with_context(|| at_line(number))?;
             }
-            parsed.with_context(|| format!("line {number} of standard input"))?;
-            if is_end {
-                break;
-            }
+            // Answering before waiting for more lets another program hold a dialogue.
+            self.answer(std::mem::take(&mut waiting), out)?;
+        }
+        table.finish()
+    }
+
+    fn take(&self, row: Row, number: usize, waiting: &mut Waiting) -> Result<()> {
+        match row {
+            Row::Call(words) => waiting.push(number, self.parse(&words)?),
+            Row::Title => _ = writeln!(io::stderr(), "note: line {number} is skipped as a heading"),
+            Row::Nothing => {}
         }
         Ok(())
+    }
+
+    fn answer(
+        &mut self,
+        Waiting { calls, lines, .. }: Waiting,
+        out: &mut impl Write,
+    ) -> Result<()> {
+        for ((outcome, call), number) in self.call_all(&calls).into_iter().zip(&calls).zip(lines) {
+            let outcome = outcome.with_context(|| at_line(number))?;
+            self.trace(call, &outcome)?;
+            self.write_line(&outcome, out)?;
+        }
+        Ok(out.flush()?)
     }
 
     fn write_line(&self, outcome: &Outcome, out: &mut impl Write) -> io::Result<()> {

@@ -1,6 +1,5 @@
 //! Reading the module that a command works on.
 
-use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -9,12 +8,18 @@ use anyhow::{Context, Result, anyhow, bail};
 
 use crate::check::diff::Candidate;
 use crate::graph::{Kernel, Location, Module};
-use crate::text::{MAX_SOURCE_SIZE, ParseError, llvm, parse_bytes};
+use crate::interp::Limit;
+use crate::text::{MAX_SOURCE_SIZE, ParseError, decode, llvm, parse};
 use crate::types::Layout;
+use crate::{check, graph, interp, target, vector};
+
+/// How LLVM IR can begin, after its comments.
+const LLVM_OPENINGS: [&str; 10] =
+    ["source_filename", "target", "module", "define", "declare", "attributes", "@", "%", "$", "!"];
 
 #[derive(clap::Args)]
 pub struct Input {
-    /// A `.sb` or `.ll` file, or `-` for `.sb` on standard input
+    /// A `.sb` or `.ll` file, or `-` for either on standard input
     file: PathBuf,
     /// The function to use, if the file has several
     #[arg(long = "fn", value_name = "NAME")]
@@ -55,6 +60,15 @@ fn listed<'a>(names: impl Iterator<Item = &'a str>) -> String {
     if names.is_empty() { "none".into() } else { names.join(", ") }
 }
 
+/// The extension decides. Standard input and `<(opt …)` have none, so then the first line does.
+fn is_llvm(path: &Path, text: &str) -> bool {
+    let has_extension = |end| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(end));
+    let mut lines = text.split(['\n', '\r']).map(str::trim_start);
+    let first = lines.find(|line| !line.is_empty() && !line.starts_with(';')).unwrap_or_default();
+    has_extension("ll")
+        || !has_extension("sb") && LLVM_OPENINGS.iter().any(|opening| first.starts_with(opening))
+}
+
 impl Document {
     pub fn read(path: &Path) -> Result<Self> {
         let (name, bytes) = match path == Path::new("-") {
@@ -65,14 +79,15 @@ impl Document {
             ),
         };
         let bytes = bytes.with_context(|| format!("cannot read {name}"))?;
-        let is_llvm =
-            |end: &OsStr| end.eq_ignore_ascii_case("ll") || end.eq_ignore_ascii_case("bc");
-        let content = match path.extension().is_some_and(is_llvm) {
-            true => llvm::parse_bytes(&bytes).map(Content::Llvm),
-            false => parse_bytes(&bytes).map(Content::Kernels),
+        let text = decode(&bytes);
+        let content = match &text {
+            Ok(text) if !is_llvm(path, text) => parse(text).map(Content::Kernels),
+            Ok(text) => llvm::parse(text).map(Content::Llvm),
+            // This fails too, and tells bitcode from other bytes that are not text.
+            Err(_) => llvm::parse_bytes(&bytes).map(Content::Llvm),
         };
         let content = content.map_err(|error| error.in_file(&name))?;
-        Ok(Self { name, text: String::from_utf8_lossy(&bytes).into_owned(), content })
+        Ok(Self { name, text: text?.into_owned(), content })
     }
 
     pub fn is_llvm(&self) -> bool {
@@ -106,6 +121,10 @@ impl Document {
 }
 
 impl Input {
+    pub fn path(&self) -> &Path {
+        &self.file
+    }
+
     pub fn is_stdin(&self) -> bool {
         self.file == Path::new("-")
     }
@@ -158,12 +177,21 @@ impl Source {
         if errors.is_empty() { Ok(()) } else { bail!("{}", errors.join("\nerror: ")) }
     }
 
-    /// An error that shows the line at fault, if that is known.
-    pub fn error_at(
-        &self,
-        location: Option<Location>,
-        error: impl std::fmt::Display,
-    ) -> anyhow::Error {
+    /// `error` with the line at fault and the option that sets a limit, where those are known.
+    pub fn locate(&self, error: anyhow::Error) -> anyhow::Error {
+        if let Some(fault) = graph_error(&error) {
+            return self.error_at(fault.location(), fault.message());
+        }
+        let Some(fault) = interpreter_error(&error) else { return error };
+        let advice = match fault.limit() {
+            Some(Limit::Steps) => "; `--max-steps` raises it",
+            Some(Limit::Memory) => "; `--max-memory` raises it",
+            None => "",
+        };
+        self.error_at(fault.location(), format!("{fault}{advice}"))
+    }
+
+    fn error_at(&self, location: Option<Location>, error: impl std::fmt::Display) -> anyhow::Error {
         match location {
             Some(location) => {
                 ParseError::at(&self.text, location, error).in_file(&self.name).into()
@@ -173,8 +201,24 @@ impl Source {
     }
 }
 
+fn graph_error(error: &anyhow::Error) -> Option<&graph::Error> {
+    match error.downcast_ref() {
+        Some(target::Error::Graph(fault) | target::Error::Vector(vector::Error::Graph(fault))) => {
+            Some(fault)
+        }
+        _ => error.downcast_ref(),
+    }
+}
+
+fn interpreter_error(error: &anyhow::Error) -> Option<&interp::Error> {
+    match error.downcast_ref() {
+        Some(check::Error::Interpreter(fault)) => Some(fault),
+        _ => error.downcast_ref(),
+    }
+}
+
 /// The text of a file, read as a source is.
 pub fn read_text(path: &Path) -> Result<String> {
     let bytes = read_limited(File::open(path)?, MAX_SOURCE_SIZE)?;
-    Ok(crate::text::decode(&bytes)?.into_owned())
+    Ok(decode(&bytes)?.into_owned())
 }

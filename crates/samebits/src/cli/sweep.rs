@@ -2,7 +2,8 @@
 
 use std::io::Write;
 use std::ops::RangeInclusive;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 use anyhow::{Context, Result, bail, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -10,15 +11,15 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::campaign::{Output, Saving, Sharding};
 use super::merge::plot;
 use super::options::{EngineName, Running};
-use super::source::Input;
-use crate::check::arguments::parse_bit_pattern;
+use super::overwrite;
+use super::source::{Input, Source};
+use crate::check::arguments::parse_scalar;
 use crate::check::campaign::{ShardReport, digest};
 use crate::check::native::NativeFunction;
 use crate::check::oracle::Function;
 use crate::check::sweep::{LibraryFunction, Sweep, SweepReport};
 use crate::fpenv::Float;
 use crate::graph::Param;
-use crate::text::parse_literal;
 use crate::types::{ScalarFloatMode, Type};
 
 /// The arguments that mean nothing for a library's function.
@@ -101,18 +102,33 @@ fn format(text: &str) -> Result<ScalarFloatMode> {
 
 fn range(text: &str, format: ScalarFloatMode) -> Result<RangeInclusive<f64>> {
     let end = |word: &str| -> Result<f64> {
-        let bits = match parse_bit_pattern(word, format.bit_size()) {
-            Some(bits) => bits? as u64,
-            None => parse_literal(format.into(), word)
-                .map_err(|error| anyhow::anyhow!("{}", error.message()))?,
-        };
-        Ok(Float::from_bits(format, bits).to_f64())
+        Ok(Float::from_bits(format, parse_scalar(format.into(), word)?).to_f64())
     };
     let (low, high) = text.split_once(',').context("write it as LO,HI")?;
     Ok(end(low.trim())?..=end(high.trim())?)
 }
 
 impl Options {
+    fn outputs(&self) -> [(&str, Option<&Path>); 2] {
+        [("--json", self.saving.path()), ("--plot", self.plot.as_deref())]
+    }
+
+    /// The source, or each file that the library may turn out to be.
+    fn inputs(&self) -> Vec<PathBuf> {
+        let Some((library, _)) = &self.lib else {
+            return self.input.iter().map(|input| input.path().into()).collect();
+        };
+        if library.exists() {
+            return vec![library.clone()];
+        }
+        // Only the loader knows all its folders, so the folder of an output counts as one.
+        let searched = env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
+        let outputs = self.outputs().map(|(_, path)| fs::canonicalize(path?).ok());
+        let beside_outputs = outputs.iter().flatten().filter_map(|path| path.parent());
+        let folders = env::split_paths(&searched).chain(beside_outputs.map(Into::into));
+        folders.map(|folder| folder.join(library)).collect()
+    }
+
     /// `sweep` within the ranges, whose ends are values of `format`.
     fn narrowed<'a>(&self, mut sweep: Sweep<'a>, format: ScalarFloatMode) -> Result<Sweep<'a>> {
         ensure!(self.range.len() <= 2, "there can be only one `--range` for each argument");
@@ -126,7 +142,8 @@ impl Options {
     #[allow(unsafe_code)]
     fn measure(&self, sweep: Sweep<'_>) -> Result<SweepReport> {
         let (Some((path, symbol)), Some(format)) = (&self.lib, self.format) else {
-            return self.measure_kernel(sweep);
+            let source = self.input.as_ref().context("give a FILE or `--lib`")?.read()?;
+            return self.measure_kernel(&source, sweep).map_err(|error| source.locate(error));
         };
         let sweep = self.narrowed(sweep, format)?;
         // SAFETY: a library does not record its signatures. The user has asked for this code to be
@@ -135,8 +152,7 @@ impl Options {
         Ok(sweep.library(&function?)?)
     }
 
-    fn measure_kernel(&self, sweep: Sweep<'_>) -> Result<SweepReport> {
-        let source = self.input.as_ref().context("give a FILE or `--lib`")?.read()?;
+    fn measure_kernel(&self, source: &Source, sweep: Sweep<'_>) -> Result<SweepReport> {
         let kernel = source.kernel()?;
         let format = Sweep::format_of(kernel)?;
         let mode = kernel.attributes().denormals().of(format).resolve(self.running.denormal);
@@ -156,6 +172,7 @@ impl Options {
 
 /// Says whether the bound holds.
 pub fn run(options: &Options, out: &mut impl Write) -> Result<bool> {
+    overwrite::check(options.inputs(), &options.outputs())?;
     let (reporter, shard) = (options.saving.reporter()?, options.sharding.shard);
     let picture = options.plot.as_deref().map(Output::open).transpose()?;
     let bar = ProgressBar::no_length()

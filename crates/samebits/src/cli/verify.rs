@@ -1,12 +1,14 @@
 //! `samebits verify`.
 
 use std::io::{self, Write};
+use std::path::Path;
 use std::time::Instant;
 
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::campaign::{Saving, Sharding};
+use super::overwrite;
 use crate::check::campaign::ShardReport;
 use crate::check::verify::{Depth, Verification};
 use crate::interp::Simd;
@@ -52,6 +54,7 @@ fn end_step(bar: &ProgressBar) {
 
 /// Says whether every claim holds.
 pub fn run(options: &Options, out: &mut impl Write) -> Result<bool> {
+    overwrite::check(None::<&Path>, &[("--json", options.saving.path())])?;
     let (reporter, shard) = (options.saving.reporter()?, options.sharding.shard);
     let style = ProgressStyle::with_template("{msg:32} {wide_bar} {percent:>3}% {eta}")?;
     let (bar, started) = (ProgressBar::no_length().with_style(style), Instant::now());

@@ -1,0 +1,194 @@
+//! The input of `run --batch`: a table with one call in each row, as a person, a program or a
+//! spreadsheet wrote it.
+
+mod cell;
+mod fields;
+mod heading;
+mod lines;
+
+use anyhow::{Context, Result, bail, ensure};
+
+pub use lines::Lines;
+
+use crate::graph::Param;
+use crate::text::NotText;
+use fields::Fields;
+use heading::{Columns, is_heading, is_spreadsheet_error};
+
+/// The most lines before the first call that may be titles. More are surely calls in a wrong form.
+const MAX_TITLES: usize = 16;
+
+/// What one line is.
+pub enum Row {
+    /// A word for each parameter.
+    Call(Vec<String>),
+    /// A blank line, a comment, or a header row that names the parameters.
+    Nothing,
+    /// A heading that could be a mistake, so the user is told that it was skipped.
+    Title,
+}
+
+pub struct Table<'a> {
+    params: &'a [Param],
+    has_decimal_comma: bool,
+    fields: Fields,
+    /// A comma is no delimiter once a header has used another, or a cell has had a comma in it.
+    splits_at_commas: bool,
+    columns: Option<Columns>,
+    titles: usize,
+    has_calls: bool,
+}
+
+/// `line` without its comment. A `#` inside a word, as in `1.#INF`, starts none.
+fn without_comment(line: &str) -> &str {
+    let mut is_quoted = false;
+    let end = line.match_indices(['#', '"']).find(|&(at, mark)| {
+        is_quoted ^= mark == "\"";
+        mark == "#"
+            && !is_quoted
+            && line[..at].chars().next_back().is_none_or(char::is_whitespace)
+            && !is_spreadsheet_error(&line[at..])
+    });
+    let code = end.map_or(line, |(at, _)| &line[..at]);
+    if code.trim_start().starts_with("//") { "" } else { code }
+}
+
+impl<'a> Table<'a> {
+    pub fn new(params: &'a [Param], has_decimal_comma: bool) -> Self {
+        Self {
+            params,
+            has_decimal_comma,
+            fields: Fields::default(),
+            splits_at_commas: !has_decimal_comma,
+            columns: None,
+            titles: 0,
+            has_calls: false,
+        }
+    }
+
+    pub fn row(&mut self, line: &str) -> Result<Row> {
+        ensure!(!line.contains('\0'), NotText);
+        // Joined files have a byte order mark in the middle, and DOS ends a file with Ctrl-Z.
+        let line = line.trim_matches(['\u{feff}', '\u{1a}']);
+        if self.params.is_empty() && line.trim().is_empty() {
+            return Ok(Row::Call(Vec::new()));
+        }
+        let (mut fields, delimiter) = self.split(without_comment(line));
+        while fields.pop_if(|field| field.is_empty()).is_some() {}
+        if fields.is_empty() || self.columns.as_ref().is_some_and(|it| it.header == fields) {
+            return Ok(Row::Nothing);
+        }
+        let width = self.columns.as_ref().map_or(self.params.len(), |it| it.header.len());
+        let is_call = self.has_calls || self.params.is_empty() || !is_heading(&fields, width);
+        if !is_call {
+            let Some(columns) = Columns::named(&fields, self.params)? else { return self.title() };
+            self.columns = Some(columns);
+        }
+        if delimiter.is_some_and(|it| it != b',') && (!is_call || line.contains(',')) {
+            self.splits_at_commas = false;
+        }
+        if !is_call {
+            return Ok(Row::Nothing);
+        }
+        self.has_calls = true;
+        self.arguments(fields, width, delimiter).map(Row::Call)
+    }
+
+    /// Fails if every line was taken for a title.
+    pub fn finish(&self) -> Result<()> {
+        ensure!(
+            self.has_calls || self.titles == 0,
+            "no line is a call; expected {}",
+            self.expectation()
+        );
+        Ok(())
+    }
+
+    fn title(&mut self) -> Result<Row> {
+        self.titles += 1;
+        if self.titles > MAX_TITLES {
+            self.finish()?;
+        }
+        Ok(Row::Title)
+    }
+
+    fn expectation(&self) -> String {
+        let params = self.params.iter().map(|param| format!("{}: {}", param.name(), param.ty()));
+        format!("{} arguments ({})", self.params.len(), params.collect::<Vec<_>>().join(", "))
+    }
+
+    /// The fields of `line`, and the delimiter between them unless that is white space.
+    fn split(&mut self, line: &str) -> (Vec<String>, Option<u8>) {
+        let words: Vec<String> = line.split_whitespace().map(Into::into).collect();
+        let is_argument = |(word, param): (&String, &Param)| match word.starts_with('@') {
+            true => !word.ends_with([',', ';']),
+            false => !word.contains(|c| ";|\"".contains(c) || c == ',' && !param.ty().is_vector()),
+        };
+        if self.columns.is_none()
+            && words.len() == self.params.len()
+            && words.iter().zip(self.params).all(is_argument)
+        {
+            return (words, None);
+        }
+        // Commas join the lanes of a vector, unless quotes do that. A header has no lanes.
+        let has_lanes = self.params.iter().any(|param| param.ty().is_vector())
+            && !line.contains('"')
+            && (self.has_calls || !is_heading(&words, words.len()));
+        let delimiters = b";\t|,".iter().filter(|&&delimiter| {
+            line.contains(char::from(delimiter))
+                && (delimiter != b',' || self.splits_at_commas && !has_lanes)
+        });
+        for &delimiter in delimiters {
+            let fields = self.fields.split(line, delimiter);
+            if fields.len() > 1 {
+                return (fields, Some(delimiter));
+            }
+        }
+        if !line.contains('"') {
+            return (words, None);
+        }
+        let fields = self.fields.split(line, b' ');
+        (fields.into_iter().filter(|field| !field.is_empty()).collect(), None)
+    }
+
+    /// The word for each parameter, from a row that may have `width` fields.
+    fn arguments(
+        &self,
+        mut fields: Vec<String>,
+        width: usize,
+        delimiter: Option<u8>,
+    ) -> Result<Vec<String>> {
+        let (found, is_too_wide) = (fields.len(), fields.len() > width);
+        let advice = match delimiter {
+            Some(b',') if is_too_wide => {
+                "; if the commas are decimal commas, give `--decimal-comma`"
+            }
+            _ if self.params.iter().any(|param| param.ty().is_vector()) => {
+                "; commas join the lanes of a vector, so put spaces or semicolons between arguments"
+            }
+            _ if is_too_wide => "; a header row that names the parameters picks their columns",
+            _ => "",
+        };
+        match &self.columns {
+            None if found != width => {
+                bail!("expected {}, found {found}{advice}", self.expectation())
+            }
+            None => {}
+            Some(_) if is_too_wide => {
+                bail!("the header has {width} columns, but this row has {found}{advice}")
+            }
+            Some(columns) => {
+                fields.resize(width, String::new());
+                fields = columns.indices.iter().map(|&i| std::mem::take(&mut fields[i])).collect();
+            }
+        }
+        let word = |(field, param): (String, &Param)| {
+            if param.ty().is_vector() || !param.ty().element().is_number() {
+                return Ok(field);
+            }
+            cell::with_decimal_point(field, self.has_decimal_comma)
+                .with_context(|| format!("bad argument for `{}: {}`", param.name(), param.ty()))
+        };
+        fields.into_iter().zip(self.params).map(word).collect()
+    }
+}

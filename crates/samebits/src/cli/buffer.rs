@@ -1,0 +1,120 @@
+//! Reading the file of an `@path` buffer: raw bytes, or the data of a NumPy array.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, TypeStr};
+
+use super::source::read_limited;
+use crate::graph::{AccessFlags, Effect, Kernel, Op};
+use crate::interp::check_room;
+use crate::types::{ByteOrder, ScalarMode};
+
+const NPY_MAGIC: &[u8] = b"\x93NUMPY";
+
+/// How a kernel loads from one of its buffers.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Use {
+    element: ScalarMode,
+    /// `None` if an option or the target decides.
+    order: Option<ByteOrder>,
+}
+
+/// For each parameter, the ways in which `kernel` loads at an offset from it.
+pub fn uses(kernel: &Kernel) -> Vec<Vec<Use>> {
+    let mut bases = Vec::new();
+    for (id, node) in kernel.nodes() {
+        let is_offset = node.op() == Op::Offset;
+        bases.push(if is_offset { bases[node.operands()[0].index()] } else { id.index() });
+    }
+    let mut uses = vec![Vec::new(); kernel.params().len()];
+    for statement in kernel.body().walk() {
+        let Effect::Load(load) = statement.effect() else { continue };
+        let stated = load.access.order().or(kernel.attributes().layout().byte_order());
+        let order = stated.filter(|_| !load.access.flags().contains(AccessFlags::HOST));
+        let found = Use { element: kernel[load.result].ty().element(), order };
+        let known = uses.get_mut(bases[load.pointer.index()]);
+        known.filter(|known| !known.contains(&found)).into_iter().for_each(|it| it.push(found));
+    }
+    uses
+}
+
+/// The bytes of a buffer that the kernel loads as `uses`. It reads at most one byte more than `limit`.
+pub fn read(path: &Path, limit: usize, uses: &[Use]) -> Result<Vec<u8>> {
+    let has_extension = |end| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(end));
+    ensure!(!has_extension("npz"), "it is an archive; save one array of it with `numpy.save`");
+    let mut file = File::open(path)?;
+    let size = file.metadata()?.len();
+    // A pipe from `<(…)` has no extension, so the first bytes count too.
+    let start = read_limited(&mut file, NPY_MAGIC.len())?;
+    let mut file = start.as_slice().chain(file);
+    if !has_extension("npy") && !start.starts_with(NPY_MAGIC) {
+        check_size(size.into(), limit)?;
+        return Ok(read_limited(file, limit)?);
+    }
+    let header = NpyHeader::from_reader(&mut file).context("it is not a whole .npy file")?;
+    let size = u128::from(header.len()) * u128::from(item_type(&header, uses)?.size_field());
+    check_size(size, limit)?;
+    let data = read_limited(file, size as usize)?;
+    ensure!(
+        data.len() as u128 == size,
+        "its header promises {size} bytes of data, but it has {}",
+        if data.len() as u128 > size { "more".into() } else { data.len().to_string() }
+    );
+    Ok(data)
+}
+
+fn check_size(size: u128, limit: usize) -> Result<()> {
+    ensure!(size <= limit as u128, "it has {size} bytes, and `--max-memory` leaves {limit}");
+    Ok(check_room(size)?)
+}
+
+/// The type of an array's items, if the kernel will see in them what NumPy does.
+fn item_type(header: &NpyHeader, uses: &[Use]) -> Result<TypeStr> {
+    use TypeChar::{Bool, Complex, Float, Int, RawData, Uint};
+    let item = match header.dtype() {
+        DType::Plain(item)
+            if matches!(item.type_char(), Bool | Int | Uint | Float | Complex | RawData) =>
+        {
+            item
+        }
+        other => bail!("its dtype is {}, which is not a number", other.descr()),
+    };
+    ensure!(
+        header.order() == Order::C || header.shape().iter().filter(|&&size| size > 1).count() < 2,
+        "it is in Fortran order; save `numpy.ascontiguousarray` of it"
+    );
+    if let Some(Use { element, order }) = uses.first()
+        && !uses.iter().any(|it| it.suits(&item))
+    {
+        let order = order.map(|order| format!("{order}-endian ")).unwrap_or_default();
+        bail!(
+            "its dtype is '{item}', but the kernel loads {order}{element} from it; convert it with `astype`, or pass its bytes with `view('u1')`"
+        );
+    }
+    Ok(item)
+}
+
+impl Use {
+    /// Unsigned integers may be the bits of anything as wide, and bytes may be anything at all.
+    fn suits(self, item: &TypeStr) -> bool {
+        let parts = if item.type_char() == TypeChar::Complex { 2 } else { 1 };
+        let (size, own_size) = (item.size_field() / parts, u64::from(self.element.size()));
+        let is_float = self.element.float().is_some();
+        let is_swapped = matches!(
+            (item.endianness(), self.order),
+            (Endianness::Little, Some(ByteOrder::Big)) | (Endianness::Big, Some(ByteOrder::Little))
+        );
+        // NumPy's only float of two bytes is f16.
+        let is_other_number = match item.type_char() {
+            TypeChar::Int | TypeChar::Bool => is_float,
+            TypeChar::Float => self.element == crate::types::BF16.into(),
+            _ => false,
+        };
+        let is_bytes =
+            size == 1 && item.type_char() == TypeChar::Uint || own_size == 1 && !is_float;
+        is_bytes || size == own_size && !is_swapped && !is_other_number
+    }
+}
