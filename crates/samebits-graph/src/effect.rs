@@ -114,6 +114,11 @@ impl Effect {
         }
     }
 
+    /// Whether it is a `return`, or has one at any depth. This takes constant time.
+    pub fn may_return(&self) -> bool {
+        matches!(self, Self::Return(_)) || self.blocks().iter().any(|block| block.may_return)
+    }
+
     /// The blocks nested in it.
     pub fn blocks(&self) -> SmallVec<[&Block; 2]> {
         match self {
@@ -174,6 +179,8 @@ pub struct Block {
     pub(crate) statements: Vec<Statement>,
     pub(crate) yields: Vec<NodeId>,
     pub(crate) returns: bool,
+    /// Whether some path through it ends the call.
+    pub(crate) may_return: bool,
 }
 
 impl Block {

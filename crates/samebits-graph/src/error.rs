@@ -60,7 +60,8 @@ impl Error {
         Self::new(ErrorKind::Type, message)
     }
 
-    pub(crate) fn too_many_nodes() -> Self {
+    /// The error of a kernel that has, or would have, more than [`MAX_NODES`].
+    pub fn too_many_nodes() -> Self {
         Self::new(ErrorKind::Limit, format!("a kernel may have at most {MAX_NODES} nodes"))
     }
 
@@ -68,8 +69,21 @@ impl Error {
         Self::new(ErrorKind::Limit, format!("blocks may nest at most {MAX_NESTING} deep"))
     }
 
-    /// The innermost statement names the place, so one that is already set stays.
-    pub(crate) fn at(mut self, statement: &crate::Statement) -> Self {
+    /// This error, with `cause` after its message.
+    #[must_use]
+    pub fn because(self, cause: impl fmt::Display) -> Self {
+        Self { message: format!("{}, and {cause}", self.message), ..self }
+    }
+
+    /// This error, at the statement that is being built.
+    pub(crate) fn near(self, location: Option<Location>) -> Self {
+        Self { place: location.map(|location| location.to_string().into()), location, ..self }
+    }
+
+    /// This error, at `statement`. The innermost statement names the place, so a place that is
+    /// already set stays.
+    #[must_use]
+    pub fn at(mut self, statement: &crate::Statement) -> Self {
         if self.place.is_none() {
             self.place = Some(statement.to_string().into());
             self.location = statement.location();

@@ -158,6 +158,12 @@ impl<'k, 'g> Translation<'k, 'g> {
         self.values.extend(values);
     }
 
+    /// Takes back the counterparts of the results of `statement`, which has just been translated, so
+    /// that others can be [defined](Self::define) for them.
+    pub fn take_results(&mut self, statement: &Statement) -> Vec<Expr<'g>> {
+        self.values.split_off(self.values.len() - statement.effect.results().len())
+    }
+
     /// Translates the statements of `block`, and gives the counterparts of what it yields.
     pub fn block<T: Translator<'g>>(
         &mut self,

@@ -184,7 +184,7 @@ impl Copier<'_> {
         for id in self.scoped.drain(outer..) {
             self.in_scope[id.index()] = false;
         }
-        Block { statements, yields, returns: block.returns }
+        Block { statements, yields, returns: block.returns, may_return: block.may_return }
     }
 
     fn operands(

@@ -75,7 +75,10 @@ impl Graph {
     /// Fails if more than [`MAX_NODES`] have been built. Constructors do not, so that a large input
     /// cannot make an operator panic.
     pub fn check_size(&self) -> Result<(), Error> {
-        if self.node_count() > MAX_NODES { Err(Error::too_many_nodes()) } else { Ok(()) }
+        if self.node_count() > MAX_NODES {
+            return Err(Error::too_many_nodes().near(self.skeleton.borrow().location));
+        }
+        Ok(())
     }
 
     /// Adds a parameter that takes any value of its type.

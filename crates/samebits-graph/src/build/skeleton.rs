@@ -17,7 +17,7 @@ pub(super) struct Skeleton {
     pub enclosing: Vec<Block>,
     /// The result types, once some path has returned.
     pub results: Option<Vec<Type>>,
-    location: Option<Location>,
+    pub location: Option<Location>,
     statements: u32,
     values: u32,
 }
@@ -238,13 +238,14 @@ impl Graph {
             Effect::If(branch) => branch.then.returns && branch.otherwise.returns,
             _ => false,
         };
+        block.may_return |= effect.may_return();
         block.statements.push(Statement { effect, location, number });
     }
 
     fn open_block(&self) -> Result<Opened, Error> {
         let opened = self.begin()?;
         if opened.depth >= MAX_NESTING {
-            return Err(Error::too_deep());
+            return Err(Error::too_deep().near(opened.location));
         }
         let skeleton = &mut *self.skeleton.borrow_mut();
         skeleton.enclosing.push(std::mem::take(&mut skeleton.current));

@@ -179,6 +179,7 @@ impl<'k, 'g> Arrays<'k, 'g> {
             outputs,
             some_slot: self.slots.first().copied(),
             active: mask,
+            nested_returns: 0,
         };
         predicated.run(&mut translation, self.kernel.body()).map(drop)
     }

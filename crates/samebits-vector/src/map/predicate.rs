@@ -5,12 +5,17 @@
 //! same for all elements stays a scalar.
 
 use samebits_graph::{
-    Address, Block, Effect, Expr, Graph, If, Literal, Loop, Node, Op, Statement, Translation,
-    Translator,
+    Access, Address, Block, Effect, ErrorKind, Expr, Graph, If, Literal, Loop, Node, Op, Slot,
+    Statement, Translation, Translator,
 };
 use samebits_types::Type;
 
 use crate::Error;
+
+/// What follows an early return is nested in a block that can be skipped, and that block hands on
+/// every value. Past this many such blocks, each statement is skipped by itself, so that neither the
+/// depth nor the size grows with the number of returns.
+const MAX_NESTED_RETURNS: usize = 8;
 
 pub(super) struct Predicated<'g> {
     pub graph: &'g Graph,
@@ -20,11 +25,8 @@ pub(super) struct Predicated<'g> {
     pub some_slot: Option<Expr<'g>>,
     /// `None` for all elements.
     pub active: Option<Expr<'g>>,
-}
-
-fn may_return(statement: &Statement) -> bool {
-    let is_return = |statement: &Statement| matches!(statement.effect(), Effect::Return(_));
-    statement.effect().blocks().into_iter().flat_map(Block::walk).any(is_return)
+    /// The open blocks that hold what follows an early return.
+    pub nested_returns: usize,
 }
 
 impl<'g> Predicated<'g> {
@@ -48,27 +50,83 @@ impl<'g> Predicated<'g> {
         translation: &mut Translation<'_, 'g>,
         block: &Block,
     ) -> Result<Vec<Expr<'g>>, Error> {
-        self.rest(translation, block, block.statements())
+        let returns = block.statements().iter().filter(|it| it.effect().may_return()).count();
+        if !self.graph.attributes().is_strict() || returns <= MAX_NESTED_RETURNS {
+            return self.rest(translation, block, block.statements(), &mut Ok);
+        }
+        // A strict kernel always nests, so its yields leave the innermost block through slots. It
+        // takes one element at a time, and if that is still active then it has stored them.
+        let (graph, mut places) = (self.graph, Vec::new());
+        let mut store = |yields: Vec<Expr<'g>>| {
+            let mut pointers = Vec::new();
+            for value in yields {
+                if value.element().pointer().is_some() {
+                    pointers.push(value);
+                    places.push(None);
+                } else {
+                    let slot = graph.add_slot(Slot::for_type(value.ty()));
+                    graph.store(value, Address::new(slot, Access::default()))?;
+                    places.push(Some((slot, value.ty())));
+                }
+            }
+            Ok(pointers)
+        };
+        let mut pointers =
+            self.rest(translation, block, block.statements(), &mut store)?.into_iter();
+        let mut load = |place| match place {
+            Some((slot, ty)) => Ok(graph.load(ty, Address::new(slot, Access::default()))?),
+            None => Ok(pointers.next().expect("each pointer was handed on")),
+        };
+        self.if_any(|_| places.into_iter().map(&mut load).collect())
     }
 
+    /// Runs the last `statements` of `block`, and gives what `hand_on` makes of its yields.
     fn rest(
         &mut self,
         translation: &mut Translation<'_, 'g>,
         block: &Block,
         statements: &[Statement],
+        hand_on: &mut dyn FnMut(Vec<Expr<'g>>) -> Result<Vec<Expr<'g>>, Error>,
     ) -> Result<Vec<Expr<'g>>, Error> {
+        // A strict kernel's arithmetic must stay in the block that computed it, so that always nests.
+        let may_nest =
+            self.nested_returns < MAX_NESTED_RETURNS || self.graph.attributes().is_strict();
+        let mut some_have_returned = false;
         for (index, statement) in statements.iter().enumerate() {
             self.graph.set_location(statement.location());
-            self.statement(translation, statement)?;
-            if may_return(statement) && !(block.returns() && index + 1 == statements.len()) {
-                return self.if_any(|this| this.rest(translation, block, &statements[index + 1..]));
+            // A branch already skips each of its blocks.
+            if some_have_returned && !matches!(statement.effect(), Effect::If(_)) {
+                self.skippable(translation, statement)?;
+            } else {
+                self.statement(translation, statement)?;
+            }
+            let is_final = block.returns() && index + 1 == statements.len();
+            some_have_returned |= statement.effect().may_return() && !is_final;
+            if some_have_returned && may_nest {
+                self.nested_returns += 1;
+                let yields = self.if_any(|this| {
+                    this.rest(translation, block, &statements[index + 1..], hand_on)
+                });
+                self.nested_returns -= 1;
+                return yields;
             }
         }
-        Ok(translation
-            .values(self, block.yields())?
-            .into_iter()
-            .map(|value| self.widened(value))
-            .collect())
+        let yields = translation.values(self, block.yields())?;
+        hand_on(yields.into_iter().map(|value| self.widened(value)).collect())
+    }
+
+    /// Builds one statement so that it runs only if some element is active.
+    fn skippable(
+        &mut self,
+        translation: &mut Translation<'_, 'g>,
+        statement: &Statement,
+    ) -> Result<(), Error> {
+        let results = self.if_any(|this| {
+            this.statement(translation, statement)?;
+            Ok(translation.take_results(statement))
+        })?;
+        translation.define(&results);
+        Ok(())
     }
 
     /// Builds `body` so that it runs only if some element is active.
@@ -77,8 +135,8 @@ impl<'g> Predicated<'g> {
         body: impl FnOnce(&mut Self) -> Result<Vec<Expr<'g>>, Error>,
     ) -> Result<Vec<Expr<'g>>, Error> {
         let before = self.mask();
-        let open =
-            self.graph.open_if(if self.shape.is_vector() { before.any() } else { before })?;
+        let condition = if self.shape.is_vector() { before.any() } else { before };
+        let open = self.graph.open_if(condition).map_err(|error| self.explained(error))?;
         let mut values = body(self)?;
         let unused = |value: &Expr<'g>| match (value.element().pointer(), self.some_slot) {
             (Some(_), Some(slot)) => slot,
@@ -89,6 +147,21 @@ impl<'g> Predicated<'g> {
         let mut results = open.close(&values, &skipped)?;
         self.active = results.pop();
         Ok(results)
+    }
+
+    /// The source may be within the limit on nesting, so the error says what mapping has added.
+    fn explained(&self, error: samebits_graph::Error) -> samebits_graph::Error {
+        match error.kind() {
+            ErrorKind::Limit if self.graph.attributes().is_strict() && self.nested_returns > 0 => {
+                error.because(
+                    "`--map` nests what follows each early `return` of a strict kernel one deeper",
+                )
+            }
+            ErrorKind::Limit => {
+                error.because("`--map` adds blocks for its loop and for early returns")
+            }
+            _ => error,
+        }
     }
 
     fn finish_elements(&mut self, results: &[Expr<'g>]) -> Result<(), Error> {
@@ -134,7 +207,8 @@ impl<'g> Predicated<'g> {
         let before = self.active;
         let initial: Vec<Expr<'g>> =
             operands[3..].iter().map(|&value| self.widened(value)).chain([self.mask()]).collect();
-        let open = self.graph.open_loop(operands[0], operands[1], operands[2], &initial)?;
+        let open = self.graph.open_loop(operands[0], operands[1], operands[2], &initial);
+        let open = open.map_err(|error| self.explained(error))?;
         let (mask, carried) = open.carried().split_last().expect("the mask is carried");
         translation.define(&[open.index()]);
         translation.define(carried);
@@ -188,9 +262,11 @@ impl<'g> Translator<'g> for Predicated<'g> {
         match statement.effect() {
             Effect::Return(_) => self.finish_elements(&operands),
             Effect::If(branch) => {
-                self.branch(translation, branch, operands[0], may_return(statement))
+                self.branch(translation, branch, operands[0], statement.effect().may_return())
             }
-            Effect::For(l) => self.for_loop(translation, l, &operands, may_return(statement)),
+            Effect::For(l) => {
+                self.for_loop(translation, l, &operands, statement.effect().may_return())
+            }
             _ => translation.copy_statement(self, statement),
         }
     }
