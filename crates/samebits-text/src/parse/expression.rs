@@ -100,7 +100,7 @@ impl<'s, 'g> Parser<'s, 'g> {
             return self.call(name);
         }
         let unknown = || name.span.fault(format!("{} has no value here", quoted(name.text)));
-        self.variables.get(name.text).map(Value::Typed).ok_or_else(unknown)
+        self.read(name.text, name.span)?.map(Value::Typed).ok_or_else(unknown)
     }
 
     /// A literal base takes the exponent's type, but a literal exponent is exact whatever the base's.

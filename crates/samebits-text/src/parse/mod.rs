@@ -4,11 +4,13 @@ mod access;
 mod call;
 mod expression;
 mod literal;
+mod spill;
 mod statement;
 mod untyped;
 mod variables;
 
 use std::borrow::Cow;
+use std::cell::OnceCell;
 
 use samebits_fpenv::{Denormal, DenormalMode, DenormalModes};
 use samebits_graph::{Attributes, Graph, Kernel, Literal, Module, Param};
@@ -18,9 +20,10 @@ pub(crate) use call::states_type;
 pub use literal::parse_literal;
 
 use crate::diagnostic::{At, Fault, Span};
-use crate::lexer::{Kind, Lexer, quoted};
+use crate::lexer::{Kind, Lexer, Token, quoted};
 use crate::{MAX_SOURCE_SIZE, ParseError, to_text};
-use variables::{Assignments, Variables};
+use spill::Storage;
+use variables::{Assignments, Mentions, Variables};
 
 /// Reads a module.
 pub fn parse(source: &str) -> Result<Module, ParseError> {
@@ -54,7 +57,21 @@ struct Parser<'s, 'g> {
     results: Vec<Type>,
     variables: Variables<'s, 'g>,
     assignments: Assignments<'s>,
+    storage: Storage<'s, 'g>,
+    /// The start of the body, and what a scan from there finds.
+    body: Lexer<'s>,
+    mentions: OnceCell<Mentions<'s>>,
     expression_depth: usize,
+    /// The open branches that an `else if` began.
+    else_ifs: usize,
+}
+
+/// What comes before a function's body.
+struct Signature<'s> {
+    name: Token<'s>,
+    params: Vec<(Token<'s>, Param)>,
+    results: Vec<Type>,
+    attributes: Attributes,
 }
 
 fn module(source: &str) -> Result<Module, Fault> {
@@ -88,31 +105,54 @@ fn function<'s>(source: &'s str, lexer: &mut Lexer<'s>, layout: Layout) -> Resul
         params.push((lexer.peek(), param(lexer)?));
     }
     let results = results(lexer)?;
-    let graph = Graph::with_attributes(name.text, attributes(lexer)?.with_layout(layout));
+    let attributes = attributes(lexer)?.with_layout(layout);
+    let signature = Signature { name, params, results, attributes };
+    match body(source, lexer, &signature, false)? {
+        Some(kernel) => Ok(kernel),
+        None => Ok(body(source, lexer, &signature, true)?.expect("slots have no budget")),
+    }
+}
 
-    let mut variables = Variables::default();
+/// Reads a body. If it must be read again with `has_slots`, this gives `None` and takes nothing.
+fn body<'s>(
+    source: &'s str,
+    lexer: &mut Lexer<'s>,
+    Signature { name, params, results, attributes }: &Signature<'s>,
+    has_slots: bool,
+) -> Result<Option<Kernel>, Fault> {
+    let graph = Graph::with_attributes(name.text, *attributes);
+    let mut parser = Parser {
+        lexer: *lexer,
+        graph: &graph,
+        results: results.clone(),
+        variables: Variables::default(),
+        assignments: Assignments::default(),
+        storage: match has_slots {
+            true => Storage::Slots { names: Mentions::scan(*lexer).nested, slots: <_>::default() },
+            false => Storage::default(),
+        },
+        body: *lexer,
+        mentions: OnceCell::new(),
+        expression_depth: 0,
+        else_ifs: 0,
+    };
     for (name, param) in params {
-        if variables.get(name.text).is_some() {
+        if parser.variables.get(name.text).is_some() {
             return Err(name
                 .span
                 .fault(format!("there are two parameters named {}", quoted(name.text))));
         }
-        variables.set(name.text, graph.add_param(param));
+        parser.write(name.text, graph.add_param(param.clone()), name.span)?;
     }
-    let mut parser = Parser {
-        lexer: *lexer,
-        graph: &graph,
-        results,
-        variables,
-        assignments: Assignments::default(),
-        expression_depth: 0,
+    let end = match parser.statements() {
+        Err(_) if parser.storage.needs_slots() => return Ok(None),
+        end => end?,
     };
-    let end = parser.statements()?;
-    if !graph.has_returned() && !parser.results.is_empty() {
+    if !graph.has_returned() && !results.is_empty() {
         return Err(end.fault(format!("{} can end without a `return`", quoted(name.text))));
     }
     *lexer = parser.lexer;
-    graph.finish(&[]).map_err(|error| {
+    graph.finish(&[]).map(Some).map_err(|error| {
         error.location().map_or(name.span, |at| Span::at(source, at)).fault(error.message())
     })
 }

@@ -1,17 +1,18 @@
 //! Statements, and the variables that loops and branches carry.
 
 use hashbrown::{HashMap, HashSet};
-use samebits_graph::Expr;
+use samebits_graph::{Error, ErrorKind};
 use samebits_types::{I64, U64};
 
 use super::Parser;
+use super::variables::{Binding, Mentions};
 use crate::diagnostic::{At, Fault, Span};
 use crate::lexer::{Kind, quoted};
 
 /// What a block assigned, or `None` if it always returns.
-type Assigned<'s, 'g> = Option<Vec<(&'s str, Expr<'g>)>>;
+type Assigned<'s, 'g> = Option<Vec<(&'s str, Binding<'g>)>>;
 
-fn changed_type(name: &str, before: Expr<'_>, after: Expr<'_>, span: Span) -> Fault {
+fn changed_type(name: &str, before: Binding<'_>, after: Binding<'_>, span: Span) -> Fault {
     let (before, after) = (before.ty(), after.ty());
     span.fault(format!(
         "{} is carried here, so it must keep one type, but it is both {before} and {after}",
@@ -43,9 +44,10 @@ impl<'s, 'g> Parser<'s, 'g> {
 
     fn statement(&mut self) -> Result<(), Fault> {
         self.graph.set_location(Some(self.lexer.location()));
+        self.storage.count_statement();
         let first = self.lexer.expect_kind(Kind::Word, "a statement")?;
         match first.text {
-            name if self.lexer.eat("=") => self.assignment(name)?,
+            name if self.lexer.eat("=") => self.assignment(name, first.span)?,
             "store" => self.store(first.span)?,
             "return" => self.ret(first.span)?,
             "for" => return self.for_loop(first.span),
@@ -67,13 +69,12 @@ impl<'s, 'g> Parser<'s, 'g> {
         matches!(self.lexer.peek().text, "\n" | ";" | "}" | "")
     }
 
-    fn assignment(&mut self, name: &'s str) -> Result<(), Fault> {
+    fn assignment(&mut self, name: &'s str, span: Span) -> Result<(), Fault> {
         let value = match (self.expression()?, self.variables.get(name)) {
             (value, Some(old)) => value.or_type(self.graph, old.ty())?,
             (value, None) => value.typed(self.graph)?,
         };
-        self.variables.set(name, value);
-        Ok(())
+        self.write(name, value, span)
     }
 
     fn ret(&mut self, keyword: Span) -> Result<(), Fault> {
@@ -138,34 +139,44 @@ impl<'s, 'g> Parser<'s, 'g> {
             .assignments
             .in_block(self.lexer)
             .iter()
-            .filter_map(|&name| Some((name, self.variables.get(name)?)));
+            .filter_map(|&name| Some((name, self.variables.get(name)?.value()?)));
         let (names, initial): (Vec<_>, Vec<_>) =
             carried.filter(|entry| seen.insert(entry.0)).unzip();
 
-        let open = self.graph.open_loop(range[0], range[1], step, &initial).at(span)?;
+        self.storage.count_carried(names.len(), keyword)?;
+        let open = self.graph.open_loop(range[0], range[1], step, &initial);
+        let open = open.map_err(|error| self.cannot_open(error, span))?;
         let mark = self.variables.mark();
-        names.iter().zip(open.carried()).for_each(|(name, &value)| self.variables.set(name, value));
-        self.variables.set(index, open.index());
+        self.variables.set_values(&names, open.carried());
+        self.variables.set(index, Binding::Value(open.index()));
         self.statements()?;
-        let next: Vec<Expr<'g>> = self
-            .leave_block(mark)
-            .into_iter()
-            .flatten()
-            .take(names.len())
-            .map(|entry| entry.1)
-            .collect();
-        if let Some(i) = (0..next.len()).find(|&i| next[i].ty() != initial[i].ty()) {
-            return Err(changed_type(names[i], initial[i], next[i], keyword));
+        let assigned = self.leave_block(mark).unwrap_or_default();
+        for &(name, after) in assigned.iter().filter(|entry| entry.0 != index) {
+            if let Some(before) = self.variables.get(name).filter(|it| it.ty() != after.ty()) {
+                return Err(changed_type(name, before, after, keyword));
+            }
         }
+        let next: Vec<_> =
+            assigned.iter().take(names.len()).filter_map(|entry| entry.1.value()).collect();
         let results = open.close(&next).at(keyword)?;
-        names.into_iter().zip(results).for_each(|(name, value)| self.variables.set(name, value));
+        self.variables.set_values(&names, &results);
         Ok(())
+    }
+
+    /// A chain of `else if` looks flat, so an error of nesting says that it is not.
+    fn cannot_open(&self, error: Error, span: Span) -> Fault {
+        if error.kind() != ErrorKind::Limit || self.else_ifs == 0 {
+            return span.fault(error.message());
+        }
+        let cause = "each `else if` nests one deeper; write separate `if`s, or use `lookup`";
+        span.fault(error.because(cause).message())
     }
 
     fn branch(&mut self, keyword: Span) -> Result<(), Fault> {
         let first = self.lexer.peek().span;
         let condition = self.expression()?.typed(self.graph)?;
-        let mut open = self.graph.open_if(condition).at(self.lexer.since(first))?;
+        let open = self.graph.open_if(condition);
+        let mut open = open.map_err(|error| self.cannot_open(error, self.lexer.since(first)))?;
         let mark = self.variables.mark();
         self.statements()?;
         let then = self.leave_block(mark);
@@ -173,11 +184,19 @@ impl<'s, 'g> Parser<'s, 'g> {
         self.else_block()?;
         let otherwise = self.leave_block(mark);
 
-        let (names, values): (Vec<_>, Vec<_>) =
-            self.merge([then, otherwise], keyword)?.into_iter().unzip();
-        let (if_true, if_false): (Vec<_>, Vec<_>) = values.into_iter().unzip();
+        let (mut names, mut if_true, mut if_false) = (Vec::new(), Vec::new(), Vec::new());
+        for (name, bindings) in self.merge([then, otherwise], keyword)? {
+            if let (Binding::Value(a), Binding::Value(b)) = bindings {
+                names.push(name);
+                if_true.push(a);
+                if_false.push(b);
+            } else if self.variables.get(name).map(Binding::ty) != Some(bindings.0.ty()) {
+                self.variables.set(name, bindings.0);
+            }
+        }
+        self.storage.count_carried(names.len(), keyword)?;
         let results = open.close(&if_true, &if_false).at(keyword)?;
-        names.into_iter().zip(results).for_each(|(name, value)| self.variables.set(name, value));
+        self.variables.set_values(&names, &results);
         Ok(())
     }
 
@@ -188,7 +207,13 @@ impl<'s, 'g> Parser<'s, 'g> {
             return Ok(());
         }
         self.lexer = ahead;
-        if self.lexer.peek().text == "if" { self.statement() } else { self.statements().map(drop) }
+        if self.lexer.peek().text != "if" {
+            return self.statements().map(drop);
+        }
+        self.else_ifs += 1;
+        self.statement()?;
+        self.else_ifs -= 1;
+        Ok(())
     }
 
     /// The variables that have a value after both blocks, with the value from each.
@@ -208,6 +233,7 @@ impl<'s, 'g> Parser<'s, 'g> {
                 map.as_ref().map_or(Some(assigned), |map| map.get(name).copied().or(before))
             });
             match after {
+                [Some(_), Some(_)] if before.is_none() && !self.is_mentioned_later(name) => {}
                 [Some(a), Some(b)] if a.ty() == b.ty() => merged.push((name, (a, b))),
                 [Some(a), Some(b)] if before.is_some() => {
                     return Err(changed_type(name, a, b, keyword));
@@ -217,6 +243,12 @@ impl<'s, 'g> Parser<'s, 'g> {
         }
         Ok(merged)
     }
+
+    /// A block's own temporaries are not, and carrying them out would cost depth × temporaries.
+    fn is_mentioned_later(&self, name: &str) -> bool {
+        let mentions = self.mentions.get_or_init(|| Mentions::scan(self.body));
+        mentions.has_after(name, self.lexer.peek().span.start)
+    }
 }
 
-type Merged<'s, 'g> = (&'s str, (Expr<'g>, Expr<'g>));
+type Merged<'s, 'g> = (&'s str, (Binding<'g>, Binding<'g>));

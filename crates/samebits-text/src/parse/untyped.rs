@@ -37,7 +37,7 @@ impl Operation {
         operands: &[Expr<'g>],
         span: Span,
     ) -> Result<Expr<'g>, Fault> {
-        graph.check_size().at(span)?;
+        graph.check_size().map_err(|error| span.fault(error.message()))?;
         match self {
             Self::Plain(op) => graph.try_apply(op, operands),
             Self::RareSelect => {

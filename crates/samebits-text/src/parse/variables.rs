@@ -4,31 +4,61 @@ use std::ops::Range;
 
 use hashbrown::{HashMap, HashSet};
 use samebits_graph::Expr;
+use samebits_types::Type;
 
 use crate::lexer::{Kind, Lexer};
+
+/// What a variable stands for.
+#[derive(Clone, Copy)]
+pub(super) enum Binding<'g> {
+    Value(Expr<'g>),
+    /// The slot that holds its value, and the type of that.
+    Slot(Expr<'g>, Type),
+}
+
+impl<'g> Binding<'g> {
+    pub fn ty(self) -> Type {
+        match self {
+            Self::Value(value) => value.ty(),
+            Self::Slot(_, ty) => ty,
+        }
+    }
+
+    /// The value that a loop or a branch must carry. A slot needs no carrying.
+    pub fn value(self) -> Option<Expr<'g>> {
+        match self {
+            Self::Value(value) => Some(value),
+            Self::Slot(..) => None,
+        }
+    }
+}
 
 /// What each name stands for, with a trail so that a block's assignments can be undone.
 #[derive(Default)]
 pub(super) struct Variables<'s, 'g> {
-    current: HashMap<&'s str, Expr<'g>>,
-    trail: Vec<(&'s str, Option<Expr<'g>>)>,
+    current: HashMap<&'s str, Binding<'g>>,
+    trail: Vec<(&'s str, Option<Binding<'g>>)>,
 }
 
 impl<'s, 'g> Variables<'s, 'g> {
-    pub fn get(&self, name: &str) -> Option<Expr<'g>> {
+    pub fn get(&self, name: &str) -> Option<Binding<'g>> {
         self.current.get(name).copied()
     }
 
-    pub fn set(&mut self, name: &'s str, value: Expr<'g>) {
-        self.trail.push((name, self.current.insert(name, value)));
+    pub fn set(&mut self, name: &'s str, binding: Binding<'g>) {
+        self.trail.push((name, self.current.insert(name, binding)));
+    }
+
+    pub fn set_values(&mut self, names: &[&'s str], values: &[Expr<'g>]) {
+        names.iter().zip(values).for_each(|(name, &value)| self.set(name, Binding::Value(value)));
     }
 
     pub fn mark(&self) -> usize {
         self.trail.len()
     }
 
-    /// Undoes what was set since `mark`. Gives the last values, in the order of first assignment.
-    pub fn undo(&mut self, mark: usize) -> Vec<(&'s str, Expr<'g>)> {
+    /// Undoes what was set since `mark`. Gives the last bindings, in the order of first assignment.
+    pub fn undo(&mut self, mark: usize) -> Vec<(&'s str, Binding<'g>)> {
         let mut seen = HashSet::new();
         let names =
             self.trail[mark..].iter().map(|entry| entry.0).filter(|&name| seen.insert(name));
@@ -79,5 +109,45 @@ impl<'s> Assignments<'s> {
                 return found;
             }
         }
+    }
+}
+
+/// How a function's body uses its names. Straight-line code never needs this scan.
+#[derive(Default)]
+pub(super) struct Mentions<'s> {
+    /// The offset at which each word is last written.
+    last: HashMap<&'s str, usize>,
+    /// The names that a nested block assigns, apart from those that are also a loop's index.
+    pub nested: HashSet<&'s str>,
+}
+
+impl<'s> Mentions<'s> {
+    /// Scans the body that `lexer` is at.
+    pub fn scan(mut lexer: Lexer<'s>) -> Self {
+        let (mut found, mut indices, mut depth) = (Self::default(), Vec::new(), 0);
+        loop {
+            let token = lexer.take();
+            match (token.kind, token.text) {
+                (Kind::Word, name) => {
+                    found.last.insert(name, token.span.start);
+                    match lexer.peek().text {
+                        "=" if depth > 1 => _ = found.nested.insert(name),
+                        "in" => indices.push(name),
+                        _ => {}
+                    }
+                }
+                (_, "{") => depth += 1,
+                (_, "}") if depth > 1 => depth -= 1,
+                (_, "}") | (Kind::End, _) => break,
+                _ => {}
+            }
+        }
+        // An index hides a variable of its name, so the two cannot share a slot.
+        indices.iter().for_each(|name| _ = found.nested.remove(name));
+        found
+    }
+
+    pub fn has_after(&self, name: &str, offset: usize) -> bool {
+        self.last.get(name).is_some_and(|&last| last >= offset)
     }
 }

@@ -11,6 +11,9 @@ pub use literal::print_literal;
 
 use expression::Expressions;
 
+/// Deeper blocks are not indented further, so that the text stays linear in size.
+const MAX_INDENT: usize = 16;
+
 /// The text of a module.
 pub fn print(module: &Module) -> String {
     let mut text = format!("layout {}\n", module.layout());
@@ -87,7 +90,8 @@ struct Printer<'k> {
 
 impl Printer<'_> {
     fn line(&mut self, line: impl AsRef<str>) {
-        self.text.extend(std::iter::repeat_n("  ", self.depth).chain([line.as_ref(), "\n"]));
+        let indent = std::iter::repeat_n("  ", self.depth.min(MAX_INDENT));
+        self.text.extend(indent.chain([line.as_ref(), "\n"]));
     }
 
     fn steps(&mut self, steps: &[Step<'_>]) {
