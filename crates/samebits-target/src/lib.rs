@@ -18,6 +18,7 @@
 #![forbid(unsafe_code)]
 
 mod error;
+mod growth;
 mod lower;
 mod modes;
 mod named;

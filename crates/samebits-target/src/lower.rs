@@ -142,15 +142,19 @@ impl Lowering {
             }
         }
         let (lookup, mut matchers) = (OpSet::from(Op::Lookup), HashMap::new());
-        Ok(Rewriter::default().run(kernel, |expr| {
-            let is_wide = expr.op().is_math() && self.math.needs_f64(&expr.node()) == Ok(true);
-            let element: ScalarMode = if is_wide { F64.into() } else { expr.element() };
-            let matcher = matchers.entry(element).or_insert_with(|| {
-                // The tables of a math function hold words, not floats.
-                let words = target.ops(element.bits_type()) & lookup;
-                patterns_with(false, (target.ops(element) - lookup) | words, self.math)
-            });
-            matcher.apply(expr)
-        })?)
+        let mut lower = |kernel: &Kernel| {
+            Rewriter::default().run(kernel, |expr| {
+                let is_wide = expr.op().is_math() && self.math.needs_f64(&expr.node()) == Ok(true);
+                let element: ScalarMode = if is_wide { F64.into() } else { expr.element() };
+                let matcher = matchers.entry(element).or_insert_with(|| {
+                    // The tables of a math function hold words, not floats.
+                    let words = target.ops(element.bits_type()) & lookup;
+                    patterns_with(false, (target.ops(element) - lookup) | words, self.math)
+                });
+                matcher.apply(expr)
+            })
+        };
+        crate::growth::check(kernel, &mut lower)?;
+        Ok(lower(kernel)?)
     }
 }
