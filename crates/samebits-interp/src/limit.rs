@@ -1,5 +1,7 @@
 //! The limits that a call can reach.
 
+use samebits_graph::{Effect, Loop, Step};
+
 use crate::Error;
 use crate::error::require;
 
@@ -34,4 +36,16 @@ pub fn check_room(bytes: u128) -> Result<(), Error> {
         "a call on {bytes} bytes needs {needed} bytes of memory, which is more than this machine has"
     );
     Ok(())
+}
+
+/// Whether `trips` runs of a loop's `body` must take more than `left` steps, with nothing that could
+/// end the call sooner. Such a call fails at once, rather than after it has taken them all.
+pub(crate) fn must_run_out(l: &Loop, body: &[Step<'_>], trips: u128, left: u64) -> bool {
+    let is_over = |steps: usize| trips * (1 + l.carried.len() + steps) as u128 > left.into();
+    let may_end_call =
+        |effect: &Effect| !matches!(effect, Effect::Anchor(_) | Effect::For(_) | Effect::If(_));
+    // The first test takes constant time, and nearly every loop stops there.
+    is_over(body.len())
+        && !l.body.walk().any(|statement| may_end_call(statement.effect()))
+        && is_over(body.iter().filter(|step| matches!(step, Step::Node(_))).count())
 }

@@ -319,6 +319,11 @@ impl Call<'_> {
         let int = self.kernel[l.index].ty().element().int().unwrap_or(U64);
         let [mut index, end, step] =
             [l.start, l.end, l.step].map(|id| int.value_of(self.steer(id, 0)));
+        let trips = if step > 0 && index < end { (end - index - 1) / step + 1 } else { 0 };
+        let left = self.machine.step_limit.saturating_sub(self.steps);
+        if crate::limit::must_run_out(l, body, trips as u128, left) {
+            return Err(self.machine.out_of_steps());
+        }
         self.copy(&l.carried, &l.initial);
         while step > 0 && index < end {
             self.spend(1 + l.carried.iter().map(|&id| self.range(id).len()).sum::<usize>())?;
