@@ -83,6 +83,7 @@ impl ParseError {
             line: before.bytes().filter(|&byte| byte == b'\n').count() as u32 + 1,
             column: before[line_start..].chars().count() as u32 + 1,
         };
+        let message = if line.contains('\0') { crate::NOT_TEXT.into() } else { message };
         Self(Box::new(Details {
             message,
             path: "<text>".into(),

@@ -24,7 +24,7 @@ mod precedence;
 mod print;
 
 pub use diagnostic::ParseError;
-pub use encoding::{NotText, to_text};
+pub use encoding::{NOT_TEXT, to_text};
 pub use parse::{decode, parse, parse_bytes, parse_literal};
 pub use print::{print, print_kernel, print_literal, print_operation};
 

@@ -59,9 +59,11 @@ impl ShardReport {
         struct Heading {
             version: u32,
         }
-        let json =
-            samebits_text::to_text(json).map_err(|error| Error::Report(error.to_string()))?;
-        let unreadable = |error| Error::Report(format!("this is not a whole report: {error}"));
+        let json = samebits_text::to_text(json);
+        let unreadable = |error| match json.contains('\0') {
+            true => Error::Report(samebits_text::NOT_TEXT.into()),
+            false => Error::Report(format!("this is not a whole report: {error}")),
+        };
         match serde_json::from_str(&json).map_err(unreadable)? {
             Heading { version: Self::VERSION } => {
                 serde_json::from_str(&json).map(Self).map_err(unreadable)

@@ -37,10 +37,9 @@ pub fn parse_bytes(bytes: &[u8]) -> Result<Module, ParseError> {
     parse(&decode(bytes)?)
 }
 
-/// The text of a source file. It fails if the file is too large, or if [`to_text`] does.
+/// What [`to_text`] makes of a source file. It fails if the file is too large.
 pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, ParseError> {
-    check_size(bytes)?;
-    to_text(bytes).map_err(|error| ParseError::new("", Span::default().fault(error)))
+    check_size(bytes).map(|()| to_text(bytes))
 }
 
 pub(crate) fn check_size(bytes: &[u8]) -> Result<(), ParseError> {

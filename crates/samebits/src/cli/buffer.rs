@@ -7,10 +7,10 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, TypeStr};
 
-use super::source::read_limited;
+use super::source::{has_extension, read_limited};
 use crate::graph::{AccessFlags, Effect, Kernel, Op};
 use crate::interp::check_room;
-use crate::types::{ByteOrder, ScalarMode};
+use crate::types::{BF16, ByteOrder, ScalarMode};
 
 const NPY_MAGIC: &[u8] = b"\x93NUMPY";
 
@@ -35,22 +35,27 @@ pub fn uses(kernel: &Kernel) -> Vec<Vec<Use>> {
         let stated = load.access.order().or(kernel.attributes().layout().byte_order());
         let order = stated.filter(|_| !load.access.flags().contains(AccessFlags::HOST));
         let found = Use { element: kernel[load.result].ty().element(), order };
-        let known = uses.get_mut(bases[load.pointer.index()]);
-        known.filter(|known| !known.contains(&found)).into_iter().for_each(|it| it.push(found));
+        if let Some(known) = uses.get_mut(bases[load.pointer.index()])
+            && !known.contains(&found)
+        {
+            known.push(found);
+        }
     }
     uses
 }
 
 /// The bytes of a buffer that the kernel loads as `uses`. It reads at most one byte more than `limit`.
 pub fn read(path: &Path, limit: usize, uses: &[Use]) -> Result<Vec<u8>> {
-    let has_extension = |end| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(end));
-    ensure!(!has_extension("npz"), "it is an archive; save one array of it with `numpy.save`");
+    ensure!(
+        !has_extension(path, "npz"),
+        "it is an archive; save one array of it with `numpy.save`"
+    );
     let mut file = File::open(path)?;
     let size = file.metadata()?.len();
     // A pipe from `<(…)` has no extension, so the first bytes count too.
     let start = read_limited(&mut file, NPY_MAGIC.len())?;
     let mut file = start.as_slice().chain(file);
-    if !has_extension("npy") && !start.starts_with(NPY_MAGIC) {
+    if !has_extension(path, "npy") && !start.starts_with(NPY_MAGIC) {
         check_size(size.into(), limit)?;
         return Ok(read_limited(file, limit)?);
     }
@@ -110,7 +115,7 @@ impl Use {
         // NumPy's only float of two bytes is f16.
         let is_other_number = match item.type_char() {
             TypeChar::Int | TypeChar::Bool => is_float,
-            TypeChar::Float => self.element == crate::types::BF16.into(),
+            TypeChar::Float => self.element == BF16.into(),
             _ => false,
         };
         let is_bytes =

@@ -17,6 +17,9 @@ use crate::{check, graph, interp, target, vector};
 const LLVM_OPENINGS: [&str; 10] =
     ["source_filename", "target", "module", "define", "declare", "attributes", "@", "%", "$", "!"];
 
+/// How bitcode begins once it is decoded, bare or in its wrapper. The LLVM reader says what to do.
+const BITCODE_OPENINGS: [&str; 2] = ["BC\u{fffd}", "\u{fffd}\u{fffd}\u{17}"];
+
 #[derive(clap::Args)]
 pub struct Input {
     /// A `.sb` or `.ll` file, or `-` for either on standard input
@@ -60,13 +63,17 @@ fn listed<'a>(names: impl Iterator<Item = &'a str>) -> String {
     if names.is_empty() { "none".into() } else { names.join(", ") }
 }
 
+pub fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
+}
+
 /// The extension decides. Standard input and `<(opt …)` have none, so then the first line does.
 fn is_llvm(path: &Path, text: &str) -> bool {
-    let has_extension = |end| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(end));
     let mut lines = text.split(['\n', '\r']).map(str::trim_start);
     let first = lines.find(|line| !line.is_empty() && !line.starts_with(';')).unwrap_or_default();
-    has_extension("ll")
-        || !has_extension("sb") && LLVM_OPENINGS.iter().any(|opening| first.starts_with(opening))
+    let mut openings = LLVM_OPENINGS.iter().chain(&BITCODE_OPENINGS);
+    has_extension(path, "ll")
+        || !has_extension(path, "sb") && openings.any(|opening| first.starts_with(opening))
 }
 
 impl Document {
@@ -79,15 +86,12 @@ impl Document {
             ),
         };
         let bytes = bytes.with_context(|| format!("cannot read {name}"))?;
-        let text = decode(&bytes);
-        let content = match &text {
-            Ok(text) if !is_llvm(path, text) => parse(text).map(Content::Kernels),
-            Ok(text) => llvm::parse(text).map(Content::Llvm),
-            // This fails too, and tells bitcode from other bytes that are not text.
-            Err(_) => llvm::parse_bytes(&bytes).map(Content::Llvm),
+        let text = decode(&bytes).map_err(|error| error.in_file(&name))?.into_owned();
+        let content = match is_llvm(path, &text) {
+            true => llvm::parse_bytes(&bytes).map(Content::Llvm),
+            false => parse(&text).map(Content::Kernels),
         };
-        let content = content.map_err(|error| error.in_file(&name))?;
-        Ok(Self { name, text: text?.into_owned(), content })
+        Ok(Self { content: content.map_err(|error| error.in_file(&name))?, name, text })
     }
 
     pub fn is_llvm(&self) -> bool {
@@ -188,7 +192,10 @@ impl Source {
             Some(Limit::Memory) => "; `--max-memory` raises it",
             None => "",
         };
-        self.error_at(fault.location(), format!("{fault}{advice}"))
+        match fault.location() {
+            None if fault.limit().is_some() => anyhow!("{}: {fault}{advice}", self.name),
+            location => self.error_at(location, format!("{fault}{advice}")),
+        }
     }
 
     fn error_at(&self, location: Option<Location>, error: impl std::fmt::Display) -> anyhow::Error {

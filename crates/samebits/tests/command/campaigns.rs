@@ -123,3 +123,11 @@ fn every_commands_help_has_an_example() {
     };
     assert!(names.inspect(has_example).count() > 10);
 }
+
+#[test]
+fn verify_says_what_ran() {
+    // Two accuracies, two targets and two modes.
+    let output = Folder::with(&[]).prints("samebits verify --quick --only 'exp2 f16'", 0);
+    let wanted = "Every claim with `exp2 f16` in its name holds; checked 8 claims on every input (f16), no rules.";
+    assert_eq!(output.lines().last(), Some(wanted));
+}

@@ -1,14 +1,19 @@
 //! The command, as a user runs it.
 #![cfg(feature = "cli")]
 
+mod arguments;
+mod batch;
 mod campaigns;
 mod diff;
 mod folder;
 mod fuzz;
+mod growth;
 mod interruptions;
 mod libraries;
 mod limits;
 mod manual;
+mod overwriting;
+mod saved_files;
 
 use std::io::Write;
 use std::process::{Command, Stdio};

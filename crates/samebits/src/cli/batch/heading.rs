@@ -18,38 +18,46 @@ pub fn is_spreadsheet_error(text: &str) -> bool {
     name.starts_with("N/A") || rest.len() < name.len() && rest.starts_with(['!', '?'])
 }
 
-/// Whether `field` is meant as an argument, even if it is not a good one.
-fn is_data(field: &str) -> bool {
-    let is_mark = |c: char| "+-\u{2212}.,([$€£ ".contains(c);
-    field.trim_start_matches(is_mark).starts_with(|c: char| c.is_ascii_digit())
-        || BUFFERS.iter().any(|prefix| field.starts_with(prefix))
+/// Whether `field` is a number, a buffer or a missing value.
+fn is_value(field: &str) -> bool {
+    let is_number =
+        |lane| [F64.into(), BOOL].into_iter().any(|element| parse_scalar(element, lane).is_ok());
+    BUFFERS.iter().any(|prefix| field.starts_with(prefix))
         || MISSING.iter().any(|word| field.eq_ignore_ascii_case(word))
         || is_spreadsheet_error(field)
-        || field.split(',').any(|lane| {
-            [F64.into(), BOOL].into_iter().any(|element| parse_scalar(element, lane).is_ok())
-        })
+        || field.split(',').any(is_number)
+}
+
+fn starts_like_number(field: &str) -> bool {
+    let is_mark = |c: char| "+-\u{2212}.,([$€£ ".contains(c);
+    field.trim_start_matches(is_mark).starts_with(char::is_numeric)
 }
 
 /// Whether a line before the first call is a title or a header row. `width` is how many fields a call
 /// has. A title such as `Run 7 of 12` may have numbers, but not if it could be a call with a typo.
 pub fn is_heading(fields: &[String], width: usize) -> bool {
     let mut filled = fields.iter().filter(|field| !field.is_empty());
-    match fields.len() == width {
-        true => !filled.any(|field| is_data(field)),
-        false => !filled.next().is_some_and(|first| is_data(first)),
-    }
+    !filled.next().is_some_and(|first| is_value(first) || starts_like_number(first))
+        && (fields.len() != width || !filled.any(|field| is_value(field)))
 }
 
 /// Where each parameter's argument is in a row.
 pub struct Columns {
     pub header: Vec<String>,
+    pub delimiter: Option<u8>,
     pub indices: Vec<usize>,
+    /// The header may be a title that only mentions the parameters, such as `Values of x and y`.
+    pub may_be_title: bool,
 }
 
 impl Columns {
     /// The columns under `header`, if it names every parameter. It fails if the names are at odds
     /// with taking the columns in order, and yet do not say which to take.
-    pub fn named(header: &[String], params: &[Param]) -> Result<Option<Self>> {
+    pub fn named(
+        header: &[String],
+        delimiter: Option<u8>,
+        params: &[Param],
+    ) -> Result<Option<Self>> {
         let mut indices = Vec::new();
         for param in params {
             // Case counts only if the exact name is there. A unit may follow, as in `x (mm)`.
@@ -66,7 +74,9 @@ impl Columns {
         if let Some(indices) = indices.iter().copied().collect::<Option<Vec<_>>>()
             && is_distinct
         {
-            return Ok(Some(Self { header: header.into(), indices }));
+            let may_be_title =
+                delimiter.is_none() && header.len() > params.len() && indices.is_sorted();
+            return Ok(Some(Self { header: header.into(), delimiter, indices, may_be_title }));
         }
         for (position, (param, index)) in params.iter().zip(indices).enumerate() {
             ensure!(

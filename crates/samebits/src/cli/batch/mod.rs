@@ -11,12 +11,16 @@ use anyhow::{Context, Result, bail, ensure};
 pub use lines::Lines;
 
 use crate::graph::Param;
-use crate::text::NotText;
+use crate::text::NOT_TEXT;
+use cell::DecimalMark;
 use fields::Fields;
 use heading::{Columns, is_heading, is_spreadsheet_error};
 
 /// The most lines before the first call that may be titles. More are surely calls in a wrong form.
 const MAX_TITLES: usize = 16;
+
+/// In order of preference. The comma is last, since it may be a decimal comma.
+const DELIMITERS: [u8; 4] = *b";\t|,";
 
 /// What one line is.
 pub enum Row {
@@ -30,7 +34,7 @@ pub enum Row {
 
 pub struct Table<'a> {
     params: &'a [Param],
-    has_decimal_comma: bool,
+    mark: DecimalMark,
     fields: Fields,
     /// A comma is no delimiter once a header has used another, or a cell has had a comma in it.
     splits_at_commas: bool,
@@ -50,14 +54,15 @@ fn without_comment(line: &str) -> &str {
             && !is_spreadsheet_error(&line[at..])
     });
     let code = end.map_or(line, |(at, _)| &line[..at]);
-    if code.trim_start().starts_with("//") { "" } else { code }
+    // Text that is pasted from Markdown has its fences.
+    if ["//", "```"].iter().any(|start| code.trim_start().starts_with(start)) { "" } else { code }
 }
 
 impl<'a> Table<'a> {
     pub fn new(params: &'a [Param], has_decimal_comma: bool) -> Self {
         Self {
             params,
-            has_decimal_comma,
+            mark: DecimalMark::new(has_decimal_comma),
             fields: Fields::default(),
             splits_at_commas: !has_decimal_comma,
             columns: None,
@@ -67,7 +72,7 @@ impl<'a> Table<'a> {
     }
 
     pub fn row(&mut self, line: &str) -> Result<Row> {
-        ensure!(!line.contains('\0'), NotText);
+        ensure!(!line.contains('\0'), NOT_TEXT);
         // Joined files have a byte order mark in the middle, and DOS ends a file with Ctrl-Z.
         let line = line.trim_matches(['\u{feff}', '\u{1a}']);
         if self.params.is_empty() && line.trim().is_empty() {
@@ -78,20 +83,33 @@ impl<'a> Table<'a> {
         if fields.is_empty() || self.columns.as_ref().is_some_and(|it| it.header == fields) {
             return Ok(Row::Nothing);
         }
-        let width = self.columns.as_ref().map_or(self.params.len(), |it| it.header.len());
-        let is_call = self.has_calls || self.params.is_empty() || !is_heading(&fields, width);
+        let is_call =
+            self.has_calls || self.params.is_empty() || !is_heading(&fields, self.width());
         if !is_call {
-            let Some(columns) = Columns::named(&fields, self.params)? else { return self.title() };
+            let columns = Columns::named(&fields, delimiter, self.params)?;
+            let Some(columns) = columns else { return self.title() };
             self.columns = Some(columns);
         }
-        if delimiter.is_some_and(|it| it != b',') && (!is_call || line.contains(',')) {
-            self.splits_at_commas = false;
-        }
+        let shows_other_delimiter =
+            delimiter.is_some_and(|it| it != b',') && (!is_call || line.contains(','));
+        self.splits_at_commas &= !shows_other_delimiter || self.has_vectors();
         if !is_call {
             return Ok(Row::Nothing);
         }
-        self.has_calls = true;
-        self.arguments(fields, width, delimiter).map(Row::Call)
+        if !std::mem::replace(&mut self.has_calls, true) {
+            let fits = delimiter.is_none() && fields.len() == self.width();
+            self.columns.take_if(|columns| columns.may_be_title && !fits);
+        }
+        self.arguments(fields, delimiter).map(Row::Call)
+    }
+
+    /// How many fields a row may have.
+    fn width(&self) -> usize {
+        self.columns.as_ref().map_or(self.params.len(), |columns| columns.header.len())
+    }
+
+    fn has_vectors(&self) -> bool {
+        self.params.iter().any(|param| param.ty().is_vector())
     }
 
     /// Fails if every line was taken for a title.
@@ -131,18 +149,17 @@ impl<'a> Table<'a> {
             return (words, None);
         }
         // Commas join the lanes of a vector, unless quotes do that. A header has no lanes.
-        let has_lanes = self.params.iter().any(|param| param.ty().is_vector())
+        let has_lanes = self.has_vectors()
             && !line.contains('"')
             && (self.has_calls || !is_heading(&words, words.len()));
-        let delimiters = b";\t|,".iter().filter(|&&delimiter| {
-            line.contains(char::from(delimiter))
-                && (delimiter != b',' || self.splits_at_commas && !has_lanes)
-        });
-        for &delimiter in delimiters {
-            let fields = self.fields.split(line, delimiter);
-            if fields.len() > 1 {
-                return (fields, Some(delimiter));
-            }
+        let may_split = |&delimiter: &u8| {
+            let mut unquoted = line.split('"').step_by(2);
+            (delimiter != b',' || self.splits_at_commas && !has_lanes)
+                && unquoted.any(|part| part.contains(char::from(delimiter)))
+        };
+        let of_header = self.columns.as_ref().and_then(|columns| columns.delimiter);
+        if let Some(delimiter) = of_header.into_iter().chain(DELIMITERS).find(may_split) {
+            return (self.fields.split(line, delimiter), Some(delimiter));
         }
         if !line.contains('"') {
             return (words, None);
@@ -151,19 +168,15 @@ impl<'a> Table<'a> {
         (fields.into_iter().filter(|field| !field.is_empty()).collect(), None)
     }
 
-    /// The word for each parameter, from a row that may have `width` fields.
-    fn arguments(
-        &self,
-        mut fields: Vec<String>,
-        width: usize,
-        delimiter: Option<u8>,
-    ) -> Result<Vec<String>> {
-        let (found, is_too_wide) = (fields.len(), fields.len() > width);
+    /// The word for each parameter, from the fields of a row.
+    fn arguments(&mut self, mut fields: Vec<String>, delimiter: Option<u8>) -> Result<Vec<String>> {
+        let (found, width) = (fields.len(), self.width());
+        let is_too_wide = found > width;
         let advice = match delimiter {
             Some(b',') if is_too_wide => {
                 "; if the commas are decimal commas, give `--decimal-comma`"
             }
-            _ if self.params.iter().any(|param| param.ty().is_vector()) => {
+            _ if self.has_vectors() => {
                 "; commas join the lanes of a vector, so put spaces or semicolons between arguments"
             }
             _ if is_too_wide => "; a header row that names the parameters picks their columns",
@@ -186,7 +199,8 @@ impl<'a> Table<'a> {
             if param.ty().is_vector() || !param.ty().element().is_number() {
                 return Ok(field);
             }
-            cell::with_decimal_point(field, self.has_decimal_comma)
+            self.mark
+                .plain(field)
                 .with_context(|| format!("bad argument for `{}: {}`", param.name(), param.ty()))
         };
         fields.into_iter().zip(self.params).map(word).collect()
