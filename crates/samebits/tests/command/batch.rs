@@ -78,7 +78,9 @@ fn a_comma_that_could_mean_two_things_is_not_guessed() {
     names(SUBTRACT, "x;y\n1,5\n", 2, "`y: f32`: it is empty");
     gives(SUBTRACT, "", "0,5;2\n1,500;2\n", &answers(&[-1.5, -0.5]));
     gives(NEGATE, " --decimal-comma", "1,500\n12.000\n", &answers(&[-1.5, -12000.0]));
-    gives(SUBTRACT, " --decimal-comma", "1,5 2,25\n", &answers(&[-0.75]));
+    for table in ["1,5 2,25\n", "\"1,5\",\"2,25\"\n", "y,x\n\"2,25\",\"1,5\"\n"] {
+        gives(SUBTRACT, " --decimal-comma", table, &answers(&[-0.75]));
+    }
 }
 
 #[test]

@@ -83,18 +83,15 @@ impl<'a> Table<'a> {
         if fields.is_empty() || self.columns.as_ref().is_some_and(|it| it.header == fields) {
             return Ok(Row::Nothing);
         }
-        let is_call =
-            self.has_calls || self.params.is_empty() || !is_heading(&fields, self.width());
-        if !is_call {
+        if !self.has_calls && !self.params.is_empty() && is_heading(&fields, self.width()) {
             let columns = Columns::named(&fields, delimiter, self.params)?;
             let Some(columns) = columns else { return self.title() };
             self.columns = Some(columns);
-        }
-        let shows_other_delimiter =
-            delimiter.is_some_and(|it| it != b',') && (!is_call || line.contains(','));
-        self.splits_at_commas &= !shows_other_delimiter || self.has_vectors();
-        if !is_call {
+            self.splits_at_commas = delimiter.map_or(self.splits_at_commas, |it| it == b',');
             return Ok(Row::Nothing);
+        }
+        if delimiter.is_some_and(|it| it != b',') && line.contains(',') {
+            self.splits_at_commas = false;
         }
         if !std::mem::replace(&mut self.has_calls, true) {
             let fits = delimiter.is_none() && fields.len() == self.width();
@@ -148,13 +145,13 @@ impl<'a> Table<'a> {
         {
             return (words, None);
         }
-        // Commas join the lanes of a vector, unless quotes do that. A header has no lanes.
-        let has_lanes = self.has_vectors()
-            && !line.contains('"')
-            && (self.has_calls || !is_heading(&words, words.len()));
+        // A comma may also join lanes or be a decimal mark, but not in a header or outside quotes.
+        let commas_split = self.splits_at_commas && !self.has_vectors()
+            || line.contains('"')
+            || !self.has_calls && is_heading(&words, words.len());
         let may_split = |&delimiter: &u8| {
             let mut unquoted = line.split('"').step_by(2);
-            (delimiter != b',' || self.splits_at_commas && !has_lanes)
+            (delimiter != b',' || commas_split)
                 && unquoted.any(|part| part.contains(char::from(delimiter)))
         };
         let of_header = self.columns.as_ref().and_then(|columns| columns.delimiter);
