@@ -14,6 +14,9 @@ use crate::types::{BF16, ByteOrder, ScalarMode};
 
 const NPY_MAGIC: &[u8] = b"\x93NUMPY";
 
+/// The bytes of the magic, the version and the header's length, at their longest.
+const NPY_PREAMBLE: usize = 12;
+
 /// How a kernel loads from one of its buffers.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Use {
@@ -53,14 +56,18 @@ pub fn read(path: &Path, limit: usize, uses: &[Use]) -> Result<Vec<u8>> {
     let mut file = File::open(path)?;
     let size = file.metadata()?.len();
     // A pipe from `<(…)` has no extension, so the first bytes count too.
-    let start = read_limited(&mut file, NPY_MAGIC.len())?;
+    let start = read_limited(&mut file, NPY_PREAMBLE)?;
     let mut file = start.as_slice().chain(file);
     if !has_extension(path, "npy") && !start.starts_with(NPY_MAGIC) {
         check_size(size.into(), limit)?;
         return Ok(read_limited(file, limit)?);
     }
+    // From version 2 a header may claim gigabytes, and the library would allocate them.
+    let is_huge = matches!(start.get(6..NPY_PREAMBLE), Some(&[2 | 3, _, _, _, a, b]) if a | b != 0);
+    ensure!(!is_huge, "its header is too long for an array of numbers");
     let header = NpyHeader::from_reader(&mut file).context("it is not a whole .npy file")?;
-    let size = u128::from(header.len()) * u128::from(item_type(&header, uses)?.size_field());
+    let factors = header.shape().iter().copied().chain([item_type(&header, uses)?.size_field()]);
+    let size = factors.map(u128::from).fold(1, u128::saturating_mul);
     check_size(size, limit)?;
     let data = read_limited(file, size as usize)?;
     ensure!(

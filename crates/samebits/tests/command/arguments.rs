@@ -98,6 +98,8 @@ fn an_array_that_would_be_misread_is_refused() {
     let folder = with_arrays(SECOND);
     folder.prints("head -c 132 f32.npy > cut.npy; head -c 40 f32.npy > stub.npy", 0);
     folder.prints("LC_ALL=C sed 's/(2,), }   /(1000,), }/' f32.npy > long.npy", 0);
+    let vast = "LC_ALL=C sed 's/(2,), } \\{21\\}/(99999999999,99999999999), }/' f32.npy > vast.npy";
+    folder.prints(&format!(r"{vast}; printf '\223NUMPY\2\0\377\377\377\377' > head.npy"), 0);
     folder.prints("cat f32.npy f32.npy > two.npy; echo 1 2 3 4 > text.npy", 0);
     for (words, cause) in [
         ("f64.npy", "'<f8', but the kernel loads little-endian f32"),
@@ -109,6 +111,8 @@ fn an_array_that_would_be_misread_is_refused() {
         ("two.npy", "but it has more"),
         ("stub.npy", "not a whole .npy file"),
         ("text.npy", "not a whole .npy file"),
+        ("vast.npy", "39999999999200000000004 bytes"),
+        ("head.npy", "header is too long"),
         ("x.npz", "archive"),
         ("long.npy --max-memory 200", "4000 bytes, and `--max-memory` leaves 200"),
     ] {

@@ -22,6 +22,10 @@ impl DecimalMark {
     /// `cell` with a decimal point and no thousands separator. It fails if that could be either of
     /// two numbers.
     pub fn plain(&mut self, cell: String) -> Result<String> {
+        let has_only_points = self.has_seen_point && !self.has_seen_comma;
+        if has_only_points && !cell.contains(',') {
+            return Ok(cell);
+        }
         let is_other = |c: char| c == '#' || c.is_alphabetic() && !"eE".contains(c);
         if !cell.contains([',', '.']) || cell.contains(is_other) {
             return Ok(cell);

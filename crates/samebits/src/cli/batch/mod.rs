@@ -137,7 +137,9 @@ impl<'a> Table<'a> {
         let words: Vec<String> = line.split_whitespace().map(Into::into).collect();
         let is_argument = |(word, param): (&String, &Param)| match word.starts_with('@') {
             true => !word.ends_with([',', ';']),
-            false => !word.contains(|c| ";|\"".contains(c) || c == ',' && !param.ty().is_vector()),
+            false => !word.bytes().any(|byte| {
+                matches!(byte, b';' | b'|' | b'"') || byte == b',' && !param.ty().is_vector()
+            }),
         };
         if self.columns.is_none()
             && words.len() == self.params.len()
