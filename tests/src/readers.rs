@@ -62,8 +62,8 @@ pub fn report(bytes: &[u8]) -> bool {
 /// also tried as each kind of option value.
 pub fn word(bytes: &[u8]) -> bool {
     let word = String::from_utf8_lossy(bytes);
-    let reads_back = |&element: &ScalarMode| {
-        let params = [Param::new("p", GLOBAL), Param::new("x", element)];
+    let reads_back = |&ty: &Type| {
+        let params = [Param::new("p", GLOBAL), Param::new("x", ty)];
         let no_files = |_: &str, _| Err(std::io::ErrorKind::NotFound.into());
         let read = |word: &str| parse_arguments(&params, &["zero:1", word], 1 << 16, &no_files);
         let Some(arguments) = accepted(read(&word)) else { return false };
@@ -79,7 +79,9 @@ pub fn word(bytes: &[u8]) -> bool {
     accepted(word.parse::<Shard>());
     accepted(word.parse::<Target>());
     accepted(word.parse::<DenormalMode>());
-    ScalarMode::data_types().chain([GLOBAL]).filter(reads_back).count() > 0
+    let vectors = ScalarMode::data_types().filter_map(|element| Type::fixed(element, 4).ok());
+    let scalars = ScalarMode::data_types().chain([GLOBAL]).map(Type::from);
+    scalars.chain(vectors).filter(reads_back).count() > 0
 }
 
 /// A command line is accepted, or something is said about it. It is not run.
