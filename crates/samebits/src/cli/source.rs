@@ -1,6 +1,5 @@
 //! Reading the module that a command works on.
 
-use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -11,12 +10,21 @@ use crate::check::cross::Specimen;
 use crate::check::diff::Candidate;
 use crate::check::file_test::FileTest;
 use crate::graph::{Kernel, Location, Module};
-use crate::text::{MAX_SOURCE_SIZE, ParseError, llvm, parse_bytes};
+use crate::interp::Limit;
+use crate::text::{MAX_SOURCE_SIZE, ParseError, decode, llvm, parse};
 use crate::types::Layout;
+use crate::{check, graph, interp, target, vector};
+
+/// How LLVM IR can begin, after its comments.
+const LLVM_OPENINGS: [&str; 10] =
+    ["source_filename", "target", "module", "define", "declare", "attributes", "@", "%", "$", "!"];
+
+/// How bitcode begins once it is decoded, bare or in its wrapper. The LLVM reader says what to do.
+const BITCODE_OPENINGS: [&str; 2] = ["BC\u{fffd}", "\u{fffd}\u{fffd}\u{17}"];
 
 #[derive(clap::Args)]
 pub struct Input {
-    /// A `.sb` or `.ll` file, or `-` for `.sb` on standard input
+    /// A `.sb` or `.ll` file, or `-` for either on standard input
     file: PathBuf,
     /// The function to use, if the file has several
     #[arg(long = "fn", value_name = "NAME")]
@@ -57,6 +65,19 @@ fn listed<'a>(names: impl Iterator<Item = &'a str>) -> String {
     if names.is_empty() { "none".into() } else { names.join(", ") }
 }
 
+pub fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
+}
+
+/// The extension decides. Standard input and `<(opt …)` have none, so then the first line does.
+fn is_llvm(path: &Path, text: &str) -> bool {
+    let mut lines = text.split(['\n', '\r']).map(str::trim_start);
+    let first = lines.find(|line| !line.is_empty() && !line.starts_with(';')).unwrap_or_default();
+    let mut openings = LLVM_OPENINGS.iter().chain(&BITCODE_OPENINGS);
+    has_extension(path, "ll")
+        || !has_extension(path, "sb") && openings.any(|opening| first.starts_with(opening))
+}
+
 impl Document {
     pub fn read(path: &Path) -> Result<Self> {
         let (name, bytes) = match path == Path::new("-") {
@@ -67,14 +88,12 @@ impl Document {
             ),
         };
         let bytes = bytes.with_context(|| format!("cannot read {name}"))?;
-        let is_llvm =
-            |end: &OsStr| end.eq_ignore_ascii_case("ll") || end.eq_ignore_ascii_case("bc");
-        let content = match path.extension().is_some_and(is_llvm) {
+        let text = decode(&bytes).map_err(|error| error.in_file(&name))?.into_owned();
+        let content = match is_llvm(path, &text) {
             true => llvm::parse_bytes(&bytes).map(Content::Llvm),
-            false => parse_bytes(&bytes).map(Content::Kernels),
+            false => parse(&text).map(Content::Kernels),
         };
-        let content = content.map_err(|error| error.in_file(&name))?;
-        Ok(Self { name, text: String::from_utf8_lossy(&bytes).into_owned(), content })
+        Ok(Self { content: content.map_err(|error| error.in_file(&name))?, name, text })
     }
 
     pub fn is_llvm(&self) -> bool {
@@ -108,6 +127,10 @@ impl Document {
 }
 
 impl Input {
+    pub fn path(&self) -> &Path {
+        &self.file
+    }
+
     pub fn is_stdin(&self) -> bool {
         self.file == Path::new("-")
     }
@@ -171,12 +194,24 @@ impl Source {
         if errors.is_empty() { Ok(()) } else { bail!("{}", errors.join("\nerror: ")) }
     }
 
-    /// An error that shows the line at fault, if that is known.
-    pub fn error_at(
-        &self,
-        location: Option<Location>,
-        error: impl std::fmt::Display,
-    ) -> anyhow::Error {
+    /// `error` with the line at fault and the option that sets a limit, where those are known.
+    pub fn locate(&self, error: anyhow::Error) -> anyhow::Error {
+        if let Some(fault) = graph_error(&error) {
+            return self.error_at(fault.location(), fault.message());
+        }
+        let Some(fault) = interpreter_error(&error) else { return error };
+        let advice = match fault.limit() {
+            Some(Limit::Steps) => "; `--max-steps` raises it",
+            Some(Limit::Memory) => "; `--max-memory` raises it",
+            None => "",
+        };
+        match fault.location() {
+            None if fault.limit().is_some() => anyhow!("{}: {fault}{advice}", self.name),
+            location => self.error_at(location, format!("{fault}{advice}")),
+        }
+    }
+
+    fn error_at(&self, location: Option<Location>, error: impl std::fmt::Display) -> anyhow::Error {
         match location {
             Some(location) => {
                 ParseError::at(&self.text, location, error).in_file(&self.name).into()
@@ -186,8 +221,24 @@ impl Source {
     }
 }
 
+fn graph_error(error: &anyhow::Error) -> Option<&graph::Error> {
+    match error.downcast_ref() {
+        Some(target::Error::Graph(fault) | target::Error::Vector(vector::Error::Graph(fault))) => {
+            Some(fault)
+        }
+        _ => error.downcast_ref(),
+    }
+}
+
+fn interpreter_error(error: &anyhow::Error) -> Option<&interp::Error> {
+    match error.downcast_ref() {
+        Some(check::Error::Interpreter(fault)) => Some(fault),
+        _ => error.downcast_ref(),
+    }
+}
+
 /// The text of a file, read as a source is.
 pub fn read_text(path: &Path) -> Result<String> {
     let bytes = read_limited(File::open(path)?, MAX_SOURCE_SIZE)?;
-    Ok(crate::text::decode(&bytes)?.into_owned())
+    Ok(decode(&bytes)?.into_owned())
 }
