@@ -212,8 +212,10 @@ fn allows(runs: &[Vec<Value>], lanes: &[u64]) -> bool {
         runs.iter().any(|results| {
             let [value, poison, loose] = [0, 1, 2].map(|i| results[i].bits().nth(lane).unwrap());
             let element = results[0].element();
-            let are_nans = element.float().is_some_and(|f| f.is_nan(value) && f.is_nan(got));
-            poison != 0 || (value ^ got) & element.mask() & !loose == 0 || are_nans
+            let is_nan = element.float().is_some_and(|format| format.is_nan(got));
+            let of_nan = results.last().unwrap().bits().nth(lane).unwrap();
+            let free = loose | if is_nan { of_nan } else { 0 };
+            poison != 0 || (value ^ got) & element.mask() & !free == 0
         })
     })
 }

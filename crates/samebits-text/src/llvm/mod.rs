@@ -34,7 +34,7 @@ use std::sync::Arc;
 
 use samebits_graph::{Kernel, MAX_NODES};
 
-pub use model::{Choice, Model, Modelling, Role};
+pub use model::{ArgumentState, Choice, Model, Modelling, Role};
 
 use crate::ParseError;
 use crate::diagnostic::{Fault, Span};
@@ -125,9 +125,9 @@ impl Function {
 
     /// Every way in which it may behave.
     pub fn model(&self, modelling: Modelling) -> Result<Model, ParseError> {
-        self.kernel.as_ref().map_err(ParseError::clone)?;
+        let kernel = self.kernel.as_ref().map_err(ParseError::clone)?;
         // The kernel has shown that its expansion is bounded.
-        Job::new(&self.index, &self.name, u64::MAX).model(modelling)
+        Job::new(&self.index, &self.name, u64::MAX).model(modelling, kernel)
     }
 }
 

@@ -19,12 +19,22 @@ pub struct Modelling {
     pub(super) role: Role,
     pub(super) denormal: DenormalMode,
     pub(super) optional_flush: bool,
+    pub(super) has_states: bool,
+    pub(super) has_seed: bool,
+    pub(super) has_quiet_nans: bool,
 }
 
 impl Modelling {
     /// A model for this side.
     pub fn new(role: Role) -> Self {
-        Self { role, denormal: DenormalMode::IEEE, optional_flush: false }
+        Self {
+            role,
+            denormal: DenormalMode::IEEE,
+            optional_flush: false,
+            has_states: false,
+            has_seed: false,
+            has_quiet_nans: false,
+        }
     }
 
     /// Sets what `dynamic` stands for. The default is `ieee,ieee`.
@@ -38,6 +48,37 @@ impl Modelling {
     pub fn with_optional_flush(self, optional_flush: bool) -> Self {
         Self { optional_flush, ..self }
     }
+
+    /// Gives the model a `u8` parameter for each argument, with the [`ArgumentState`] of each lane.
+    /// In an original its bounds say which states the argument may be in.
+    #[must_use]
+    pub fn with_argument_states(self, has_states: bool) -> Self {
+        Self { has_states, ..self }
+    }
+
+    /// Gives a replacement's model a `u32` parameter, from which it draws its `undef` values, its
+    /// frozen poison and the bits of its NaNs. By default each has one fixed value.
+    #[must_use]
+    pub fn with_seed(self, has_seed: bool) -> Self {
+        Self { has_seed: has_seed && self.role == Role::Replacement, ..self }
+    }
+
+    /// Draws only quiet NaNs, as hardware does. LLVM may also pass a signalling operand on.
+    #[must_use]
+    pub fn with_quiet_nans(self, has_quiet_nans: bool) -> Self {
+        Self { has_quiet_nans, ..self }
+    }
+}
+
+/// What a caller passes in one lane of an argument. Only the first is allowed for `noundef`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ArgumentState {
+    /// The value that is given.
+    Defined = 0,
+    /// Poison.
+    Poison = 1,
+    /// `undef`.
+    Undef = 2,
 }
 
 /// An instruction that may give either of two results.
@@ -62,15 +103,18 @@ pub struct Model {
 }
 
 impl Model {
-    /// It takes the function's arguments, and then for each choice the `bool` lanes that take the
-    /// second result. It gives, in order:
+    /// It takes the function's arguments, then their [states](Modelling::with_argument_states) and a
+    /// [seed](Modelling::with_seed) if those were asked for, and then for each choice the `bool`
+    /// lanes that take the second result. It gives, in order:
     ///
     /// 1. each of the function's results;
     /// 2. for each of those, the lanes that are poison;
     /// 3. for each of those, the bits that may be anything, as an integer of its width;
     /// 4. whether the call has undefined behaviour;
     /// 5. for each choice, the lanes in which its two results differed. That depends only on the
-    ///    choices before it.
+    ///    choices before it;
+    /// 6. for each of the function's results, the bits of a NaN that may be otherwise as long as it
+    ///    stays a NaN.
     pub fn kernel(&self) -> &Kernel {
         &self.kernel
     }

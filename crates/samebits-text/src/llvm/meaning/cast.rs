@@ -1,49 +1,33 @@
-//! Conversions, and the operations that only choose or fix a value.
+//! Conversions, and `select`.
 
 use samebits_fpenv::Float;
 use samebits_graph::Expr;
 use samebits_types::{ByteOrder, U64};
 
-use super::float::{computed, observed};
 use super::lanes::{Data, Lanes};
 use super::logic::{and, bits, is_zero, like, mask, nonzero, or, pick, resized, retyped, spread};
+use super::nan::{observed, with_nans_recognised};
 use super::vector::lane_of;
 use super::{Builder, Flags};
 use crate::llvm::Read;
-
-/// What a replacement gives for `undef`: a value that an original is unlikely to give by chance.
-const ARBITRARY: u64 = 0x5a5a_5a5a_5a5a_5a5b;
 
 /// An integer in another width.
 pub(super) fn resize(x: Lanes<'_>, is_signed: bool, to: Data) -> Lanes<'_> {
     let is_narrowed = to.width <= x.width;
     let [value, loose] = [x, x.looseness()].map(|x| to.wrap(x.number(is_signed || is_narrowed)));
-    Lanes { value, loose, width: to.width, ..x }
+    Lanes { value, loose, nan_bits: like(loose, 0), width: to.width, ..x }
 }
 
 impl<'g> Builder<'g> {
-    pub fn undef(&self, data: Data) -> Lanes<'g> {
-        let x = Lanes::constant(self.graph, data, if self.role.is_some() { ARBITRARY } else { 0 });
-        Lanes { loose: like(x.loose, u64::MAX), undef: like(x.undef, 1), ..x }
-    }
-
-    pub fn freeze(&self, x: Lanes<'g>) -> Lanes<'g> {
-        let frozen = match self.role {
-            Some(_) => Lanes::merge(x.poison, self.undef(x.data()), x),
-            None => x,
-        };
-        Lanes { poison: x.no_lanes(), undef: x.no_lanes(), ..frozen }
-    }
-
     pub fn select(&self, condition: Lanes<'g>, a: Lanes<'g>, b: Lanes<'g>) -> Lanes<'g> {
         let chosen = Lanes::merge(condition.value, a, b).poisoned(condition.poison);
+        let undef = or(chosen.undef, spread(condition.undef, a.value.ty()));
         let is_open = spread(self.open(condition), a.value.ty());
         if is_zero(is_open) {
-            return chosen;
+            return Lanes { undef, ..chosen };
         }
         let [x, y] = [a, b].map(observed);
         let either = or(or(x.loose, y.loose), x.value ^ y.value);
-        let undef = or(chosen.undef, spread(condition.undef, a.value.ty()));
         Lanes { loose: pick(is_open, either, chosen.loose), undef, ..chosen }
             .poisoned(and(is_open, or(a.poison, b.poison)))
     }
@@ -68,7 +52,7 @@ impl<'g> Builder<'g> {
         self.require(fits, format_args!("`{opcode}` cannot turn {from} into {to}"))?;
         let mut result = match opcode {
             "trunc" | "zext" | "sext" => resize(x, opcode == "sext", to),
-            "fptrunc" | "fpext" => computed(self.output(x.value.cast(to.ty.element())), &[x]),
+            "fptrunc" | "fpext" => self.rounded(x.value.cast(to.ty.element()), &[x]),
             "sitofp" | "uitofp" => {
                 Lanes::derived(x.number(opcode == "sitofp").cast(to.ty.element()), to.width, &[x])
             }
@@ -119,9 +103,9 @@ impl<'g> Builder<'g> {
             let undef = nonzero(regroup(mask(x.undef, from.ty))?);
             x = Lanes { loose, poison, undef, ..Lanes::exact(value, to.width) };
         }
-        Ok(Lanes {
-            value: if to.is_float() { retyped(x.value, to.ty.element()) } else { x.value },
-            ..x
+        Ok(match to.is_float() {
+            true => with_nans_recognised(Lanes { value: retyped(x.value, to.ty.element()), ..x }),
+            false => x,
         })
     }
 

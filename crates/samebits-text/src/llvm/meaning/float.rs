@@ -2,14 +2,15 @@
 
 use samebits_fpenv::{Denormal, FloatClass};
 use samebits_graph::{Expr, Op};
-use samebits_types::{BOOL, F64, I64, ScalarFloatMode, U64};
+use samebits_types::{F64, I64, ScalarFloatMode, U64};
 
+use super::Builder;
 use super::lanes::Lanes;
-use super::logic::{and, bits, like, mask, not, or, pick, resized, retyped, spread};
-use super::{Builder, Site};
-use crate::llvm::Role;
+use super::logic::{and, bits, like, not, or, pick, resized, retyped};
+use super::nan::{observed, with_nans_recognised};
+use super::undef::bits_differ;
 
-fn format_of(x: Expr<'_>) -> ScalarFloatMode {
+pub(super) fn format_of(x: Expr<'_>) -> ScalarFloatMode {
     x.element().float().expect("the caller checked that this is a float")
 }
 
@@ -39,19 +40,6 @@ pub(super) fn is_in_class(x: Expr<'_>, classes: FloatClass) -> Expr<'_> {
         start = end;
     }
     result
-}
-
-/// A float as an integer. The sign and payload of a NaN that arithmetic made are loose in it.
-pub(super) fn observed(x: Lanes<'_>) -> Lanes<'_> {
-    let Some(format) = x.data().format() else { return x };
-    let is_free = mask(and(x.computed, x.value.differs(x.value)), x.loose.ty());
-    let loose = or(x.loose, and(is_free, like(x.loose, !format.exponent_mask())));
-    Lanes { value: retyped(x.value, x.loose.element()), loose, computed: x.no_lanes(), ..x }
-}
-
-pub(super) fn computed<'g>(value: Expr<'g>, operands: &[Lanes<'g>]) -> Lanes<'g> {
-    let result = Lanes::derived(value, value.element().precision(), operands);
-    Lanes { computed: like(result.poison, 1), ..result }
 }
 
 /// Rounds half away from zero.
@@ -89,13 +77,8 @@ impl<'g> Builder<'g> {
         if self.role.is_none() {
             return first;
         }
-        let shape = first.ty().with_element(BOOL);
-        let takes_second = self.graph.param(format!("choice{}", self.sites.len()), shape);
         let are_nans = first.differs(first) & second.differs(second);
-        let differ = first.to_bits().differs(second.to_bits()) & !are_nans;
-        let matters = and(differ, spread(self.reached, shape));
-        self.sites.push(Site { span: self.at, effect, matters });
-        takes_second.select(second, first)
+        self.choice(bits_differ(first, second) & !are_nans, effect).select(second, first)
     }
 
     /// `x` through the output mode, if the graph has left that to us.
@@ -108,8 +91,8 @@ impl<'g> Builder<'g> {
         Some(pick(is_in_class(x, FloatClass::SUBNORMAL), zero, x))
     }
 
-    /// The result of an operation that can give a subnormal.
-    pub(super) fn output(&mut self, x: Expr<'g>) -> Expr<'g> {
+    /// `x`, which a model may choose to flush.
+    fn output(&mut self, x: Expr<'g>) -> Expr<'g> {
         self.flushed(x).map_or(x, |flushed| self.choose(flushed, x, "leaves its result unflushed"))
     }
 
@@ -119,24 +102,31 @@ impl<'g> Builder<'g> {
         let value = self.graph.try_apply(op, &values).expect("the caller checked the operands");
         let value = match op {
             Op::Floor | Op::Ceil | Op::Trunc | Op::Rint => value,
-            Op::Canonicalize => self.flushed(value).unwrap_or(value),
+            Op::Canonicalize => {
+                return self.canonical(self.flushed(value).unwrap_or(value), operands[0]);
+            }
             _ => self.output(value),
         };
-        computed(value, operands)
+        self.computed(value, operands)
     }
 
-    /// `minnum` or `maxnum`. Of two zeros it may give either. LLVM's releases disagree on a
-    /// signalling NaN, so the original may pass that on too.
+    /// The result of arithmetic that can give a subnormal.
+    pub(super) fn rounded(&mut self, value: Expr<'g>, operands: &[Lanes<'g>]) -> Lanes<'g> {
+        let value = self.output(value);
+        self.computed(value, operands)
+    }
+
+    /// `minnum` or `maxnum`. Of two zeros it may give either, and for a signalling NaN it may give a
+    /// NaN or the other operand.
     fn legacy_extreme(&mut self, is_max: bool, a: Lanes<'g>, b: Lanes<'g>) -> Lanes<'g> {
         let (x, y) = (a.value, b.value);
         let (wanted, opposite) = if is_max { (x.max(y), x.min(y)) } else { (x.min(y), x.max(y)) };
-        let mut other = x.equals(y).select(opposite, wanted);
-        if self.role == Some(Role::Original) {
-            let [x_signals, y_signals] = [x, y].map(|x| is_in_class(x, FloatClass::SIGNALLING_NAN));
-            other = (x_signals | y_signals).select(like(x, format_of(x).quiet_nan()), other);
-        }
-        let chosen = self.choose(wanted, other, "gives the other zero");
-        computed(self.output(chosen), &[a, b])
+        let signals = or(self.may_signal(a), self.may_signal(b));
+        let nan = like(x, format_of(x).quiet_nan());
+        let other = pick(signals, nan, x.equals(y).select(opposite, wanted));
+        let chosen =
+            self.choose(wanted, other, "gives the other zero, or passes on a signalling NaN");
+        self.rounded(chosen, &[a, b])
     }
 
     /// The intrinsic `name` on floats of one type, if there is one.
@@ -144,26 +134,24 @@ impl<'g> Builder<'g> {
         let sign = |x: Lanes<'g>| like(x.loose, 1 << (x.width - 1));
         let op = match (name, operands) {
             ("fabs", &[a]) => {
-                return Some(Lanes {
-                    value: a.value.abs(),
-                    loose: and(a.loose, not(sign(a))),
-                    ..a
-                });
+                let [loose, nan_bits] = [a.loose, a.nan_bits].map(|bits| and(bits, not(sign(a))));
+                return Some(Lanes { value: a.value.abs(), loose, nan_bits, ..a });
             }
             ("copysign", &[a, b]) => {
-                let loose = or(and(a.loose, not(sign(a))), and(observed(b).loose, sign(a)));
+                let [loose, nan_bits] = [a.loose, a.nan_bits].map(|bits| and(bits, not(sign(a))));
+                let loose = or(loose, and(observed(b).loose, sign(a)));
                 let result = Lanes::derived(a.value.copysign(b.value), a.width, operands);
-                return Some(Lanes { loose, computed: a.computed, ..result });
+                return Some(with_nans_recognised(Lanes { loose, nan_bits, ..result }));
             }
             ("fmuladd", &[a, b, c]) => {
                 let unfused = self.output(a.value * b.value) + c.value;
                 let chosen = self.choose(unfused, a.value.fma(b.value, c.value), "is fused");
-                return Some(computed(self.output(chosen), operands));
+                return Some(self.rounded(chosen, operands));
             }
             ("minnum" | "maxnum", &[a, b]) => {
                 return Some(self.legacy_extreme(name == "maxnum", a, b));
             }
-            ("round", &[a]) => return Some(computed(round(a.value), operands)),
+            ("round", &[a]) => return Some(self.computed(round(a.value), operands)),
             ("minimumnum", _) => Op::Min,
             ("maximumnum", _) => Op::Max,
             ("nearbyint" | "roundeven", _) => Op::Rint,
@@ -179,7 +167,7 @@ impl<'g> Builder<'g> {
 
     pub fn ldexp(&mut self, x: Lanes<'g>, exponent: Lanes<'g>) -> Lanes<'g> {
         let value = scaled(x.value, resized(exponent.signed(), I64));
-        computed(self.output(value), &[x, exponent])
+        self.rounded(value, &[x, exponent])
     }
 
     /// `frem`, by long division of the significands. It is exact.
@@ -198,14 +186,7 @@ impl<'g> Builder<'g> {
         // These comparisons read through the input mode.
         let is_valid = x.abs().lt(f64::INFINITY) & y.abs().gt(0);
         let value = x.abs().lt(y.abs()).select(x.canonicalize(), reduced);
-        computed(self.output(is_valid.select(value, like(x, format.quiet_nan()))), &[a, b])
-    }
-
-    pub fn class_test(&self, x: Lanes<'g>, classes: FloatClass) -> Lanes<'g> {
-        let tells_nans_apart =
-            classes.intersects(FloatClass::NAN) && !classes.contains(FloatClass::NAN);
-        let seen = if tells_nans_apart { observed(x) } else { x };
-        Lanes::derived(is_in_class(x.value, classes), 1, &[seen])
+        self.rounded(is_valid.select(value, like(x, format.quiet_nan())), &[a, b])
     }
 
     /// `fcmp`, if `predicate` is one of its own.

@@ -4,6 +4,7 @@ use samebits_graph::Expr;
 use samebits_types::{I32, I64, U32, U64};
 
 use super::Builder;
+use super::known_bits;
 use super::lanes::{Data, Lanes};
 use super::logic::{and, like, mask, nonzero, not, or, pick, resized, retyped};
 
@@ -12,7 +13,7 @@ use super::logic::{and, like, mask, nonzero, not, or, pick, resized, retyped};
 pub struct Flags {
     pub nsw: bool,
     pub nuw: bool,
-    /// `exact`, `disjoint`, `nneg` or `samesign`. No opcode has two of them.
+    /// `exact`, `disjoint`, `nneg`, `samesign` or `inbounds`. No opcode has two of them.
     pub special: bool,
 }
 
@@ -33,7 +34,7 @@ fn wrapping<'g>(opcode: &str, a: Lanes<'g>, b: Lanes<'g>) -> Lanes<'g> {
         "sub" => x - y,
         _ => x * y,
     };
-    Lanes::derived(a.data().wrap(result), a.width, &[a, b])
+    known_bits::of_arithmetic(opcode, Lanes::derived(a.data().wrap(result), a.width, &[a, b]), a, b)
 }
 
 /// Whether `add`, `sub` or `mul` wrapped to give `result`.
@@ -119,7 +120,8 @@ impl<'g> Builder<'g> {
                 let (x, y) = (a.number(is_signed), b.number(is_signed));
                 let value = a.data().wrap(if opcode.ends_with("div") { x / y } else { x % y });
                 let inexact = flags.special.then(|| nonzero(x % y));
-                (Lanes::derived(value, a.width, &[a, b]), [inexact, None])
+                let result = Lanes::derived(value, a.width, &[a, b]);
+                (known_bits::of_arithmetic(opcode, result, a, b), [inexact, None])
             }
         };
         broken.into_iter().flatten().fold(result, |result, is| self.poison_if(result, is, &[a, b]))
@@ -130,17 +132,19 @@ impl<'g> Builder<'g> {
         let loose = or(shifted(opcode, x.looseness(), count), mask(count.is_loose(), x.loose.ty()));
         let is_oversized = match count.known() {
             Some(count) => like(x.poison, (count >= x.width.into()).into()),
-            None => count.unsigned().ge(x.width),
+            None => {
+                known_bits::greatest(Lanes { loose: self.open_bits(count), ..count }).ge(x.width)
+            }
         };
-        self.poison_if(Lanes { loose, ..result }, is_oversized, &[count])
+        Lanes { loose, ..result }.poisoned(is_oversized)
     }
 
     fn check_divisor(&mut self, is_signed: bool, a: Lanes<'g>, b: Lanes<'g>) {
-        self.steer(b);
-        self.forbid(not(nonzero(b.value)));
+        self.forbid(or(b.poison, self.may_equal(b, like(b.value, 0))));
         if is_signed {
-            let may_be_least = or(a.signed().equals(least(a)), or(a.poison, self.open(a)));
-            self.forbid(and(not(nonzero(not(b.value))), may_be_least));
+            let may_be_least =
+                or(a.poison, self.may_equal(a, like(a.value, u64::MAX << (a.width - 1))));
+            self.forbid(and(self.may_equal(b, like(b.value, u64::MAX)), may_be_least));
         }
     }
 
@@ -162,7 +166,7 @@ impl<'g> Builder<'g> {
             "sge" | "uge" => x.ge(y),
             _ => return None,
         };
-        let result = Lanes::derived(value, 1, &[a, b]);
+        let result = known_bits::of_comparison(predicate, Lanes::derived(value, 1, &[a, b]), a, b);
         Some(match flags.special {
             true => self.poison_if(result, (a.signed() ^ b.signed()).lt(0), &[a, b]),
             false => result,
@@ -191,13 +195,16 @@ impl<'g> Builder<'g> {
     pub fn with_awkward_input(&self, name: &str, a: Lanes<'g>, is_poison: bool) -> Lanes<'g> {
         let (x, all) = (a.unsigned(), a.data().mask());
         let trailing_zeros = |x: Expr<'g>| population(!x & (x - 1) & all);
-        let (value, is_awkward) = match name {
-            "abs" => (a.signed().abs(), a.signed().equals(least(a))),
-            "cttz" => (trailing_zeros(x), x.equals(0)),
-            _ => (trailing_zeros(reversed(x, a.width)), x.equals(0)),
+        let (value, awkward) = match name {
+            "abs" => (a.signed().abs(), u64::MAX << (a.width - 1)),
+            "cttz" => (trailing_zeros(x), 0),
+            _ => (trailing_zeros(reversed(x, a.width)), 0),
         };
-        let result = Lanes::derived(a.data().wrap(value), a.width, &[a]);
-        if is_poison { self.poison_if(result, is_awkward, &[a]) } else { result }
+        let mut result = Lanes::derived(a.data().wrap(value), a.width, &[a]);
+        if name != "abs" {
+            result = known_bits::at_most(result, || like(x, a.width.into()));
+        }
+        if is_poison { result.poisoned(self.may_equal(a, like(a.value, awkward))) } else { result }
     }
 
     /// The intrinsic `name` on integers of one type, if there is one.
@@ -207,7 +214,10 @@ impl<'g> Builder<'g> {
         let value = match (name, operands) {
             ("smin" | "umin", &[_, b]) => x.min(b.number(is_signed)),
             ("smax" | "umax", &[_, b]) => x.max(b.number(is_signed)),
-            ("ctpop", [_]) => population(x),
+            ("ctpop", [_]) => {
+                let count = Lanes::derived(first.data().wrap(population(x)), width, operands);
+                return Some(known_bits::at_most(count, || like(x, width.into())));
+            }
             ("bitreverse", [_]) => reversed(x, width),
             ("bswap", [_]) if width == x.element().precision() => first.signed().bswap(),
             ("bswap", [_]) if width % 16 == 0 => x.bswap() >> (x.element().precision() - width),

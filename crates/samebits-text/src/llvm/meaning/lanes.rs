@@ -114,8 +114,9 @@ pub struct Lanes<'g> {
     pub loose: Expr<'g>,
     /// Where the loose bits may come from `undef`, rather than from `freeze` or a NaN.
     pub undef: Expr<'g>,
-    /// Where arithmetic made the value, so that as a NaN it may have any sign and payload.
-    pub computed: Expr<'g>,
+    /// Where the value is a NaN, the bits that may be otherwise as long as it stays one. It has the
+    /// type of `loose`.
+    pub nan_bits: Expr<'g>,
 }
 
 impl<'g> Lanes<'g> {
@@ -123,7 +124,7 @@ impl<'g> Lanes<'g> {
     pub fn exact(value: Expr<'g>, width: u32) -> Self {
         let none = bits(value, value.ty().with_element(BOOL), 0);
         let loose = bits(value, Data::int(width).shaped(value.ty()).ty, 0);
-        Self { value, width, poison: none, loose, undef: none, computed: none }
+        Self { value, width, poison: none, loose, undef: none, nan_bits: loose }
     }
 
     pub fn constant(graph: &'g Graph, data: Data, low_bits: u64) -> Self {
@@ -150,11 +151,11 @@ impl<'g> Lanes<'g> {
     }
 
     pub fn parts(self) -> [Expr<'g>; 5] {
-        [self.value, self.poison, self.loose, self.undef, self.computed]
+        [self.value, self.poison, self.loose, self.undef, self.nan_bits]
     }
 
-    pub fn from_parts([value, poison, loose, undef, computed]: [Expr<'g>; 5], width: u32) -> Self {
-        Self { value, width, poison, loose, undef, computed }
+    pub fn from_parts([value, poison, loose, undef, nan_bits]: [Expr<'g>; 5], width: u32) -> Self {
+        Self { value, width, poison, loose, undef, nan_bits }
     }
 
     /// `false` in every lane.

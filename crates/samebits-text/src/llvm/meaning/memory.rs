@@ -12,7 +12,7 @@ use samebits_types::{BOOL, ByteOrder, I8, I64, Type};
 use super::Builder;
 use super::cast::resize;
 use super::lanes::{Data, Lanes};
-use super::logic::{and, is_zero, not, or, resized};
+use super::logic::{and, is_zero, like, not, or, resized};
 use crate::diagnostic::At;
 use crate::llvm::Read;
 
@@ -29,10 +29,10 @@ pub type Pointer<'g> = Rc<[Place<'g>]>;
 /// The byte at `offset + index * stride` of an object.
 #[derive(Clone, Copy)]
 pub struct Place<'g> {
-    applies: Expr<'g>,
-    object: usize,
-    offset: i64,
-    index: Option<(Expr<'g>, i64)>,
+    pub(super) applies: Expr<'g>,
+    pub(super) object: usize,
+    pub(super) offset: i64,
+    pub(super) index: Option<(Expr<'g>, i64)>,
 }
 
 /// A type that is loaded or stored in one piece, and its size in bytes.
@@ -44,18 +44,22 @@ pub struct Piece {
 }
 
 #[derive(Clone)]
-enum Byte<'g> {
+pub(super) enum Byte<'g> {
     Known(u8),
     /// This byte of a value that was stored.
     Of(Rc<Leaf<'g>>, u64),
 }
 
 pub(super) struct Object<'g> {
-    size: u64,
+    pub size: u64,
+    /// `None` if the target chooses it.
+    pub alignment: Option<u64>,
     /// A byte that was never written has no entry.
-    bytes: HashMap<u64, Byte<'g>>,
+    pub bytes: HashMap<u64, Byte<'g>>,
     /// Whether it was made, which is so wherever it is used.
-    exists: Expr<'g>,
+    pub exists: Expr<'g>,
+    /// Whether its lifetime has ended.
+    pub is_dead: Expr<'g>,
     is_constant: bool,
 }
 
@@ -74,10 +78,10 @@ fn gcd(mut a: i64, mut b: i64) -> i64 {
 
 impl<'g> Builder<'g> {
     /// A new object of `size` bytes that are not yet written.
-    pub fn allocate(&mut self, size: u64) -> Read<Pointer<'g>> {
+    pub fn allocate(&mut self, size: u64, alignment: Option<u64>) -> Read<Pointer<'g>> {
         self.require(size <= u32::MAX.into(), "an object must be under 4 GiB")?;
-        let (bytes, exists) = (HashMap::new(), self.reached);
-        self.objects.push(Object { size, bytes, exists, is_constant: false });
+        let (bytes, exists, is_dead) = (HashMap::new(), self.reached, like(self.reached, 0));
+        self.objects.push(Object { size, alignment, bytes, exists, is_dead, is_constant: false });
         let applies = self.graph.constant(BOOL, true);
         Ok([Place { applies, object: self.objects.len() - 1, offset: 0, index: None }].into())
     }
@@ -108,7 +112,7 @@ impl<'g> Builder<'g> {
             return self.moved(pointer, size.wrapping_mul(index as i64));
         }
         self.spend(pointer.len() as u64)?;
-        let is_sound = not(or(count.poison, self.open(count)));
+        let is_sound = not(self.is_bad_in_address(count));
         let moved = |at: &Place<'g>| {
             let index = match at.index {
                 _ if size == 0 => at.index,
@@ -199,7 +203,10 @@ impl<'g> Builder<'g> {
             }
         }
         self.forbid(not(is_valid));
-        Ok(result.unwrap_or_else(|| self.unwritten(piece)))
+        Ok(match result.unwrap_or_else(|| self.unwritten(piece)) {
+            Leaf::Lanes(x) => Leaf::Lanes(x.poisoned(self.is_dead(pointer))),
+            address => address,
+        })
     }
 
     pub fn store(&mut self, pointer: &Pointer<'g>, piece: Piece, value: &Leaf<'g>) -> Read<()> {
@@ -218,14 +225,40 @@ impl<'g> Builder<'g> {
                 let value = if happens == exists || is_fresh {
                     value.clone()
                 } else {
-                    let old = self.read(place.object, offset, piece)?;
-                    self.merge(happens, value, &old)?
+                    let kept = self.faithful(Some((place.object, offset)), piece);
+                    let new = match (value, kept.data) {
+                        (&Leaf::Lanes(x), Some(data)) => Leaf::Lanes(self.bitcast(x, data)?),
+                        _ => value.clone(),
+                    };
+                    let old = self.read(place.object, offset, kept)?;
+                    self.merge(happens, &new, &old)?
                 };
                 self.write(place.object, offset, piece, value);
             }
         }
-        self.forbid(not(is_valid));
+        self.forbid(or(not(is_valid), self.is_dead(pointer)));
         Ok(())
+    }
+
+    /// `piece`, or a vector of its bytes if reading it at this object and offset could spread one
+    /// byte's poison to the others.
+    fn faithful(&self, at: Option<(usize, u64)>, piece: Piece) -> Piece {
+        let Some(data) = piece.data.filter(|data| data.width > 8 && data.width.is_multiple_of(8))
+        else {
+            return piece;
+        };
+        let is_harmless = |(object, offset): (usize, u64)| {
+            let has_poison = |at| match self.objects[object].bytes.get(&at) {
+                Some(Byte::Of(leaf, _)) => matches!(**leaf, Leaf::Lanes(x) if !is_zero(x.poison)),
+                _ => false,
+            };
+            matches!(self.whole(object, offset, piece), Some(Leaf::Lanes(x)) if x.width == data.width)
+                || !(offset..offset + piece.size).any(has_poison)
+        };
+        match self.role.is_none() || at.is_some_and(is_harmless) {
+            true => piece,
+            false => self.byte_vector(data).map_or(piece, Piece::of),
+        }
     }
 
     /// `memmove`. Where it can, it moves whole values as they were stored.
@@ -252,6 +285,11 @@ impl<'g> Builder<'g> {
             };
             let piece =
                 stored.filter(|piece| piece.size <= size - done).unwrap_or(Piece::of(Data::int(8)));
+            let only_place = match *source {
+                [Place { object, offset, index: None, .. }] => Some((object, offset as u64)),
+                _ => None,
+            };
+            let piece = self.faithful(only_place, piece);
             pieces.push((done, piece, self.load(&source, piece)?));
             done += piece.size;
         }
@@ -289,24 +327,28 @@ impl<'g> Builder<'g> {
         }
     }
 
+    /// The value that was stored at `offset`, if the bytes of `piece` there are all still its own.
+    fn whole(&self, object: usize, offset: u64, piece: Piece) -> Option<&Leaf<'g>> {
+        let stored = &self.objects[object].bytes;
+        let Some(Byte::Of(whole, 0)) = stored.get(&offset) else { return None };
+        let is_in_place = |at: u64| matches!(stored.get(&(offset + at)), Some(Byte::Of(leaf, index)) if Rc::ptr_eq(leaf, whole) && *index == at);
+        (0..piece.size).all(is_in_place).then_some(whole)
+    }
+
     fn read(&mut self, object: usize, offset: u64, piece: Piece) -> Read<Leaf<'g>> {
         if self.is_unwritten(object, offset, piece) {
             return Ok(self.unwritten(piece));
         }
+        match (self.whole(object, offset, piece), piece.data) {
+            (Some(pointer @ Leaf::Pointer(_)), None) => return Ok(pointer.clone()),
+            (Some(&Leaf::Lanes(x)), Some(data)) if x.data().bit_size() == data.bit_size() => {
+                return self.bitcast(x, data).map(Leaf::Lanes);
+            }
+            _ => {}
+        }
         let stored = &self.objects[object].bytes;
         let bytes: Vec<_> =
             (offset..offset + piece.size).map(|at| stored.get(&at).cloned()).collect();
-        if let Some(Byte::Of(whole, 0)) = &bytes[0] {
-            let is_in_place = |(byte, at): (&Option<Byte<'g>>, u64)| matches!(byte, Some(Byte::Of(leaf, index)) if Rc::ptr_eq(leaf, whole) && *index == at);
-            match (&**whole, piece.data) {
-                _ if !bytes.iter().zip(0..).all(is_in_place) => {}
-                (Leaf::Pointer(_), None) => return Ok(Leaf::clone(whole)),
-                (&Leaf::Lanes(x), Some(data)) if x.data().bit_size() == data.bit_size() => {
-                    return self.bitcast(x, data).map(Leaf::Lanes);
-                }
-                _ => {}
-            }
-        }
         let Some(data) = piece.data else {
             return Err(self.fault("reading numbers as a pointer is not supported"));
         };

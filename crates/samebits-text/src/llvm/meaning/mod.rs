@@ -4,11 +4,16 @@
 //! selected. What the result does not need is dropped when the kernel is finished.
 
 mod cast;
+pub mod draws;
 mod float;
 mod integer;
+mod known_bits;
 pub mod lanes;
 pub mod logic;
 pub mod memory;
+pub mod nan;
+mod undef;
+mod validity;
 mod vector;
 
 use std::fmt::Display;
@@ -22,8 +27,9 @@ pub use integer::Flags;
 use super::syntax::attributes::Promises;
 use super::{Read, Role};
 use crate::diagnostic::{Fault, Span};
+use draws::Draws;
 use lanes::Lanes;
-use logic::{and, any, not, or};
+use logic::{and, any, not, or, spread};
 
 /// A place where LLVM allows two results.
 pub struct Site<'g> {
@@ -42,6 +48,12 @@ pub struct Builder<'g> {
     /// The modes whose output part is applied by choice, if the graph does not apply it.
     pub optional_flush: Option<DenormalModes>,
     pub order: ByteOrder,
+    /// Where a replacement that has a seed gets its arbitrary values.
+    pub draws: Option<Draws<'g>>,
+    /// Whether the NaNs that are drawn are all quiet.
+    pub has_quiet_nans: bool,
+    /// Whether the target's arithmetic may give a NaN a payload that no operand has.
+    pub has_extra_payloads: bool,
     /// The instruction being built.
     pub at: Span,
     /// Whether control comes to it.
@@ -62,6 +74,9 @@ impl<'g> Builder<'g> {
             role: None,
             optional_flush: None,
             order,
+            draws: None,
+            has_quiet_nans: false,
+            has_extra_payloads: false,
             at,
             reached: graph.constant(BOOL, true),
             undefined: graph.constant(BOOL, false),
@@ -100,16 +115,13 @@ impl<'g> Builder<'g> {
         }
     }
 
-    /// The lanes of `x` that the original may give another value, to excuse a replacement. A
-    /// replacement is judged by the value that it was given.
-    pub fn open(&self, x: Lanes<'g>) -> Expr<'g> {
-        if self.role == Some(Role::Original) { x.is_loose() } else { x.no_lanes() }
-    }
-
-    /// `x` decides what happens next, so poison is undefined behaviour, and an open value may lead
-    /// anywhere.
-    pub fn steer(&mut self, x: Lanes<'g>) {
-        self.forbid(or(x.poison, self.open(x)));
+    /// A new parameter, whose lanes say where the second of two results is taken. The two differ in
+    /// the lanes `matters`.
+    fn choice(&mut self, matters: Expr<'g>, effect: &'static str) -> Expr<'g> {
+        let takes_second = self.graph.param(format!("choice{}", self.sites.len()), matters.ty());
+        let matters = and(matters, spread(self.reached, matters.ty()));
+        self.sites.push(Site { span: self.at, effect, matters });
+        takes_second
     }
 
     /// `result`, which is poison where `condition` is true, or may be for other values of `operands`.
@@ -126,7 +138,8 @@ impl<'g> Builder<'g> {
     pub fn hold(&mut self, mut x: Lanes<'g>, promises: &Promises) -> Read<Lanes<'g>> {
         if let Some(classes) = promises.excluded {
             self.require(x.data().is_float(), "`nofpclass` is for floats")?;
-            x = self.poison_if(x, float::is_in_class(x.value, classes), &[x]);
+            let is_excluded = self.class_test(x, classes);
+            x = self.poison_if(x, is_excluded.value, &[is_excluded]);
         }
         if !promises.ranges.is_empty() {
             let mut is_inside = x.no_lanes();
@@ -138,8 +151,17 @@ impl<'g> Builder<'g> {
             x = self.poison_if(x, not(is_inside), &[x]);
         }
         if promises.is_defined {
-            self.forbid(or(x.poison, and(x.undef, self.open(x))));
+            self.forbid(self.is_ill_defined(x));
         }
         Ok(x)
+    }
+
+    /// `result` must be `argument`, which is marked `returned`.
+    pub fn check_returned(&mut self, argument: Lanes<'g>, result: Lanes<'g>) {
+        if self.role.is_some() && argument.data() == result.data() {
+            let is_vague = |x: Lanes<'g>| or(x.poison, x.undef);
+            let is_other = undef::bits_differ(argument.value, result.value);
+            self.forbid(and(is_other, not(or(is_vague(argument), is_vague(result)))));
+        }
     }
 }

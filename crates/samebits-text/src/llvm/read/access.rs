@@ -2,9 +2,10 @@
 
 use samebits_types::BOOL;
 
-use super::types::Shape;
+use super::types::{Shape, Ty};
 use super::{Reader, Value};
 use crate::llvm::Read;
+use crate::llvm::meaning::Flags;
 use crate::llvm::meaning::memory::Pointer;
 use crate::llvm::syntax::lexer::{Kind, Token};
 
@@ -21,7 +22,8 @@ impl<'s, 'g> Reader<'s, 'g> {
                 self.build.fault("an `alloca` of a varying size is not supported")
             })?;
         }
-        let pointer = self.build.allocate(self.types[ty].size.saturating_mul(count))?;
+        let size = self.types[ty].size.saturating_mul(count);
+        let pointer = self.build.allocate(size, self.stated_alignment()?)?;
         Ok(self.pointer_value(pointer))
     }
 
@@ -39,9 +41,24 @@ impl<'s, 'g> Reader<'s, 'g> {
         self.typed().and_then(|value| self.as_pointer(&value))
     }
 
+    /// The `align` that follows. It is passed later, with the metadata.
+    fn stated_alignment(&self) -> Read<Option<u64>> {
+        let mut ahead = self.lexer;
+        (ahead.eat(",") && ahead.eat("align")).then(|| ahead.count()).transpose()
+    }
+
+    /// The address of an access of `ty`, which is held to its alignment.
+    fn aligned_address(&mut self, ty: Ty) -> Read<Pointer<'g>> {
+        let pointer = self.address()?;
+        let alignment = self.stated_alignment()?.unwrap_or(self.types[ty].alignment);
+        self.build.check_alignment(&pointer, alignment);
+        Ok(pointer)
+    }
+
     pub fn load(&mut self) -> Read<Value<'g>> {
         self.access_flags()?;
-        let (ty, pointer) = (self.ty()?, self.address()?);
+        let ty = self.ty()?;
+        let pointer = self.aligned_address(ty)?;
         let leaves = self.pieces(ty)?.into_iter().map(|(offset, piece)| {
             let place = self.build.moved(&pointer, offset as i64)?;
             self.build.load(&place, piece)
@@ -51,7 +68,8 @@ impl<'s, 'g> Reader<'s, 'g> {
 
     pub fn store(&mut self) -> Read<Value<'g>> {
         self.access_flags()?;
-        let (value, pointer) = (self.typed()?, self.address()?);
+        let value = self.typed()?;
+        let pointer = self.aligned_address(value.ty)?;
         self.store_value(&pointer, &value)?;
         Ok(self.void())
     }
@@ -64,7 +82,7 @@ impl<'s, 'g> Reader<'s, 'g> {
         Ok(())
     }
 
-    pub fn element_pointer(&mut self) -> Read<Value<'g>> {
+    pub fn element_pointer(&mut self, flags: Flags) -> Read<Value<'g>> {
         let element = self.ty()?;
         let (mut ty, mut pointer) = (self.intern(Shape::Array(0, element)), self.address()?);
         while self.has_operand() && self.lexer.eat(",") {
@@ -76,7 +94,11 @@ impl<'s, 'g> Reader<'s, 'g> {
                 self.build
                     .require(!is_scalable, "an offset in scalable vectors is not supported")?;
                 self.build.require(size <= u32::MAX.into(), "an object must be under 4 GiB")?;
-                (element, self.build.indexed(&pointer, index, size)?)
+                let moved = self.build.indexed(&pointer, index, size)?;
+                (
+                    element,
+                    if flags.nuw && size > 0 { self.build.forwards(moved, index)? } else { moved },
+                )
             } else {
                 let member = index.known().and_then(|field| self.types.member(ty, field));
                 let absent = || {
@@ -86,7 +108,7 @@ impl<'s, 'g> Reader<'s, 'g> {
                 (member.ty, self.build.moved(&pointer, member.offset as i64)?)
             };
         }
-        Ok(self.pointer_value(pointer))
+        Ok(self.pointer_value(if flags.special { self.build.in_bounds(pointer) } else { pointer }))
     }
 
     /// The address of a constant, which is read when it is first used.
@@ -114,7 +136,7 @@ impl<'s, 'g> Reader<'s, 'g> {
                 reader.lexer.skip()?;
             }
             let ty = reader.ty()?;
-            let pointer = reader.build.allocate(reader.types[ty].size)?;
+            let pointer = reader.build.allocate(reader.types[ty].size, None)?;
             reader.globals.insert(name.name(), pointer.clone());
             let value = reader.operand(ty)?;
             reader.store_value(&pointer, &value)?;

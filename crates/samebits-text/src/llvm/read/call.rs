@@ -157,6 +157,5 @@ impl<'s, 'g> Reader<'s, 'g> {
 
 fn has_no_effect(intrinsic: &str) -> bool {
     intrinsic.starts_with("dbg.")
-        || intrinsic.starts_with("lifetime.")
         || matches!(intrinsic, "donothing" | "sideeffect" | "fake.use" | "noalias.scope.decl")
 }

@@ -19,7 +19,7 @@ pub struct Param {
     pub name: String,
     pub ty: Ty,
     pub span: Span,
-    promises: Promises,
+    pub promises: Promises,
 }
 
 pub struct Heading {
@@ -127,9 +127,13 @@ impl<'s, 'g> Reader<'s, 'g> {
         let caller = std::mem::replace(&mut self.frame, Frame { flow, edges, ..Frame::default() });
         let (entered, call) = (self.build.reached, self.build.at);
         self.callers.push(name);
+        let mut returned = None;
         for (param, argument) in heading.params.iter().zip(arguments) {
             self.build.at = param.span;
             let argument = self.hold(&argument, &param.promises)?;
+            if param.promises.is_returned {
+                returned = self.as_lanes(&argument).ok();
+            }
             self.frame.define(&param.name, param.span, argument)?;
         }
         for block in order {
@@ -141,6 +145,9 @@ impl<'s, 'g> Reader<'s, 'g> {
         let returns = std::mem::replace(&mut self.frame, caller).returns;
         let result = self.merge_all(heading.result, returns)?;
         let result = self.hold(&result, &heading.promises)?;
+        if let (Some(argument), Ok(result)) = (returned, self.as_lanes(&result)) {
+            self.build.check_returned(argument, result);
+        }
         if heading.attributes.never_returns {
             self.build.forbid(entered);
         }
@@ -250,7 +257,8 @@ impl<'s, 'g> Reader<'s, 'g> {
                 let ty = self.intern(Shape::Data(Data::int(1)));
                 let condition = self.typed_as(ty).and_then(|value| self.as_lanes(&value))?;
                 self.build.steer(condition);
-                for is_taken in [condition.value, not(condition.value)] {
+                let is_true = self.build.takes(condition, always, always);
+                for is_taken in [is_true, not(is_true)] {
                     let target = self.lexer.expect(",").and_then(|()| self.label())?;
                     self.branch(target, is_taken);
                 }
@@ -269,7 +277,7 @@ impl<'s, 'g> Reader<'s, 'g> {
         while !self.lexer.eat("]") {
             let case = self.typed_as(ty).and_then(|value| self.as_lanes(&value))?;
             let target = self.lexer.expect(",").and_then(|()| self.label())?;
-            let is_taken = x.value.equals(case.value);
+            let is_taken = self.build.takes(x, case.value, not(is_listed));
             self.branch(target, is_taken);
             is_listed = or(is_listed, is_taken);
         }

@@ -41,13 +41,16 @@ impl<'s, 'g> Reader<'s, 'g> {
             refuse_fast_math(self.lexer.peek())?;
             match (self.lexer.peek().text, opcode.text) {
                 ("nsw", "add" | "sub" | "mul" | "shl" | "trunc") => flags.nsw = true,
-                ("nuw", "add" | "sub" | "mul" | "shl" | "trunc") => flags.nuw = true,
+                ("nuw", "add" | "sub" | "mul" | "shl" | "trunc" | "getelementptr") => {
+                    flags.nuw = true
+                }
                 ("exact", "udiv" | "sdiv" | "lshr" | "ashr")
                 | ("disjoint", "or")
                 | ("nneg", "zext" | "uitofp")
+                | ("inbounds", "getelementptr")
                 | ("samesign", "icmp") => flags.special = true,
-                // An address is only ever used for an access, which must be inside its object.
-                ("inbounds" | "nusw" | "nuw", "getelementptr") => {}
+                // An offset that wraps is far outside its object, where an access is undefined anyway.
+                ("nusw", "getelementptr") => {}
                 _ => return Ok(flags),
             }
             self.lexer.next();
@@ -99,7 +102,7 @@ impl<'s, 'g> Reader<'s, 'g> {
                 return self.map_lanes(&value, |reader, x| Ok(reader.build.freeze(x)));
             }
             "extractvalue" | "insertvalue" => return self.on_member(opcode),
-            "getelementptr" => return self.element_pointer(),
+            "getelementptr" => return self.element_pointer(flags),
             _ => {
                 return Err(opcode
                     .span
@@ -172,7 +175,8 @@ impl<'s, 'g> Reader<'s, 'g> {
             }
             (a, b) => match self.build.merge(condition.value, a, b)? {
                 Leaf::Pointer(pointer) => {
-                    self.build.restricted(&pointer, not(condition.poison)).map(Leaf::Pointer)
+                    let is_sound = not(self.build.is_bad_in_address(condition));
+                    self.build.restricted(&pointer, is_sound).map(Leaf::Pointer)
                 }
                 other => Ok(other),
             },

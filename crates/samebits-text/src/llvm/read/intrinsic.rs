@@ -10,7 +10,7 @@ use crate::diagnostic::At;
 use crate::llvm::Read;
 use crate::llvm::meaning::Flags;
 use crate::llvm::meaning::lanes::{Data, Lanes};
-use crate::llvm::meaning::logic::{not, resized, spread};
+use crate::llvm::meaning::logic::{not, or, resized, spread};
 use crate::llvm::meaning::memory::{Leaf, Piece};
 
 /// Whether `whole` is a vector like `half`, with twice the lanes.
@@ -31,14 +31,19 @@ impl<'g> Reader<'_, 'g> {
     ) -> Read<Option<Value<'g>>> {
         if matches!(name, "memcpy" | "memmove" | "memset") {
             return self.block_operation(name, arguments);
+        } else if let ("lifetime.start" | "lifetime.end", [.., object]) = (name, arguments) {
+            match (name, self.as_pointer(object)?) {
+                ("lifetime.start", object) => self.build.start_lifetime(&object),
+                (_, object) => self.build.end_lifetime(&object),
+            }
+            return Ok(Some(self.void()));
         }
         let operands =
             arguments.iter().map(|argument| self.as_lanes(argument)).collect::<Read<Vec<_>>>();
         let Ok(operands) = operands else { return Ok(None) };
         Ok(match (self.types[ty].shape.clone(), name, &operands[..]) {
             (Shape::Void, "assume", &[holds]) if holds.data() == Data::int(1) => {
-                self.build.steer(holds);
-                self.build.forbid(not(holds.value));
+                self.build.forbid(or(not(holds.value), or(holds.poison, self.build.open(holds))));
                 Some(self.void())
             }
             (Shape::Data(to), ..) => {
@@ -75,7 +80,9 @@ impl<'g> Reader<'_, 'g> {
             }
             ("vscale", []) if to == Data::int(to.width) => {
                 let unit = i64::from(self.index.vscale_unit);
-                Some(Lanes::exact(to.wrap(graph.poly(U64, Poly::new([unit, unit]))), to.width))
+                let vscale = graph.poly(U64, Poly::new([unit, unit]));
+                let result = Lanes::exact(to.wrap(vscale), to.width);
+                Some(if to.width < 8 { result.poisoned(vscale.gt(to.mask())) } else { result })
             }
             ("stepvector", []) if gives_int && to.ty.is_vector() => {
                 Some(Lanes::exact(to.wrap(build.lane_numbers(to.ty)), to.width))
@@ -196,12 +203,11 @@ impl<'g> Reader<'_, 'g> {
                 self.build.store(&place, Piece::of(byte.data()), &Leaf::Lanes(byte))?;
             }
         } else {
-            self.build.copy(
-                &target,
-                &self.as_pointer(source)?,
-                size,
-                self.index.layout.pointer_size,
-            )?;
+            let source = self.as_pointer(source)?;
+            if name == "memcpy" {
+                self.build.check_overlap(&target, &source, size)?;
+            }
+            self.build.copy(&target, &source, size, self.index.layout.pointer_size)?;
         }
         Ok(Some(self.void()))
     }

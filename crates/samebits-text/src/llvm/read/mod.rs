@@ -6,6 +6,7 @@ mod function;
 mod instruction;
 mod intrinsic;
 mod operand;
+mod parameters;
 mod types;
 
 use std::ops::RangeInclusive;
@@ -20,7 +21,7 @@ use super::meaning::Builder;
 use super::meaning::lanes::Lanes;
 use super::meaning::logic::like;
 use super::meaning::memory::{Leaf, Pointer};
-use super::names::Names;
+use super::meaning::nan::free_nan_bits;
 use super::syntax::index::Index;
 use super::syntax::lexer::Lexer;
 use super::{Choice, Model, Modelling, Read, Role};
@@ -28,6 +29,9 @@ use crate::ParseError;
 use crate::diagnostic::{At, Span};
 use function::{Frame, function_attributes};
 use types::{Ty, Types};
+
+/// Which model is made, and the function's plain kernel.
+type Modelled<'k> = (Modelling, &'k Kernel);
 
 /// A value of any type. An aggregate is the leaves of its members, in order.
 #[derive(Clone)]
@@ -76,26 +80,11 @@ impl<'s, 'g> Reader<'s, 'g> {
     }
 
     /// Reads the outermost function, whose parameters become the graph's, and gives its results.
-    fn outermost(&mut self, name: &'s str) -> Read<Vec<Lanes<'g>>> {
-        let (heading, mut names) = (self.heading()?, Names::default());
-        let mut arguments = Vec::new();
-        for param in &heading.params {
-            self.build.at = param.span;
-            let mut leaves = Vec::new();
-            for (_, piece) in self.pieces(param.ty)? {
-                let data = piece
-                    .data
-                    .ok_or_else(|| self.build.fault("a `ptr` parameter is not supported"))?;
-                // A model's other parameters must not take these names.
-                let name = names.fresh(if self.build.role.is_some() { "x" } else { &param.name });
-                let given = self.build.graph.param(name, data.ty);
-                let is_whole = data.width == data.ty.element().precision();
-                leaves.push(Leaf::Lanes(Lanes::exact(
-                    if is_whole { given } else { data.wrap(given) },
-                    data.width,
-                )));
-            }
-            arguments.push(Value { ty: param.ty, leaves: leaves.into() });
+    fn outermost(&mut self, name: &'s str, modelled: Option<Modelled<'_>>) -> Read<Vec<Lanes<'g>>> {
+        let heading = self.heading()?;
+        let mut arguments = self.parameters(&heading)?;
+        if let Some((modelling, plain)) = modelled {
+            self.add_trial_parameters(&heading, &mut arguments, modelling, plain)?;
         }
         let result = self.body(name, &heading, arguments)?;
         let number = |leaf: &Leaf<'g>| match leaf {
@@ -153,22 +142,23 @@ impl<'s> Job<'s> {
         self.run(name, None).map(|model| model.kernel)
     }
 
-    pub fn model(&mut self, modelling: Modelling) -> Result<Model, ParseError> {
-        self.run("model", Some(modelling))
+    pub fn model(&mut self, modelling: Modelling, plain: &Kernel) -> Result<Model, ParseError> {
+        self.run("model", Some((modelling, plain)))
     }
 
-    fn run(&mut self, name: &str, modelling: Option<Modelling>) -> Result<Model, ParseError> {
-        self.read(name, modelling).map_err(|fault| {
+    fn run(&mut self, name: &str, modelled: Option<Modelled<'_>>) -> Result<Model, ParseError> {
+        self.read(name, modelled).map_err(|fault| {
             let shown: String = self.name.chars().take(200).filter(|c| !c.is_control()).collect();
             self.index.error(fault.after(format_args!("in `@{shown}`")))
         })
     }
 
-    fn read(&mut self, name: &str, modelling: Option<Modelling>) -> Read<Model> {
+    fn read(&mut self, name: &str, modelled: Option<Modelled<'_>>) -> Read<Model> {
         let (index, lexer) =
             (self.index, Lexer::new(&self.index.source, self.index.functions[self.name]));
         let (stated, at) = (function_attributes(index, lexer)?, lexer.peek().span);
         self.vscales = stated.vscales;
+        let modelling = modelled.map(|(modelling, _)| modelling);
         let modes =
             modelling.map_or(stated.denormals(), |m| stated.denormals().resolve(m.denormal));
         let optional_flush = modelling.filter(|m| m.optional_flush).map(|_| modes);
@@ -176,6 +166,8 @@ impl<'s> Job<'s> {
         let graph = Graph::with_attributes(name, Attributes::default().with_denormals(applied));
         let mut build = Builder::new(&graph, index.layout.order, at, self.budget);
         (build.role, build.optional_flush) = (modelling.map(|m| m.role), optional_flush);
+        build.has_quiet_nans = modelling.is_some_and(|m| m.has_quiet_nans);
+        build.has_extra_payloads = index.has_extra_payloads;
         let mut reader = Reader {
             index,
             lexer,
@@ -187,7 +179,7 @@ impl<'s> Job<'s> {
             denormals: stated.denormals(),
             depth: 0,
         };
-        let results = reader.outermost(self.name);
+        let results = reader.outermost(self.name, modelled);
         self.spent = reader.build.spent();
         let kernel = graph.finish(&outputs(&reader.build, &results?)).at(at)?;
         let choices = reader
@@ -214,6 +206,7 @@ fn outputs<'g>(build: &Builder<'g>, results: &[Lanes<'g>]) -> Vec<Expr<'g>> {
         );
         outputs.push(build.undefined);
         outputs.extend(build.sites.iter().map(|site| site.matters));
+        outputs.extend(results.iter().map(|&x| free_nan_bits(x)));
     }
     outputs
 }

@@ -112,7 +112,10 @@ impl<'s, 'g> Reader<'s, 'g> {
     pub fn operand(&mut self, ty: Ty) -> Read<Value<'g>> {
         let (token, graph) = (self.lexer.next(), self.build.graph);
         let value = match (token.text, self.types[ty].shape.clone()) {
-            _ if token.kind == Kind::Local => self.frame.local(token)?,
+            _ if token.kind == Kind::Local => match self.frame.local(token)? {
+                value if self.build.draws.is_none() => value,
+                value => self.map_lanes(&value, |reader, x| Ok(reader.build.used(x)))?,
+            },
             _ if token.kind == Kind::Global => {
                 let pointer = self.global(token)?;
                 self.pointer_value(pointer)

@@ -53,7 +53,7 @@ pub struct Entry {
     /// With its padding.
     pub size: u64,
     pub leaves: u64,
-    alignment: u64,
+    pub alignment: u64,
     /// How many types a walk through it meets.
     weight: u64,
     depth: usize,

@@ -115,6 +115,8 @@ impl FunctionAttributes {
 pub struct Promises {
     /// `noundef`: poison here is undefined behaviour.
     pub is_defined: bool,
+    /// `returned`: the function gives this argument back.
+    pub is_returned: bool,
     /// `nofpclass`: these classes become poison.
     pub excluded: Option<FloatClass>,
     /// `range`: a value outside all of these becomes poison. Each is a width, a start and an end.
@@ -130,6 +132,7 @@ impl Promises {
             refuse_fast_math(word)?;
             match word.text {
                 "noundef" => promises.is_defined = true,
+                "returned" => promises.is_returned = true,
                 "nofpclass" => promises.excluded = Some(classes(lexer)?),
                 "range" => {
                     lexer.expect("(")?;

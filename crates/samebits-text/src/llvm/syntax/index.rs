@@ -12,6 +12,9 @@ use crate::llvm::Read;
 
 /// The most bytes that an error shows on each side of its place.
 const EXCERPT: usize = 400;
+/// How their triples begin.
+const X86_AND_ARM: [&str; 9] =
+    ["x86", "amd64", "i386", "i486", "i586", "i686", "arm", "thumb", "aarch64"];
 
 #[derive(Debug)]
 pub struct Index {
@@ -20,6 +23,9 @@ pub struct Index {
     pub layout: DataLayout,
     /// LLVM's vscale over ours. On RISC-V it counts 64 bits rather than 128.
     pub vscale_unit: u32,
+    /// Whether arithmetic may give a NaN a payload that no operand has. The LangRef rules that out
+    /// for x86 and Arm, and IR with no triple must be right for those too.
+    pub has_extra_payloads: bool,
     /// The names of the functions that are defined, in order.
     pub order: Vec<String>,
     /// Each function from after its `define`, and each other thing from after its `=`.
@@ -80,6 +86,7 @@ impl Index {
             source: String::new(),
             layout: DataLayout::new(""),
             vscale_unit: 1,
+            has_extra_payloads: false,
             order: Vec::new(),
             functions: HashMap::new(),
             types: HashMap::new(),
@@ -118,7 +125,12 @@ impl Index {
                 let value = lexer.expect_kind(Kind::String, "a string")?.name();
                 match key.text {
                     "datalayout" => self.layout = DataLayout::new(value),
-                    "triple" => self.vscale_unit = if value.starts_with("riscv") { 2 } else { 1 },
+                    "triple" => {
+                        self.vscale_unit = if value.starts_with("riscv") { 2 } else { 1 };
+                        let is_named = |family: &&str| value.starts_with(family);
+                        self.has_extra_payloads =
+                            !value.is_empty() && !X86_AND_ARM.iter().any(is_named);
+                    }
                     _ => return Err(key.is_not("`datalayout` or `triple`")),
                 }
                 return Ok(());
