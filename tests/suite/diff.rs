@@ -5,7 +5,7 @@ use samebits::text::llvm;
 
 use crate::common::kernel;
 
-fn compare_kernels(diff: Diff<'_>, a: &str, b: &str) -> String {
+pub fn compare_kernels(diff: Diff<'_>, a: &str, b: &str) -> String {
     diff.compare(&kernel(&format!("fn f{a}")), &kernel(&format!("fn f{b}"))).to_string()
 }
 
@@ -133,11 +133,17 @@ fn kernels_must_agree_on_bits_buffers_and_flags() {
 }
 
 #[test]
-fn in_llvm_any_nan_is_any_nan() {
-    assert!(refines(quick(), "half", "", "%r = fmul half %x, 1.0", X));
-    assert!(refines(quick(), "half", "", "%r = fsub half -0.0, %x", "%r = fneg half %x"));
-    assert!(!refines(quick(), "half", "", "%r = fadd half %x, 0.0", X));
-    assert!(!refines(quick(), "half", "", "%r = fsub half %x, %x", "%r = fneg half -0.0"));
+fn kernels_must_agree_on_every_bit_of_a_nan() {
+    let compare = |results: [&str; 2]| {
+        let [a, b] =
+            results.map(|result| format!("(x: f16 in [0, 0]) -> f16 {{ return {result} }}"));
+        compare_kernels(Diff::new(), &a, &b)
+    };
+    assert!(compare(["x / x", "bitcast<f16>(0x7e00)"]).starts_with("same (exhaustive)"));
+    for other in ["-(x / x)", "bitcast<f16>(0xfe00)", "bitcast<f16>(0x7e01)"] {
+        assert!(compare(["x / x", other]).starts_with("differs"), "{other}");
+        assert!(compare([other, "x / x"]).starts_with("differs"), "{other}");
+    }
 }
 
 #[test]
@@ -176,7 +182,7 @@ fn poison_and_undefined_behaviour_in_a_allow_anything() {
     assert_one_way("i8", "%r = add nsw i8 %x, %y", saturating);
     assert_one_way("i8", "%r = shl i8 %x, %y", "%n = and i8 %y, 7; %r = shl i8 %x, %n");
     assert_one_way("i8", "%r = udiv i8 %x, %x", "%r = add i8 1, 0");
-    assert_one_way("i8", "%r = and i8 undef, 15", "%r = and i8 %x, 7");
+    assert_one_way("i8", "%r = and i8 undef, 15", "%f = freeze i8 %x; %r = and i8 %f, 7");
     assert_one_way("i8", "%r = add nuw i8 %x, 1", "%p = add nuw i8 %x, 1; %r = freeze i8 %p");
     assert_one_way("i8", "%r = call range(i8 0, 4) i8 @llvm.ssa.copy(i8 %x)", "%r = and i8 %x, 3");
     assert_one_way(

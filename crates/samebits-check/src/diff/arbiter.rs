@@ -3,9 +3,11 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use samebits_interp::{Argument, Error, ErrorKind, Outcome, Reference};
+use samebits_interp::{Argument, Error, ErrorKind, Machine, Outcome, Reference, Value};
+use samebits_text::llvm::ArgumentState;
 
 use super::Difference;
+use super::refinement::Compared;
 use super::side::Pair;
 
 /// The most runs of A, with different choices, that one input gets.
@@ -13,7 +15,7 @@ const MAX_RUNS: usize = 1 << 12;
 
 pub(super) enum Finding {
     Same {
-        is_open: bool,
+        compared: Compared,
         /// For each choice of A, whether some lane took the second result to match B.
         choices: Vec<bool>,
     },
@@ -22,6 +24,16 @@ pub(super) enum Finding {
     Refused(Error),
     OverLimit(Error),
     Undecided,
+}
+
+/// The finding if A fails.
+impl From<Error> for Finding {
+    fn from(error: Error) -> Self {
+        match error.kind() {
+            ErrorKind::Limit => Self::OverLimit(error),
+            _ => Self::Refused(error),
+        }
+    }
 }
 
 /// A run of A from which others can be reached, by changing one more choice that mattered in it.
@@ -40,8 +52,8 @@ pub(super) struct Arbiter<'p> {
 }
 
 impl<'p> Arbiter<'p> {
-    pub fn new(pair: &'p Pair<'p>) -> Result<Self, Error> {
-        let [a, b] = [&pair.a, &pair.b].map(|side| Reference::new(side.kernel(), &pair.machine));
+    pub fn new(pair: &'p Pair<'p>, machine: &Machine) -> Result<Self, Error> {
+        let [a, b] = [&pair.a, &pair.b].map(|side| Reference::new(side.kernel(), machine));
         Ok(Self { pair, a: a?, b: b?, runs: 0 })
     }
 
@@ -52,10 +64,7 @@ impl<'p> Arbiter<'p> {
 
     /// Whether A allows what B does with the choices `of_b`. The search starts from `of_a`.
     pub fn examine(&mut self, arguments: &[Argument], of_a: &[bool], of_b: &[bool]) -> Finding {
-        self.try_examine(arguments, of_a, of_b).unwrap_or_else(|error| match error.kind() {
-            ErrorKind::Limit => Finding::OverLimit(error),
-            _ => Finding::Refused(error),
-        })
+        self.try_examine(arguments, of_a, of_b).unwrap_or_else(Finding::from)
     }
 
     fn try_examine(
@@ -71,7 +80,6 @@ impl<'p> Arbiter<'p> {
         let owners = pair.a.choice_lanes(vscale);
         let start = spread(&owners, of_a);
         let a = self.run_a(arguments, &start)?;
-        let is_open = pair.a.parts(a.results()).is_open();
         let b = self.b.call(&pair.b.arguments(
             arguments,
             &spread(&pair.b.choice_lanes(vscale), of_b),
@@ -80,16 +88,16 @@ impl<'p> Arbiter<'p> {
         match &b {
             Err(error) if error.kind() == ErrorKind::Limit => return Err(error.clone()),
             Err(_) if pair.a.parts(a.results()).is_undefined() => {
-                return Ok(Finding::Same { is_open, choices: of_a.to_vec() });
+                return Ok(Finding::Same { compared: Compared::Nothing, choices: of_a.to_vec() });
             }
             Err(_) => {}
             Ok(b) => match self.search(arguments, start, a, b)? {
-                Search::Found(lanes) => {
+                Search::Found(lanes, compared) => {
                     let mut choices = of_a.to_vec();
                     let changed =
                         owners.iter().zip(lanes).filter(|&(&owner, lane)| lane != of_a[owner]);
                     changed.for_each(|(&owner, lane)| choices[owner] = lane);
-                    return Ok(Finding::Same { is_open, choices });
+                    return Ok(Finding::Same { compared, choices });
                 }
                 Search::GaveUp => return Ok(Finding::Undecided),
                 Search::Exhausted => {}
@@ -112,7 +120,7 @@ impl<'p> Arbiter<'p> {
         while attempts.len() < MAX_RUNS {
             let mismatches = self.pair.mismatches(&a, b);
             if mismatches == 0 {
-                return Ok(Search::Found(lanes));
+                return Ok(Search::Found(lanes, self.pair.compared(&a)));
             }
             let matters =
                 self.pair.a.parts(a.results()).matters.iter().flat_map(|value| value.bits());
@@ -138,35 +146,51 @@ impl<'p> Arbiter<'p> {
         Ok(Search::GaveUp)
     }
 
-    /// A difference with buffers as short and as empty as will still show one.
+    /// The difference on `arguments`, with buffers as short and as empty, and as few arguments poison
+    /// or `undef`, as will still show one.
     pub fn shrink(
         &mut self,
+        mut arguments: Vec<Argument>,
         mut difference: Box<Difference>,
         of_a: &[bool],
         of_b: &[bool],
     ) -> Box<Difference> {
-        let changes: [fn(&mut Vec<u8>); 2] =
-            [|bytes| bytes.truncate(bytes.len() / 2), |bytes| bytes.fill(0)];
-        for (change, index) in changes.iter().flat_map(|change| {
-            (0..self.pair.a.plain.params().len()).map(move |index| (change, index))
-        }) {
-            loop {
-                let mut arguments = difference.arguments().to_vec();
-                let Argument::Buffer(bytes) = &mut arguments[index] else { break };
-                change(bytes);
-                if arguments == difference.arguments() {
-                    break;
-                }
-                // A wrong result must not turn into a bad access on the way.
-                let returns = |difference: &Difference| {
-                    difference.behaviour(super::Side::B).outcome().is_some()
-                };
+        // A wrong result must not turn into a bad access on the way.
+        let returns =
+            |difference: &Difference| difference.behaviour(super::Side::B).outcome().is_some();
+        let states = self.pair.a.plain.params().len()..self.pair.a.inputs().len();
+        for (index, original) in arguments.clone().into_iter().enumerate() {
+            // Takes `simpler` for this argument if a difference remains, and says whether it did.
+            let mut attempt = |simpler: Argument| {
+                let before = std::mem::replace(&mut arguments[index], simpler);
                 match self.examine(&arguments, of_a, of_b) {
-                    Finding::Differs(smaller) if returns(&smaller) == returns(&difference) => {
-                        difference = smaller
+                    Finding::Differs(new) if returns(&new) == returns(&difference) => {
+                        difference = new;
+                        true
                     }
-                    _ => break,
+                    _ => {
+                        arguments[index] = before;
+                        false
+                    }
                 }
+            };
+            match original {
+                Argument::Buffer(mut bytes) => {
+                    for cut in
+                        (0..usize::BITS - bytes.len().leading_zeros()).rev().map(|power| 1 << power)
+                    {
+                        let Some(length) = bytes.len().checked_sub(cut) else { continue };
+                        if attempt(Argument::Buffer(bytes[..length].to_vec())) {
+                            bytes.truncate(length);
+                        }
+                    }
+                    attempt(Argument::Buffer(vec![0; bytes.len()]));
+                }
+                Argument::Value(lanes) if states.contains(&index) => {
+                    let defined = lanes.bits().map(|_| ArgumentState::Defined as u64);
+                    attempt(Value::from_bits(lanes.element(), defined).into());
+                }
+                _ => {}
             }
         }
         difference
@@ -175,7 +199,7 @@ impl<'p> Arbiter<'p> {
 
 enum Search {
     /// A matches B with these choice lanes.
-    Found(Vec<bool>),
+    Found(Vec<bool>, Compared),
     Exhausted,
     GaveUp,
 }

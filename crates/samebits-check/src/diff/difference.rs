@@ -5,9 +5,11 @@ use std::fmt;
 use samebits_fpenv::DenormalMode;
 use samebits_graph::Param;
 use samebits_interp::{Argument, Outcome, Value};
+use samebits_text::llvm::ArgumentState;
 
 use super::Side;
-use super::side::{Pair, Prepared, is_set};
+use super::side::{Pair, Parts, Prepared, is_set};
+use super::trials::Trial;
 use crate::arguments::buffer_params;
 
 /// The most bytes of a buffer that an explanation shows.
@@ -24,6 +26,8 @@ pub struct Behaviour {
 #[derive(Clone, Debug)]
 pub struct Difference {
     arguments: Vec<Argument>,
+    /// The state of each lane of each argument. It is empty unless a trial gave them states.
+    states: Vec<Value>,
     params: [Vec<Param>; 2],
     modes: [String; 2],
     denormal: Option<DenormalMode>,
@@ -31,19 +35,39 @@ pub struct Difference {
     behaviours: [Behaviour; 2],
 }
 
-/// Bits and numbers, as `run` shows them.
-fn shown(value: &Value, poison: Option<&Value>) -> String {
-    let poison: Vec<u64> =
-        poison.map_or(vec![0; value.bits().len()], |lanes| lanes.bits().collect());
-    if !poison.contains(&0) {
-        return "poison".into();
+/// Bits and numbers, as `run` shows them. `states` has an [`ArgumentState`] for each lane, or `true`
+/// where it is poison.
+fn shown(value: &Value, states: Option<&Value>) -> String {
+    let word = |state: u64| match state {
+        _ if state == ArgumentState::Defined as u64 => None,
+        _ if state == ArgumentState::Undef as u64 => Some("undef"),
+        _ => Some("poison"),
+    };
+    let words: Vec<_> =
+        states.map_or(vec![None; value.bits().len()], |lanes| lanes.bits().map(word).collect());
+    if let Some(word) = words[0].filter(|_| words.iter().all(|word| *word == words[0])) {
+        return word.into();
     }
-    let with_poison = |text: String| {
-        let lanes =
-            text.split(',').zip(&poison).map(|(lane, &is)| if is != 0 { "poison" } else { lane });
+    let with_words = |text: String| {
+        let lanes = text.split(',').zip(&words).map(|(lane, word)| word.unwrap_or(lane));
         lanes.collect::<Vec<_>>().join(",")
     };
-    format!("{} ({})", with_poison(format!("{value:x}")), with_poison(value.to_string()))
+    format!("{} ({})", with_words(format!("{value:x}")), with_words(value.to_string()))
+}
+
+/// The result at `index`, and the bits of it that may be otherwise.
+fn shown_result(parts: &Parts<'_, Value>, index: usize) -> String {
+    let text = shown(&parts.values[index], parts.poison.get(index));
+    let (Some(loose), Some(of_nan)) = (parts.loose.get(index), parts.nan_bits.get(index)) else {
+        return text;
+    };
+    let free =
+        Value::from_bits(loose.element(), loose.bits().zip(of_nan.bits()).map(|(x, y)| x | y));
+    match is_set(&free) && text != "poison" {
+        true if free.bits().all(|bits| bits == free.element().mask()) => "any value".into(),
+        true => format!("{text} apart from the bits {free:x}"),
+        false => text,
+    }
 }
 
 fn shown_bytes(bytes: &[u8], start: usize) -> String {
@@ -65,9 +89,8 @@ impl Behaviour {
         chosen: &[bool],
     ) -> Self {
         let parts = function.parts(outcome.results());
-        let results = parts.values.iter().enumerate();
         let mut items: Vec<String> =
-            results.map(|(index, value)| shown(value, parts.poison.get(index))).collect();
+            (0..parts.values.len()).map(|index| shown_result(&parts, index)).collect();
         let names = buffer_params(function.plain.params(), arguments).map(Param::name);
         for ((name, own), other) in
             names.zip(outcome.buffers()).zip(other.map_or(&[][..], Outcome::buffers))
@@ -125,12 +148,23 @@ impl Difference {
         if pair.a.parts(a.results()).matters.iter().any(is_set) {
             of_a.text += ", and no other choice matches B either";
         }
-        let of_b = match b {
+        let mut of_b = match b {
             Ok(b) => Behaviour::new(&pair.b, arguments, b, Some(a), choices_of_b),
             Err(error) => Behaviour { outcome: None, text: format!("fails: {error}") },
         };
+        let (arguments, rest) = arguments.split_at(pair.a.plain.params().len());
+        let states = rest.iter().filter_map(|argument| match argument {
+            Argument::Value(states) if pair.trial == Some(Trial::Arguments) => Some(states.clone()),
+            _ => None,
+        });
+        let states: Vec<Value> = states.take(arguments.len()).collect();
+        // A trial with well-defined arguments differs from a call only in what B drew.
+        if pair.trial.is_some() && !states.iter().any(is_set) {
+            of_b.text += ", for some bits of its NaNs, undefs and frozen poison";
+        }
         Self {
             arguments: arguments.to_vec(),
+            states,
             params: [&pair.a, &pair.b].map(|function| function.plain.params().to_vec()),
             modes: [&pair.a, &pair.b].map(|function| mode_of(function, pair.denormal)),
             denormal: pair.denormal,
@@ -142,6 +176,12 @@ impl Difference {
     /// The input, in A's types.
     pub fn arguments(&self) -> &[Argument] {
         &self.arguments
+    }
+
+    /// Whether no argument is poison or `undef`. In such a lane, [`arguments`](Self::arguments) has a
+    /// value that plays no part.
+    pub fn has_defined_arguments(&self) -> bool {
+        !self.states.iter().any(is_set)
     }
 
     /// The run-time mode, if either function has one.
@@ -178,17 +218,22 @@ impl Difference {
 
 impl fmt::Display for Difference {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let input = |((param, argument), word): ((&Param, &Argument), String)| match argument {
-            Argument::Value(value) => format!("{} = {}", param.name(), shown(value, None)),
-            Argument::Buffer(bytes) if word.starts_with("hex:") => {
-                format!("{} = {}", param.name(), shown_bytes(bytes, 0))
+        let input = |(index, ((param, argument), word)): (usize, ((&Param, &Argument), String))| {
+            match argument {
+                Argument::Value(value) => {
+                    format!("{} = {}", param.name(), shown(value, self.states.get(index)))
+                }
+                Argument::Buffer(bytes) if word.starts_with("hex:") => {
+                    format!("{} = {}", param.name(), shown_bytes(bytes, 0))
+                }
+                _ => format!("{} = {word}", param.name()),
             }
-            _ => format!("{} = {word}", param.name()),
         };
         let inputs: Vec<String> = self.params[0]
             .iter()
             .zip(&self.arguments)
             .zip(self.words(Side::A))
+            .enumerate()
             .map(input)
             .collect();
         writeln!(

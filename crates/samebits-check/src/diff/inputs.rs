@@ -1,21 +1,24 @@
 //! The inputs of a comparison: edge cases, samples, or all of them.
 
 use rand::rngs::Xoshiro256PlusPlus;
-use rand::{Rng, SeedableRng};
-use samebits_graph::{Effect, Kernel, Op, Param};
+use rand::seq::IndexedRandom;
+use rand::{Rng, RngExt, SeedableRng};
+use samebits_graph::Param;
 use samebits_interp::{Argument, Column, ColumnMut, Value};
 
+use super::Diff;
 use super::domain::Domain;
+use super::edges::{edges_of, negated};
+use super::memory::{Buffers, LongCall, Recipe, ordinary, usages};
 use super::side::Pair;
-use crate::generate::{Inputs, edges};
+use super::trials::{Lane, TrialColumns};
+use crate::generate::Inputs;
 
 const MAX_EDGE_CASES: u64 = 1 << 16;
-/// The most constants of the two kernels that count as edges of one parameter.
-const MAX_CONSTANTS: usize = 32;
 const POOL_VALUES: usize = 1024;
-/// The usual size of a buffer, and that of one in 16.
-const BUFFER_BYTES: [usize; 2] = [2048, 1 << 16];
 const MAX_SMALL_COUNT: u64 = 70;
+/// What the other counts are beside a long one. They may be strides, or offsets that must be aligned.
+const COMPANIONS: [u64; 10] = [0, 0, 1, 1, 1, 2, 3, 4, 8, 16];
 
 /// A lane in a column: 32 bits where every type fits that, since it is twice as fast.
 pub(super) trait Word: Copy + Default + Into<u64> + Send {
@@ -58,7 +61,22 @@ pub(super) enum Stage {
     /// Samples in which the integers that decide a loop's range or an address are small.
     Short,
     Samples,
-    Everything,
+    /// Calls with long buffers, shortest first, in which this count is long, or else all are.
+    Long(Option<usize>),
+    /// Every input. In a trial, one lane may be poison throughout instead.
+    Everything(Option<Lane>),
+}
+
+impl Stage {
+    /// What keeps its random numbers apart from those of other stages.
+    fn salt(self) -> u64 {
+        match self {
+            Self::Edges => 0,
+            Self::Short => 1 << 62,
+            Self::Samples => 2 << 62,
+            Self::Long(_) | Self::Everything(_) => 3 << 62,
+        }
+    }
 }
 
 /// What is passed for one parameter.
@@ -75,52 +93,10 @@ struct Supply {
 
 pub(super) struct Space {
     supplies: Vec<Supply>,
-    /// Buffers are cut from this.
-    bytes: Vec<u8>,
+    /// `None` if there is no pointer.
+    pub buffers: Option<Buffers>,
+    pub trial: TrialColumns,
     seed: u64,
-}
-
-/// For each node, whether a loop's range or an address depends on it.
-fn counts(kernel: &Kernel) -> Vec<bool> {
-    let mut is_count = vec![false; kernel.nodes().len()];
-    for statement in kernel.body().walk() {
-        if let Effect::For(l) = statement.effect() {
-            [l.start, l.end, l.step].iter().for_each(|id| is_count[id.index()] = true);
-        }
-    }
-    for (id, node) in kernel.nodes().rev() {
-        if is_count[id.index()] || node.op() == Op::Offset {
-            node.operands().iter().for_each(|operand| is_count[operand.index()] = true);
-        }
-    }
-    is_count
-}
-
-/// The edges of a type and of its bounds, and the constants of the kernels with their neighbours.
-fn edges_of(param: &Param, kernels: [&Kernel; 2], index: usize) -> Vec<u64> {
-    let element = param.ty().element();
-    let nodes = kernels.iter().flat_map(|kernel| kernel.nodes()).map(|(_, node)| node);
-    let constants = nodes.filter(|node| node.ty().element().precision() == element.precision());
-    let mut constants: Vec<u64> = constants.filter_map(|node| node.constant()).collect();
-    constants.sort_unstable();
-    constants.dedup();
-    let bounds = kernels.iter().filter_map(|kernel| kernel.params()[index].bounds());
-    let spacing = constants.len().div_ceil(MAX_CONSTANTS).max(1);
-    let marks = constants
-        .into_iter()
-        .step_by(spacing)
-        .chain(bounds.flat_map(|bounds| [bounds.low(), bounds.high()]));
-    let near = |bits: u64| [bits.wrapping_sub(1), bits, bits.wrapping_add(1), negated(param, bits)];
-    let mut all: Vec<u64> =
-        marks.flat_map(near).map(|bits| bits & element.mask()).chain(edges(element)).collect();
-    all.retain(|&bits| param.bounds().is_none_or(|bounds| bounds.contains(bits)));
-    all.sort_unstable();
-    all.dedup();
-    all
-}
-
-fn negated(param: &Param, bits: u64) -> u64 {
-    param.ty().element().float().map_or(bits.wrapping_neg(), |format| format.negate(bits))
 }
 
 fn is_pointer(param: &Param) -> bool {
@@ -128,6 +104,28 @@ fn is_pointer(param: &Param) -> bool {
 }
 
 impl Supply {
+    /// The value for a call with long buffers. `is_long` says whether this is one of its long counts.
+    fn beside(&self, call: LongCall, is_long: bool, rng: &mut Xoshiro256PlusPlus) -> u64 {
+        let (element, bounds) = (self.param.ty().element(), self.param.bounds());
+        let sample = self.sample(rng, Stage::Samples, None);
+        let Some(int) = element.int() else {
+            let is_ordinary = element.float().is_some() && call.recipe != Recipe::Edges;
+            let fits = |&bits: &u64| is_ordinary && bounds.is_none_or(|it| it.contains(bits));
+            return Some(ordinary(element, rng.next_u64())).filter(fits).unwrap_or(sample);
+        };
+        let count = match self.is_count {
+            true if is_long => call.count,
+            true => COMPANIONS.choose(rng).copied().unwrap_or(1),
+            // An integer that is only compared with an index may be a limit too.
+            false if rng.random() => call.count.saturating_sub(rng.random_range(0..3)),
+            false => return sample,
+        };
+        let [low, high] = bounds.map_or([0, int.max_value()], |it| {
+            [it.low(), it.high()].map(|bits| int.value_of(bits))
+        });
+        int.wrap(i128::from(count).clamp(low, high))
+    }
+
     fn sample(&self, rng: &mut Xoshiro256PlusPlus, stage: Stage, twin: Option<u64>) -> u64 {
         let (random, any) = (rng.next_u64(), rng.next_u64());
         let from = |values: &[u64]| values[(((any >> 32) * values.len() as u64) >> 32) as usize];
@@ -159,30 +157,23 @@ impl Supply {
 }
 
 impl Space {
-    pub fn new(pair: &Pair<'_>, seed: u64) -> Self {
+    pub fn new(pair: &Pair<'_>, diff: &Diff<'_>) -> Self {
+        let seed = diff.seed;
         let (kernels, mut inputs) = ([pair.a.plain, pair.b.plain], Inputs::new(seed));
-        let (params, counts) = (kernels[0].params(), kernels.map(counts));
+        let (params, usages) = (kernels[0].params(), usages(kernels));
         let mut last_of_type = std::collections::HashMap::new();
         let supply = |(index, param): (usize, &Param)| Supply {
             param: param.clone(),
             lanes: param.ty().lanes_at(pair.machine.vscale()),
             domain: Domain::of(param),
-            edges: edges_of(param, kernels, index),
+            edges: edges_of(param, kernels, Some(index)),
             pool: (0..POOL_VALUES).map(|_| inputs.lane(param)).collect(),
-            is_count: param.ty().element().int().is_some()
-                && counts.iter().any(|counts| counts[index]),
+            is_count: usages[index].is_count,
             twin: last_of_type.insert(param.ty(), index),
         };
         let supplies = params.iter().enumerate().map(supply).collect();
-        let mut bytes = Vec::new();
-        while params.iter().any(is_pointer) && bytes.len() < 2 * BUFFER_BYTES[1] {
-            for argument in inputs.call(kernels[0], 1) {
-                if let Argument::Buffer(buffer) = argument {
-                    bytes.extend(buffer);
-                }
-            }
-        }
-        Self { supplies, bytes, seed }
+        let buffers = Buffers::new(kernels, &usages, diff.elements, seed);
+        Self { supplies, buffers, trial: TrialColumns::new(pair), seed }
     }
 
     /// The lanes of one call's arguments.
@@ -190,16 +181,23 @@ impl Space {
         self.supplies.iter().map(|supply| supply.lanes).sum()
     }
 
-    pub fn has_counts(&self) -> bool {
-        self.supplies.iter().any(|supply| supply.is_count)
+    /// The parameters on which a loop's range or an address depends.
+    pub fn counts(&self) -> impl Iterator<Item = usize> {
+        (0..self.supplies.len()).filter(|&index| self.supplies[index].is_count)
     }
 
-    /// The number of inputs, if it fits.
-    pub fn size(&self) -> Option<u64> {
-        let times = |size: u64, supply: &Supply| {
-            size.checked_mul(supply.domain.size()?.checked_pow(supply.lanes as u32)?)
+    pub fn long_calls(&self) -> &[LongCall] {
+        self.buffers.as_ref().map_or(&[], |buffers| &buffers.long_calls)
+    }
+
+    /// The number of inputs, if it fits. The lane `poisoned` has only one value.
+    pub fn size(&self, poisoned: Option<Lane>) -> Option<u64> {
+        let times = |size: u64, (index, supply): (usize, &Supply)| {
+            let is_poisoned = poisoned.is_some_and(|lane| lane.param == index);
+            (usize::from(is_poisoned)..supply.lanes)
+                .try_fold(size, |size, _| size.checked_mul(supply.domain.size()?))
         };
-        self.supplies.iter().try_fold(1, times)
+        self.supplies.iter().enumerate().try_fold(1, times)
     }
 
     fn edge_combinations(&self) -> u64 {
@@ -209,25 +207,26 @@ impl Space {
     }
 
     pub fn edge_cases(&self) -> u64 {
-        if self.bytes.is_empty() { self.edge_combinations().min(MAX_EDGE_CASES) } else { 0 }
+        if self.buffers.is_none() { self.edge_combinations().min(MAX_EDGE_CASES) } else { 0 }
     }
 
     /// Fills `batch` with `rows` inputs of a stage, from the one numbered `first`.
     pub fn fill<W: Word>(&self, stage: Stage, first: u64, rows: usize, batch: &mut Batch<W>) {
-        let mut rng = Xoshiro256PlusPlus::seed_from_u64(
-            self.seed.rotate_left(40) ^ first ^ (stage as u64) << 62,
-        );
+        let mut rng =
+            Xoshiro256PlusPlus::seed_from_u64(self.seed.rotate_left(40) ^ first ^ stage.salt());
         let has_every_edge = self.edge_combinations() <= MAX_EDGE_CASES;
         batch.rows = rows;
-        batch.columns.resize(self.supplies.len(), Vec::new());
+        batch.columns.resize(self.supplies.len() + self.trial.params.len(), Vec::new());
         // How many inputs in a row have the same value in the lane in hand.
         let mut period = 1u64;
         for (index, supply) in self.supplies.iter().enumerate() {
             let (earlier, [column, ..]) = batch.columns.split_at_mut(index) else { continue };
             column.resize(rows * supply.lanes, W::default());
             match stage {
-                Stage::Everything => {
-                    for lane in 0..supply.lanes {
+                Stage::Everything(poisoned) => {
+                    for lane in (0..supply.lanes)
+                        .filter(|&lane| poisoned != Some(Lane { param: index, lane }))
+                    {
                         supply.domain.enumerate(first, period, &mut column[lane..], supply.lanes);
                         period *= supply.domain.size().unwrap_or(1);
                     }
@@ -240,6 +239,15 @@ impl Space {
                     }
                     period = period.saturating_mul(count);
                 }
+                Stage::Long(only) => {
+                    let (calls, is_long) = (
+                        &self.long_calls()[first as usize..],
+                        only.is_none_or(|only| only == index),
+                    );
+                    for (&call, lanes) in calls.iter().zip(column.chunks_mut(supply.lanes)) {
+                        lanes.fill_with(|| W::wrap(supply.beside(call, is_long, &mut rng)));
+                    }
+                }
                 Stage::Short | Stage::Samples => {
                     for (at, lane) in column.iter_mut().enumerate() {
                         let twin = supply.twin.map(|twin| earlier[twin][at].into());
@@ -248,29 +256,23 @@ impl Space {
                 }
             }
         }
+        let poisoned = if let Stage::Everything(lane) = stage { lane } else { None };
+        self.trial.fill(&mut batch.columns[self.supplies.len()..], rows, poisoned, &mut rng);
     }
 
-    pub fn arguments<W: Word>(&self, batch: &Batch<W>, row: usize) -> Vec<Argument> {
-        let mut buffers = Vec::new();
-        let argument = |(supply, column): (&Supply, &Vec<W>)| {
-            let (ty, lanes) = (supply.param.ty(), &column[row * supply.lanes..][..supply.lanes]);
-            if !is_pointer(&supply.param) {
-                return Value::from_bits(ty.element(), lanes.iter().map(|&lane| lane.into()))
-                    .into();
+    /// The arguments of a row, in which each pointer is still to be given a buffer, and a seed for those.
+    pub fn arguments<W: Word>(&self, batch: &Batch<W>, row: usize) -> (Vec<Argument>, u64) {
+        let own = self.supplies.iter().map(|supply| (&supply.param, &supply.lanes));
+        let params = own.chain(self.trial.params.iter().zip(&self.trial.lanes));
+        let mut seed = 0;
+        let argument = |((param, lanes), column): ((&Param, &usize), &Vec<W>)| {
+            let lanes = column[row * lanes..][..*lanes].iter().map(|&lane| lane.into());
+            if !is_pointer(param) {
+                return Value::from_bits(param.ty().element(), lanes).into();
             }
-            let seed = lanes[0].into() as usize;
-            let [kind, which, size] = [0, 4, 8].map(|shift| seed >> shift & 15);
-            // Pointers may alias, wholly or in part.
-            if kind < 2 && buffers.get(which % buffers.len().max(1)) == Some(&ty) {
-                return Argument::Alias {
-                    buffer: which % buffers.len(),
-                    offset: (kind * (4 << (size % 4))) as u64,
-                };
-            }
-            buffers.push(ty);
-            let start = (seed >> 12) % (BUFFER_BYTES[1] / 8) * 8;
-            Argument::Buffer(self.bytes[start..][..BUFFER_BYTES[usize::from(size == 0)]].to_vec())
+            seed = lanes.sum();
+            Argument::Buffer(Vec::new())
         };
-        self.supplies.iter().zip(&batch.columns).map(argument).collect()
+        (params.zip(&batch.columns).map(argument).collect(), seed)
     }
 }

@@ -1,7 +1,7 @@
 //! Looks for an input on which two functions differ.
 //!
-//! Two kernels must give the same bits, apart from a machine's choice of NaN. If either function is
-//! LLVM IR, the question is whether B refines A: whether A may do everything that B may.
+//! Two kernels must give the same bits, those of NaNs included. If either function is LLVM IR, the
+//! question is whether B refines A: whether A may do everything that B may.
 //!
 //! ```
 //! use samebits_check::diff::{Diff, Verdict};
@@ -22,11 +22,16 @@
 mod arbiter;
 mod difference;
 mod domain;
+mod edges;
 mod filter;
 mod inputs;
+mod memory;
 mod plan;
+mod refinement;
 mod search;
 mod side;
+mod tally;
+mod trials;
 mod verdict;
 mod wrap;
 
@@ -46,7 +51,8 @@ pub struct Diff<'a> {
     denormal: Option<DenormalMode>,
     vscale: Option<u32>,
     optional_flush: bool,
-    step_limit: u64,
+    step_limit: Option<u64>,
+    elements: u64,
     progress: &'a (dyn Fn(u64, u64) + Sync),
 }
 
@@ -57,8 +63,13 @@ impl Default for Diff<'_> {
 }
 
 impl<'a> Diff<'a> {
-    /// The steps that a call with a loop may take unless [`Self::with_step_limit`] says.
+    /// The steps that a call with a loop may take unless [`Self::with_step_limit`] says. A call with
+    /// long buffers may take 1,024 for each element.
     pub const DEFAULT_STEP_LIMIT: u64 = 1 << 20;
+    /// How long counts and buffers get unless [`Self::with_elements`] says.
+    pub const DEFAULT_ELEMENTS: u64 = 4096;
+    /// The most that [`Self::with_elements`] takes.
+    pub const MAX_ELEMENTS: u64 = 1 << 22;
 
     /// Tries every input if there are at most 2^32, and else edge cases and samples.
     pub fn new() -> Self {
@@ -68,7 +79,8 @@ impl<'a> Diff<'a> {
             denormal: None,
             vscale: None,
             optional_flush: false,
-            step_limit: Self::DEFAULT_STEP_LIMIT,
+            step_limit: None,
+            elements: Self::DEFAULT_ELEMENTS,
             progress: &|_, _| {},
         }
     }
@@ -107,7 +119,14 @@ impl<'a> Diff<'a> {
     /// Leaves out an input on which a loop takes more steps than this.
     #[must_use]
     pub fn with_step_limit(self, steps: u64) -> Self {
-        Self { step_limit: steps, ..self }
+        Self { step_limit: Some(steps), ..self }
+    }
+
+    /// Tries kernels that take pointers with counts and buffers of up to this many elements, and with
+    /// longer ones if their constants suggest it. It is clamped to 1 and [`Self::MAX_ELEMENTS`].
+    #[must_use]
+    pub fn with_elements(self, elements: u64) -> Self {
+        Self { elements: elements.clamp(1, Self::MAX_ELEMENTS), ..self }
     }
 
     /// Reports the inputs done and planned for the function in hand.

@@ -3,13 +3,16 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use samebits_fpenv::DenormalMode;
-use samebits_graph::{Effect, Kernel, Op};
+use samebits_graph::{Kernel, Op};
 use samebits_interp::Machine;
+use samebits_text::llvm::{Modelling, Role};
 use samebits_types::Type;
 
 use super::inputs::Stage;
-use super::search::{Search, Tally};
+use super::search::Search;
 use super::side::{Pair, Prepared};
+use super::tally::Tally;
+use super::trials::{Trial, TrialColumns};
 use super::{Candidate, Coverage, Diff, Obstacle, Side, Verdict};
 
 const VSCALES: [u32; 7] = [1, 2, 3, 4, 7, 8, 16];
@@ -26,6 +29,12 @@ const BATCHED: Effort = Effort { exhaustive: 1 << 32, samples: 1 << 20 };
 const ONE_BY_ONE: Effort = Effort { exhaustive: 1 << 20, samples: 1 << 14 };
 /// Long vectors get fewer samples, as if no call had more lanes than this.
 const FULL_RATE_LANES: u64 = 8;
+/// Each kind of trial gets one sample for this many calls, since its models are larger.
+const CALLS_PER_TRIAL: u64 = 8;
+/// How many seeds are worth trying with one input, which is also the fewest samples of a trial.
+const SEEDS: u64 = 1 << 10;
+/// The most counts that each get a stage of long calls, and lanes that each get a stage as poison.
+const MAX_STAGES: usize = 16;
 
 fn types(kernel: &Kernel) -> [Vec<Type>; 2] {
     [kernel.params().iter().map(|param| param.ty()).collect(), kernel.results().to_vec()]
@@ -97,67 +106,117 @@ fn each<T: Copy>(items: &[T]) -> impl Iterator<Item = Option<T>> {
     items.iter().copied().map(Some).chain(items.is_empty().then_some(None))
 }
 
+/// A stage, and how many of its inputs are tried.
+type Stages = Vec<(Stage, u64)>;
+
 /// The sampled stages of a search, and the count of all its inputs if those are tried after them.
-fn stages(diff: &Diff<'_>, search: &Search<'_>) -> (Vec<(Stage, u64)>, Option<u64>) {
+fn stages(diff: &Diff<'_>, search: &Search<'_>) -> (Stages, Option<u64>) {
     let (space, effort) = (&search.space, if search.is_batched() { BATCHED } else { ONE_BY_ONE });
     let scaled =
         |count: u64| (count * FULL_RATE_LANES).div_ceil(FULL_RATE_LANES.max(space.lanes() as u64));
-    let samples =
-        diff.samples.unwrap_or(scaled(effort.samples)).min(space.size().unwrap_or(u64::MAX));
-    let short = if space.has_counts() { samples / 2 } else { 0 };
+    let (wanted, size) = (diff.samples.unwrap_or(scaled(effort.samples)), space.size(None));
     let edges = space.edge_cases().min(scaled(effort.samples));
-    let all = space.size().filter(|&size| size <= diff.samples.unwrap_or(effort.exhaustive));
-    (vec![(Stage::Edges, edges), (Stage::Short, short), (Stage::Samples, samples - short)], all)
+    if search.pair.trial.is_some() {
+        let worthwhile = size.map_or(u64::MAX, |size| size.saturating_mul(SEEDS));
+        let samples = (wanted / CALLS_PER_TRIAL).max(SEEDS).min(worthwhile);
+        let poisoned = space.trial.open_lanes().take(MAX_STAGES).filter_map(|lane| {
+            let size = space.size(Some(lane)).filter(|&size| size <= wanted)?;
+            Some((Stage::Everything(Some(lane)), size))
+        });
+        let sampled = [(Stage::Edges, edges.min(samples)), (Stage::Samples, samples)];
+        return (sampled.into_iter().chain(poisoned).collect(), None);
+    }
+    let (samples, counts) = (wanted.min(size.unwrap_or(u64::MAX)), space.counts().count());
+    let short = if counts > 0 { samples / 2 } else { 0 };
+    let alone = space.counts().take(if counts > 1 { MAX_STAGES } else { 0 }).map(Some);
+    let long = alone.chain([None]).map(|only| (Stage::Long(only), space.long_calls().len() as u64));
+    let sampled = [(Stage::Edges, edges), (Stage::Short, short), (Stage::Samples, samples - short)];
+    let all = size.filter(|&size| size <= diff.samples.unwrap_or(effort.exhaustive));
+    (sampled.into_iter().chain(long).collect(), all)
+}
+
+/// Whether a pair's trials can show anything that its calls cannot.
+fn is_needed(pair: &Pair<'_>) -> bool {
+    match pair.trial {
+        None => true,
+        Some(Trial::Draws) => pair.b.kernel().use_counts()[pair.b.inputs().len() - 1] > 0,
+        Some(Trial::Arguments) => TrialColumns::new(pair).open_lanes().next().is_some(),
+    }
 }
 
 pub(super) fn compare<'c>(
     diff: &Diff<'_>,
     [a, b]: [Candidate<'c>; 2],
 ) -> Result<Verdict, Obstacle> {
-    let prepare = |mode: Option<DenormalMode>| -> Result<_, Obstacle> {
-        let prepare = |function: Candidate<'c>, side| {
-            function.prepare(side, mode.unwrap_or_default(), diff.optional_flush)
+    let prepare = |mode: Option<DenormalMode>, trial: Option<Trial>| -> Result<_, Obstacle> {
+        let modelling = |role| {
+            Modelling::new(role)
+                .with_denormal(mode.unwrap_or_default())
+                .with_optional_flush(diff.optional_flush)
+                .with_argument_states(trial == Some(Trial::Arguments))
+                .with_seed(trial.is_some())
+                .with_quiet_nans(!a.is_llvm())
         };
-        Ok([prepare(a, Side::A)?, prepare(b, Side::B)?])
+        Ok([
+            a.prepare(Side::A, modelling(Role::Original))?,
+            b.prepare(Side::B, modelling(Role::Replacement))?,
+        ])
     };
-    let functions = prepare(None)?;
+    let functions = prepare(None, None)?;
     check_signatures(functions[0].plain, functions[1].plain, a.is_llvm() || b.is_llvm())?;
     let (modes, vscales) = (modes(diff, &functions), vscales(diff, [a, b], &functions)?);
-    let mut statements = functions.iter().flat_map(|function| function.plain.body().walk());
-    let has_loop = statements.any(|statement| matches!(statement.effect(), Effect::For(_)));
-    let machine =
-        Machine::default().with_step_limit(if has_loop { diff.step_limit } else { u64::MAX });
+    // A kernel has no poison and no arbitrary bits.
+    let trials = [
+        Some(None),
+        b.is_llvm().then_some(Some(Trial::Draws)),
+        (a.is_llvm() && b.is_llvm()).then_some(Some(Trial::Arguments)),
+    ];
 
     let mut pairs = Vec::new();
-    for denormal in each(&modes) {
-        let [a, b] = prepare(denormal)?;
-        pairs.extend(each(&vscales).map(|vscale| {
-            let machine = machine
-                .clone()
+    for (trial, denormal) in
+        trials.into_iter().flatten().flat_map(|trial| each(&modes).map(move |mode| (trial, mode)))
+    {
+        let [a, b] = prepare(denormal, trial)?;
+        let at_vscale = |vscale: Option<u32>| {
+            let machine = Machine::default()
                 .with_denormal(denormal.unwrap_or_default())
                 .with_vscale(vscale.unwrap_or(1));
-            Pair { a: a.clone(), b: b.clone(), machine, denormal, vscale }
-        }));
+            let pair = Pair { a: a.clone(), b: b.clone(), machine, denormal, vscale, trial };
+            let steps = diff.step_limit.unwrap_or(Diff::DEFAULT_STEP_LIMIT);
+            let steps = if pair.has_loop() { steps } else { u64::MAX };
+            Pair { machine: pair.machine.clone().with_step_limit(steps), ..pair }
+        };
+        pairs.extend(each(&vscales).map(at_vscale).filter(is_needed));
     }
-    let (mut tally, is_exhaustive) = run(diff, &pairs)?;
+    let Findings { calls: mut tally, is_exhaustive, draw_trials, argument_trials } =
+        run(diff, &pairs)?;
     if let Some(difference) = tally.difference.take() {
         return Ok(Verdict::Differs(difference));
     }
     let choices = pairs.iter().map(|pair| pair.b.choices().len() as u64);
     let sampled_choices = choices.filter(|&count| count > 2).max().unwrap_or(0);
-    let Tally { calls, open, refused, over_limit, undecided, excuse, .. } = tally;
+    let Tally { calls, partial, vacuous, refused, over_limit, reach, undecided, excuse, .. } =
+        tally;
+    let has_pointer =
+        functions[0].plain.params().iter().any(|param| param.ty().element().pointer().is_some());
     match (undecided, calls) {
         (Some(arguments), _) => Err(Obstacle::Undecided(arguments)),
         (_, 0) => Err(Obstacle::CannotRun(format!(
             "no call could be compared: {}",
             excuse.unwrap_or("there were no samples".into())
         ))),
+        _ if vacuous == calls => Err(Obstacle::AlwaysUndefined(calls)),
         _ => Ok(Verdict::Same(Coverage {
             is_exhaustive,
             calls,
-            open,
+            partial,
+            vacuous,
             refused,
             over_limit,
+            draw_trials,
+            argument_trials,
+            longest_count: reach.count,
+            longest_buffer: has_pointer.then_some(reach.elements),
             sampled_choices,
             modes,
             vscales,
@@ -165,40 +224,61 @@ pub(super) fn compare<'c>(
     }
 }
 
+#[derive(Default)]
+struct Findings {
+    /// It also has the difference, or the undecided input, that a trial found.
+    calls: Tally,
+    is_exhaustive: bool,
+    draw_trials: u64,
+    argument_trials: u64,
+}
+
+impl Findings {
+    fn add(&mut self, trial: Option<Trial>, found: Tally) {
+        match trial {
+            None => return self.calls.add(found),
+            Some(Trial::Draws) => self.draw_trials += found.calls,
+            Some(Trial::Arguments) => self.argument_trials += found.calls,
+        }
+        self.calls.difference = found.difference;
+        self.calls.undecided = self.calls.undecided.take().or(found.undecided);
+    }
+}
+
 /// Samples in every mode before it tries all inputs in any, since most differences show at once.
-fn run(diff: &Diff<'_>, pairs: &[Pair<'_>]) -> Result<(Tally, bool), Obstacle> {
+fn run(diff: &Diff<'_>, pairs: &[Pair<'_>]) -> Result<Findings, Obstacle> {
     let mut searches =
-        pairs.iter().map(|pair| Search::new(pair, diff.seed)).collect::<Result<Vec<_>, _>>()?;
+        pairs.iter().map(|pair| Search::new(pair, diff)).collect::<Result<Vec<_>, _>>()?;
     let (sampled, sizes): (Vec<_>, Vec<_>) =
         searches.iter().map(|search| stages(diff, search)).unzip();
-    let sizes: Option<Vec<u64>> = sizes.into_iter().collect();
+    // The pairs that make plain calls come first.
+    let plain = pairs.iter().take_while(|pair| pair.trial.is_none()).count();
+    let sizes: Option<Vec<u64>> = sizes.into_iter().take(plain).collect();
     let counts = sampled.iter().flatten().map(|stage| &stage.1).chain(sizes.iter().flatten());
     let (total, done) =
         (counts.fold(0u64, |total, &count| total.saturating_add(count)), AtomicU64::new(0));
     let advance = |count| (diff.progress)(done.fetch_add(count, Ordering::Relaxed) + count, total);
 
-    let mut samples = Tally::default();
+    let mut findings = Findings::default();
     for (search, stages) in searches.iter_mut().zip(sampled) {
         for (stage, count) in stages {
-            samples.add(search.run(stage, count, &advance)?);
-            if samples.difference.is_some() {
-                return Ok((samples, false));
+            findings.add(search.pair.trial, search.run(stage, count, &advance)?);
+            if findings.calls.difference.is_some() {
+                return Ok(findings);
             }
         }
     }
-    let Some(sizes) = sizes.filter(|_| samples.over_limit == 0 && samples.undecided.is_none())
-    else {
-        return Ok((samples, false));
-    };
+    let is_answered = findings.calls.over_limit == 0 && findings.calls.undecided.is_none();
+    let Some(sizes) = sizes.filter(|_| is_answered) else { return Ok(findings) };
     let mut all = Tally::default();
     for (search, size) in searches.iter_mut().zip(sizes) {
-        let found = search.run(Stage::Everything, size, &advance)?;
+        let found = search.run(Stage::Everything(None), size, &advance)?;
         let is_complete = found.calls + found.refused == size && found.difference.is_none();
         all.add(found);
         if !is_complete {
-            samples.add(all);
-            return Ok((samples, false));
+            findings.calls.add(all);
+            return Ok(findings);
         }
     }
-    Ok((all, true))
+    Ok(Findings { calls: all, is_exhaustive: true, ..findings })
 }

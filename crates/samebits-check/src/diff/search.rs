@@ -4,58 +4,29 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use rayon::prelude::*;
-use samebits_interp::Bulk;
+use samebits_interp::{Bulk, Machine, Reference};
 
 use super::arbiter::{Arbiter, Finding};
 use super::filter::{Filter, Scratch, has_rejected};
 use super::inputs::{Batch, Space, Stage, Word};
+use super::memory::Reach;
+use super::refinement::Compared;
 use super::side::Pair;
-use super::wrap::{ADMITTED, OPEN, REJECTED};
-use super::{Difference, Obstacle};
+use super::tally::Tally;
+use super::wrap::REJECTED;
+use super::{Diff, Obstacle};
 
 /// About the lanes of one batch, which should stay in the cache.
 const BATCH_LANES: usize = 1 << 12;
 const MAX_CHUNKS_AT_ONCE: u64 = 1024;
-/// A chunk ends early after this many inputs with no answer, since each takes long.
-const MAX_UNANSWERED: u64 = 4;
-/// A stage ends early after the arbiter has made this many runs that the bulk engine should have.
-const MAX_SLOW_RUNS: u64 = 1 << 20;
 const MAX_LESSONS_PER_CHUNK: u32 = 16;
-
-/// What some inputs showed.
-#[derive(Default)]
-pub(super) struct Tally {
-    pub calls: u64,
-    pub open: u64,
-    pub refused: u64,
-    pub over_limit: u64,
-    pub difference: Option<Box<Difference>>,
-    /// The first input that was left undecided, and why the first was left out that was.
-    pub undecided: Option<String>,
-    pub excuse: Option<String>,
-    unanswered: u64,
-    slow_runs: u64,
-}
-
-impl Tally {
-    pub fn add(&mut self, other: Self) {
-        self.calls += other.calls;
-        self.open += other.open;
-        self.refused += other.refused;
-        self.over_limit += other.over_limit;
-        self.unanswered += other.unanswered;
-        self.slow_runs += other.slow_runs;
-        self.difference = self.difference.take().or(other.difference);
-        self.undecided = self.undecided.take().or(other.undecided);
-        self.excuse = self.excuse.take().or(other.excuse);
-    }
-
-    fn should_stop(&self) -> bool {
-        self.difference.is_some()
-            || self.unanswered >= MAX_UNANSWERED
-            || self.slow_runs >= MAX_SLOW_RUNS
-    }
-}
+/// What a call with long buffers may take for each element, unless the user has set a limit.
+const STEPS_PER_ELEMENT: u64 = 1 << 10;
+/// A stage ends early once A has accessed this many lanes for each of its inputs, on average.
+const LANES_PER_SAMPLE: u64 = 512;
+/// It has at least this many, and a stage of long calls has this many more for each element.
+const MIN_LANES: u64 = 1 << 20;
+const LANES_PER_ELEMENT: u64 = 32;
 
 /// One way of making B's choices. It has no filter if the calls cannot be batched.
 #[derive(Clone)]
@@ -66,24 +37,53 @@ struct Variant {
 
 /// A comparison in one mode and at one vector length.
 pub(super) struct Search<'p> {
-    pair: &'p Pair<'p>,
+    pub pair: &'p Pair<'p>,
     pub space: Space,
     variants: Vec<Variant>,
+    has_step_limit: bool,
 }
 
 impl<'p> Search<'p> {
-    pub fn new(pair: &'p Pair<'p>, seed: u64) -> Result<Self, Obstacle> {
+    pub fn new(pair: &'p Pair<'p>, diff: &Diff<'_>) -> Result<Self, Obstacle> {
         let is_batched = Bulk::supports(pair.a.kernel()) && Bulk::supports(pair.b.kernel());
         let variant = |of_b: Vec<bool>| {
             Ok(Variant { filter: is_batched.then(|| Filter::new(pair, &of_b)).transpose()?, of_b })
         };
         let variants =
             pair.variants_of_b().into_iter().map(variant).collect::<Result<_, Obstacle>>()?;
-        Ok(Self { pair, space: Space::new(pair, seed), variants })
+        Ok(Self {
+            pair,
+            space: Space::new(pair, diff),
+            variants,
+            has_step_limit: diff.step_limit.is_some(),
+        })
     }
 
     pub fn is_batched(&self) -> bool {
         self.variants[0].filter.is_some()
+    }
+
+    /// How many lanes A may access in a stage of `count` inputs.
+    fn budget(&self, stage: Stage, count: u64) -> u64 {
+        match stage {
+            Stage::Long(_) => {
+                let elements: u64 = self.space.long_calls().iter().map(|call| call.count).sum();
+                MIN_LANES + LANES_PER_ELEMENT * elements
+            }
+            _ => count.saturating_mul(LANES_PER_SAMPLE).max(MIN_LANES),
+        }
+    }
+
+    /// The machine for these inputs of a stage.
+    fn machine(&self, stage: Stage, inputs: &Range<u64>) -> Machine {
+        let machine = self.pair.machine.clone();
+        match stage {
+            Stage::Long(_) if !self.has_step_limit && self.pair.has_loop() => {
+                let longest = self.space.long_calls()[inputs.end as usize - 1].count;
+                machine.with_step_limit(Diff::DEFAULT_STEP_LIMIT.max(longest * STEPS_PER_ELEMENT))
+            }
+            _ => machine,
+        }
     }
 
     /// Tries the first `count` inputs of `stage`, and reports each stretch that is done.
@@ -95,7 +95,8 @@ impl<'p> Search<'p> {
     ) -> Result<Tally, Obstacle> {
         let rows = (BATCH_LANES / self.space.lanes().max(1)).max(64);
         let (rows, batches) = match self.is_batched() {
-            true if stage == Stage::Everything => (rows, 256),
+            _ if matches!(stage, Stage::Long(_)) => (4, 1),
+            true if matches!(stage, Stage::Everything(_)) => (rows, 256),
             true => (rows, 4),
             false => (64, 8),
         };
@@ -103,7 +104,8 @@ impl<'p> Search<'p> {
         let mut types =
             plain.params().iter().map(|param| param.ty()).chain(plain.results().iter().copied());
         let is_wide = types.any(|ty| ty.element().size() > 4);
-        let (length, mut tally) = (rows as u64 * batches, Tally::default());
+        let (length, budget) = (rows as u64 * batches, self.budget(stage, count));
+        let mut tally = Tally::with_budget(budget);
         // Waves of a fixed size make the outcome the same for any number of threads.
         let (mut next, mut wave, chunks) = (0, 1, count.div_ceil(length));
         while next < chunks && !tally.should_stop() {
@@ -114,7 +116,7 @@ impl<'p> Search<'p> {
                 }
                 let inputs = number * length..count.min((number * length).saturating_add(length));
                 let run = if is_wide { Self::chunk::<u64> } else { Self::chunk::<u32> };
-                let result = run(self, stage, inputs.clone(), rows);
+                let result = run(self, stage, inputs.clone(), rows, budget);
                 if !result.as_ref().is_ok_and(|(tally, _)| !tally.should_stop()) {
                     first_to_stop.fetch_min(number, Ordering::Relaxed);
                 }
@@ -145,13 +147,24 @@ impl<'p> Search<'p> {
         stage: Stage,
         inputs: Range<u64>,
         rows: usize,
+        budget: u64,
     ) -> Result<(Tally, Vec<Variant>), Obstacle> {
+        let machine = self.machine(stage, &inputs);
+        let probe = |_| Reference::new(self.pair.a.plain, &machine.clone().with_trace(true));
         let mut worker = Worker::<W> {
             search: self,
-            arbiter: Arbiter::new(self.pair).map_err(Obstacle::cannot_run)?,
+            arbiter: Arbiter::new(self.pair, &machine).map_err(Obstacle::cannot_run)?,
+            probe: self
+                .space
+                .buffers
+                .as_ref()
+                .map(probe)
+                .transpose()
+                .map_err(Obstacle::cannot_run)?,
+            first_long_call: None,
             batch: Batch::default(),
             scratch: Scratch::default(),
-            tally: Tally::default(),
+            tally: Tally::with_budget(budget),
             lessons: 0,
             left_out: Vec::new(),
         };
@@ -163,6 +176,7 @@ impl<'p> Search<'p> {
                 (inputs.end - first).min(rows as u64) as usize,
                 &mut worker.batch,
             );
+            worker.first_long_call = matches!(stage, Stage::Long(_)).then_some(first as usize);
             worker.batch(&mut variants)?;
             if worker.tally.should_stop() {
                 break;
@@ -175,6 +189,10 @@ impl<'p> Search<'p> {
 struct Worker<'s, 'p, W> {
     search: &'s Search<'p>,
     arbiter: Arbiter<'p>,
+    /// A with a trace, if it takes a pointer.
+    probe: Option<Reference<'p>>,
+    /// The number of the batch's first row, if it has long calls.
+    first_long_call: Option<usize>,
     batch: Batch<W>,
     scratch: Scratch<W>,
     tally: Tally,
@@ -185,7 +203,7 @@ struct Worker<'s, 'p, W> {
 
 impl<W: Word> Worker<'_, '_, W> {
     fn batch(&mut self, variants: &mut [Variant]) -> Result<(), Obstacle> {
-        let mut open = None;
+        let mut counts = None;
         self.left_out.clear();
         for variant in variants {
             match &mut variant.filter {
@@ -203,14 +221,19 @@ impl<W: Word> Worker<'_, '_, W> {
                     self.settle(row, variant)?;
                 }
             }
-            open.get_or_insert_with(|| {
-                self.scratch.codes.iter().map(|&code| u32::from(code == OPEN)).sum::<u32>()
+            counts.get_or_insert_with(|| {
+                [Compared::Part, Compared::Nothing].map(|compared| {
+                    let codes = self.scratch.codes.iter();
+                    codes.map(|&code| u32::from(code == compared as u32)).sum::<u32>()
+                })
             });
         }
         self.left_out.sort_unstable();
         self.left_out.dedup();
         self.tally.calls += (self.batch.rows - self.left_out.len()) as u64;
-        self.tally.open += u64::from(open.unwrap_or(0));
+        let [partial, vacuous] = counts.unwrap_or_default();
+        self.tally.partial += u64::from(partial);
+        self.tally.vacuous += u64::from(vacuous);
         Ok(())
     }
 
@@ -221,14 +244,24 @@ impl<W: Word> Worker<'_, '_, W> {
         Variant { of_b, filter }: &mut Variant,
     ) -> Result<(), Obstacle> {
         let (pair, tally) = (self.search.pair, &mut self.tally);
-        let (arguments, runs) = (self.search.space.arguments(&self.batch, row), self.arbiter.runs);
+        let (space, runs) = (&self.search.space, self.arbiter.runs);
+        let (mut arguments, seed) = space.arguments(&self.batch, row);
+        let long = self.first_long_call.map(|first| space.long_calls()[first + row]);
+        let reach = match (&space.buffers, &mut self.probe) {
+            (Some(buffers), Some(probe)) => buffers.supply(&mut arguments, long, seed, probe),
+            _ => Ok(Reach::default()),
+        };
         let of_a = filter
             .as_ref()
             .map_or_else(|| pair.likely_match(of_b), |filter| filter.favourite().to_vec());
-        let finding = self.arbiter.examine(&arguments, &of_a, of_b);
-        tally.slow_runs += self.arbiter.runs - runs - u64::from(filter.is_none());
+        let (finding, reach) = match reach {
+            Ok(reach) => (self.arbiter.examine(&arguments, &of_a, of_b), reach),
+            Err(error) => (error.into(), Reach::default()),
+        };
+        tally.slow_runs += (self.arbiter.runs - runs).saturating_sub(filter.is_none().into());
         match finding {
-            Finding::Same { is_open, choices } => {
+            Finding::Same { compared, choices } => {
+                tally.add_reach(reach);
                 let has_news = |filter: &&mut Filter| {
                     self.lessons < MAX_LESSONS_PER_CHUNK && !filter.knows(&choices)
                 };
@@ -237,14 +270,15 @@ impl<W: Word> Worker<'_, '_, W> {
                     filter.learn(pair, choices)?;
                     filter.run(&self.batch, pair.machine.vscale(), &mut self.scratch);
                 }
-                self.scratch.codes[row] = if is_open { OPEN } else { ADMITTED };
+                self.scratch.codes[row] = compared as u32;
                 return Ok(());
             }
             Finding::Differs(difference) => {
-                tally.difference = Some(self.arbiter.shrink(difference, &of_a, of_b))
+                tally.difference = Some(self.arbiter.shrink(arguments, difference, &of_a, of_b))
             }
             Finding::Refused(error) => {
                 tally.refused += 1;
+                tally.fruitless += u64::from(long.is_some());
                 tally.excuse.get_or_insert_with(|| error.to_string());
             }
             Finding::OverLimit(error) => {

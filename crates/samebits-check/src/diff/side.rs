@@ -4,13 +4,14 @@ use std::fmt;
 use std::ops::RangeInclusive;
 
 use samebits_fpenv::DenormalMode;
-use samebits_graph::{Kernel, Param};
-use samebits_interp::{Argument, Machine, Outcome, Value};
+use samebits_graph::{Effect, Kernel, Param};
+use samebits_interp::{Argument, Machine, Value};
 use samebits_text::ParseError;
-use samebits_text::llvm::{self, Choice, Model, Modelling, Role};
+use samebits_text::llvm::{self, Choice, Model, Modelling};
 use samebits_types::{BOOL, Type};
 
 use super::Obstacle;
+use super::trials::Trial;
 
 /// Which of the two functions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,17 +81,12 @@ impl<'a> Candidate<'a> {
     pub(super) fn prepare(
         self,
         side: Side,
-        mode: DenormalMode,
-        optional_flush: bool,
+        modelling: Modelling,
     ) -> Result<Prepared<'a>, Obstacle> {
         let refusal = |error| Obstacle::Refused(side, error);
         let plain = self.kernel().map_err(|error| refusal(error.clone()))?;
         let Origin::Llvm(function) = self.0 else { return Ok(Prepared { plain, model: None }) };
-        let modelling =
-            Modelling::new(if side == Side::A { Role::Original } else { Role::Replacement });
-        let model =
-            function.model(modelling.with_denormal(mode).with_optional_flush(optional_flush));
-        Ok(Prepared { plain, model: Some(model.map_err(refusal)?) })
+        Ok(Prepared { plain, model: Some(function.model(modelling).map_err(refusal)?) })
     }
 }
 
@@ -111,8 +107,14 @@ impl Prepared<'_> {
         self.model.as_ref().map_or(&[], Model::choices)
     }
 
+    /// The parameters of [`kernel`](Self::kernel) that come before its choices.
+    pub fn inputs(&self) -> &[Param] {
+        let params = self.kernel().params();
+        &params[..params.len() - self.choices().len()]
+    }
+
     pub fn choice_types(&self) -> impl Iterator<Item = Type> {
-        self.kernel().params()[self.plain.params().len()..].iter().map(Param::ty)
+        self.kernel().params()[self.inputs().len()..].iter().map(Param::ty)
     }
 
     /// For each lane of each choice, which choice it is a lane of.
@@ -121,14 +123,14 @@ impl Prepared<'_> {
         self.choice_types().enumerate().flat_map(lanes).collect()
     }
 
-    /// The arguments of [`kernel`](Self::kernel), given those of A and a `bool` for each choice lane.
+    /// The arguments of [`kernel`](Self::kernel), given those of the pair and a `bool` for each choice lane.
     pub fn arguments(
         &self,
         given: &[Argument],
         takes_second: &[bool],
         vscale: u32,
     ) -> Vec<Argument> {
-        let own = self.plain.params().iter().zip(given).map(|(param, argument)| match argument {
+        let own = self.inputs().iter().zip(given).map(|(param, argument)| match argument {
             Argument::Value(value) => Value::from_bits(param.ty().element(), value.bits()).into(),
             other => other.clone(),
         });
@@ -142,16 +144,19 @@ impl Prepared<'_> {
     pub fn parts<'r, T>(&self, results: &'r [T]) -> Parts<'r, T> {
         let count = self.plain.results().len();
         let (values, rest) = results.split_at(count);
-        match rest.get(2 * count) {
-            None => Parts { values, poison: &[], loose: &[], undefined: None, matters: &[] },
-            undefined => Parts {
+        if self.model.is_none() {
+            return Parts {
                 values,
-                poison: &rest[..count],
-                loose: &rest[count..2 * count],
-                undefined,
-                matters: &rest[2 * count + 1..],
-            },
+                poison: &[],
+                loose: &[],
+                undefined: None,
+                matters: &[],
+                nan_bits: &[],
+            };
         }
+        let (matters, nan_bits) = rest[2 * count + 1..].split_at(self.choices().len());
+        let (poison, loose) = rest[..2 * count].split_at(count);
+        Parts { values, poison, loose, undefined: rest.get(2 * count), matters, nan_bits }
     }
 }
 
@@ -162,21 +167,11 @@ pub(super) struct Parts<'r, T> {
     pub loose: &'r [T],
     pub undefined: Option<&'r T>,
     pub matters: &'r [T],
+    pub nan_bits: &'r [T],
 }
 
 pub(super) fn is_set(value: &Value) -> bool {
     value.bits().any(|bits| bits != 0)
-}
-
-impl Parts<'_, Value> {
-    pub fn is_undefined(&self) -> bool {
-        self.undefined.is_some_and(is_set)
-    }
-
-    /// Whether some of the result may be anything.
-    pub fn is_open(&self) -> bool {
-        self.poison.iter().chain(self.loose).chain(self.undefined).any(is_set)
-    }
 }
 
 /// Both functions in one mode and at one vector length.
@@ -187,12 +182,25 @@ pub(super) struct Pair<'a> {
     /// These are `None` where they make no difference.
     pub denormal: Option<DenormalMode>,
     pub vscale: Option<u32>,
+    /// `None` if it makes plain calls.
+    pub trial: Option<Trial>,
 }
 
 impl Pair<'_> {
     /// Whether the rules are LLVM's.
     pub fn is_llvm(&self) -> bool {
         self.a.model.is_some() || self.b.model.is_some()
+    }
+
+    pub fn has_loop(&self) -> bool {
+        let mut statements =
+            [&self.a, &self.b].into_iter().flat_map(|side| side.plain.body().walk());
+        statements.any(|statement| matches!(statement.effect(), Effect::For(_)))
+    }
+
+    /// What an input has a value for: A's inputs, and then B's seed if it has one.
+    pub fn params(&self) -> Vec<Param> {
+        [self.a.inputs(), &self.b.inputs()[self.a.inputs().len()..]].concat()
     }
 
     /// The choices that B is run with: all of them if it has two at most, and else all first, all
@@ -208,35 +216,5 @@ impl Pair<'_> {
     pub fn likely_match(&self, of_b: &[bool]) -> Vec<bool> {
         let of_b = of_b.iter().copied().cycle().chain(std::iter::repeat(false));
         of_b.take(self.a.choices().len()).collect()
-    }
-
-    /// How many lanes that B gives are not allowed by this run of A.
-    pub fn mismatches(&self, a: &Outcome, b: &Outcome) -> usize {
-        if !self.is_llvm() {
-            return usize::from(!a.matches(b));
-        }
-        let (wanted, got) = (self.a.parts(a.results()), self.b.parts(b.results()));
-        if wanted.is_undefined() || (self.a.model.is_none() && a.is_steered_by_nan()) {
-            return 0;
-        } else if got.is_undefined() {
-            return usize::MAX;
-        }
-        let in_result = |(index, (x, y)): (usize, (&Value, &Value))| {
-            let lanes = |part: &[Value]| {
-                part.get(index).map_or(vec![0; x.bits().len()], |value| value.bits().collect())
-            };
-            let (may_be_poison, loose, is_poison) =
-                (lanes(wanted.poison), lanes(wanted.loose), lanes(got.poison));
-            let is_admitted =
-                self.a.model.is_none() && x.admits(&Value::from_bits(x.element(), y.bits()));
-            let is_nan = |bits| x.element().float().is_some_and(|format| format.is_nan(bits));
-            let is_wrong = |&(lane, (x, y)): &(usize, (u64, u64))| {
-                let is_same =
-                    is_admitted || (x ^ y) & !loose[lane] == 0 || (is_nan(x) && is_nan(y));
-                may_be_poison[lane] == 0 && (is_poison[lane] != 0 || !is_same)
-            };
-            x.bits().zip(y.bits()).enumerate().filter(is_wrong).count()
-        };
-        wanted.values.iter().zip(got.values).enumerate().map(in_result).sum()
     }
 }

@@ -7,7 +7,8 @@ use samebits_text::ParseError;
 
 use super::{Difference, Side};
 
-/// What comparing two functions found. It prints as one line, and a difference as several.
+/// What comparing two functions found. It prints as one line, and a difference as several. With
+/// `{:#}`, a second line counts the [trials with poison](Coverage::poison_trials).
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Verdict {
@@ -24,9 +25,14 @@ pub enum Verdict {
 pub struct Coverage {
     pub(super) is_exhaustive: bool,
     pub(super) calls: u64,
-    pub(super) open: u64,
+    pub(super) partial: u64,
+    pub(super) vacuous: u64,
     pub(super) refused: u64,
     pub(super) over_limit: u64,
+    pub(super) draw_trials: u64,
+    pub(super) argument_trials: u64,
+    pub(super) longest_count: u64,
+    pub(super) longest_buffer: Option<u64>,
     /// The choices of B, if they are too many to be made in every way.
     pub(super) sampled_choices: u64,
     pub(super) modes: Vec<DenormalMode>,
@@ -39,15 +45,36 @@ impl Coverage {
         self.is_exhaustive
     }
 
-    /// The calls that were compared, over all modes and vector lengths.
+    /// The calls with well-defined arguments, over all modes and vector lengths.
     pub fn calls(&self) -> u64 {
         self.calls
     }
 
-    /// How many of the calls leave B free in some of its result, because A has poison, `undef` or
-    /// undefined behaviour there, or shows the bits of a NaN.
+    /// In how many of the calls some of the result was not compared, because A has poison, `undef` or
+    /// undefined behaviour there, or shows the bits of a NaN that it computed.
     pub fn open_calls(&self) -> u64 {
-        self.open
+        self.partial + self.vacuous
+    }
+
+    /// In how many of the [open calls](Self::open_calls) no bit of the result was compared.
+    pub fn vacuous_calls(&self) -> u64 {
+        self.vacuous
+    }
+
+    /// The trials beside the calls in which an argument was poison or `undef`.
+    pub fn poison_trials(&self) -> u64 {
+        self.argument_trials
+    }
+
+    /// The trials beside the calls in which B's NaNs, `undef`s and frozen poison had other bits.
+    pub fn nondeterminism_trials(&self) -> u64 {
+        self.draw_trials
+    }
+
+    /// The most elements of one buffer that A reached in a call that was compared. It is `None` if the
+    /// functions take no pointer.
+    pub fn longest_buffer(&self) -> Option<u64> {
+        self.longest_buffer
     }
 
     /// What `dynamic` stood for. It is empty if that makes no difference.
@@ -77,6 +104,11 @@ pub enum Obstacle {
     /// On these arguments, A has more choices than could be searched for one that matches B.
     #[error("A has too many choices to tell whether it allows B's result for {0}")]
     Undecided(String),
+    /// A allows any result in each of this many calls, so no bit of B's was compared.
+    #[error(
+        "A is poison or undefined on every input that was tried ({0}), so nothing was compared"
+    )]
+    AlwaysUndefined(u64),
     /// They could not be run.
     #[error("{0}")]
     CannotRun(String),
@@ -91,7 +123,16 @@ impl Obstacle {
 impl fmt::Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Same(coverage) => write!(f, "same {coverage}"),
+            Self::Same(coverage) => {
+                write!(f, "same {coverage}")?;
+                match coverage.argument_trials {
+                    count @ 1.. if f.alternate() => write!(
+                        f,
+                        "\n  also:   {count} trials with an argument that is poison or undef"
+                    ),
+                    _ => Ok(()),
+                }
+            }
             Self::Differs(difference) => {
                 f.write_str("differs")?;
                 difference.to_string().lines().try_for_each(|line| write!(f, "\n  {line}"))
@@ -114,8 +155,20 @@ impl fmt::Display for Coverage {
             let vscales: Vec<String> = self.vscales.iter().map(u32::to_string).collect();
             write!(f, " at vscale {}", vscales.join(", "))?;
         }
+        if let Some(elements) = self.longest_buffer {
+            f.write_str(", with ")?;
+            if self.longest_count > 0 {
+                write!(f, "counts up to {} and ", self.longest_count)?;
+            }
+            write!(
+                f,
+                "buffers of up to {elements} element{}",
+                if elements == 1 { "" } else { "s" }
+            )?;
+        }
         let notes = [
-            (self.open, "of them leave B free"),
+            (self.vacuous, "of them compared nothing, since A is poison or undefined"),
+            (self.partial, "of them compared only the bits that A defines"),
             (self.refused, "more were bad accesses in A"),
             (self.over_limit, "more went over the step limit"),
             (self.sampled_choices, "choices of B were made in only 4 ways"),

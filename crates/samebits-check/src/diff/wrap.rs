@@ -6,13 +6,12 @@ use samebits_graph::{
 };
 use samebits_types::{BOOL, Type, U8, U32};
 
-use super::side::{Pair, Prepared};
+use super::refinement::Compared;
+use super::side::{Pair, Parts, Prepared};
 
-/// What the judge returns. It may reject what the arbiter then admits, but never the reverse.
+/// The judge returns this, or else what was [`Compared`]. It may reject what the arbiter then
+/// admits, but never the reverse.
 pub(super) const REJECTED: u32 = 0;
-pub(super) const ADMITTED: u32 = 1;
-/// Admitted, where A left something open.
-pub(super) const OPEN: u32 = 3;
 
 /// How far back a result is followed to see whether arithmetic made it.
 const LOOKBACK: u32 = 6;
@@ -68,14 +67,14 @@ fn flag(beside: Expr<'_>, value: bool) -> Expr<'_> {
     beside.graph().constant(beside.ty().with_element(BOOL), value)
 }
 
-/// Lanes of a kernel's value where a NaN would surely be the machine's choice.
+/// Lanes of a kernel's value where a NaN was surely computed, so that LLVM IR may give another.
 fn is_computed(x: Expr<'_>, lookback: u32) -> Expr<'_> {
     let earlier = |operand: usize| is_computed(x.operands()[operand], lookback - 1);
     match x.op() {
         _ if x.element().float().is_none() => flag(x, false),
         Op::Select if lookback > 0 => x.operands()[0].select(earlier(1), earlier(2)),
         Op::Neg if lookback > 0 => earlier(0),
-        op => flag(x, op.is_arithmetic() && op != Op::Canonicalize),
+        op => flag(x, op.is_arithmetic()),
     }
 }
 
@@ -88,81 +87,81 @@ fn any(lanes: Expr<'_>) -> Expr<'_> {
     if lanes.ty().is_vector() { lanes.any() } else { lanes }
 }
 
+fn all(lanes: Expr<'_>) -> Expr<'_> {
+    if lanes.ty().is_vector() { lanes.all() } else { lanes }
+}
+
 fn bits(x: Expr<'_>) -> Expr<'_> {
     if x.element() == BOOL { x.cast(U8) } else { x.to_bits() }
 }
 
-/// B, giving each result, then for each a `bool` for its lanes, and then whether the call is
-/// undefined. The lanes are those that are poison in a model, and those that are computed in a kernel.
+/// B, giving each result, and if it is a model then the lanes of each that are poison and whether the
+/// call is undefined.
 pub(super) fn reporter(pair: &Pair<'_>, choices: &[bool]) -> Result<Kernel, Error> {
     let graph = Graph::with_attributes("report", pair.b.kernel().attributes());
     let arguments: Vec<Expr<'_>> =
-        pair.b.plain.params().iter().map(|param| graph.add_param(param.clone())).collect();
+        pair.b.inputs().iter().map(|param| graph.add_param(param.clone())).collect();
     copy(&pair.b, &graph, &arguments, choices, |results| {
         let parts = pair.b.parts(results);
-        let lanes = |(index, &value)| {
-            parts.poison.get(index).copied().unwrap_or_else(|| is_computed(value, LOOKBACK))
-        };
-        let undefined = parts.undefined.copied().unwrap_or(graph.constant(BOOL, false));
-        parts
-            .values
-            .iter()
-            .copied()
-            .chain(parts.values.iter().enumerate().map(lanes))
-            .chain([undefined])
-            .collect()
+        parts.values.iter().chain(parts.poison).chain(parts.undefined).copied().collect()
     })
 }
 
-/// A, taking its arguments and then the results of a [`reporter`], whose types are `report`.
+/// The part of a model's results at `index`, unless it is missing or zero.
+fn part_at<'g>(part: &[Expr<'g>], index: usize) -> Option<Expr<'g>> {
+    either(part.get(index).copied())
+}
+
+/// The lanes in which B's `y` has bits that A's result at `index` does not allow.
+fn wrong_bits<'g>(pair: &Pair<'_>, a: &Parts<'_, Expr<'g>>, index: usize, y: Expr<'g>) -> Expr<'g> {
+    let x = a.values[index];
+    let differences = bits(x) ^ bits(y);
+    let fixed = part_at(a.loose, index).map_or(differences, |loose| differences & !bits(loose));
+    let is_allowed_nan = match (part_at(a.nan_bits, index), x.element().float()) {
+        (Some(free), _) => y.differs(y) & (fixed & !bits(free)).equals(0),
+        (None, Some(format)) if pair.a.model.is_none() && pair.is_llvm() => {
+            let quiet = Literal::Bits(format.quiet_nan());
+            (bits(x) & bits(y) & quiet).equals(quiet) & is_computed(x, LOOKBACK)
+        }
+        _ => return fixed.differs(0),
+    };
+    fixed.differs(0) & !is_allowed_nan
+}
+
+/// A, taking the pair's inputs and then the results of a [`reporter`], whose types are `report`.
 pub(super) fn judge(pair: &Pair<'_>, choices: &[bool], report: &[Type]) -> Result<Kernel, Error> {
-    let graph = Graph::with_attributes("judge", pair.a.kernel().attributes());
-    let types = pair.a.plain.params().iter().map(|param| param.ty()).chain(report.iter().copied());
+    let (graph, inputs) =
+        (Graph::with_attributes("judge", pair.a.kernel().attributes()), pair.params());
+    let types = inputs.iter().map(|param| param.ty()).chain(report.iter().copied());
     let params: Vec<Expr<'_>> =
         types.enumerate().map(|(index, ty)| graph.param(format!("p{index}"), ty)).collect();
-    let (arguments, report) = params.split_at(pair.a.plain.params().len());
-    let (count, is_b_a_model) = (report.len() / 2, pair.b.model.is_some());
-    copy(&pair.a, &graph, arguments, choices, |results| {
+    let (count, report) = (pair.a.plain.results().len(), &params[inputs.len()..]);
+    copy(&pair.a, &graph, &params[..pair.a.inputs().len()], choices, |results| {
         let parts = pair.a.parts(results);
-        let (mut wrong, mut open) =
-            (Vec::from_iter(is_b_a_model.then_some(report[2 * count])), Vec::new());
-        for (index, &x) in parts.values.iter().enumerate() {
-            let (y, lanes_of_b) = (report[index], report[count + index]);
-            let loose = parts
-                .loose
-                .get(index)
-                .copied()
-                .filter(|loose| loose.constant() != Some(0))
-                .map(bits);
-            let mut is_wrong = match loose {
-                Some(loose) => ((bits(x) ^ bits(y)) & !loose).differs(0),
-                None => bits(x).differs(bits(y)),
-            };
-            if let Some(format) = x.element().float() {
-                let mut are_alike = x.differs(x) & y.differs(y);
-                if !pair.is_llvm() {
-                    let quiet = Literal::Bits(format.quiet_nan());
-                    let are_quiet = (bits(x) & bits(y) & quiet).equals(quiet);
-                    are_alike = are_alike & are_quiet & (is_computed(x, LOOKBACK) | lanes_of_b);
-                }
-                is_wrong = is_wrong & !are_alike;
-            }
-            is_wrong = if is_b_a_model { is_wrong | lanes_of_b } else { is_wrong };
-            let poison = either(parts.poison.get(index).copied());
+        let mut wrong = Vec::from_iter(report.get(2 * count).copied());
+        let (mut open, mut free) = (Vec::new(), Vec::new());
+        for index in 0..count {
+            let is_wrong = wrong_bits(pair, &parts, index, report[index]);
+            let is_wrong =
+                report.get(count + index).map_or(is_wrong, |&is_poison| is_wrong | is_poison);
+            let (poison, loose) = (part_at(parts.poison, index), part_at(parts.loose, index));
             wrong.push(any(poison.map_or(is_wrong, |poison| is_wrong & !poison)));
-            open.extend(poison.into_iter().chain(loose.map(|loose| loose.differs(0))).map(any));
+            open.extend(
+                poison.into_iter().chain(loose.map(|loose| bits(loose).differs(0))).map(any),
+            );
+            let is_all_loose = loose.map(|loose| bits(!loose).equals(0));
+            free.push(either(poison.into_iter().chain(is_all_loose)).map(all));
         }
-        let [rejected, admitted, left_open] =
-            [REJECTED, ADMITTED, OPEN].map(|code| graph.constant(U32, code));
+        let is_all_free = free.into_iter().reduce(|a, b| Some(a? & b?)).flatten();
         let cases = [
-            (either(open), left_open),
-            (either(wrong), rejected),
-            (either(parts.undefined.copied()), left_open),
+            (either(open), Compared::Part as u32),
+            (is_all_free, Compared::Nothing as u32),
+            (either(wrong), REJECTED),
+            (either(parts.undefined.copied()), Compared::Nothing as u32),
         ];
-        vec![
-            cases.into_iter().fold(admitted, |rest, (when, code)| {
-                when.map_or(rest, |when| when.select(code, rest))
-            }),
-        ]
+        let admitted = graph.constant(U32, Compared::All as u32);
+        vec![cases.into_iter().fold(admitted, |rest, (when, code)| {
+            when.map_or(rest, |when| when.select(graph.constant(U32, code), rest))
+        })]
     })
 }

@@ -36,9 +36,13 @@ pub struct Options {
     /// Try only this vector length, in units of 128 bits [default: several from 1 to 16]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_VSCALE)))]
     vscale: Option<u32>,
-    /// Leave out an input on which a loop takes more steps than this
-    #[arg(long, value_name = "N", default_value_t = Diff::DEFAULT_STEP_LIMIT)]
-    max_steps: u64,
+    /// Leave out an input on which a loop takes more steps than this [default: 1048576, or 1024 for
+    /// each element of a long buffer]
+    #[arg(long, value_name = "N")]
+    max_steps: Option<u64>,
+    /// Try counts and buffers of up to N elements, and longer ones near the kernels' constants
+    #[arg(long, value_name = "N", default_value_t = Diff::DEFAULT_ELEMENTS, value_parser = clap::value_parser!(u64).range(1..=Diff::MAX_ELEMENTS))]
+    elements: u64,
 }
 
 /// `word` as a shell reads it back.
@@ -92,19 +96,24 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<Verdict> {
     };
     let mut diff = Diff::new()
         .with_seed(options.seed)
-        .with_step_limit(options.max_steps)
+        .with_elements(options.elements)
         .with_optional_flush(options.optional_flush)
         .with_progress(&progress);
     diff = options.samples.map_or(diff, |count| diff.with_samples(count));
+    diff = options.max_steps.map_or(diff, |steps| diff.with_step_limit(steps));
     diff = options.denormal.map_or(diff, |mode| diff.with_denormal(mode));
     diff = options.vscale.map_or(diff, |vscale| diff.with_vscale(vscale));
 
     let (mut differs, mut unchecked, mut written) = (false, 0, Ok(()));
     for (name, verdict) in diff.compare_all(a, b) {
         bar.finish_and_clear();
-        let mut text = format!("{name}: {verdict}\n");
+        let mut text = format!("{name}: {verdict:#}\n");
         match &verdict {
             diff::Verdict::Same(_) => {}
+            // `run` cannot be given poison or `undef`.
+            diff::Verdict::Differs(difference) if !difference.has_defined_arguments() => {
+                differs = true
+            }
             diff::Verdict::Differs(difference) => {
                 differs = true;
                 let [a, b] = [Side::A, Side::B].map(|side| {

@@ -67,6 +67,56 @@ fn kernels_are_compared_with_their_optimised_form_and_with_llvm() {
 }
 
 #[test]
+fn a_poison_argument_is_shown_and_counted_and_has_no_replay() {
+    let function =
+        |body| format!("define i1 @f(i1 noundef %c, i1 %x) {{\n %r = {body}\n ret i1 %r\n}}");
+    let (guarded, plain) = (function("select i1 %c, i1 %x, i1 false"), function("and i1 %c, %x"));
+    let folder = Folder::with(&[("select.ll", &guarded), ("and.ll", &plain)]);
+    assert_eq!(
+        folder.prints("samebits diff select.ll and.ll", 1),
+        "f: differs
+  input:  c = 0x0 (false), x = poison
+  mode:   ieee,ieee
+  A:      0x0 (false)
+  B:      poison
+"
+    );
+    let output = folder.prints("samebits diff and.ll select.ll", 0);
+    assert!(output.starts_with("f: same (exhaustive): 4 calls\n  also: "), "{output}");
+    assert!(output.ends_with(" trials with an argument that is poison or undef\n"), "{output}");
+}
+
+#[test]
+fn an_original_that_is_always_undefined_exits_with_2() {
+    let folder =
+        Folder::with(&[("a.ll", "define i8 @twice(i8 %x) {\n unreachable\n}"), ("b.ll", AFTER)]);
+    let ending = folder.shell("samebits diff a.ll b.ll --fn twice");
+    assert!(ending.status == 2 && ending.output.contains("nothing was compared"), "{ending:?}");
+}
+
+#[test]
+fn elements_says_how_long_buffers_get_and_a_difference_in_them_replays() {
+    // No constant says that B stops at 70 × 90 bytes.
+    let sum = |end| {
+        format!(
+            "fn sum(p: global, n: u32) -> u8 {{ k = 70:u32; s = 0:u8
+                   for i in 0..{end} {{ s = s + load<u8>(p + i, little) }}; return s }}"
+        )
+    };
+    let folder = Folder::with(&[("a.sb", &sum("n")), ("b.sb", &sum("min(n, k * 90)"))]);
+    let line = "samebits diff a.sb b.sb --samples 1 --elements";
+    let output = folder.prints(&format!("{line} 500"), 0);
+    assert!(output.contains("counts up to 501 and buffers of up to 501 elements"), "{output}");
+    let output = folder.prints(&format!("{line} 7000"), 1);
+    for (side, replay) in ["A:", "B:"].iter().zip(output.lines().skip(5)) {
+        let result = folder.prints(&replay[replay.find("samebits run").unwrap()..], 0);
+        let bits = result.split(' ').next().unwrap();
+        assert!(output.contains(&format!("{side}      {bits} ")), "{side} {bits}");
+    }
+    folder.refuses(&format!("{line} 0"), "--elements");
+}
+
+#[test]
 fn other_commands_do_the_functions_that_were_read_and_then_fail() {
     let ending = folder().shell("samebits opt a.ll");
     assert!(ending.status == 2 && ending.output.contains("fn twice"), "{ending:?}");

@@ -1,0 +1,67 @@
+//! What some inputs showed, and when a stage has gone on long enough.
+
+use super::Difference;
+use super::memory::Reach;
+
+/// A stage ends early after this many inputs with no answer, since each takes long.
+const MAX_UNANSWERED: u64 = 4;
+/// A stage ends early after the arbiter has made this many runs that the bulk engine should have.
+const MAX_SLOW_RUNS: u64 = 1 << 20;
+/// A stage ends early once A has made a bad access in this many long calls in a row.
+const MAX_FRUITLESS: u64 = 64;
+
+#[derive(Default)]
+pub(super) struct Tally {
+    pub calls: u64,
+    /// The calls in which only a part of the result was compared, and those in which none was.
+    pub partial: u64,
+    pub vacuous: u64,
+    pub refused: u64,
+    pub over_limit: u64,
+    /// The longest of each, and the sum of the lanes.
+    pub reach: Reach,
+    pub difference: Option<Box<Difference>>,
+    /// The first input that was left undecided, and why the first was left out that was.
+    pub undecided: Option<String>,
+    pub excuse: Option<String>,
+    pub unanswered: u64,
+    pub slow_runs: u64,
+    pub fruitless: u64,
+    /// The most lanes that A may access.
+    budget: Option<u64>,
+}
+
+impl Tally {
+    pub fn with_budget(lanes: u64) -> Self {
+        Self { budget: Some(lanes), ..Self::default() }
+    }
+
+    pub fn add_reach(&mut self, other: Reach) {
+        self.reach.count = self.reach.count.max(other.count);
+        self.reach.elements = self.reach.elements.max(other.elements);
+        self.reach.lanes += other.lanes;
+    }
+
+    pub fn add(&mut self, other: Self) {
+        self.calls += other.calls;
+        self.partial += other.partial;
+        self.vacuous += other.vacuous;
+        self.refused += other.refused;
+        self.over_limit += other.over_limit;
+        self.add_reach(other.reach);
+        self.unanswered += other.unanswered;
+        self.slow_runs += other.slow_runs;
+        self.fruitless = if other.calls > 0 { 0 } else { self.fruitless + other.fruitless };
+        self.difference = self.difference.take().or(other.difference);
+        self.undecided = self.undecided.take().or(other.undecided);
+        self.excuse = self.excuse.take().or(other.excuse);
+    }
+
+    pub fn should_stop(&self) -> bool {
+        self.difference.is_some()
+            || self.unanswered >= MAX_UNANSWERED
+            || self.slow_runs >= MAX_SLOW_RUNS
+            || self.fruitless >= MAX_FRUITLESS
+            || self.budget.is_some_and(|budget| self.reach.lanes >= budget)
+    }
+}
