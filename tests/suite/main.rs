@@ -5,6 +5,8 @@ mod campaigns;
 mod common;
 mod correct;
 mod diff;
+mod diff_buffers;
+mod diff_langref;
 mod emitted;
 mod engines;
 mod files;
