@@ -45,7 +45,8 @@ fn a_dot_product_that_drops_terms_differs() {
     for (ty, size, order) in [("f64", 8, "big"), ("f16", 2, "little"), ("bf16", 2, "big")] {
         assert_differs(few(), &dot(ty, size, order), ["true", "i < 300"]);
     }
-    for kept in ["i != 777", "(i + 1 < n) | (n < 500)"] {
+    for kept in ["i != 777", "(i + 1 < n) | (n < 500)", "(i + 1 < n) | (n < 500) | (n % 32 != 11)"]
+    {
         assert_differs(few(), &dot("f32", 4, "little"), ["true", kept]);
     }
 }
@@ -92,7 +93,7 @@ fn a_maximum_a_search_and_a_comparison_are_followed_to_their_last_element() {
 fn buffers_grow_to_what_a_needs() {
     let wrong = ["i", "min(i, 150)"];
     for (params, count, address) in [
-        ("", "200", "40000 + (?) * 512"),
+        ("", "200", "(?) * 400"),
         (", n: u64, stride: u64", "n", "(?) * stride * 64"),
         (", start: u64, n: u64", "n", "start + (?) * 4"),
         ("", "cast<u64>(load<u32>(p, little))", "4 + (?) * 4"),
@@ -117,6 +118,15 @@ fn a_pointer_that_a_loop_moves_gets_ordinary_numbers() {
                       return s
                     }";
     assert_differs(few(), template, ["true", "i != 400"]);
+}
+
+#[test]
+fn a_scan_for_a_terminator_gets_a_long_string() {
+    let template = "(p: global) -> u64 {
+                      for i in 0..? { if load<u8>(p + i, little) == 0 { return i } }
+                      return 0
+                    }";
+    assert_differs(few(), template, ["99999999", "1000"]);
 }
 
 #[test]

@@ -119,12 +119,16 @@ impl Contents {
 
     /// A value that stands out. `keys` are the call's scalars of this type, which it may search for.
     pub fn outlier(&self, keys: &[u64], rng: &mut Xoshiro256PlusPlus) -> u64 {
-        let [large, negative] = match self.format.element.float() {
-            Some(format) => [format.one() + 3 * format.min_normal(), format.negate(format.one())],
-            None => [127, self.format.element.mask()],
+        let [large, negative, extreme] = match self.format.element.float() {
+            Some(format) => [
+                format.one() + 3 * format.min_normal(),
+                format.negate(format.one()),
+                format.quiet_nan(),
+            ],
+            None => [127, self.format.element.mask(), self.format.element.mask() / 2],
         };
         let key = keys.choose(rng).copied().unwrap_or(large);
-        let values = [large, large, negative, 0, key, key, self.edge(rng)];
+        let values = [large, negative, extreme, 0, key, key, self.edge(rng)];
         values[rng.random_range(0..values.len())]
     }
 }

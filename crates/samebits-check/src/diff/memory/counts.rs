@@ -1,15 +1,29 @@
 //! The long counts that kernels with buffers are tried with.
 
-use rand::RngExt;
 use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
 use samebits_fpenv::Float;
 use samebits_graph::{Kernel, Node, Op};
+
+use super::Recipe;
 
 /// The least power of two that short counts do not go well past.
 const FIRST: u64 = 64;
 /// A greater constant is not taken for a count.
 const MAX_CONSTANT: u64 = 1 << 20;
 const MAX_CONSTANTS: usize = 64;
+/// The calls with each count, and with each above [`MAX_REPEATED_COUNT`].
+const CALLS_PER_COUNT: [u64; 2] = [24, 4];
+const MAX_REPEATED_COUNT: u64 = 5000;
+/// This many long counts in a row are tried, for the tail of a loop that is unrolled or vectorised.
+const REMAINDERS: u64 = 64;
+
+/// A call with a long count.
+#[derive(Clone, Copy)]
+pub struct LongCall {
+    pub count: u64,
+    pub recipe: Recipe,
+}
 
 fn magnitude(node: &Node) -> Option<u64> {
     let (bits, element) = (node.constant()?, node.ty().element());
@@ -54,7 +68,7 @@ pub fn thresholds(kernels: [&Kernel; 2]) -> Vec<u64> {
 
 /// Counts on each side of each threshold and of each power of two up to `elements`, and one between
 /// each two powers, in order.
-pub fn counts(thresholds: &[u64], elements: u64, rng: &mut Xoshiro256PlusPlus) -> Vec<u64> {
+fn counts(thresholds: &[u64], elements: u64, rng: &mut Xoshiro256PlusPlus) -> Vec<u64> {
     let powers = (FIRST.ilog2()..64).map(|power| 1 << power).take_while(|&power| power < elements);
     let mut counts = Vec::new();
     for power in powers.chain([elements]) {
@@ -68,4 +82,22 @@ pub fn counts(thresholds: &[u64], elements: u64, rng: &mut Xoshiro256PlusPlus) -
     counts.sort_unstable();
     counts.dedup();
     counts
+}
+
+/// The calls, shortest first. If no count decides what the kernels access, they are `is_fixed`, and
+/// the count only says how much room and time a call gets.
+pub fn long_calls(thresholds: &[u64], elements: u64, is_fixed: bool, seed: u64) -> Vec<LongCall> {
+    let counts = counts(thresholds, elements, &mut Xoshiro256PlusPlus::seed_from_u64(seed));
+    let calls = |count, calls| {
+        (0..calls).map(move |number| LongCall { count, recipe: Recipe::nth(number) })
+    };
+    if let Some(&greatest) = counts.last().filter(|_| is_fixed) {
+        return calls(greatest, CALLS_PER_COUNT[0]).collect();
+    }
+    let repeated = |count| calls(count, CALLS_PER_COUNT[usize::from(count > MAX_REPEATED_COUNT)]);
+    let last = elements.min(MAX_REPEATED_COUNT);
+    let remainders = (last.saturating_sub(REMAINDERS)..last).flat_map(|count| calls(count, 1));
+    let mut all: Vec<_> = counts.into_iter().flat_map(repeated).chain(remainders).collect();
+    all.sort_by_key(|call| call.count);
+    all
 }

@@ -15,6 +15,7 @@ use samebits_types::{ByteOrder, ScalarMode, Type, U8};
 
 use contents::Contents;
 pub(super) use contents::{Recipe, ordinary};
+pub(super) use counts::LongCall;
 use usage::Format;
 pub(super) use usage::{Usage, usages};
 
@@ -26,16 +27,6 @@ const SHORT_CEILING: usize = 1 << 16;
 const LONG_CEILING: usize = 1 << 22;
 /// A sample with a greater count gets the least buffers, since it would take long.
 const MAX_SAMPLED_COUNT: u64 = 256;
-/// The calls with each long count, and with each above [`MAX_REPEATED_COUNT`].
-const CALLS_PER_COUNT: [u64; 2] = [24, 4];
-const MAX_REPEATED_COUNT: u64 = 5000;
-
-/// A call with a long count.
-#[derive(Clone, Copy)]
-pub(super) struct LongCall {
-    pub count: u64,
-    pub recipe: Recipe,
-}
 
 /// How much of its buffers a call of A accessed.
 #[derive(Clone, Copy, Default)]
@@ -137,22 +128,13 @@ impl Buffers {
         let pointers: Vec<_> = kernels[0].params().iter().zip(usages).map(pointer).collect();
         pointers.iter().flatten().next()?;
         let thresholds = counts::thresholds(kernels);
-        let mut counts =
-            counts::counts(&thresholds, elements, &mut Xoshiro256PlusPlus::seed_from_u64(seed));
         let is_fixed = usages.iter().all(|usage| !usage.is_count && usage.indices.is_none());
-        if is_fixed {
-            // The count then only says how much room and time a call gets.
-            counts.drain(..counts.len() - 1);
-        }
-        let calls = |count| {
-            let calls = CALLS_PER_COUNT[usize::from(count > MAX_REPEATED_COUNT && !is_fixed)];
-            (0..calls).map(move |number| LongCall { count, recipe: Recipe::nth(number) })
-        };
+        let long_calls = counts::long_calls(&thresholds, elements, is_fixed, seed);
         Some(Self {
             pointers,
             is_count: usages.iter().map(|usage| usage.is_count).collect(),
             thresholds,
-            long_calls: counts.into_iter().flat_map(calls).collect(),
+            long_calls,
         })
     }
 
@@ -237,9 +219,15 @@ impl Buffers {
             Err(error) if error.kind() == ErrorKind::OutOfBounds && ceiling > 0 => {
                 // Zeros are quick to make, and the access may be one that no buffer satisfies.
                 plans.iter().for_each(|plan| bytes_at(arguments, plan.place).resize(ceiling, 0));
-                let needed = extents(&probe.call(arguments)?, &mut Reach::default());
-                plans.iter().zip(needed).for_each(|(plan, size)| fill(arguments, plan, size));
-                probe.call(arguments)?
+                let outcome = probe.call(arguments)?;
+                let mut refilled = arguments.to_vec();
+                let needed = extents(&outcome, &mut Reach::default());
+                plans.iter().zip(needed).for_each(|(plan, size)| fill(&mut refilled, plan, size));
+                // The zeros stay if A needs them, as a scan for a terminator does.
+                probe
+                    .call(&refilled)
+                    .inspect(|_| arguments.swap_with_slice(&mut refilled))
+                    .unwrap_or(outcome)
             }
             result => result?,
         };
