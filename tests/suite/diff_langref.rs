@@ -242,6 +242,30 @@ fn each_use_of_undef_may_see_another_value() {
 }
 
 #[test]
+fn each_freeze_has_one_value_of_its_own() {
+    let (open, twice) = ("i8 (i8 %x)", "%f = freeze i8 %x; %g = freeze i8 %x");
+    for body in
+        ["%r = sub i8 %f, ?", "%r = xor i8 %f, ?", "%c = icmp eq i8 %f, ?; %r = zext i1 %c to i8"]
+    {
+        let [same, other] =
+            ["%f", "%g"].map(|name| format!("{twice}; {}", body.replace('?', name)));
+        assert_one_way(open, &other, &same);
+    }
+    let picked = "%f = freeze i1 %c; %g = freeze i1 %c; %a = select i1 %f, i8 1, i8 2; \
+                  %b = select i1 ?, i8 2, i8 1; %r = add i8 %a, %b";
+    assert_one_way("i8 (i1 %c)", &picked.replace('?', "%g"), &picked.replace('?', "%f"));
+}
+
+#[test]
+fn a_sign_that_is_copied_from_a_computed_nan_frees_only_the_sign() {
+    let doubled =
+        "%n = fdiv $ 0.0, 0.0; %s = call $ @llvm.copysign($ 1.0, $ %n); %r = fadd $ %s, %s";
+    assert_one_way(HALF, doubled, "%r = fneg $ 2.0");
+    assert_one_way(HALF, doubled, "%r = fneg $ -2.0");
+    assert_differs(HALF, doubled, "%r = fneg $ 0.0");
+}
+
+#[test]
 fn undef_in_a_frees_only_the_bits_that_it_can_reach() {
     for (a, allowed, wrong) in [
         ("%r = mul i8 undef, 4", 12, 2),
@@ -253,7 +277,7 @@ fn undef_in_a_frees_only_the_bits_that_it_can_reach() {
         ("%u = and i8 undef, 7; %c = icmp slt i8 %u, 8; %r = zext i1 %c to i8", 1, 0),
         ("%u = or i8 undef, 1; %c = icmp eq i8 %u, 2; %r = zext i1 %c to i8", 0, 1),
         (
-            "%c = freeze i1 poison; br i1 %c, label %a, label %j; a:; br label %j; \
+            "%w = freeze i8 poison; %c = trunc i8 %w to i1; br i1 %c, label %a, label %j; a:; br label %j; \
           j:; %r = phi i8 [1, %0], [2, %a]",
             1,
             3,

@@ -6,8 +6,8 @@ use samebits_types::{F64, I64, ScalarFloatMode, U64};
 
 use super::Builder;
 use super::lanes::Lanes;
-use super::logic::{and, bits, like, not, or, pick, resized, retyped};
-use super::nan::{observed, with_nans_recognised};
+use super::logic::{and, bits, like, nonzero, not, or, pick, resized, retyped};
+use super::nan::{free_nan_bits, observed, with_nans_recognised};
 use super::undef::bits_differ;
 
 pub(super) fn format_of(x: Expr<'_>) -> ScalarFloatMode {
@@ -139,8 +139,13 @@ impl<'g> Builder<'g> {
             }
             ("copysign", &[a, b]) => {
                 let [loose, nan_bits] = [a.loose, a.nan_bits].map(|bits| and(bits, not(sign(a))));
-                let loose = or(loose, and(observed(b).loose, sign(a)));
-                let result = Lanes::derived(a.value.copysign(b.value), a.width, operands);
+                let (mut value, mut of_b) =
+                    (a.value.copysign(b.value), and(observed(b).loose, sign(a)));
+                let is_free = nonzero(and(free_nan_bits(b), sign(a)));
+                if let Some(is_flipped) = self.flip(is_free, "takes the other sign from a NaN") {
+                    (value, of_b) = (pick(is_flipped, -value, value), and(b.loose, sign(a)));
+                }
+                let (result, loose) = (Lanes::derived(value, a.width, operands), or(loose, of_b));
                 return Some(with_nans_recognised(Lanes { loose, nan_bits, ..result }));
             }
             ("fmuladd", &[a, b, c]) => {

@@ -61,6 +61,8 @@ pub struct Builder<'g> {
     /// Whether the call so far has undefined behaviour.
     pub undefined: Expr<'g>,
     pub sites: Vec<Site<'g>>,
+    /// How many of those stand for a loose bit.
+    searched_bits: u32,
     objects: Vec<memory::Object<'g>>,
     /// The work done other than building nodes, and the limit of both together.
     work: u64,
@@ -81,6 +83,7 @@ impl<'g> Builder<'g> {
             reached: graph.constant(BOOL, true),
             undefined: graph.constant(BOOL, false),
             sites: Vec::new(),
+            searched_bits: 0,
             objects: Vec::new(),
             work: 0,
             budget,

@@ -7,11 +7,13 @@ use samebits_graph::Expr;
 
 use super::Builder;
 use super::lanes::{Data, Lanes};
-use super::logic::{and, is_zero, like, nonzero, not, or, pick};
+use super::logic::{and, is_zero, like, mask, nonzero, not, or, pick};
 use crate::llvm::{ArgumentState, Role};
 
 /// `undef` in a model with no seed: a value that an original is unlikely to give by chance.
 const ARBITRARY: u64 = 0x5a5a_5a5a_5a5a_5a5b;
+/// The most loose bits of one function that become choices. Each can double the search.
+const MAX_SEARCHED_BITS: u32 = 8;
 
 /// The lanes in which two values of one type have other bits.
 pub(super) fn bits_differ<'g>(a: Expr<'g>, b: Expr<'g>) -> Expr<'g> {
@@ -45,13 +47,36 @@ impl<'g> Builder<'g> {
         }
     }
 
-    pub fn freeze(&self, x: Lanes<'g>) -> Lanes<'g> {
+    pub fn freeze(&mut self, x: Lanes<'g>) -> Lanes<'g> {
         let frozen = match &self.draws {
             _ if self.role.is_none() || is_zero(or(x.poison, x.undef)) => x,
             Some(draws) => Lanes { value: draws.frozen(x.value, x.poison, x.data()), ..x },
             None => Lanes::merge(x.poison, self.undef(x.data()), x),
         };
-        Lanes { poison: x.no_lanes(), undef: x.no_lanes(), ..frozen }
+        let frozen = Lanes { poison: x.no_lanes(), undef: x.no_lanes(), ..frozen };
+        if x.width > 1 {
+            return frozen;
+        }
+        match self.flip(frozen.loose, "freezes to the other value") {
+            Some(is_flipped) => Lanes::exact(frozen.value ^ is_flipped, 1),
+            None => frozen,
+        }
+    }
+
+    /// Whether an original flips a scalar's bit, which it may where that `is_free`. Unlike a loose bit,
+    /// this leaves what is computed from it exact. It is `None` if the bit must stay loose.
+    pub(super) fn flip(&mut self, is_free: Expr<'g>, effect: &'static str) -> Option<Expr<'g>> {
+        let is_worthwhile =
+            self.role == Some(Role::Original) && !is_zero(is_free) && !is_free.ty().is_vector();
+        (is_worthwhile && self.searched_bits < MAX_SEARCHED_BITS).then(|| {
+            self.searched_bits += 1;
+            and(is_free, self.choice(is_free, effect))
+        })
+    }
+
+    /// `x` as both operands of `sub`, `xor` or `icmp`. Its loose bits cancel, unless they are `undef`.
+    pub fn against_itself(&self, x: Lanes<'g>) -> Lanes<'g> {
+        Lanes { loose: and(x.loose, mask(x.undef, x.loose.ty())), ..x }
     }
 
     /// The bits of `x` that the original may give another value, to excuse a replacement. A

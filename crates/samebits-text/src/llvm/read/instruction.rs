@@ -1,5 +1,7 @@
 //! The instructions that compute, which constant expressions share.
 
+use std::rc::Rc;
+
 use samebits_graph::Op;
 
 use super::types::{Shape, Ty};
@@ -74,7 +76,7 @@ impl<'s, 'g> Reader<'s, 'g> {
                 self.build.remainder(a, b)
             }
             "fneg" => {
-                let x = self.number(opcode, true)?;
+                let x = self.typed().and_then(|x| self.number(opcode, true, &x))?;
                 Lanes { value: -x.value, ..x }
             }
             "icmp" | "fcmp" => {
@@ -112,8 +114,8 @@ impl<'s, 'g> Reader<'s, 'g> {
         Ok(self.value_of(result))
     }
 
-    fn number(&mut self, opcode: Token<'_>, is_float: bool) -> Read<Lanes<'g>> {
-        let (x, wanted) = (self.lanes()?, if is_float { "floats" } else { "integers" });
+    fn number(&self, opcode: Token<'_>, is_float: bool, x: &Value<'g>) -> Read<Lanes<'g>> {
+        let (x, wanted) = (self.as_lanes(x)?, if is_float { "floats" } else { "integers" });
         let fits = x.data().is_float() == is_float;
         self.build.require(fits, format_args!("{opcode} takes {wanted}, not {}", x.data()))?;
         Ok(x)
@@ -126,10 +128,13 @@ impl<'s, 'g> Reader<'s, 'g> {
         is_float: bool,
         is_constant: bool,
     ) -> Read<[Lanes<'g>; 2]> {
-        let a = self.number(opcode, is_float)?;
-        let ty = self.intern(Shape::Data(a.data()));
+        let first = self.typed()?;
+        let (a, ty) = (self.number(opcode, is_float, &first)?, first.ty);
         self.lexer.expect(",")?;
         let b = if is_constant { self.typed_as(ty) } else { self.operand(ty) }?;
+        if Rc::ptr_eq(&first.leaves, &b.leaves) && matches!(opcode.text, "sub" | "xor" | "icmp") {
+            return Ok([self.build.against_itself(a); 2]);
+        }
         Ok([a, self.as_lanes(&b)?])
     }
 
