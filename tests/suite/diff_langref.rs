@@ -387,8 +387,8 @@ fn the_verdict_counts_what_was_not_compared_and_counts_trials_apart() {
     );
     assert_eq!(
         lanes.to_string(),
-        "(exhaustive): 256 calls; 2 of them compared nothing, since A is poison or undefined; \
-         3 of them compared only the bits that A defines"
+        "(exhaustive): 256 calls; 2 of them compared nothing, since A is poison, undefined or \
+         nondeterministic; 3 of them compared only the bits that A defines"
     );
     let open = same("i8 (i8 %x)", "%r = mul nsw i8 %x, 2");
     assert_eq!((open.calls(), open.open_calls()), (256, 128));

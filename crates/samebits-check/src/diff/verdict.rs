@@ -106,7 +106,7 @@ pub enum Obstacle {
     Undecided(String),
     /// A allows any result in each of this many calls, so no bit of B's was compared.
     #[error(
-        "A is poison or undefined on every input that was tried ({0}), so nothing was compared"
+        "nothing was compared, since A is poison, undefined or nondeterministic in every call ({0})"
     )]
     AlwaysUndefined(u64),
     /// They could not be run.
@@ -167,7 +167,10 @@ impl fmt::Display for Coverage {
             )?;
         }
         let notes = [
-            (self.vacuous, "of them compared nothing, since A is poison or undefined"),
+            (
+                self.vacuous,
+                "of them compared nothing, since A is poison, undefined or nondeterministic",
+            ),
             (self.partial, "of them compared only the bits that A defines"),
             (self.refused, "more were bad accesses in A"),
             (self.over_limit, "more went over the step limit"),

@@ -22,6 +22,9 @@ pub(super) use usage::{Usage, usages};
 use super::edges::edges_of;
 
 const MIN_BYTES: usize = 2048;
+/// A buffer starts with this many more elements than the count, and grows only if A needs that.
+const SPARE_ELEMENTS: usize = 16;
+const MAX_FIRST_ELEMENTS: usize = 1 << 13;
 /// How far buffers grow to let A finish, with short counts and with long ones.
 const SHORT_CEILING: usize = 1 << 16;
 const LONG_CEILING: usize = 1 << 22;
@@ -211,7 +214,8 @@ impl Buffers {
             *bytes_at(arguments, plan.place) = bytes;
         };
         for plan in &plans {
-            fill(arguments, plan, (count as usize + 16) * plan.pointer.element_size());
+            let elements = (count as usize + SPARE_ELEMENTS).min(MAX_FIRST_ELEMENTS);
+            fill(arguments, plan, elements * plan.pointer.element_size());
         }
 
         let mut reach = Reach { count: if ceiling > 0 { given } else { 0 }, ..Reach::default() };
