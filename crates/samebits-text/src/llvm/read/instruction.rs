@@ -1,5 +1,7 @@
 //! The instructions that compute, which constant expressions share.
 
+use std::rc::Rc;
+
 use samebits_graph::Op;
 
 use super::types::{Shape, Ty};
@@ -41,13 +43,16 @@ impl<'s, 'g> Reader<'s, 'g> {
             refuse_fast_math(self.lexer.peek())?;
             match (self.lexer.peek().text, opcode.text) {
                 ("nsw", "add" | "sub" | "mul" | "shl" | "trunc") => flags.nsw = true,
-                ("nuw", "add" | "sub" | "mul" | "shl" | "trunc") => flags.nuw = true,
+                ("nuw", "add" | "sub" | "mul" | "shl" | "trunc" | "getelementptr") => {
+                    flags.nuw = true
+                }
                 ("exact", "udiv" | "sdiv" | "lshr" | "ashr")
                 | ("disjoint", "or")
                 | ("nneg", "zext" | "uitofp")
+                | ("inbounds", "getelementptr")
                 | ("samesign", "icmp") => flags.special = true,
-                // An address is only ever used for an access, which must be inside its object.
-                ("inbounds" | "nusw" | "nuw", "getelementptr") => {}
+                // An offset that wraps is far outside its object, where an access is undefined anyway.
+                ("nusw", "getelementptr") => {}
                 _ => return Ok(flags),
             }
             self.lexer.next();
@@ -71,7 +76,7 @@ impl<'s, 'g> Reader<'s, 'g> {
                 self.build.remainder(a, b)
             }
             "fneg" => {
-                let x = self.number(opcode, true)?;
+                let x = self.typed().and_then(|x| self.number(opcode, true, &x))?;
                 Lanes { value: -x.value, ..x }
             }
             "icmp" | "fcmp" => {
@@ -99,7 +104,7 @@ impl<'s, 'g> Reader<'s, 'g> {
                 return self.map_lanes(&value, |reader, x| Ok(reader.build.freeze(x)));
             }
             "extractvalue" | "insertvalue" => return self.on_member(opcode),
-            "getelementptr" => return self.element_pointer(),
+            "getelementptr" => return self.element_pointer(flags),
             _ => {
                 return Err(opcode
                     .span
@@ -109,8 +114,8 @@ impl<'s, 'g> Reader<'s, 'g> {
         Ok(self.value_of(result))
     }
 
-    fn number(&mut self, opcode: Token<'_>, is_float: bool) -> Read<Lanes<'g>> {
-        let (x, wanted) = (self.lanes()?, if is_float { "floats" } else { "integers" });
+    fn number(&self, opcode: Token<'_>, is_float: bool, x: &Value<'g>) -> Read<Lanes<'g>> {
+        let (x, wanted) = (self.as_lanes(x)?, if is_float { "floats" } else { "integers" });
         let fits = x.data().is_float() == is_float;
         self.build.require(fits, format_args!("{opcode} takes {wanted}, not {}", x.data()))?;
         Ok(x)
@@ -123,10 +128,13 @@ impl<'s, 'g> Reader<'s, 'g> {
         is_float: bool,
         is_constant: bool,
     ) -> Read<[Lanes<'g>; 2]> {
-        let a = self.number(opcode, is_float)?;
-        let ty = self.intern(Shape::Data(a.data()));
+        let first = self.typed()?;
+        let (a, ty) = (self.number(opcode, is_float, &first)?, first.ty);
         self.lexer.expect(",")?;
         let b = if is_constant { self.typed_as(ty) } else { self.operand(ty) }?;
+        if Rc::ptr_eq(&first.leaves, &b.leaves) && matches!(opcode.text, "sub" | "xor" | "icmp") {
+            return Ok([self.build.against_itself(a); 2]);
+        }
         Ok([a, self.as_lanes(&b)?])
     }
 
@@ -172,7 +180,8 @@ impl<'s, 'g> Reader<'s, 'g> {
             }
             (a, b) => match self.build.merge(condition.value, a, b)? {
                 Leaf::Pointer(pointer) => {
-                    self.build.restricted(&pointer, not(condition.poison)).map(Leaf::Pointer)
+                    let is_sound = not(self.build.is_bad_in_address(condition));
+                    self.build.restricted(&pointer, is_sound).map(Leaf::Pointer)
                 }
                 other => Ok(other),
             },
