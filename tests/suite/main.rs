@@ -24,6 +24,7 @@ mod one_answer;
 mod optimizer;
 mod powers;
 mod readers;
+mod sweep_modes;
 mod sweep_subjects;
 mod sweeps;
 mod targets;

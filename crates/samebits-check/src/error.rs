@@ -34,9 +34,12 @@ pub enum Error {
     /// This CPU cannot run the target with this name, and no emulator will do.
     #[error("this CPU does not have the instructions of `{0}`")]
     MissingInstructions(String),
-    /// A compiler or the compiled code failed, crashed or took too long.
+    /// A compiler or the compiled code failed or crashed.
     #[error("{0}")]
     Tool(String),
+    /// A compilation or a native call outlasted its time limit.
+    #[error("{0}")]
+    TimeLimit(String),
     /// A saved report cannot be read, or cannot be merged with the others.
     #[error("{0}")]
     Report(String),

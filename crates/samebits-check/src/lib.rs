@@ -35,6 +35,7 @@ pub mod cross;
 pub mod diff;
 mod error;
 pub mod file_test;
+mod float_mode;
 pub mod fuzz;
 pub mod generate;
 mod leftovers;
@@ -43,6 +44,7 @@ pub mod oracle;
 pub mod rules;
 pub mod sweep;
 pub mod verify;
+mod worker;
 
 use samebits_graph::{Kernel, Op, Rewriter};
 use samebits_target::{MathOptions, Target};

@@ -69,6 +69,27 @@ pub const FAULTS: &[Fault] = &[
         options: "",
     },
     Fault {
+        name: "lowering: copysign shows a machine's NaN",
+        file: "samebits-legalize/src/nan.rs",
+        right: "matches!(node.op(), Op::Bitcast | Op::CopySign)",
+        wrong: "node.op() == Op::Bitcast",
+        options: "",
+    },
+    Fault {
+        name: "emitters: no barriers",
+        file: "samebits-emit/src/barrier.rs",
+        right: "x.bitcast(x.element())",
+        wrong: "x",
+        options: "--stage native --via llvm",
+    },
+    Fault {
+        name: "C: the caller's rounding is kept",
+        file: "samebits-emit/src/c/entry.rs",
+        right: "\"SB_ROUNDING\"",
+        wrong: "\"0\"",
+        options: "",
+    },
+    Fault {
         name: "emitters: 2^31 does not saturate",
         file: "samebits-emit/src/guard.rs",
         right: "x.ge(above)",

@@ -1,4 +1,5 @@
-//! Shows that `samebits fuzz` finds faults, by planting some in a copy of the workspace.
+//! Shows that `samebits fuzz` finds faults, by planting some in a copy of the workspace, and that the
+//! other checks do not pass wrong code.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -8,8 +9,10 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use samebits::check::campaign::{Findings, ShardReport};
 
+use false_passes::{CASES, Case};
 use faults::{FAULTS, Fault};
 
+mod false_passes;
 mod faults;
 
 const MAX_TIME: Duration = Duration::from_secs(60);
@@ -96,18 +99,24 @@ fn build(folder: &Path) -> Result<PathBuf> {
 
 pub fn run(options: &Options) -> Result<bool> {
     let faults: Vec<&Fault> = FAULTS.iter().filter(|it| it.name.contains(&options.only)).collect();
-    ensure!(!faults.is_empty(), "no fault has `{}` in its name", options.only);
+    let cases: Vec<&Case> = CASES.iter().filter(|it| it.name.contains(&options.only)).collect();
+    ensure!(faults.len() + cases.len() > 0, "no fault has `{}` in its name", options.only);
     let folder = crate::workspace().join("target/planted");
     let (command, mut found) = (build(&folder)?, 0);
     for fault in &faults {
         found += usize::from(fault.hunt(&command, &folder)?);
     }
+    let mut caught = 0;
+    for case in &cases {
+        caught += usize::from(case.is_caught(&command)?);
+    }
     say!(
-        "\n{found} of {} were found within {} s and shrunk to at most {MAX_NODES} nodes.",
+        "\n{found} of {} faults were found within {} s and shrunk to at most {MAX_NODES} nodes.",
         faults.len(),
         MAX_TIME.as_secs()
     );
-    Ok(found == faults.len())
+    say!("{caught} of {} would-be false passes were caught.", cases.len());
+    Ok(found == faults.len() && caught == cases.len())
 }
 
 #[test]

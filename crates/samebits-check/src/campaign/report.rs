@@ -47,9 +47,15 @@ impl ShardReport {
         &self.0.findings
     }
 
+    /// Whether no fault was found. One shard of several may have checked nothing, but a whole job may not.
+    pub fn holds(&self) -> bool {
+        let is_idle = matches!(self.findings(), Findings::Fuzz(report) if report.is_idle());
+        self.findings().holds() || (is_idle && self.shard().count() > 1)
+    }
+
     /// Its JSON form, which ends with a line end. Equal reports have equal text.
     pub fn to_json(&self) -> String {
-        let stored = Stored { holds: self.findings().holds(), ..self.0.clone() };
+        let stored = Stored { holds: self.holds(), ..self.0.clone() };
         serde_json::to_string_pretty(&stored).expect("every key is a string") + "\n"
     }
 

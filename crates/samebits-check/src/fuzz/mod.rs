@@ -10,6 +10,7 @@ mod shrink;
 mod stages;
 
 use std::fmt;
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use samebits_graph::Kernel;
@@ -132,9 +133,11 @@ impl<'a> Fuzz<'a> {
         self.own("back end", backend)
     }
 
-    /// Checks this workspace's own passes, engines and emitters. It is an error if a tool is missing.
+    /// Checks this workspace's own passes, engines and emitters. It is an error, and no finding, if a tool
+    /// is missing or broken, or there is no room for temporary files.
     pub fn stages(&self, stages: &Stages) -> Result<FuzzReport, Error> {
-        let backends = stages.backends()?;
+        let halt = OnceLock::new();
+        let backends = stages.backends(&halt)?;
         let entrants = backends.iter().map(|(stage, backend)| Entrant {
             name: stage.name(),
             backend: &**backend,
@@ -142,17 +145,21 @@ impl<'a> Fuzz<'a> {
             is_slow: stage.is_compiled(),
         });
         let fuzz = self.clone().with_generator(self.generator.clone().running_on(stages.target()));
-        Ok(fuzz.run(stages.subject(), &entrants.collect::<Vec<_>>()))
+        let report = fuzz.run(stages.subject(), &entrants.collect::<Vec<_>>(), &halt);
+        drop(backends);
+        // A failure that was found before the fault is still worth having.
+        halt.into_inner().filter(|_| report.failures().is_empty()).map_or(Ok(report), Err)
     }
 
     fn own(&self, name: &'static str, backend: &dyn Backend) -> FuzzReport {
         self.run(
             self.label.into(),
             &[Entrant { name, backend, replay: Box::new(|_| None), is_slow: false }],
+            &OnceLock::new(),
         )
     }
 
-    fn run(&self, subject: String, entrants: &[Entrant<'_>]) -> FuzzReport {
+    fn run(&self, subject: String, entrants: &[Entrant<'_>], halt: &OnceLock<Error>) -> FuzzReport {
         // These stand for all of the generator's settings.
         let first: Vec<Batch> = (0..8).map(|seed| self.batch(seed)).collect();
         let job = Setup {
@@ -163,7 +170,7 @@ impl<'a> Fuzz<'a> {
             count: self.total(),
             seconds: self.time.map(|time| time.as_secs_f64()),
         };
-        FuzzReport { job, results: search::run(self, entrants) }
+        FuzzReport { job, results: search::run(self, entrants, halt) }
     }
 
     /// The kernels of all shards together, unless only time bounds them.

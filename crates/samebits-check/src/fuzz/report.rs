@@ -54,7 +54,7 @@ impl FuzzReport {
         !self.is_idle() && !self.has_failed()
     }
 
-    /// Whether no kernel was checked, because each was skipped.
+    /// Whether no kernel was checked, because each was skipped or the shard had none.
     pub fn is_idle(&self) -> bool {
         self.tallies().iter().all(|tally| tally.same == 0 && tally.failed == 0)
     }
@@ -116,6 +116,9 @@ impl fmt::Display for FuzzReport {
         }
         f.write_str(match (self.has_failed(), self.is_idle()) {
             (true, _) => "differs",
+            _ if self.tallies().iter().all(|it| it.same + it.skipped == 0) => {
+                "not checked: there was no kernel to try"
+            }
             (_, true) => "not checked: every kernel was skipped",
             _ => "same (sampled)",
         })

@@ -1,7 +1,7 @@
 //! Sharing seeds out among threads and stages.
 
 use std::ops::{Range, RangeInclusive};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
@@ -10,6 +10,7 @@ use super::compare::{Fault, Verdict, compare};
 use super::report::Results;
 use super::shrink::shrink;
 use super::{Backend, Batch, Failure, Fuzz, Tally};
+use crate::Error;
 
 /// The kernels that a thread takes at once, and so those of one compilation. It starts with few, so
 /// that a short run uses every core and ends on time.
@@ -54,11 +55,13 @@ struct State {
 struct Search<'a> {
     fuzz: &'a Fuzz<'a>,
     entrants: &'a [Entrant<'a>],
+    halt: &'a OnceLock<Error>,
     started: Instant,
     state: Mutex<State>,
 }
 
-pub(super) fn run(fuzz: &Fuzz<'_>, entrants: &[Entrant<'_>]) -> Results {
+/// It ends early once `halt` is set.
+pub(super) fn run(fuzz: &Fuzz<'_>, entrants: &[Entrant<'_>], halt: &OnceLock<Error>) -> Results {
     let count = fuzz.shard.share_of(fuzz.total().unwrap_or(u64::MAX));
     let (slow, quick): (Vec<usize>, _) = (0..entrants.len()).partition(|&it| entrants[it].is_slow);
     let queues = [quick].into_iter().chain(slow.into_iter().map(|it| vec![it]));
@@ -69,7 +72,7 @@ pub(super) fn run(fuzz: &Fuzz<'_>, entrants: &[Entrant<'_>]) -> Results {
         tallies: entrants.iter().map(tally).collect(),
         faults: Vec::new(),
     };
-    let search = Search { fuzz, entrants, started: Instant::now(), state: Mutex::new(state) };
+    let search = Search { fuzz, entrants, halt, started: Instant::now(), state: Mutex::new(state) };
     (0..rayon::current_num_threads()).into_par_iter().for_each(|_| search.work());
 
     let State { tallies, mut faults, .. } =
@@ -93,7 +96,8 @@ impl Search<'_> {
     fn take(&self) -> Option<(usize, Vec<usize>, Range<u64>)> {
         let mut state = self.state();
         let time_left = self.fuzz.time.map(|time| time.saturating_sub(self.started.elapsed()));
-        if time_left == Some(Duration::ZERO) || state.faults.len() >= self.fuzz.max_failures {
+        let has_enough = state.faults.len() >= self.fuzz.max_failures;
+        if time_left == Some(Duration::ZERO) || has_enough || self.halt.get().is_some() {
             return None;
         }
         let open = state.queues.iter_mut().enumerate().filter(|(_, queue)| !queue.left.is_empty());

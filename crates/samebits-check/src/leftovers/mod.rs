@@ -1,6 +1,8 @@
 //! What must not outlive this process: other programs, temporary folders and half-written files.
 
 mod folder;
+#[cfg(unix)]
+mod fork;
 mod process;
 #[cfg(unix)]
 mod signals;
@@ -9,6 +11,8 @@ use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub(crate) use folder::Folder;
+#[cfg(unix)]
+pub(crate) use fork::Fork;
 pub(crate) use process::Process;
 
 /// What an interruption has to clean up.

@@ -3,6 +3,7 @@
 mod bytes;
 mod caller;
 mod driver;
+mod remote;
 mod request;
 mod self_test;
 mod session;
@@ -94,6 +95,13 @@ impl Native {
             toolchain: toolchain.clone(),
             folder,
         })))
+    }
+
+    /// Checks that `toolchain` can build and run the simplest kernel. If it cannot, the fault is the
+    /// environment's, and no other kernel is to blame.
+    pub(crate) fn try_out(emitter: &Emitter, toolchain: &Toolchain) -> Result<(), Error> {
+        let module = samebits_text::parse("fn nothing(x: u32) -> u32 { return x }")?;
+        Self::build(emitter, module.kernels(), toolchain)?.start_at(1).map(drop)
     }
 
     /// The assembly that `toolchain` makes of `kernels`.

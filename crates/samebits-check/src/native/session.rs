@@ -3,6 +3,7 @@
 use std::io::{self, BufReader, Read, Write};
 use std::process::{ChildStdin, ChildStdout, Stdio};
 use std::sync::Arc;
+use std::time::Duration;
 
 use samebits_fpenv::{DenormalMode, Exceptions};
 use samebits_interp::{Argument, Outcome};
@@ -27,6 +28,8 @@ pub struct Session {
     requests: ChildStdin,
     answers: BufReader<ChildStdout>,
     log: NamedTempFile,
+    /// For each call.
+    pub(super) time_limit: Duration,
 }
 
 /// The bit of an answer that says that the function changed its caller's mode.
@@ -47,8 +50,8 @@ impl Session {
         let mut process = Process::start(&mut command)?;
         let (requests, answers) = process.take_pipes().expect("both are piped");
         let vscale = if is_scalable { vscale } else { program.emitter.lowering().vscale() };
-        let mut session =
-            Self { process, program, vscale, requests, answers: BufReader::new(answers), log };
+        let (answers, time_limit) = (BufReader::new(answers), program.toolchain.time_limit);
+        let mut session = Self { process, program, vscale, requests, answers, log, time_limit };
         let found = session.receive().map_err(|_| session.failure())?;
         if is_scalable && found != u64::from(vscale) {
             return Err(Error::Tool(format!(
@@ -142,12 +145,8 @@ impl Session {
         let numbers = |numbers: &[u64]| {
             numbers.iter().flat_map(|number| number.to_le_bytes()).collect::<Vec<u8>>()
         };
-        let mut request = numbers(&[
-            call[0],
-            call[1],
-            self.program.toolchain.time_limit.as_secs().max(1),
-            objects.len() as u64,
-        ]);
+        let mut request =
+            numbers(&[call[0], call[1], self.time_limit.as_secs().max(1), objects.len() as u64]);
         for object in objects.iter() {
             request.extend(numbers(&[object.len() as u64]));
             request.extend(object);
@@ -169,7 +168,10 @@ impl Session {
         let how = match self.process.wait(self.program.toolchain.time_limit) {
             Ok(None) => "stopped answering".into(),
             Ok(Some(status)) if status.to_string().contains("SIGALRM") => {
-                format!("was stopped after {} s", self.program.toolchain.time_limit.as_secs())
+                let seconds = self.time_limit.as_secs().max(1);
+                return Error::TimeLimit(format!(
+                    "the native code was stopped after {seconds} s (`--max-seconds`)"
+                ));
             }
             Ok(Some(status)) => format!("crashed ({status})"),
             Err(error) => format!("was lost: {error}"),

@@ -1,50 +1,47 @@
 //! A compiled function of one or two floats, for sweeps and benchmarks.
 
 use std::ffi::c_void;
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use libloading::Library;
 use samebits_emit::{Emitter, Language, MODE_SWITCH};
 use samebits_fpenv::DenormalMode;
 use samebits_graph::{Kernel, Param};
-use samebits_interp::Argument;
-use samebits_types::{ByteOrder, ScalarFloatMode};
+use samebits_types::ScalarFloatMode;
 
-use super::bytes::{from_bytes, to_bytes};
 use super::caller::Caller;
-use super::{Native, Session, Toolchain, driver, toolchain};
+use super::remote::Remote;
+use super::{Native, Toolchain, driver, toolchain};
 use crate::Error;
 use crate::leftovers::Folder;
-use crate::sweep::{Subject, Sweep};
+use crate::sweep::{Isolated, ModeChange, Subject, Sweep};
+use crate::worker::{Callee, Convention};
 
 /// Takes two input arrays, of which it may ignore the second, then the output and the length.
 type ArrayFunction = unsafe extern "C" fn(*const c_void, *const c_void, *mut c_void, usize);
 
-/// A kernel that can be swept, mapped over arrays and compiled. On the host it is
-/// loaded into this process, and otherwise each clone has a [`Session`].
-#[derive(Debug)]
+const ENTRY: &str = "sb_run";
+
+/// A kernel that can be swept, mapped over arrays and compiled. As a [`Subject`] it runs in a process
+/// for each clone, so a crash or a hang is an error that names the input.
+#[derive(Clone, Debug)]
 pub struct NativeFunction {
     format: ScalarFloatMode,
     arity: usize,
-    order: ByteOrder,
     code: Code,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 enum Code {
-    /// The library keeps the function loaded.
-    Loaded(ArrayFunction, Arc<Library>),
-    Remote(Native, DenormalMode, Option<Box<Session>>),
-}
-
-impl Clone for NativeFunction {
-    fn clone(&self) -> Self {
-        let code = match &self.code {
-            Code::Loaded(function, library) => Code::Loaded(*function, Arc::clone(library)),
-            Code::Remote(native, mode, _) => Code::Remote(native.clone(), *mode, None),
-        };
-        Self { code, ..*self }
-    }
+    Host {
+        workers: Isolated,
+        folder: Arc<Folder>,
+        /// Once `run_bytes` has loaded it here. The library keeps the function loaded.
+        loaded: Option<(ArrayFunction, Arc<Library>)>,
+    },
+    Remote(Remote),
 }
 
 impl NativeFunction {
@@ -65,19 +62,33 @@ impl NativeFunction {
                 kernel.name()
             )));
         }
-        let kernels = std::slice::from_ref(kernel);
-        let code = match emitter.language() == Language::OpenCl
-            || toolchain::is_foreign(emitter.target())
-        {
-            true => Code::Remote(Native::build(&emitter, kernels, toolchain)?, denormal, None),
-            false => load(&emitter, kernels, toolchain, denormal)?,
-        };
-        let order = emitter.target().byte_order().unwrap_or(ByteOrder::HOST);
-        Ok(Self { format, arity: kernel.params().len(), order, code })
+        let (kernels, arity) = (std::slice::from_ref(kernel), kernel.params().len());
+        let code =
+            if emitter.language() == Language::OpenCl || toolchain::is_foreign(emitter.target()) {
+                Code::Remote(Remote::new(
+                    Native::build(&emitter, kernels, toolchain)?,
+                    format,
+                    denormal,
+                ))
+            } else {
+                let folder = Arc::new(shared_library(&emitter, kernels, toolchain, denormal)?);
+                let workers = Isolated::new(Callee {
+                    name: kernel.name().into(),
+                    library: library_in(folder.path()),
+                    symbol: ENTRY.into(),
+                    convention: Convention::Arrays,
+                    format,
+                    arity,
+                    time_limit: toolchain.time_limit,
+                });
+                Code::Host { workers, folder, loaded: None }
+            };
+        Ok(Self { format, arity, code })
     }
 
-    /// Runs it on an array for each parameter, in the target's byte order. It is an error unless all
-    /// the slices have one length and are aligned for an element.
+    /// Runs it on an array for each parameter, in the target's byte order. This is for benchmarks: code
+    /// for the host runs in this very process, with no time limit. It is an error unless all the slices
+    /// have one length and are aligned for an element.
     #[allow(unsafe_code)]
     pub fn run_bytes(&mut self, inputs: &[&[u8]], results: &mut [u8]) -> Result<(), Error> {
         let size = self.format.size() as usize;
@@ -87,37 +98,33 @@ impl NativeFunction {
         if inputs.len() != self.arity || !fits(results) || !inputs.iter().all(|bytes| fits(bytes)) {
             return Err(Error::Signature("these arrays do not fit the compiled function".into()));
         }
-        let count = results.len() / size;
-        match &mut self.code {
-            // SAFETY: the function was emitted with this signature, its library is still loaded, and
-            // it touches only `count` elements of each aligned array. It restores the float mode.
-            Code::Loaded(function, _) => unsafe {
-                let [x, y] = [inputs[0], inputs[self.arity - 1]].map(|bytes| bytes.as_ptr().cast());
-                function(x, y, results.as_mut_ptr().cast(), count)
-            },
-            Code::Remote(native, mode, session) => {
-                let session = match session {
-                    Some(session) => session,
-                    None => session.insert(Box::new(native.start()?)),
-                };
-                let arrays = inputs.iter().copied().chain([&*results]);
-                let buffers = arrays.map(|bytes| Argument::Buffer(bytes.to_vec()));
-                let arguments: Vec<Argument> = buffers.chain([(count as u64).into()]).collect();
-                let outcome = session.call(0, &arguments, *mode)?;
-                results.copy_from_slice(outcome.buffers()[self.arity].bytes());
-            }
-        }
+        let (folder, loaded) = match &mut self.code {
+            Code::Host { folder, loaded, .. } => (folder, loaded),
+            Code::Remote(remote) => return remote.run_bytes(inputs, results),
+        };
+        let (function, _) = match loaded {
+            Some(loaded) => loaded,
+            None => loaded.insert(load(&library_in(folder.path()))?),
+        };
+        let [x, y] = [inputs[0], inputs[self.arity - 1]].map(|bytes| bytes.as_ptr().cast());
+        // SAFETY: the function was emitted with this signature, its library is still loaded, and it
+        // touches only that many elements of each aligned array. It restores the float mode.
+        unsafe { function(x, y, results.as_mut_ptr().cast(), results.len() / size) };
         Ok(())
     }
 }
 
-#[allow(unsafe_code)]
-fn load(
+fn library_in(folder: &Path) -> PathBuf {
+    folder.join("kernels.so")
+}
+
+/// Builds a library whose entry is an `ArrayFunction`.
+fn shared_library(
     emitter: &Emitter,
     kernels: &[Kernel],
     toolchain: &Toolchain,
     denormal: DenormalMode,
-) -> Result<Code, Error> {
+) -> Result<Folder, Error> {
     toolchain.check(emitter)?;
     let (output, folder) = (emitter.emit(kernels)?, Folder::new()?);
     let (function, path) = (&output.functions()[0], folder.path());
@@ -138,7 +145,7 @@ fn load(
         ),
     };
     let entry = format!(
-        "#include \"kernels.h\"\n{MODE_SWITCH}\nvoid sb_run(const void *sb_x, const void *sb_y, void *sb_out, size_t sb_n) {{\n{body}\n}}\n"
+        "#include \"kernels.h\"\n{MODE_SWITCH}\nvoid {ENTRY}(const void *sb_x, const void *sb_y, void *sb_out, size_t sb_n) {{\n{body}\n}}\n"
     );
     std::fs::write(path.join("kernels.h"), output.header())?;
     std::fs::write(path.join("entry.c"), entry)?;
@@ -150,42 +157,44 @@ fn load(
         &["-shared", "-fPIC", binding, "entry.c", "kernels.o", "-o", "kernels.so", "-lm"],
         path,
     )?;
+    Ok(folder)
+}
+
+#[allow(unsafe_code)]
+fn load(path: &Path) -> Result<(ArrayFunction, Arc<Library>), Error> {
     let unloadable = |error: libloading::Error| {
         Error::Tool(format!("the compiled kernel cannot be loaded: {error}"))
     };
     // SAFETY: the library was built just now from emitted code, and has no initialisers.
-    let library = unsafe { Library::new(path.join("kernels.so")) }.map_err(unloadable)?;
-    // SAFETY: `sb_run` is defined above with this signature.
-    let function = *unsafe { library.get::<ArrayFunction>(b"sb_run") }.map_err(unloadable)?;
-    Ok(Code::Loaded(function, Arc::new(library)))
+    let library = unsafe { Library::new(path) }.map_err(unloadable)?;
+    // SAFETY: `shared_library` defines the entry with this signature.
+    let function = *unsafe { library.get::<ArrayFunction>(ENTRY) }.map_err(unloadable)?;
+    Ok((function, Arc::new(library)))
 }
 
 impl Subject for NativeFunction {
     fn run(&mut self, arguments: &[&[u64]], results: &mut [u64]) -> Result<(), Error> {
-        let length = results.len() * self.format.size() as usize;
-        // Words, for their alignment.
-        let words = |column: &&[u64]| {
-            let bytes = to_bytes(self.format.into(), column.iter().copied(), self.order);
-            bytemuck::pod_collect_to_vec::<u8, u64>(&bytes)
-        };
-        let (from, mut to) =
-            (Vec::from_iter(arguments.iter().map(words)), vec![0u64; length.div_ceil(8)]);
-        let from: Vec<&[u8]> =
-            from.iter().filter_map(|words| bytemuck::cast_slice(words).get(..length)).collect();
-        let to = &mut bytemuck::cast_slice_mut(&mut to)[..length];
-        self.run_bytes(&from, to)?;
-        results.copy_from_slice(&from_bytes(self.format.into(), to, self.order));
-        Ok(())
+        match &mut self.code {
+            Code::Host { workers, .. } => workers.run(arguments, results),
+            Code::Remote(remote) => remote.run(arguments, results),
+        }
     }
 
-    fn run_32(&mut self, inputs: &[u32], results: &mut [u32]) -> Result<(), Error> {
-        if self.order == ByteOrder::HOST {
-            return self
-                .run_bytes(&[bytemuck::cast_slice(inputs)], bytemuck::cast_slice_mut(results));
+    fn run_consecutive(
+        &mut self,
+        inputs: RangeInclusive<u32>,
+        results: &mut [u32],
+    ) -> Result<(), Error> {
+        match &mut self.code {
+            Code::Host { workers, .. } => workers.run_consecutive(inputs, results),
+            Code::Remote(remote) => remote.run_consecutive(inputs, results),
         }
-        let swapped: Vec<u32> = inputs.iter().map(|bits| bits.swap_bytes()).collect();
-        self.run_bytes(&[bytemuck::cast_slice(&swapped)], bytemuck::cast_slice_mut(results))?;
-        results.iter_mut().for_each(|bits| *bits = bits.swap_bytes());
-        Ok(())
+    }
+
+    fn take_mode_change(&self) -> Option<ModeChange> {
+        match &self.code {
+            Code::Host { workers, .. } => workers.take_mode_change(),
+            Code::Remote(_) => None,
+        }
     }
 }

@@ -68,6 +68,9 @@ pub(super) fn run(
     match process.wait(limit)? {
         Some(status) if status.success() => Ok(()),
         Some(status) => Err(failed(format!("failed ({status})"))),
-        None => Err(failed(format!("was stopped after {} s (`--max-seconds`)", limit.as_secs()))),
+        None => Err(Error::TimeLimit(
+            failed(format!("was stopped after {} s (`--max-seconds`)", limit.as_secs()))
+                .to_string(),
+        )),
     }
 }

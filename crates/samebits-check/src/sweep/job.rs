@@ -9,21 +9,29 @@ use samebits_types::{F32, ScalarFloatMode};
 
 use super::estimate::BLOCK;
 use super::filter::Filter;
+use super::guarded::Guarded;
 use super::inputs::Domain;
+use super::mode_change::ModeLog;
 use super::pairs::{self, Screen};
 use super::profile::{Axis, LEAST_VISIBLE_ULPS, Profile};
 use super::report::Results;
 use super::tally::{Tally, Worst};
 use super::{Subject, Sweep};
 use crate::Error;
+use crate::campaign::Shard;
 use crate::campaign::json::Number;
+use crate::float_mode::in_default_mode;
 use crate::oracle::Function;
 
 /// The most consecutive inputs that one task takes, and the samples.
 const RUN_TASK: u64 = 1 << 21;
 const SAMPLE_TASK: u64 = 1 << 14;
+/// The exponents that a subject is given at once.
+const ROW_BATCH: u64 = 1 << 15;
 /// Fewer inputs are cut into shorter runs, to make about this many tasks.
 const TASKS: u64 = 1 << 11;
+/// With no shards to deal to, this many for each thread will do. Long tasks suit a worker process.
+const TASKS_PER_THREAD: u64 = 32;
 
 /// Its samples and hard cases cover every size, so they serve for a function that we do not know.
 const GENERIC: Function = Function::Tanh;
@@ -41,6 +49,7 @@ pub(super) struct Job<'a> {
     worst: AtomicU64,
     profile: Option<Profile>,
     done: AtomicU64,
+    changes: ModeLog,
 }
 
 fn merge(tallies: impl ParallelIterator<Item = Result<Tally, Error>>) -> Result<Tally, Error> {
@@ -57,11 +66,17 @@ impl<'a> Job<'a> {
         let axis = Axis::new(format, domains[0].range().map(|ends| ends.map(Number)));
         let floor = if sweep.metric.is_none() { LEAST_VISIBLE_ULPS } else { 0.0 };
         let profile = sweep.profile.then(|| Profile::new(axis, floor));
-        Self { sweep, format, domains, mode, worst, profile, done }
+        Self { sweep, format, domains, mode, worst, profile, done, changes: ModeLog::default() }
     }
 
-    pub fn finish(self, tally: Tally) -> Results {
-        Results { tally, profile: self.profile.map_or(Vec::new(), Profile::finish) }
+    pub fn finish(self, tally: Tally, subject: &impl Subject) -> Results {
+        let changes = [self.changes.take(self.format), subject.take_mode_change()];
+        let profile = self.profile.map_or(Vec::new(), Profile::finish);
+        Results { tally, profile, mode_change: changes.into_iter().flatten().min() }
+    }
+
+    fn guarded<S: Subject>(&self, subject: &S) -> Guarded<'_, S> {
+        Guarded(subject.clone(), &self.changes)
     }
 
     /// The number of inputs, in all shards.
@@ -102,21 +117,27 @@ impl<'a> Job<'a> {
             shard.tasks(hard_cases.len() as u64).map(|case| hard_cases[case as usize]).collect();
         let samples = |task: u64| {
             let seed = self.sweep.seed.rotate_left(32) ^ task;
-            self.samples(seed, SAMPLE_TASK.min(count - task * SAMPLE_TASK))
+            in_default_mode(|| self.samples(seed, SAMPLE_TASK.min(count - task * SAMPLE_TASK)))
         };
         let hard_cases = own.par_chunks(SAMPLE_TASK as usize).map(<[Call]>::to_vec);
         let tasks = shard.tasks(count.div_ceil(SAMPLE_TASK)).par_bridge();
-        let tally = merge(
-            hard_cases.chain(tasks.map(samples)).map_with(subject.clone(), |subject, calls| {
-                self.listed(subject, &calls).inspect(|it| self.advance(it, total))
-            }),
-        )?;
+        let tally = merge(hard_cases.chain(tasks.map(samples)).map_with(
+            self.guarded(subject),
+            |subject, calls| {
+                in_default_mode(|| self.listed(subject, &calls))
+                    .inspect(|it| self.advance(it, total))
+            },
+        ))?;
         Ok((tally, total))
     }
 
     pub fn exhaustive(&self, subject: &impl Subject) -> Result<Tally, Error> {
         // A task is a run of inputs, or one base with a run of exponents.
-        let length = (self.size() as u64 / TASKS).next_power_of_two().clamp(BLOCK as u64, RUN_TASK);
+        let tasks = match self.sweep.shard {
+            Shard::WHOLE => TASKS.min(TASKS_PER_THREAD * rayon::current_num_threads() as u64),
+            _ => TASKS,
+        };
+        let length = (self.size() as u64 / tasks).next_power_of_two().clamp(BLOCK as u64, RUN_TASK);
         let is_own = |first: u64| {
             self.sweep.shard.owns(if self.domains.len() == 1 { first / length } else { first })
         };
@@ -125,7 +146,7 @@ impl<'a> Job<'a> {
         let mut guesses = self.samples(0, SAMPLE_TASK);
         guesses.retain(|call| is_own(call[0]));
         if !guesses.is_empty() {
-            self.listed(&mut subject.clone(), &guesses)?;
+            self.listed(&mut self.guarded(subject), &guesses)?;
         }
 
         let advance = |tally: &Tally| self.advance(tally, self.size() as u64);
@@ -139,41 +160,59 @@ impl<'a> Job<'a> {
             let bases = bases.runs.iter().cloned().flatten().filter(|&x| is_own(x));
             let tasks = bases.flat_map(|x| runs.iter().map(move |run| (x, run.clone())));
             return merge(tasks.par_bridge().map_init(
-                || subject.clone(),
-                |subject, (x, run)| self.row(subject, screen.as_ref(), x, run).inspect(advance),
+                || self.guarded(subject),
+                |subject, (x, run)| {
+                    in_default_mode(|| self.row(subject, screen.as_ref(), x, run)).inspect(advance)
+                },
             ));
         }
         let filtered = self.screened().filter(|_| self.format == F32);
         let tasks = pieces(&self.domains[0]).into_iter().filter(|run| is_own(*run.start()));
         merge(tasks.par_bridge().map_init(
-            || (subject.clone(), filtered.map(|function| Filter::new(function, self.mode))),
-            |(subject, filter), task| self.run(subject, filter.as_mut(), task).inspect(advance),
+            || {
+                (
+                    self.guarded(subject),
+                    filtered.map(|it| in_default_mode(|| Filter::new(it, self.mode))),
+                )
+            },
+            |(subject, filter), run| {
+                in_default_mode(|| match filter {
+                    Some(filter) => self.filtered(subject, filter, run),
+                    None => aligned_pieces(run, SAMPLE_TASK)
+                        .try_fold(Tally::default(), |tally, piece| {
+                            Ok(tally.merge(self.listed(subject, &twice(piece))?))
+                        }),
+                })
+                .inspect(advance)
+            },
         ))
     }
 
-    fn run(
+    /// A run of f32 inputs, of which `filter` settles most.
+    fn filtered(
         &self,
-        subject: &mut impl Subject,
-        mut filter: Option<&mut Filter>,
+        subject: &mut Guarded<'_, impl Subject>,
+        filter: &mut Filter,
         run: RangeInclusive<u64>,
     ) -> Result<Tally, Error> {
-        let (mut tally, mut inputs, mut results) = (Tally::default(), [0; BLOCK], [0; BLOCK]);
+        let (mut tally, mut results, last) = (Tally::default(), [0; BLOCK], *run.end() as u32);
         for block in aligned_pieces(run, BLOCK as u64) {
             let (start, end) = (*block.start(), *block.end());
-            let has_one_threshold = end - start + 1 == BLOCK as u64
-                && self.profile.as_ref().is_none_or(|profile| profile.are_together(start, end));
-            let Some(filter) = filter.as_mut().filter(|_| has_one_threshold) else {
-                tally = tally.merge(self.listed(subject, &twice(block))?);
-                continue;
+            let count = (end - start + 1) as usize;
+            subject.run_consecutive(start as u32..=last, &mut results[..count])?;
+            let mut judge = |lane: usize| {
+                self.judge(&mut tally, [start + lane as u64; 2], results[lane].into())
             };
-            let first = start as u32;
-            inputs.iter_mut().enumerate().for_each(|(lane, input)| *input = first + lane as u32);
-            subject.run_32(&inputs, &mut results)?;
-            let settled = filter.screen(first, &results, self.enter(start), |lane| {
-                self.judge(&mut tally, [inputs[lane].into(); 2], results[lane].into())?;
-                Ok(self.threshold(start))
-            })?;
-            tally.inputs += BLOCK as u64;
+            let has_one_threshold =
+                self.profile.as_ref().is_none_or(|it| it.are_together(start, end));
+            let settled = if count == BLOCK && has_one_threshold {
+                filter.screen(start as u32, &results, self.enter(start), |lane| {
+                    judge(lane).map(|()| self.threshold(start))
+                })?
+            } else {
+                (0..count).try_for_each(judge).map(|()| 0)?
+            };
+            tally.inputs += count as u64;
             tally.correct += settled;
         }
         Ok(tally)
@@ -182,30 +221,36 @@ impl<'a> Job<'a> {
     /// One base against a run of exponents.
     fn row(
         &self,
-        subject: &mut impl Subject,
+        subject: &mut Guarded<'_, impl Subject>,
         screen: Option<&Screen>,
         x: u64,
         run: RangeInclusive<u64>,
     ) -> Result<Tally, Error> {
-        let (mut tally, bases, mut results) = (Tally::default(), [x; BLOCK], [0; BLOCK]);
-        for block in aligned_pieces(run, BLOCK as u64) {
-            let exponents: Vec<u64> = block.collect();
-            let (count, is_settled) =
-                (exponents.len(), screen.map(|it| it.for_base(x, self.enter(x))));
-            subject.run(&[&bases[..count], &exponents], &mut results[..count])?;
-            tally.inputs += count as u64;
-            for (&y, &result) in exponents.iter().zip(&results) {
-                if is_settled.as_ref().is_some_and(|is_settled| is_settled(y, result)) {
-                    tally.correct += 1;
-                } else {
-                    self.judge(&mut tally, [x, y], result)?;
+        let mut tally = Tally::default();
+        for piece in aligned_pieces(run, ROW_BATCH) {
+            let exponents: Vec<u64> = piece.collect();
+            let mut results = vec![0; exponents.len()];
+            subject.run(&[&vec![x; exponents.len()], &exponents], &mut results)?;
+            tally.inputs += exponents.len() as u64;
+            for (exponents, results) in exponents.chunks(BLOCK).zip(results.chunks(BLOCK)) {
+                let is_settled = screen.map(|it| it.for_base(x, self.enter(x)));
+                for (&y, &result) in exponents.iter().zip(results) {
+                    if is_settled.as_ref().is_some_and(|is_settled| is_settled(y, result)) {
+                        tally.correct += 1;
+                    } else {
+                        self.judge(&mut tally, [x, y], result)?;
+                    }
                 }
             }
         }
         Ok(tally)
     }
 
-    fn listed(&self, subject: &mut impl Subject, calls: &[Call]) -> Result<Tally, Error> {
+    fn listed(
+        &self,
+        subject: &mut Guarded<'_, impl Subject>,
+        calls: &[Call],
+    ) -> Result<Tally, Error> {
         let mut tally = Tally { inputs: calls.len() as u64, ..Tally::default() };
         let [x, y] = [0, 1].map(|column| Vec::from_iter(calls.iter().map(|call| call[column])));
         let mut results = vec![0; calls.len()];

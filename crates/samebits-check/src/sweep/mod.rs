@@ -3,9 +3,12 @@
 mod closure;
 mod estimate;
 mod filter;
+mod guarded;
 mod inputs;
+mod isolated;
 mod job;
 mod library;
+mod mode_change;
 mod pairs;
 mod plot;
 mod profile;
@@ -22,18 +25,23 @@ use samebits_interp::{Bulk, Engine, Machine};
 use samebits_types::ScalarFloatMode;
 
 pub use closure::PrimitiveFloat;
+pub(crate) use isolated::{Isolated, SLICE_SHARE};
 pub use library::LibraryFunction;
+pub use mode_change::ModeChange;
 pub use report::SweepReport;
 pub use subject::Subject;
 pub use tally::Worst;
+pub(crate) use tally::call_text;
 
 use crate::Error;
 use crate::campaign::json::Number;
 use crate::campaign::{Shard, digest};
+use crate::float_mode::in_default_mode;
 use crate::oracle::{Function, Metric, Oracle, Standard};
 use closure::Closure;
 use inputs::Domain;
 use job::Job;
+use mode_change::ModeLog;
 use report::Setup;
 
 /// Is told how many inputs are done, and how many there are.
@@ -178,7 +186,7 @@ impl<'a> Sweep<'a> {
 
     /// Measures a closure of one `f32` or `f64`.
     pub fn unary<T: PrimitiveFloat>(self, f: impl Fn(T) -> T + Sync) -> Result<SweepReport, Error> {
-        self.unbounded(&Closure(|x, _| f(x), PhantomData), T::FORMAT, 1)
+        self.closure(|x, _| f(x), 1)
     }
 
     /// Measures a closure of two.
@@ -186,13 +194,22 @@ impl<'a> Sweep<'a> {
         self,
         f: impl Fn(T, T) -> T + Sync,
     ) -> Result<SweepReport, Error> {
-        self.unbounded(&Closure(&f, PhantomData), T::FORMAT, 2)
+        self.closure(&f, 2)
     }
 
-    /// Measures a function of a shared library.
+    fn closure<T: PrimitiveFloat>(
+        self,
+        function: impl Fn(T, T) -> T + Clone + Send + Sync,
+        arity: usize,
+    ) -> Result<SweepReport, Error> {
+        let closure = Closure { function, changes: &ModeLog::default(), float: PhantomData };
+        self.unbounded(&closure, T::FORMAT, arity)
+    }
+
+    /// Measures a function of a shared library. It fails if a call crashes, exits or outlasts its limit.
     pub fn library(self, function: &LibraryFunction) -> Result<SweepReport, Error> {
         let sweep = Sweep { label: self.label.or(Some(&function.label)), ..self };
-        sweep.unbounded(&library::Loaded(function), function.format, function.arity)
+        sweep.unbounded(&function.subject(), function.callee.format, function.callee.arity)
     }
 
     fn unbounded(
@@ -242,6 +259,16 @@ impl<'a> Sweep<'a> {
         bounds: &[Option<Bounds>],
         mode: DenormalMode,
     ) -> Result<SweepReport, Error> {
+        in_default_mode(|| self.measure(subject, format, bounds, mode))
+    }
+
+    fn measure(
+        self,
+        subject: &impl Subject,
+        format: ScalarFloatMode,
+        bounds: &[Option<Bounds>],
+        mode: DenormalMode,
+    ) -> Result<SweepReport, Error> {
         self.check(bounds.len())?;
         let domain = |(&bounds, range)| Domain::new(format, bounds).within(range);
         let domains: Vec<Domain> =
@@ -268,6 +295,6 @@ impl<'a> Sweep<'a> {
             bound: self.bound.map(Number),
             profile: self.profile,
         };
-        Ok(SweepReport { job: setup, results: job.finish(tally) })
+        Ok(SweepReport { job: setup, results: job.finish(tally, subject) })
     }
 }

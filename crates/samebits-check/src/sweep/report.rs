@@ -6,6 +6,7 @@ use samebits_fpenv::{DenormalMode, Float};
 use samebits_types::ScalarFloatMode;
 use serde::{Deserialize, Serialize};
 
+use super::mode_change::ModeChange;
 use super::tally::{Tally, Worst, hex};
 use crate::campaign::Part;
 use crate::campaign::json::{Number, as_format, as_text};
@@ -37,6 +38,8 @@ pub(super) struct Results {
     pub tally: Tally,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub profile: Vec<Option<Number>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mode_change: Option<ModeChange>,
 }
 
 /// What a sweep found. It prints as a few lines.
@@ -106,6 +109,11 @@ impl SweepReport {
         self.results.tally.worst
     }
 
+    /// A call that left the float mode changed. It has no effect on [`holds`](Self::holds).
+    pub fn mode_change(&self) -> Option<&ModeChange> {
+        self.results.mode_change.as_ref()
+    }
+
     /// Whether every result was under 1 ulp from the true value.
     pub fn is_faithful(&self) -> bool {
         self.max_ulp() < 1.0
@@ -171,7 +179,8 @@ impl SweepReport {
 
 impl Part for SweepReport {
     fn absorb(&mut self, other: Self) {
-        let Results { tally, profile } = &mut self.results;
+        let Results { tally, profile, mode_change } = &mut self.results;
+        *mode_change = mode_change.take().into_iter().chain(other.results.mode_change).min();
         *tally = tally.merge(other.results.tally);
         for (own, other) in profile.iter_mut().zip(other.results.profile) {
             *own = own.iter().chain(&other).copied().max_by(|a, b| a.0.total_cmp(&b.0));
@@ -190,6 +199,9 @@ impl Part for SweepReport {
 impl fmt::Display for SweepReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.write_figures(f)?;
+        if let Some(change) = self.mode_change() {
+            writeln!(f, "note:              {change}")?;
+        }
         let at_most = |bound: Number| format!("at most {} {}", bound.0, self.unit());
         let bound = self.job.bound.map_or("under 1 ulp".into(), at_most);
         write!(f, "bound:             {bound}: {}", if self.holds() { "holds" } else { "BROKEN" })

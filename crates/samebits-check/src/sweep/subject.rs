@@ -1,8 +1,12 @@
 //! What a sweep measures.
 
+use std::ops::RangeInclusive;
+
 use samebits_graph::Kernel;
 use samebits_interp::{Bulk, Machine, Reference, Value};
 
+use super::estimate::BLOCK;
+use super::mode_change::ModeChange;
 use crate::Error;
 
 /// A function within one float format, on bits. Each thread of a sweep has its own clone.
@@ -17,6 +21,26 @@ pub trait Subject: Clone + Send + Sync {
         self.run(&[&inputs], &mut wide)?;
         results.iter_mut().zip(wide).for_each(|(result, bits)| *result = bits as u32);
         Ok(())
+    }
+
+    /// The same for as many of `inputs` as `results` has room for. The rest will be asked for next, so
+    /// a subject in another process can work ahead.
+    fn run_consecutive(
+        &mut self,
+        inputs: RangeInclusive<u32>,
+        results: &mut [u32],
+    ) -> Result<(), Error> {
+        for (results, start) in results.chunks_mut(BLOCK).zip(inputs.step_by(BLOCK)) {
+            let inputs: [u32; BLOCK] = std::array::from_fn(|lane| start.wrapping_add(lane as u32));
+            self.run_32(&inputs[..results.len()], results)?;
+        }
+        Ok(())
+    }
+
+    /// A change of the float mode that it or a clone has seen and undone. The sweep itself sees one
+    /// that a batch leaves behind.
+    fn take_mode_change(&self) -> Option<ModeChange> {
+        None
     }
 }
 

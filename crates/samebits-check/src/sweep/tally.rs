@@ -28,6 +28,13 @@ pub(super) fn hex(value: Float) -> String {
     format!("{:x}", Value::from(value))
 }
 
+/// The arguments of a call as bits, then as numbers.
+pub(crate) fn call_text(format: ScalarFloatMode, call: &[u64]) -> String {
+    let floats = call.iter().map(|&bits| Float::from_bits(format, bits));
+    let (bits, numbers): (Vec<_>, Vec<_>) = floats.map(|it| (hex(it), it.to_string())).unzip();
+    format!("{} ({})", bits.join(" "), numbers.join(", "))
+}
+
 impl Worst {
     /// The input.
     pub fn arguments(&self) -> &[Float] {

@@ -14,7 +14,7 @@ use crate::interp::MAX_VSCALE;
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// The original: a `.sb` or `.ll` file, or `-` for `.sb` on standard input
+    /// The original: a `.sb` or `.ll` file, or `-` for standard input
     a: PathBuf,
     /// What replaces it
     b: PathBuf,

@@ -7,6 +7,7 @@ use anyhow::{Result, ensure};
 
 use super::campaign::Output;
 use super::options::Destination;
+use super::overwrite;
 use super::source::Input;
 use crate::check::cross::Suite;
 use crate::emit::{Emitter, Language};
@@ -43,6 +44,9 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
         options.header.is_none() || options.to != To::Opencl,
         "OpenCL kernels are not called through a header"
     );
+    let outputs =
+        [("--header", options.header.as_deref()), ("--self-test", options.self_test.as_deref())];
+    overwrite::check([options.input.path()], &outputs)?;
     let language = match options.to {
         To::C => Language::C,
         To::Llvm => Language::Llvm,
@@ -52,7 +56,8 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
         .with_lowering(options.destination.lowering())
         .with_mode_wrappers(options.wrap);
     let source = options.input.read()?;
-    let output = emitter.emit(source.module.kernels())?;
+    let output =
+        emitter.emit(source.module.kernels()).map_err(|error| source.locate(error.into()))?;
     if let Some(path) = &options.self_test {
         let program = Suite::new(source.specimens()?).as_lowered().self_test(&emitter, &output)?;
         Output::open(path)?.write(program)?;

@@ -10,6 +10,7 @@ use indicatif::ProgressBar;
 
 use super::campaign::{Output, Saving, Sharding};
 use super::options::Compiling;
+use super::overwrite;
 use crate::check::campaign::ShardReport;
 use crate::check::fuzz::{Batch, Fuzz, FuzzReport, Stage, Stages, Tally};
 use crate::check::generate::Generator;
@@ -91,6 +92,8 @@ impl Options {
     fn save_failures(&self, report: &FuzzReport) -> Result<()> {
         for failure in report.failures().iter().filter(|_| self.replay.is_none()) {
             let path = self.out.join(failure.file_name());
+            let outputs = [("--json", self.saving.path()), ("--out", Some(&*path))];
+            overwrite::check(&self.replay, &outputs)?;
             Output::open(&path)?.write(failure.to_string())?;
             let _ = writeln!(io::stderr(), "wrote {}", path.display());
         }
@@ -101,6 +104,7 @@ impl Options {
 /// Says whether every kernel gave the interpreter's bits.
 pub fn run(options: &Options, out: &mut impl Write) -> Result<bool> {
     ensure!(options.out.is_dir(), "{} is not a folder", options.out.display());
+    overwrite::check(&options.replay, &[("--json", options.saving.path())])?;
     let (reporter, shard) = (options.saving.reporter()?, options.sharding.shard);
     let (bar, periods) = (ProgressBar::new_spinner(), AtomicU64::new(0));
     let progress = |tallies: &[Tally]| {
@@ -118,9 +122,7 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<bool> {
     let report = options.fuzz()?.with_progress(&progress).stages(&options.stages());
     bar.finish_and_clear();
     let report = report?;
-    let (saved, is_idle) = (options.save_failures(&report), report.is_idle());
+    let saved = options.save_failures(&report);
     let holds = reporter.publish(&ShardReport::new(shard, report), out);
-    saved?;
-    ensure!(!is_idle || shard.count() > 1, "no kernel was checked");
-    holds
+    saved.and(holds)
 }

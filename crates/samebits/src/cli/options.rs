@@ -117,8 +117,12 @@ impl Compiling {
 }
 
 impl TimeLimit {
+    fn duration(&self) -> Duration {
+        Duration::from_secs(self.max_seconds.into())
+    }
+
     pub fn toolchain(&self) -> Toolchain {
-        Toolchain::default().with_time_limit(Duration::from_secs(self.max_seconds.into()))
+        Toolchain::default().with_time_limit(self.duration())
     }
 }
 
@@ -144,6 +148,10 @@ pub struct Running {
 }
 
 impl Running {
+    pub fn time_limit(&self) -> Duration {
+        self.compiling.limit.duration()
+    }
+
     fn check_mode(&self, kernel: &Kernel, target: &Target) -> Result<()> {
         Ok(if kernel.attributes().denormals().is_dynamic() {
             target.check_run_time_mode(self.denormal)

@@ -13,7 +13,7 @@ use crate::graph::{Kernel, Location, Module};
 use crate::interp::Limit;
 use crate::text::{MAX_SOURCE_SIZE, ParseError, decode, llvm, parse};
 use crate::types::Layout;
-use crate::{check, graph, interp, target, vector};
+use crate::{check, emit, graph, interp, target, vector};
 
 /// How LLVM IR can begin, after its comments.
 const LLVM_OPENINGS: [&str; 10] =
@@ -222,7 +222,15 @@ impl Source {
 }
 
 fn graph_error(error: &anyhow::Error) -> Option<&graph::Error> {
-    match error.downcast_ref() {
+    let emitting = match error.downcast_ref() {
+        Some(check::Error::Emit(fault)) => Some(fault),
+        _ => error.downcast_ref(),
+    };
+    let lowering = match emitting {
+        Some(emit::Error::Target(fault)) => Some(fault),
+        _ => error.downcast_ref(),
+    };
+    match lowering {
         Some(target::Error::Graph(fault) | target::Error::Vector(vector::Error::Graph(fault))) => {
             Some(fault)
         }

@@ -23,7 +23,7 @@ use crate::graph::Param;
 use crate::types::{ScalarFloatMode, Type};
 
 /// The arguments that mean nothing for a library's function.
-const FOR_KERNELS: [&str; 16] = [
+const FOR_KERNELS: [&str; 15] = [
     "file",
     "function",
     "engine",
@@ -38,7 +38,6 @@ const FOR_KERNELS: [&str; 16] = [
     "via",
     "cflags",
     "max_steps",
-    "max_seconds",
     "max_memory",
 ];
 
@@ -140,17 +139,15 @@ impl Options {
         Ok(sweep)
     }
 
-    #[allow(unsafe_code)]
     fn measure(&self, sweep: Sweep<'_>) -> Result<SweepReport> {
         let (Some((path, symbol)), Some(format)) = (&self.lib, self.format) else {
             let source = self.input.as_ref().context("give a FILE or `--lib`")?.read()?;
             return self.measure_kernel(&source, sweep).map_err(|error| source.locate(error));
         };
         let sweep = self.narrowed(sweep, format)?;
-        // SAFETY: a library does not record its signatures. The user has asked for this code to be
-        // run, and has stated its type.
-        let function = unsafe { LibraryFunction::load(path, symbol, format, self.against.arity()) };
-        Ok(sweep.library(&function?)?)
+        let (arity, limit) = (self.against.arity(), self.running.time_limit());
+        Ok(sweep
+            .library(&LibraryFunction::load_with_time_limit(path, symbol, format, arity, limit)?)?)
     }
 
     fn measure_kernel(&self, source: &Source, sweep: Sweep<'_>) -> Result<SweepReport> {

@@ -43,3 +43,33 @@ fn what_cannot_be_checked_is_refused() {
     folder.refuses("samebits fuzz --replay bare.sb", "there is no call to make");
     folder.refuses("SAMEBITS_CC=absent-cc samebits fuzz", "absent-cc was not found");
 }
+
+#[test]
+fn a_fault_of_the_environment_is_no_finding() {
+    let full = "#!/bin/sh\necho 'cc1: error: No space left on device' >&2; exit 1\n";
+    let folder = Folder::with(&[("full-cc", full)]);
+    for (setting, cause) in [
+        ("TMPDIR=/absent", "a temporary file cannot be used"),
+        ("SAMEBITS_CC=false", "false` failed"),
+        ("SAMEBITS_CC=true", "No such file"),
+        ("chmod +x full-cc; SAMEBITS_CC=./full-cc", "No space left"),
+    ] {
+        folder.refuses(&format!("{setting} samebits fuzz --stage native --count 20"), cause);
+    }
+    folder.refuses("samebits fuzz --stage native --cflags --absent-flag", "absent-flag");
+    assert_eq!(folder.prints("ls | grep -c ^fuzz-", 1), "0\n");
+}
+
+#[test]
+fn an_empty_shard_merges_but_an_empty_job_does_not_hold() {
+    let (folder, line) = (Folder::with(&[]), "samebits fuzz --count 1 --stage opt");
+    let both =
+        |line| format!("{line} --shard 1/2 --json 1.json && {line} --shard 2/2 --json 2.json");
+    assert!(folder.prints(&both(line), 0).contains("there was no kernel to try"));
+    assert_eq!(folder.prints("samebits merge 1.json 2.json", 0), folder.prints(line, 0));
+
+    let is_skipped = |line: &String| folder.shell(line).status == 2;
+    let mut lines = (0..).map(|seed| format!("samebits fuzz --count 1 --stage map --seed {seed}"));
+    folder.prints(&both(&lines.find(is_skipped).unwrap()), 0);
+    folder.refuses("samebits merge 1.json 2.json", "no kernel was checked");
+}

@@ -76,7 +76,9 @@ fn a_library_that_turns_flushing_on_as_it_loads_does_not_change_the_sweep() {
         let words = "--type f32 --against sqrt --range 0,0x1p-130";
         folder.prints(&format!("samebits sweep --lib {name}.so:rootf {words}"), 0)
     });
-    assert_eq!(plain, fast);
+    let note = fast.lines().find(|line| line.starts_with("note:")).unwrap();
+    assert!(note.contains("loading the library left flush-to-zero on"), "{note}");
+    assert_eq!(plain, fast.replace(&format!("{note}\n"), ""));
 }
 
 #[test]

@@ -10,6 +10,7 @@ mod folder;
 mod fuzz;
 mod growth;
 mod interruptions;
+mod isolation;
 mod libraries;
 mod limits;
 mod manual;

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::sync::OnceLock;
 
 use samebits_emit::{Emitter, Language};
 use samebits_graph::Kernel;
@@ -17,16 +18,32 @@ use crate::{Error, expand_math, machine_of};
 /// On many more than this, gcc can take minutes and gigabytes, and shrinking would repeat that.
 const MAX_C_NODES: usize = 4000;
 
+/// What a tool says when the machine has run out of disk, memory or processes, or has killed it for that.
+const EXHAUSTION: [&str; 6] = [
+    "No space left on device",
+    "Disk quota exceeded",
+    "Resource temporarily unavailable",
+    "Too many open files",
+    "SIGKILL",
+    "Killed",
+];
+
 pub(super) struct Compiled<'a> {
     emitter: Emitter,
     stages: &'a Stages,
     hardware: Target,
+    /// A fault of the environment, which ends the search.
+    halt: &'a OnceLock<Error>,
 }
 
 impl<'a> Compiled<'a> {
-    pub fn new(emitter: Emitter, stages: &'a Stages) -> Result<Self, Error> {
+    pub fn new(
+        emitter: Emitter,
+        stages: &'a Stages,
+        halt: &'a OnceLock<Error>,
+    ) -> Result<Self, Error> {
         stages.toolchain.check(&emitter)?;
-        Ok(Self { hardware: hardware(emitter.target()), emitter, stages })
+        Ok(Self { hardware: hardware(emitter.target()), emitter, stages, halt })
     }
 
     /// The kernel to emit. Each has its own length, where that is fixed before compiling.
@@ -41,7 +58,23 @@ impl<'a> Compiled<'a> {
         let named = |(index, batch)| Ok(self.source(batch)?.with_name(format!("kernel{index}"))?);
         let kernels = batches.iter().enumerate().map(named).collect::<Result<Vec<_>, Refusal>>()?;
         let toolchain = self.stages.toolchain_for(&batches[0]);
-        Ok(Native::new(&self.emitter, self.emitter.emit(&kernels)?, &toolchain, true)?)
+        Native::new(&self.emitter, self.emitter.emit(&kernels)?, &toolchain, true)
+            .map_err(|it| self.blame(it))
+    }
+
+    /// `error` as a finding, unless the environment is at fault.
+    fn blame(&self, error: Error) -> Refusal {
+        let is_exhausted = |log: &str| EXHAUSTION.iter().any(|sign| log.contains(sign));
+        let fault = match error {
+            Error::Io(_) | Error::MissingTool { .. } => error,
+            Error::Tool(ref log) if is_exhausted(log) => error,
+            _ => match Native::try_out(&self.emitter, &self.stages.toolchain) {
+                Ok(()) => return error.into(),
+                Err(fault) => fault,
+            },
+        };
+        self.halt.get_or_init(|| fault);
+        Refusal::Unsupported
     }
 
     /// An error is one of the whole program.
@@ -53,13 +86,15 @@ impl<'a> Compiled<'a> {
             let vscale = if is_scalable { batch.vscale() } else { 1 };
             let session = match sessions.entry(vscale) {
                 Entry::Occupied(entry) => entry.into_mut(),
-                Entry::Vacant(entry) => entry.insert(native.start_at(vscale)?),
+                Entry::Vacant(entry) => {
+                    entry.insert(native.start_at(vscale).map_err(|it| self.blame(it))?)
+                }
             };
             let outcomes = batch
                 .calls()
                 .iter()
-                .map(|call| Ok(session.call_from_every_mode(index, call, batch.denormal())?));
-            answers.push(outcomes.collect::<Answer>());
+                .map(|call| session.call_from_every_mode(index, call, batch.denormal()));
+            answers.push(outcomes.collect::<Result<_, _>>().map_err(|it| self.blame(it)));
             if answers[index].is_err() {
                 sessions.remove(&vscale);
             }
@@ -76,6 +111,7 @@ impl Backend for Compiled<'_> {
     fn run_all(&self, batches: &[Batch]) -> Vec<Answer> {
         match (self.run_together(batches), batches) {
             (Ok(answers), _) => answers,
+            _ if self.halt.get().is_some() => vec![Err(Refusal::Unsupported); batches.len()],
             (Err(refusal), [_]) => vec![Err(refusal)],
             // Halving finds the kernels that the compiler fails on.
             _ => batches

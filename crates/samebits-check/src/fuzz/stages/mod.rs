@@ -7,6 +7,7 @@ mod mapped;
 
 use std::fmt;
 use std::str::FromStr;
+use std::sync::OnceLock;
 
 use samebits_emit::{Emitter, Language};
 use samebits_target::{Architecture, Lowering, Target};
@@ -156,16 +157,24 @@ impl Stages {
         }
     }
 
-    pub(super) fn backends(&self) -> Result<Vec<StageBackend<'_>>, Error> {
-        self.chosen.iter().map(|&stage| Ok((stage, self.backend(stage)?))).collect()
+    /// They put a fault of the environment into `halt`.
+    pub(super) fn backends<'a>(
+        &'a self,
+        halt: &'a OnceLock<Error>,
+    ) -> Result<Vec<StageBackend<'a>>, Error> {
+        self.chosen.iter().map(|&stage| Ok((stage, self.backend(stage, halt)?))).collect()
     }
 
-    fn backend(&self, stage: Stage) -> Result<Box<dyn Backend + '_>, Error> {
+    fn backend<'a>(
+        &'a self,
+        stage: Stage,
+        halt: &'a OnceLock<Error>,
+    ) -> Result<Box<dyn Backend + 'a>, Error> {
         let (target, plain) = (&self.target, Lowering::default());
         let lowered =
             |lowering| Lowered { target: target.clone(), lowering, is_soft: stage == Stage::Soft };
         let compiled = |lowering| {
-            Compiled::new(Emitter::new(self.language, target).with_lowering(lowering), self)
+            Compiled::new(Emitter::new(self.language, target).with_lowering(lowering), self, halt)
         };
         Ok(match stage {
             Stage::Opt => Box::new(Optimised),
