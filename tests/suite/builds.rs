@@ -103,7 +103,9 @@ fn so_do_those_of_gcc_and_clang_on_each_kind_of_machine() {
         ("-funsafe-math-optimizations -mrecip=all", true),
         ("-ffast-math -fno-finite-math-only", true),
         ("-ffp-contract=fast -march=native -fdenormal-fp-math=positive-zero", true),
-        ("-fno-honor-nans -w", true),
+        ("-fno-honor-nans -w", false),
+        ("-O0 -fno-honor-nans -fno-honor-infinities -U__FINITE_MATH_ONLY__ -w", true),
+        ("-fno-honor-infinities -w", false),
         ("-fno-honor-infinities", false),
         ("-ffp-eval-method=extended", false),
     ];

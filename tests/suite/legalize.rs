@@ -148,7 +148,7 @@ fn software_flushing_gives_the_same_bits_on_any_ieee_machine() {
                 let rules = RULES[seed as usize % 3];
                 assert_same(
                     (kernel, &Machine::default()),
-                    (&flushed, &Machine::default().with_rules(rules)),
+                    (&fix_nans(&flushed).unwrap(), &Machine::default().with_rules(rules)),
                     12,
                 );
             }

@@ -52,7 +52,8 @@ fn probe(like: Fields<'_>, side: Side, format: ScalarFloatMode) -> Result<Fields
     if mode != Denormal::Dynamic {
         return Err(Error::Dynamic(like.format));
     }
-    let tiny = graph
-        .constant(like.value.ty().with_element(format), Literal::Bits(format.negate(magnitude)));
-    Ok(Fields { value: tiny * factor, format })
+    // The product is a scalar, because a vector unit can have a mode of its own.
+    let product = graph.constant(format, Literal::Bits(format.negate(magnitude))) * factor;
+    let ty = like.value.ty().with_element(format);
+    Ok(Fields { value: if ty.is_vector() { product.splat(ty) } else { product }, format })
 }

@@ -151,12 +151,18 @@ fn machine(architecture: Option<Architecture>) -> String {
         None => include_str!("any_machine.h").trim_end().into(),
     };
     let features = match architecture {
-        Some(X86_64V3) => Some(V3.into()),
-        Some(X86_64V4) => Some(format!("{V3},avx512f,avx512bw,avx512cd,avx512dq,avx512vl")),
+        Some(X86_64V3) => Some(("SB_GNU", V3.into())),
+        Some(X86_64V4) => {
+            Some(("SB_GNU", format!("{V3},avx512f,avx512bw,avx512cd,avx512dq,avx512vl")))
+        }
+        // `-mfpmath=neon` would move scalar arithmetic to a unit that always flushes.
+        None | Some(Armv7Neon) => {
+            Some(("defined(__clang__) && defined(__arm__)", "no-neonfp".into()))
+        }
         _ => None,
     };
-    let target = features.map_or("#define SB_TARGET".into(), |features: String| {
-        format!("#if SB_GNU\n#define SB_TARGET __attribute__((target(\"{features}\")))\n#else\n#define SB_TARGET\n#endif")
+    let target = features.map_or("#define SB_TARGET".into(), |(test, features): (_, String)| {
+        format!("#if {test}\n#define SB_TARGET __attribute__((target(\"{features}\")))\n#else\n#define SB_TARGET\n#endif")
     });
     format!("{check}\n{target}\n#define SB_HELPER static inline SB_UNUSED SB_TARGET\n")
 }

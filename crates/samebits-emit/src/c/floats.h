@@ -20,6 +20,12 @@ __attribute__((unused)) static inline double sb_special_values(void) {
 }
 #pragma clang diagnostic pop
 #endif
+#if __has_attribute(__error__) /* `-w` silences the test above, but not the optimiser's. */
+__attribute__((__error__("samebits: build with NaNs and infinities honoured"))) void sb_refuse(void);
+__attribute__((used)) static void sb_needs_special_values(double x) {
+    if (__builtin_constant_p(__builtin_isnan(x)) || __builtin_constant_p(__builtin_isinf(x))) sb_refuse();
+}
+#endif
 #pragma clang diagnostic push
 #pragma clang diagnostic ignored "-Wignored-pragmas"
 #pragma float_control(precise, on)

@@ -25,6 +25,14 @@ fn a_source_survives_every_spelling_of_its_path() {
             folder.refuses(&format!("{SWEEP} {path} {option} s.sb"), "would overwrite the input");
         }
         folder.refuses(&format!("{SWEEP} - --json {path} < s.sb"), "standard input");
+        for option in ["--header", "--self-test"] {
+            let emit = format!("samebits emit s.sb --to c --target minimal {option} {path}");
+            folder.refuses(&emit, "would overwrite the input");
+        }
+        folder.refuses(
+            &format!("samebits fuzz --replay s.sb --json {path}"),
+            "would overwrite the input",
+        );
         folder.refuses(&format!("{SWEEP} /dev/stdin --json {path} < s.sb"), "would overwrite");
     }
     assert_eq!(fs::read_to_string(folder.path("s.sb")).unwrap(), SINE);
@@ -37,6 +45,9 @@ fn two_outputs_cannot_share_a_file_that_is_yet_to_be_made() {
         folder.refuses(&format!("{SWEEP} s.sb --json d/new --plot {path}"), "the same file");
         let run = format!("samebits run c.sb hex:01 zero:1 --write a={path} --write b=d/new");
         folder.refuses(&run, "the same file");
+        let emit =
+            format!("samebits emit s.sb --to c --target minimal --header {path} --self-test d/new");
+        folder.refuses(&emit, "the same file");
     }
     assert!(!folder.path("d/new").exists());
     folder.refuses(&format!("{SWEEP} s.sb --json out > out"), "standard output");

@@ -11,6 +11,8 @@ use crate::generate::Inputs;
 pub(super) enum Edit<'k> {
     /// Returns only this node.
     Expose(NodeId),
+    /// The same, and leaves out every store.
+    Isolate(NodeId),
     /// Leaves out this result.
     DropResult(usize),
     /// Uses one of its operands in place of a node.
@@ -40,6 +42,7 @@ pub(super) fn all(batch: &Batch) -> Vec<Batch> {
             edits.extend(
                 values.first().and_then(|it| it.bits().next()).map(|bits| Edit::Freeze(id, bits)),
             );
+            edits.extend(kernel.uses_memory().then_some(Edit::Isolate(id)));
             edits.extend([Edit::Expose(id), Edit::Freeze(id, 0), Edit::Promote(id, values)]);
         }
         let is_alike = |&index: &usize| kernel[node.operands()[index]].ty() == node.ty();

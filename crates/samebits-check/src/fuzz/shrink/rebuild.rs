@@ -131,8 +131,12 @@ impl<'g> Editor<'_, 'g> {
             .last()
             .is_some_and(|last| std::ptr::eq(last, statement));
         match *self.edit {
-            Edit::Expose(id) if is_last => values = translation.values(self, &[id])?,
-            Edit::Expose(id) => values = self.stand_ins(translation.graph(), &[id])?,
+            Edit::Expose(id) | Edit::Isolate(id) if is_last => {
+                values = translation.values(self, &[id])?
+            }
+            Edit::Expose(id) | Edit::Isolate(id) => {
+                values = self.stand_ins(translation.graph(), &[id])?
+            }
             Edit::DropResult(index) => drop(values.remove(index)),
             _ => {}
         }
@@ -196,6 +200,7 @@ impl<'g> Translator<'g> for Editor<'_, 'g> {
             (&Edit::Unwrap(chosen, kept), _) if std::ptr::eq(chosen, statement) => {
                 self.unwrap(translation, statement, kept)
             }
+            (Edit::Isolate(_), Effect::Store(_)) => self.unwrap(translation, statement, None),
             (_, Effect::Return(ids)) => graph.ret(&self.returned(translation, statement, ids)?),
             _ => translation.copy_statement(self, statement),
         }
