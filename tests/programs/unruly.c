@@ -1,4 +1,5 @@
 /* Math functions that misbehave, for `sweep --lib`. The mode is x86-64's or AArch64's. */
+#define _GNU_SOURCE
 #include <fenv.h>
 #include <math.h>
 #include <stdio.h>
@@ -23,7 +24,7 @@ float flushing_sine(float x) {
     return x * one;
 }
 
-/* These two are right if they are called in the default mode. */
+/* These are right if they are called in the default mode. */
 float toggling_root(float x) {
     volatile float root = sqrtf(x);
     toggle_flushing(0);
@@ -33,6 +34,24 @@ float toggling_root(float x) {
 double rounding_root(double x) {
     volatile double root = sqrt(x);
     if (x >= 1.5) fesetround(FE_UPWARD);
+    return root;
+}
+
+#ifdef __x86_64__
+/* It leaves x87 in single precision. */
+double narrowing_root(double x) {
+    volatile double root = sqrtl(x);
+    const unsigned short single = 0x7f;
+    __asm__ volatile("fldcw %0" : : "m"(single));
+    return root;
+}
+#endif
+
+/* The next call on a negative number would trap. */
+float trapping_root(float x) {
+    volatile float root = sqrtf(x);
+    feclearexcept(FE_ALL_EXCEPT);
+    feenableexcept(FE_INVALID);
     return root;
 }
 

@@ -35,6 +35,27 @@ impl FloatMode {
     }
 }
 
+/// The part of the mode that is cheap enough to read after every call. It lacks the x87 control word, so
+/// a batch of calls must end with [`FloatMode::reset`].
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(transparent)]
+pub(crate) struct Glance(pub u32);
+
+impl Glance {
+    /// No mode looks like this.
+    pub const NONE: Self = Self(u32::MAX);
+
+    #[inline(always)]
+    pub fn take(&mut self) {
+        registers::glance(&mut self.0);
+    }
+
+    #[inline(always)]
+    pub fn is_default(self) -> bool {
+        self.0 & !registers::FLAGS == registers::DEFAULT as u32
+    }
+}
+
 /// Does `work` in the default mode. A program linked with `-ffast-math` starts its threads in another.
 pub(crate) fn in_default_mode<T>(work: impl FnOnce() -> T) -> T {
     struct Restore(FloatMode);
@@ -59,7 +80,7 @@ mod registers {
     use std::arch::asm;
 
     const X87: u64 = if cfg!(windows) { 0x27f } else { 0x37f };
-    const FLAGS: u32 = 0x3f;
+    pub const FLAGS: u32 = 0x3f;
     pub const DEFAULT: u64 = X87 << 32 | 0x1f80;
     pub const FIELDS: &[(u64, &str)] = &[
         (0x8000, "flush-to-zero on"),
@@ -68,6 +89,12 @@ mod registers {
         (0x3f << 32 | 0x1f80, "traps on"),
         (0x300 << 32, "the x87 precision changed"),
     ];
+
+    #[inline(always)]
+    pub fn glance(sse: &mut u32) {
+        // SAFETY: the instruction only stores 32 bits there.
+        unsafe { asm!("stmxcsr [{}]", in(reg) sse, options(nostack, preserves_flags)) };
+    }
 
     #[inline(always)]
     pub fn read() -> u64 {
@@ -95,12 +122,18 @@ mod registers {
 mod registers {
     use std::arch::asm;
 
+    pub const FLAGS: u32 = 0;
     pub const DEFAULT: u64 = 0;
     pub const FIELDS: &[(u64, &str)] = &[
         (1 << 24 | 1 << 19 | 1, "flush-to-zero on"),
         (3 << 22, "the rounding mode changed"),
         (0x9f00, "traps on"),
     ];
+
+    #[inline(always)]
+    pub fn glance(mode: &mut u32) {
+        *mode = read() as u32;
+    }
 
     #[inline(always)]
     pub fn read() -> u64 {
@@ -129,8 +162,13 @@ mod registers {
         safe fn fesetround(mode: c_int) -> c_int;
     }
 
+    pub const FLAGS: u32 = 0;
     pub const DEFAULT: u64 = 0;
     pub const FIELDS: &[(u64, &str)] = &[(u64::MAX, "the rounding mode changed")];
+
+    pub fn glance(mode: &mut u32) {
+        *mode = read() as u32;
+    }
 
     pub fn read() -> u64 {
         fegetround() as u64

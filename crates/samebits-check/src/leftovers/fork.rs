@@ -15,6 +15,8 @@ pub(crate) struct Fork {
     id: libc::pid_t,
     /// `Some` once it is reaped, with its status unless another part of the program took that.
     ended: Option<Option<ExitStatus>>,
+    /// The one CPU that it may run on, or -1.
+    cpu: libc::c_int,
 }
 
 impl Fork {
@@ -42,7 +44,23 @@ impl Fork {
             },
             id => {
                 leftovers.processes.push(id.cast_unsigned());
-                Ok(Self { id, ended: None })
+                Ok(Self { id, ended: None, cpu: -1 })
+            }
+        }
+    }
+
+    /// Moves it to the CPU of this thread, which is about to wait for it. Taking turns there keeps what
+    /// they share in one cache, and wakes no other CPU.
+    pub fn keep_near(&mut self) {
+        #[cfg(target_os = "linux")]
+        // SAFETY: all zeros is an empty set, the CPU is within it, and the id is of a child not yet reaped.
+        unsafe {
+            let cpu = libc::sched_getcpu();
+            if cpu != self.cpu && (0..libc::CPU_SETSIZE).contains(&cpu) && self.ended.is_none() {
+                let mut cpus: libc::cpu_set_t = std::mem::zeroed();
+                libc::CPU_SET(cpu as usize, &mut cpus);
+                libc::sched_setaffinity(self.id, size_of_val(&cpus), &cpus);
+                self.cpu = cpu;
             }
         }
     }

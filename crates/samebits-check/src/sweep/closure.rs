@@ -7,7 +7,7 @@ use samebits_types::{F32, F64, ScalarFloatMode};
 use super::Subject;
 use super::mode_change::{ModeChange, ModeLog};
 use crate::Error;
-use crate::float_mode::FloatMode;
+use crate::float_mode::{FloatMode, Glance};
 
 /// `f32` or `f64`. For a function on another format, implement [`Subject`].
 pub trait PrimitiveFloat: Sealed {}
@@ -51,8 +51,12 @@ impl<T: Sealed, F: Fn(T, T) -> T> Closure<'_, T, F> {
     #[inline(always)]
     fn call(&self, call: [u64; 2], arity: usize) -> u64 {
         let result = (self.function)(T::from_word(call[0]), T::from_word(call[1])).to_word();
-        if let Some(mode) = FloatMode::reset() {
-            self.changes.record(&call[..arity], mode);
+        let mut mode = Glance::NONE;
+        mode.take();
+        if !mode.is_default() {
+            FloatMode::reset()
+                .into_iter()
+                .for_each(|mode| self.changes.record(&call[..arity], mode));
         }
         result
     }

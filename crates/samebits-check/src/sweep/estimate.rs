@@ -4,6 +4,7 @@
 //! its values at j·h, which are the same throughout a binade.
 
 use std::f64::consts::LOG2_E;
+use std::ops::{Deref, DerefMut};
 
 use crate::oracle::{Function, scaled};
 
@@ -13,6 +14,24 @@ pub(super) const BLOCK: usize = 2048;
 /// An estimate that is at least this share of the terms that it sums is within 2^-38 of the true
 /// value, relatively, because each term is within 2^-51.
 const LEAST_SHARE: f64 = 1.0 / 4096.0;
+
+/// A value for each input of a block. It starts a cache line, so that no vector access spans two.
+#[repr(align(64))]
+pub(super) struct Lanes<T>(pub [T; BLOCK]);
+
+impl<T> Deref for Lanes<T> {
+    type Target = [T; BLOCK];
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
+
+impl<T> DerefMut for Lanes<T> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.0
+    }
+}
 
 /// What is known of a block.
 #[derive(Clone, Copy)]
@@ -30,13 +49,18 @@ pub(super) struct Estimator {
     /// The h that the tables were filled for.
     step: f64,
     /// The function at j·h, and for the sine and cosine the other one of them.
-    own: Box<[f64; BLOCK]>,
-    other: Box<[f64; BLOCK]>,
+    own: Box<Lanes<f64>>,
+    other: Box<Lanes<f64>>,
 }
 
 impl Estimator {
     pub fn new(function: Function) -> Self {
-        Self { function, step: 0.0, own: Box::new([0.0; BLOCK]), other: Box::new([0.0; BLOCK]) }
+        Self {
+            function,
+            step: 0.0,
+            own: Box::new(Lanes([0.0; BLOCK])),
+            other: Box::new(Lanes([0.0; BLOCK])),
+        }
     }
 
     fn fill_tables(&mut self, step: f64) {

@@ -6,7 +6,7 @@
 use samebits_fpenv::{Denormal, DenormalMode};
 use samebits_interp::Simd;
 
-use super::estimate::{BLOCK, Estimate, Estimator};
+use super::estimate::{BLOCK, Estimate, Estimator, Lanes};
 use crate::Error;
 use crate::oracle::Function;
 
@@ -21,7 +21,7 @@ const DOUBTFUL: i64 = -1;
 const INFINITE: i64 = i64::MAX / 2;
 
 /// The lanes that are settled together if all of them are ordinary.
-const PIECE: usize = 128;
+const PIECE: usize = 256;
 const MIN_NORMAL: f64 = f32::MIN_POSITIVE as f64;
 const INFINITY_BITS: i64 = 0x7f80_0000;
 
@@ -30,7 +30,7 @@ pub(super) struct Filter {
     mode: DenormalMode,
     simd: Simd,
     estimator: Estimator,
-    estimates: Box<[f64; BLOCK]>,
+    estimates: Box<Lanes<f64>>,
     /// The lanes of this block that are not settled, with their distances.
     open: Vec<(usize, i64)>,
 }
@@ -87,32 +87,35 @@ fn settle_ordinary(
     least_trusted: f64,
     threshold: i64,
 ) -> Option<u64> {
-    const UNSETTLED: u64 = 1 << 32;
-    let (least, greatest) = (least_trusted.max(4.0 * MIN_NORMAL), f64::from(f32::MAX / 2.0));
-    let threshold = threshold.min(2 * ULP);
-    let mut count = 0;
-    for (&estimate, &result) in estimates.iter().zip(results) {
-        let apart = f64::from(f32::from_bits(result))
-            .to_bits()
-            .wrapping_sub(estimate.to_bits())
-            .cast_signed();
-        // This is the magnitude or one less, and unlike `abs` it cannot wrap.
-        let apart = apart.max(!apart);
-        let is_ordinary =
-            (estimate.abs() >= least) & (estimate.abs() <= greatest) & (apart < threshold);
-        let (is_correct, is_incorrect) = (apart < ULP / 2 - MARGIN, apart > ULP / 2 + MARGIN);
-        count += if is_ordinary & (is_correct | is_incorrect) {
-            u64::from(is_correct)
-        } else {
-            UNSETTLED
-        };
+    // An estimate within two ulps of such a result is trusted, and is far from the ends too.
+    let least = ((least_trusted.max(4.0 * MIN_NORMAL) * 1.001) as f32).to_bits();
+    let greatest = (f32::MAX / 4.0).to_bits();
+    let (mut spread, mut distances) = (0, [0; PIECE]);
+    for lane in 0..PIECE {
+        let result = f64::from(f32::from_bits(results[lane])).to_bits();
+        let apart = result.wrapping_sub(estimates[lane].to_bits());
+        spread |= apart.wrapping_add(2 * ULP as u64);
+        distances[lane] = apart as i32;
     }
-    (count < UNSETTLED).then_some(count)
+    // Unless the spread says otherwise they fit 32 bits, of which a vector has twice as many.
+    let (mut count, mut farthest, mut nearest_to_tie) = (0u32, 0, u32::MAX);
+    let (mut smallest, mut largest) = (u32::MAX, 0);
+    for lane in 0..PIECE {
+        let (apart, magnitude) = (distances[lane].unsigned_abs(), results[lane] & !(1 << 31));
+        count += u32::from(apart < (ULP / 2) as u32);
+        farthest = farthest.max(apart);
+        nearest_to_tie = nearest_to_tie.min(apart.wrapping_sub((ULP / 2 - MARGIN) as u32));
+        (smallest, largest) = (smallest.min(magnitude), largest.max(magnitude));
+    }
+    let is_settled = spread < 4 * ULP as u64
+        && i64::from(farthest) < threshold
+        && i64::from(nearest_to_tie) > 2 * MARGIN;
+    (is_settled && least <= smallest && largest <= greatest).then_some(count.into())
 }
 
 impl Filter {
     pub fn new(function: Function, mode: DenormalMode) -> Self {
-        let (estimator, estimates) = (Estimator::new(function), Box::new([0.0; BLOCK]));
+        let (estimator, estimates) = (Estimator::new(function), Box::new(Lanes([0.0; BLOCK])));
         Self { function, mode, simd: Simd::best(), estimator, estimates, open: Vec::new() }
     }
 

@@ -1,20 +1,15 @@
 //! A subject that runs in worker processes.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
-use samebits_types::{ByteOrder, ScalarMode, U32};
-
 use super::mode_change::{ModeChange, ModeLog};
 use super::{Subject, call_text};
 use crate::Error;
-use crate::native::{from_bytes, to_bytes};
-use crate::worker::{CAPACITY, Callee, Convention, Request, Stop, Worker};
+use crate::worker::{CAPACITY, Callee, Convention, Request, SLICE, Stop, Worker};
 
-/// The elements of one call of a function on arrays. They stay in the first-level cache.
-const SLICE: u64 = 1024;
 /// A slice gets this share of the time limit, before its elements are tried one at a time.
 pub(crate) const SLICE_SHARE: u32 = 16;
 
@@ -24,7 +19,7 @@ struct Pool {
     callee: Callee,
     idle: Mutex<Vec<Worker>>,
     changes: ModeLog,
-    /// Whether a slice has outlasted its share of the time limit.
+    /// Whether calls are made one at a time, because a whole slice could not be finished.
     is_slow: AtomicBool,
     /// The last failure. It ends the waits that had begun before it, so one hang is not waited for twice.
     failure: Mutex<Option<(Instant, String)>>,
@@ -35,9 +30,8 @@ struct Pool {
 pub(crate) struct Isolated {
     pool: Arc<Pool>,
     worker: Option<Worker>,
-    /// Consecutive inputs whose results are in one buffer, and those that are on their way to the other.
-    ready: Option<Request>,
-    pending: Option<Request>,
+    /// The consecutive inputs whose results the worker holds.
+    ready: Range<u64>,
 }
 
 fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -46,14 +40,13 @@ fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Clone for Isolated {
     fn clone(&self) -> Self {
-        Self { pool: Arc::clone(&self.pool), worker: None, ready: None, pending: None }
+        Self { pool: Arc::clone(&self.pool), worker: None, ready: 0..0 }
     }
 }
 
 impl Drop for Isolated {
     fn drop(&mut self) {
-        let idle = self.worker.take().filter(|_| self.pending.is_none());
-        locked(&self.pool.idle).extend(idle);
+        locked(&self.pool.idle).extend(self.worker.take());
     }
 }
 
@@ -61,7 +54,7 @@ impl Isolated {
     pub fn new(callee: Callee) -> Self {
         let (idle, changes, is_slow, failure) = Default::default();
         let pool = Arc::new(Pool { callee, idle, changes, is_slow, failure });
-        Self { pool, worker: None, ready: None, pending: None }
+        Self { pool, worker: None, ready: 0..0 }
     }
 
     fn worker(&mut self) -> Result<&mut Worker, Error> {
@@ -78,40 +71,25 @@ impl Isolated {
         Ok(self.worker.insert(worker))
     }
 
-    /// How a value lies in shared memory.
-    fn element(&self) -> ScalarMode {
-        let callee = &self.pool.callee;
-        if callee.width() == 4 { U32.into() } else { callee.format.into() }
+    /// Has a worker make `count` calls, on consecutive inputs from `first` or on `columns`.
+    fn call(&mut self, first: u64, count: usize, columns: &[&[u64]]) -> Result<(), Error> {
+        let slice = if self.pool.is_slow.load(Ordering::Relaxed) { 1 } else { SLICE as u64 };
+        self.ready = 0..0;
+        self.ask(Request { count: count as u64, first, slice }, columns)
     }
 
-    fn request(&self, buffer: u64, first: u64, count: usize) -> Request {
-        let slice = if self.pool.is_slow.load(Ordering::Relaxed) { 1 } else { SLICE };
-        Request { buffer, count: count as u64, first, slice }
-    }
-
-    /// `columns` has the arguments of a listed request.
-    fn send(&mut self, request: Request, columns: &[&[u64]]) -> Result<(), Error> {
-        let element = self.element();
-        let worker = self.worker()?;
-        for (argument, column) in columns.iter().enumerate() {
-            worker.write_column(
-                argument,
-                &to_bytes(element, column.iter().copied(), ByteOrder::HOST),
-            );
-        }
-        worker.send(request);
-        Ok(())
-    }
-
-    /// Waits for the request that was sent. An error names the input that the function stopped on.
-    fn finish(&mut self, request: Request, columns: &[&[u64]]) -> Result<(), Error> {
+    /// An error names the input that the function stopped on.
+    fn ask(&mut self, request: Request, columns: &[&[u64]]) -> Result<(), Error> {
         let (pool, started) = (Arc::clone(&self.pool), Instant::now());
         let Callee { name, convention, format, arity, time_limit, .. } = &pool.callee;
         let is_sliced = *convention == Convention::Arrays && request.slice > 1;
         let limit = if is_sliced { *time_limit / SLICE_SHARE } else { *time_limit };
         let other_failure = || locked(&pool.failure).clone().filter(|(when, _)| *when > started);
         let worker = self.worker()?;
-        let stop = match worker.wait(limit, || other_failure().is_some()) {
+        for (argument, column) in columns.iter().enumerate() {
+            worker.write_column(argument, pool.callee.width(), column);
+        }
+        let stop = match worker.call(request, limit, || other_failure().is_some()) {
             Ok(changed) => {
                 changed.iter().for_each(|(call, mode)| pool.changes.record(&call[..*arity], *mode));
                 return Ok(());
@@ -119,6 +97,7 @@ impl Isolated {
             Err(stop) => stop,
         };
         let row = worker.position().min(request.count as usize - 1);
+        let was_disturbed = request.slice > 1 && !worker.is_in_default_mode();
         self.worker = None;
         let call = match request.first {
             Request::LISTED => columns.iter().map(|column| column[row]).collect(),
@@ -128,9 +107,10 @@ impl Isolated {
         let error = if matches!(stop, Stop::Stalled) { Error::TimeLimit } else { Error::Tool };
         let message = match stop {
             Stop::Abandoned => other_failure().map(|it| it.1).unwrap_or_default(),
-            Stop::Stalled if is_sliced => {
+            // It may have been slow, or have been stopped by a trap that an earlier call turned on.
+            _ if was_disturbed || (is_sliced && matches!(stop, Stop::Stalled)) => {
                 pool.is_slow.store(true, Ordering::Relaxed);
-                return self.one_by_one(request, columns);
+                return self.ask(Request { slice: 1, ..request }, columns);
             }
             Stop::Stalled => {
                 format!(
@@ -138,7 +118,7 @@ impl Isolated {
                 )
             }
             Stop::Ended(how) if is_sliced => {
-                self.one_by_one(request, columns)?;
+                self.ask(Request { slice: 1, ..request }, columns)?;
                 format!("`{name}` {how} on an array that starts with the input {input}")
             }
             Stop::Ended(how) => format!("`{name}` {how} on the input {input}"),
@@ -146,46 +126,10 @@ impl Isolated {
         *locked(&pool.failure) = Some((Instant::now(), message.clone()));
         Err(error(message))
     }
-
-    /// Makes the calls of `request` again, in a new worker.
-    fn one_by_one(&mut self, request: Request, columns: &[&[u64]]) -> Result<(), Error> {
-        let request = Request { slice: 1, ..request };
-        self.send(request, columns)?;
-        self.finish(request, columns)
-    }
-
-    /// Makes the results from `first` on ready, and asks for the next ones up to `last`.
-    fn advance(&mut self, first: u64, last: u64) -> Result<Request, Error> {
-        let length = |first: u64| ((last + 1 - first) as usize).min(CAPACITY);
-        self.ready = None;
-        let ready = match self.pending.take_if(|it| it.first == first) {
-            Some(request) => request,
-            None => {
-                self.drop_work_ahead()?;
-                let request = self.request(0, first, length(first));
-                self.send(request, &[])?;
-                request
-            }
-        };
-        self.finish(ready, &[])?;
-        let next = first + ready.count;
-        if next <= last {
-            let request = self.request(1 - ready.buffer, next, length(next));
-            self.send(request, &[])?;
-            self.pending = Some(request);
-        }
-        Ok(*self.ready.insert(ready))
-    }
-
-    fn drop_work_ahead(&mut self) -> Result<(), Error> {
-        self.ready = None;
-        self.pending.take().map_or(Ok(()), |request| self.finish(request, &[]))
-    }
 }
 
 impl Subject for Isolated {
     fn run(&mut self, arguments: &[&[u64]], results: &mut [u64]) -> Result<(), Error> {
-        self.drop_work_ahead()?;
         let Callee { format, arity, .. } = self.pool.callee;
         if arguments.len() != arity || arguments.iter().any(|it| it.len() != results.len()) {
             return Err(Error::Signature("these arrays do not fit the compiled function".into()));
@@ -193,15 +137,13 @@ impl Subject for Isolated {
         for (results, start) in results.chunks_mut(CAPACITY).zip((0..).step_by(CAPACITY)) {
             let columns: Vec<&[u64]> =
                 arguments.iter().map(|it| &it[start..][..results.len()]).collect();
-            let request = self.request(0, Request::LISTED, results.len());
-            self.send(request, &columns)?;
-            self.finish(request, &columns)?;
-            let mut bytes = vec![0; results.len() * self.pool.callee.width()];
-            self.worker()?.read_results(0, 0, &mut bytes);
+            self.call(Request::LISTED, results.len(), &columns)?;
+            let (width, mask) = (self.pool.callee.width(), format.bits_type().mask());
+            self.worker()?.read_results(width, results);
             // The rest of a narrow result's register may hold anything.
-            let mask = format.bits_type().mask();
-            let lanes = from_bytes(self.element(), &bytes, ByteOrder::HOST);
-            results.iter_mut().zip(lanes).for_each(|(result, bits)| *result = bits & mask);
+            if width > format.size() as usize {
+                results.iter_mut().for_each(|bits| *bits &= mask);
+            }
         }
         Ok(())
     }
@@ -217,15 +159,17 @@ impl Subject for Isolated {
             return Err(Error::Signature("the compiled function does not take 32 bits".into()));
         }
         while !results.is_empty() && first <= last {
-            let ready =
-                match self.ready.filter(|it| (it.first..it.first + it.count).contains(&first)) {
-                    Some(ready) => ready,
-                    None => self.advance(first, last)?,
-                };
-            let skipped = (first - ready.first) as usize;
-            let count = results.len().min(ready.count as usize - skipped);
+            if !self.ready.contains(&first) {
+                let count = (last + 1 - first).min(CAPACITY as u64);
+                self.call(first, count as usize, &[])?;
+                self.ready = first..first + count;
+            }
+            let (row, count) = (
+                (first - self.ready.start) as usize,
+                results.len().min((self.ready.end - first) as usize),
+            );
             let (now, later) = results.split_at_mut(count);
-            self.worker()?.read_results(ready.buffer, 4 * skipped, bytemuck::cast_slice_mut(now));
+            self.worker()?.read_words(row, now);
             (first, results) = (first + count as u64, later);
         }
         Ok(())

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use samebits_fpenv::{DenormalMode, Float};
 use samebits_types::{F32, ScalarFloatMode};
 
-use super::estimate::BLOCK;
+use super::estimate::{BLOCK, Lanes};
 use super::filter::Filter;
 use super::guarded::Guarded;
 use super::inputs::Domain;
@@ -160,9 +160,10 @@ impl<'a> Job<'a> {
             let bases = bases.runs.iter().cloned().flatten().filter(|&x| is_own(x));
             let tasks = bases.flat_map(|x| runs.iter().map(move |run| (x, run.clone())));
             return merge(tasks.par_bridge().map_init(
-                || self.guarded(subject),
-                |subject, (x, run)| {
-                    in_default_mode(|| self.row(subject, screen.as_ref(), x, run)).inspect(advance)
+                || (self.guarded(subject), [0; 3].map(|_| vec![0; ROW_BATCH as usize])),
+                |(subject, columns), (x, run)| {
+                    in_default_mode(|| self.row(subject, columns, screen.as_ref(), x, run))
+                        .inspect(advance)
                 },
             ));
         }
@@ -195,7 +196,8 @@ impl<'a> Job<'a> {
         filter: &mut Filter,
         run: RangeInclusive<u64>,
     ) -> Result<Tally, Error> {
-        let (mut tally, mut results, last) = (Tally::default(), [0; BLOCK], *run.end() as u32);
+        let (mut tally, mut results, last) =
+            (Tally::default(), Lanes([0; BLOCK]), *run.end() as u32);
         for block in aligned_pieces(run, BLOCK as u64) {
             let (start, end) = (*block.start(), *block.end());
             let count = (end - start + 1) as usize;
@@ -218,20 +220,26 @@ impl<'a> Job<'a> {
         Ok(tally)
     }
 
-    /// One base against a run of exponents.
+    /// One base against a run of exponents. `columns` is room for the arguments and results.
     fn row(
         &self,
         subject: &mut Guarded<'_, impl Subject>,
+        columns: &mut [Vec<u64>; 3],
         screen: Option<&Screen>,
         x: u64,
         run: RangeInclusive<u64>,
     ) -> Result<Tally, Error> {
         let mut tally = Tally::default();
         for piece in aligned_pieces(run, ROW_BATCH) {
-            let exponents: Vec<u64> = piece.collect();
-            let mut results = vec![0; exponents.len()];
-            subject.run(&[&vec![x; exponents.len()], &exponents], &mut results)?;
-            tally.inputs += exponents.len() as u64;
+            let count = (piece.end() - piece.start() + 1) as usize;
+            let [bases, exponents, results] = columns.each_mut().map(|it| &mut it[..count]);
+            bases.fill(x);
+            exponents
+                .iter_mut()
+                .zip(*piece.start()..)
+                .for_each(|(exponent, bits)| *exponent = bits);
+            subject.run(&[bases, exponents], results)?;
+            tally.inputs += count as u64;
             for (exponents, results) in exponents.chunks(BLOCK).zip(results.chunks(BLOCK)) {
                 let is_settled = screen.map(|it| it.for_base(x, self.enter(x)));
                 for (&y, &result) in exponents.iter().zip(results) {

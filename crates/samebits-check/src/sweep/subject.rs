@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use samebits_graph::Kernel;
 use samebits_interp::{Bulk, Machine, Reference, Value};
 
-use super::estimate::BLOCK;
+use super::estimate::{BLOCK, Lanes};
 use super::mode_change::ModeChange;
 use crate::Error;
 
@@ -24,15 +24,15 @@ pub trait Subject: Clone + Send + Sync {
     }
 
     /// The same for as many of `inputs` as `results` has room for. The rest will be asked for next, so
-    /// a subject in another process can work ahead.
+    /// a subject in another process can do more at once.
     fn run_consecutive(
         &mut self,
         inputs: RangeInclusive<u32>,
         results: &mut [u32],
     ) -> Result<(), Error> {
         for (results, start) in results.chunks_mut(BLOCK).zip(inputs.step_by(BLOCK)) {
-            let inputs: [u32; BLOCK] = std::array::from_fn(|lane| start.wrapping_add(lane as u32));
-            self.run_32(&inputs[..results.len()], results)?;
+            let block = Lanes(std::array::from_fn(|lane| start.wrapping_add(lane as u32)));
+            self.run_32(&block[..results.len()], results)?;
         }
         Ok(())
     }

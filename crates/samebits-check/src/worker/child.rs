@@ -1,27 +1,22 @@
 //! What a worker does once it is forked.
-//!
-//! A library records no signatures, so the user's word is all that says the calls here are sound. If it
-//! is wrong, only this process suffers.
 #![allow(unsafe_code)]
 
 use std::ffi::{CStr, c_int, c_void};
 use std::io::{self, Read, Write};
-use std::mem::{MaybeUninit, transmute};
+use std::mem::MaybeUninit;
 use std::os::fd::{AsRawFd, FromRawFd};
 use std::os::unix::net::UnixStream;
 use std::ptr;
-use std::sync::atomic::Ordering;
 
 use libloading::Library;
 
+use super::calls::{Address, Calls};
 use super::shared::{Memory, Reply};
-use super::{Callee, Convention, Request};
+use super::{Callee, Request};
 use crate::float_mode::FloatMode;
 
 /// The one descriptor that a worker keeps, besides the standard three.
 const SOCKET: c_int = 3;
-
-type Address = unsafe extern "C" fn();
 
 /// Answers requests until the parent goes.
 pub(super) fn serve(callee: &Callee, socket: &UnixStream, memory: &Memory) -> io::Result<()> {
@@ -33,10 +28,11 @@ pub(super) fn serve(callee: &Callee, socket: &UnixStream, memory: &Memory) -> io
     let reply = Reply { mode, has_failed, text_length, ..Reply::PLAIN };
     socket.write_all(&[bytemuck::bytes_of(&reply), &text].concat())?;
     let Ok(address) = loaded else { return Ok(()) };
+    let mut calls = Calls::new(callee, address, memory);
     loop {
         let mut request: Request = bytemuck::Zeroable::zeroed();
         socket.read_exact(bytemuck::bytes_of_mut(&mut request))?;
-        let reply = Calls { callee, address, memory, reply: Reply::PLAIN }.make(request);
+        let reply = calls.make(request);
         // SAFETY: a null stream stands for all of them. This process will be killed, so it flushes now.
         unsafe { libc::fflush(ptr::null_mut()) };
         socket.write_all(bytemuck::bytes_of(&reply))?;
@@ -87,7 +83,7 @@ unsafe fn close_from(first: c_int) {
 fn load(callee: &Callee) -> Result<Address, String> {
     let cause =
         |error: libloading::Error| std::error::Error::source(&error).unwrap_or(&error).to_string();
-    // SAFETY: see the top of this file. The library is never unloaded.
+    // SAFETY: whatever its initialisers do, they do to this process alone. It is never unloaded.
     unsafe {
         let library = Box::leak(Box::new(Library::new(&callee.library).map_err(cause)?));
         Ok(*library.get::<Address>(callee.symbol.as_str()).map_err(cause)?)
@@ -103,94 +99,5 @@ fn home_of(address: Address) -> Vec<u8> {
             .then(|| found.assume_init().dli_fname)
             .filter(|name| !name.is_null())
             .map_or(Vec::new(), |name| CStr::from_ptr(name).to_bytes().into())
-    }
-}
-
-/// The calls of one request.
-struct Calls<'a> {
-    callee: &'a Callee,
-    address: Address,
-    memory: &'a Memory,
-    reply: Reply,
-}
-
-impl Calls<'_> {
-    fn make(mut self, request: Request) -> Reply {
-        let (count, slice) = (request.count as usize, request.slice as usize);
-        let (width, last) = (self.callee.width(), self.callee.arity - 1);
-        for start in (0..count).step_by(slice) {
-            let (length, is_listed) = (slice.min(count - start), request.first == Request::LISTED);
-            let offset = if is_listed { start * width } else { 0 };
-            let [x, y] = [0, last].map(|it| self.memory.column(it).wrapping_add(offset));
-            let out = self.memory.results(request.buffer).wrapping_add(start * width);
-            // SAFETY: the parent asks for no more values than the aligned regions have room for. For the
-            // calls, see the top of this file.
-            unsafe {
-                if !is_listed {
-                    let first = (request.first + start as u64) as u32;
-                    let inputs = std::slice::from_raw_parts_mut(x.cast::<u32>(), length);
-                    inputs.iter_mut().enumerate().for_each(|(lane, it)| *it = first + lane as u32);
-                }
-                match (self.callee.convention, width) {
-                    (Convention::Arrays, _) => self.on_arrays([x, y, out], start, length),
-                    (Convention::Scalars, 8) => self.on_scalars::<f64>([x, y, out], start, length),
-                    (Convention::Scalars, _) => self.on_scalars::<f32>([x, y, out], start, length),
-                }
-            }
-        }
-        self.reply
-    }
-
-    /// # Safety
-    ///
-    /// Each array has `length` values.
-    unsafe fn on_arrays(&mut self, [x, y, out]: [*mut u8; 3], start: usize, length: usize) {
-        type OnArrays = unsafe extern "C" fn(*const u8, *const u8, *mut u8, usize);
-        self.memory.position().store(start, Ordering::Relaxed);
-        // SAFETY: that is the signature of this convention.
-        unsafe {
-            transmute::<Address, OnArrays>(self.address)(x, y, out, length);
-            FloatMode::reset().into_iter().for_each(|mode| self.note([x, y], mode));
-        }
-    }
-
-    /// # Safety
-    ///
-    /// Each array has `length` values of `T`, which is how the format is passed.
-    unsafe fn on_scalars<T: Copy>(&mut self, arrays: [*mut u8; 3], start: usize, length: usize) {
-        let [x, y, out] = arrays.map(<*mut u8>::cast::<T>);
-        let (position, is_unary) = (self.memory.position(), self.callee.arity == 1);
-        // SAFETY: the callee has the one of these signatures that its arity says.
-        unsafe {
-            let unary = transmute::<Address, unsafe extern "C" fn(T) -> T>(self.address);
-            let binary = transmute::<Address, unsafe extern "C" fn(T, T) -> T>(self.address);
-            for index in 0..length {
-                let (x, y) = (x.add(index), y.add(index));
-                position.store(start + index, Ordering::Relaxed);
-                *out.add(index) = if is_unary { unary(*x) } else { binary(*x, *y) };
-                if let Some(mode) = FloatMode::reset() {
-                    self.note([x.cast(), y.cast()], mode);
-                }
-            }
-        }
-    }
-
-    /// # Safety
-    ///
-    /// Each pointer is to an aligned value.
-    #[cold]
-    unsafe fn note(&mut self, arguments: [*mut u8; 2], mode: FloatMode) {
-        // SAFETY: a value has this width.
-        let arguments = arguments.map(|at| unsafe {
-            match self.callee.width() {
-                1 => u64::from(*at),
-                2 => u64::from(*at.cast::<u16>()),
-                4 => u64::from(*at.cast::<u32>()),
-                _ => *at.cast::<u64>(),
-            }
-        });
-        if arguments <= self.reply.arguments {
-            self.reply = Reply { mode, arguments, ..self.reply };
-        }
     }
 }

@@ -4,6 +4,8 @@
 //! shared memory, and a socket says when they are ready.
 
 #[cfg(unix)]
+mod calls;
+#[cfg(unix)]
 mod child;
 #[cfg(unix)]
 mod parent;
@@ -23,7 +25,10 @@ pub(crate) use unsupported::Worker;
 use crate::float_mode::FloatMode;
 
 /// The most calls in one [`Request`].
-pub(crate) const CAPACITY: usize = 1 << 17;
+pub(crate) const CAPACITY: usize = 1 << 18;
+
+/// The most inputs in a slice of one. They stay in the first-level cache.
+pub(crate) const SLICE: usize = 1024;
 
 /// How a function takes its inputs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,12 +72,10 @@ pub(crate) struct Loaded {
 #[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub(crate) struct Request {
-    /// Which of the two result buffers to fill.
-    pub buffer: u64,
     pub count: u64,
     /// The first of consecutive 32-bit inputs, or [`Self::LISTED`].
     pub first: u64,
-    /// The most elements in one call of a function on arrays.
+    /// The inputs between two checks of the mode, and in one call of a function on arrays.
     pub slice: u64,
 }
 
@@ -106,13 +109,22 @@ mod unsupported {
             Err("running it in a process of its own needs Unix".into())
         }
 
-        pub fn write_column(&mut self, _: usize, _: &[u8]) {}
+        pub fn write_column(&mut self, _: usize, _: usize, _: &[u64]) {}
 
-        pub fn read_results(&self, _: u64, _: usize, _: &mut [u8]) {}
+        pub fn read_results(&self, _: usize, _: &mut [u64]) {}
 
-        pub fn send(&mut self, _: Request) {}
+        pub fn read_words(&self, _: usize, _: &mut [u32]) {}
 
-        pub fn wait(&mut self, _: Duration, _: impl Fn() -> bool) -> Result<Changed, Stop> {
+        pub fn call(
+            &mut self,
+            _: Request,
+            _: Duration,
+            _: impl Fn() -> bool,
+        ) -> Result<Changed, Stop> {
+            match *self {}
+        }
+
+        pub fn is_in_default_mode(&self) -> bool {
             match *self {}
         }
 

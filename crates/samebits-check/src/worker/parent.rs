@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use super::shared::{Memory, Reply};
 use super::{Callee, Changed, Loaded, Request, Stop, child};
-use crate::float_mode::FloatMode;
+use crate::float_mode::{FloatMode, Glance};
 use crate::leftovers::Fork;
 
 /// How often a worker that has not answered is looked at. Counting these, and not the clock, leaves out
@@ -55,30 +55,44 @@ impl Worker {
         Ok(Self { process, socket, memory })
     }
 
-    pub fn write_column(&mut self, argument: usize, bytes: &[u8]) {
-        self.memory.write_column(argument, bytes);
+    pub fn write_column(&mut self, argument: usize, width: usize, values: &[u64]) {
+        self.memory.write_column(argument, width, values);
     }
 
-    pub fn read_results(&self, buffer: u64, offset: usize, bytes: &mut [u8]) {
-        self.memory.read_results(buffer, offset, bytes);
+    pub fn read_results(&self, width: usize, results: &mut [u64]) {
+        self.memory.read_results(width, results);
     }
 
-    /// Sets it to work. The last request must have been waited for.
-    pub fn send(&mut self, request: Request) {
+    pub fn read_words(&self, row: usize, results: &mut [u32]) {
+        self.memory.read_words(row, results);
+    }
+
+    /// Waits until `request` is done, one call has taken `limit`, or `gives_up` says so.
+    pub fn call(
+        &mut self,
+        request: Request,
+        limit: Duration,
+        gives_up: impl Fn() -> bool,
+    ) -> Result<Changed, Stop> {
         self.memory.position().store(0, Ordering::Relaxed);
-        // If it has ended, `wait` says how.
+        self.process.keep_near();
+        // If it has ended, the wait says how.
         let _ = self.socket.write_all(bytemuck::bytes_of(&request));
-    }
-
-    /// Waits until the request is done, one call has taken `limit`, or `gives_up` says so.
-    pub fn wait(&mut self, limit: Duration, gives_up: impl Fn() -> bool) -> Result<Changed, Stop> {
         let Reply { mode, arguments, .. } = self.reply(limit, gives_up)?;
         Ok((mode != FloatMode::DEFAULT).then_some((arguments, mode)))
     }
 
     /// The place in the request of the call or slice that it began last.
     pub fn position(&self) -> usize {
-        self.memory.position().load(Ordering::Relaxed)
+        self.memory
+            .position()
+            .load(Ordering::Relaxed)
+            .saturating_add(self.memory.modes_so_far().count())
+    }
+
+    /// Whether that call began in the default mode.
+    pub fn is_in_default_mode(&self) -> bool {
+        self.memory.modes_so_far().all(Glance::is_default)
     }
 
     fn reply(&mut self, limit: Duration, gives_up: impl Fn() -> bool) -> Result<Reply, Stop> {

@@ -4,13 +4,13 @@
 use std::sync::atomic::AtomicUsize;
 use std::{io, ptr};
 
-use super::CAPACITY;
-use crate::float_mode::FloatMode;
+use super::{CAPACITY, SLICE};
+use crate::float_mode::{FloatMode, Glance};
 
-/// The bytes of a column or a result buffer. The last cache line keeps them in different cache sets.
+/// The bytes of a column. The last cache line keeps them in different cache sets.
 const REGION: usize = CAPACITY * 8 + 64;
-const HEADER: usize = 64;
-const SIZE: usize = HEADER + 4 * REGION;
+const HEADER: usize = 64 + SLICE * size_of::<Glance>();
+const SIZE: usize = HEADER + 3 * REGION;
 
 /// The answer to a request, and to loading. A text of `text_length` bytes follows it.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
@@ -29,7 +29,7 @@ impl Reply {
         Self { mode: FloatMode::DEFAULT, arguments: [u64::MAX; 2], has_failed: 0, text_length: 0 };
 }
 
-/// Two argument columns, two result buffers, and the place of the call that is being made. The parent
+/// Two argument columns, the results, and how far the worker has got. The parent
 /// only ever copies in and out, since the code under test may write anywhere here.
 #[derive(Debug)]
 pub(super) struct Memory(*mut u8);
@@ -50,9 +50,22 @@ impl Memory {
         }
     }
 
+    /// The row at which the current slice starts.
     pub fn position(&self) -> &AtomicUsize {
         // SAFETY: the mapping is aligned, starts with zeros, and lasts as long as `self`.
         unsafe { AtomicUsize::from_ptr(self.0.cast()) }
+    }
+
+    /// The mode after each scalar call of the current slice, and [`Glance::NONE`] for those to come. One
+    /// store after each call thus shows both a change of mode and the call that has not returned.
+    pub fn modes(&self) -> *mut Glance {
+        self.0.wrapping_add(64).cast()
+    }
+
+    pub fn modes_so_far(&self) -> impl Iterator<Item = Glance> {
+        // SAFETY: the header has room for a slice, and any bits are valid.
+        let mode = |row| unsafe { self.modes().add(row).read_volatile() };
+        (0..SLICE).map(mode).take_while(|&mode| mode != Glance::NONE)
     }
 
     /// Room for [`CAPACITY`] values of argument 0 or 1.
@@ -61,21 +74,46 @@ impl Memory {
     }
 
     /// Room for [`CAPACITY`] results.
-    pub fn results(&self, buffer: u64) -> *mut u8 {
-        self.0.wrapping_add(HEADER + (2 + buffer.min(1) as usize) * REGION)
+    pub fn results(&self) -> *mut u8 {
+        self.0.wrapping_add(HEADER + 2 * REGION)
     }
 
-    pub fn write_column(&mut self, argument: usize, bytes: &[u8]) {
-        assert!(bytes.len() <= REGION);
-        // SAFETY: the region has room, and no reference points into it.
-        unsafe { ptr::copy_nonoverlapping(bytes.as_ptr(), self.column(argument), bytes.len()) }
+    /// Stores the low `width` bytes of each of `values`.
+    pub fn write_column(&mut self, argument: usize, width: usize, values: &[u64]) {
+        assert!(values.len() <= CAPACITY);
+        let (to, values) = (self.column(argument), values.iter().copied().enumerate());
+        // SAFETY: the region is aligned and has room, and no reference points into it.
+        unsafe {
+            match width {
+                1 => values.for_each(|(row, bits)| *to.add(row) = bits as u8),
+                2 => values.for_each(|(row, bits)| *to.cast::<u16>().add(row) = bits as u16),
+                4 => values.for_each(|(row, bits)| *to.cast::<u32>().add(row) = bits as u32),
+                _ => values.for_each(|(row, bits)| *to.cast::<u64>().add(row) = bits),
+            }
+        }
     }
 
-    pub fn read_results(&self, buffer: u64, offset: usize, bytes: &mut [u8]) {
-        assert!(offset <= REGION && bytes.len() <= REGION - offset);
-        let from = self.results(buffer).wrapping_add(offset);
-        // SAFETY: the bytes are within the region, and any bytes are valid.
-        unsafe { ptr::copy_nonoverlapping(from, bytes.as_mut_ptr(), bytes.len()) }
+    /// Reads results of `width` bytes each.
+    pub fn read_results(&self, width: usize, results: &mut [u64]) {
+        assert!(results.len() <= CAPACITY);
+        let (from, results) = (self.results(), results.iter_mut().enumerate());
+        // SAFETY: the values are aligned and within the region, and any bits are valid.
+        unsafe {
+            match width {
+                1 => results.for_each(|(row, it)| *it = (*from.add(row)).into()),
+                2 => results.for_each(|(row, it)| *it = (*from.cast::<u16>().add(row)).into()),
+                4 => results.for_each(|(row, it)| *it = (*from.cast::<u32>().add(row)).into()),
+                _ => results.for_each(|(row, it)| *it = *from.cast::<u64>().add(row)),
+            }
+        }
+    }
+
+    /// Reads results of 32 bits, from the one at `row` on.
+    pub fn read_words(&self, row: usize, results: &mut [u32]) {
+        assert!(row <= CAPACITY && results.len() <= CAPACITY - row);
+        let from = self.results().cast::<u32>().wrapping_add(row);
+        // SAFETY: as in `read_results`.
+        unsafe { ptr::copy_nonoverlapping(from, results.as_mut_ptr(), results.len()) }
     }
 }
 

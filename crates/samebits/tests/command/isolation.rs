@@ -64,6 +64,15 @@ fn a_changed_mode_reaches_no_other_call_and_is_only_a_note() {
 }
 
 #[test]
+#[cfg(target_arch = "x86_64")]
+fn so_is_a_trap_or_a_change_to_x87_alone() {
+    let line = sweep("trapping_root", "--type f32 --against sqrt --range -1.001,-1");
+    assert!(folder().prints(&line, 0).contains("left traps on"));
+    let line = sweep("narrowing_root", "--type f64 --against sqrt --range 1,2 --samples 9999");
+    assert!(folder().prints(&line, 0).contains("left the x87 precision changed"));
+}
+
+#[test]
 fn an_exit_a_crash_or_a_hang_names_its_input() {
     let (folder, root) = (folder(), "--type f32 --against sqrt --range 1,1.5 --max-seconds 1");
     for (symbol, rest, message) in [
