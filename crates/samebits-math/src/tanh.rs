@@ -18,7 +18,10 @@ const SPARE_BITS: u32 = 8;
 pub(crate) fn tanh(p: Primitives, x: Expr<'_>) -> Expr<'_> {
     let (size, precision) = (x.abs(), p.format.significand_bits() as i32);
     let saturated = f64::from(precision + 4) * DOUBLING / 2.0;
-    let (s, t) = reduce(p, size.lt(saturated).select(size, saturated));
+    // On the bits this is one instruction, where barriers would keep a float minimum as two.
+    let [bits, most] =
+        [size, size.literal(saturated)].map(|it| it.bitcast(p.format.bits_type().signed()));
+    let (s, t) = reduce(p, bits.lt(most).select(bits, most).bitcast(p.format));
     // A small argument is its own result, and its residual would underflow.
     let small = size.lt(power_of_two(-precision / 2 - 1));
     let is_ieee = x.graph().attributes().denormals().of(p.format) == DenormalMode::IEEE;
