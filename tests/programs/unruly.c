@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static void toggle_flushing(int is_forced_on) {
@@ -58,6 +59,13 @@ float trapping_root(float x) {
 float chatty_root(float x) {
     if (x == 1.25f) puts("hello");
     return sqrtf(x);
+}
+
+/* Only its child is right. */
+float forking_root(float x) {
+    if (x != 1.25f || fork() == 0) return sqrtf(x);
+    wait(NULL);
+    return 7;
 }
 
 float slow_root(float x) {

@@ -168,6 +168,41 @@ fn so_is_llvm_ir() {
 }
 
 #[test]
+#[ignore = "needs clang-22 and lld-22 on x86-64"]
+fn calls_are_not_merged_or_moved_across_a_change_of_mode_at_link_time() {
+    let source = "fn sum(x: f32, y: f32) -> f32 denormal(dynamic, dynamic) { return x + y }
+        fn third(x: f32) -> f32 { return x / 3 }";
+    let main = r#"#include <stdio.h>
+        #include <xmmintrin.h>
+        #include "f.h"
+        volatile float tiny = 0x1p-149f;
+        __attribute__((flatten)) int main(int count, char **words) {
+            const float x = tiny, kept = sum(x, x), first = third(count);
+            _mm_setcsr(0xbfc0);
+            const float flushed = sum(x, x), second = third(count + 1);
+            _mm_setcsr(0x1f80);
+            printf("%a %a %a %a", kept, flushed, first, second);
+        }"#;
+    let module = samebits::text::parse(source).unwrap();
+    for (language, target) in
+        [Language::C, Language::Llvm].into_iter().flat_map(|it| [(it, "minimal"), (it, "host")])
+    {
+        let (file, output) =
+            (file_name(language), emitter(language, target, false).emit(module.kernels()).unwrap());
+        let files = [(file, output.source()), ("f.h", output.header()), ("main.c", main)];
+        let printed = shell(
+            &files,
+            &format!("clang-22 -w -O2 -flto -fuse-ld=lld-22 {file} main.c && ./a.out"),
+        );
+        assert_eq!(
+            printed.unwrap(),
+            "0x1p-148 0x0p+0 0x1.555556p-2 0x1.555556p-1",
+            "{language} for {target}"
+        );
+    }
+}
+
+#[test]
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 fn a_wrapped_function_trusts_its_caller_and_says_so() {
     let gap = kernel(&format!("fn gap(x: f32, y: f32) -> f32 {FLUSHING} {{ return x - y }}"));

@@ -45,7 +45,7 @@ pub enum Error {
     Report(String),
     /// A temporary file could not be written or read.
     #[error("a temporary file cannot be used: {0}")]
-    Io(#[from] std::io::Error),
+    Io(std::io::Error),
     /// A file test could not be read.
     #[error(transparent)]
     Parse(#[from] samebits_text::ParseError),
@@ -61,4 +61,11 @@ pub enum Error {
     /// A kernel could not be run.
     #[error(transparent)]
     Interpreter(#[from] samebits_interp::Error),
+}
+
+// The message has the cause, so it is no `source` as well.
+impl From<std::io::Error> for Error {
+    fn from(error: std::io::Error) -> Self {
+        Self::Io(error)
+    }
 }

@@ -42,6 +42,12 @@ pub(crate) struct Definition {
 }
 
 impl Definition {
+    /// Whether the float mode can change its results. It must then not look pure, or an optimiser that
+    /// sees its caller could merge or move its calls across a change of mode.
+    pub fn reads_mode(&self) -> bool {
+        self.kernel.nodes().any(|(_, node)| node.is_float_arithmetic())
+    }
+
     /// A private function of values, with one result.
     pub fn routine(symbol: String, params: Vec<(String, Passing)>, kernel: Kernel) -> Self {
         let returned = kernel.results().first().map(|ty| ty.element());

@@ -188,7 +188,7 @@ pub(super) fn compare<'c>(
         };
         pairs.extend(each(&vscales).map(at_vscale).filter(is_needed));
     }
-    let Findings { calls: mut tally, is_exhaustive, draw_trials, argument_trials } =
+    let Findings { calls: mut tally, is_exhaustive, draw_trials, argument_trials, open_trials } =
         run(diff, &pairs)?;
     if let Some(difference) = tally.difference.take() {
         return Ok(Verdict::Differs(difference));
@@ -215,6 +215,7 @@ pub(super) fn compare<'c>(
             over_limit,
             draw_trials,
             argument_trials,
+            open_trials,
             longest_count: reach.count,
             longest_buffer: has_pointer.then_some(reach.elements),
             sampled_choices,
@@ -231,6 +232,7 @@ struct Findings {
     is_exhaustive: bool,
     draw_trials: u64,
     argument_trials: u64,
+    open_trials: u64,
 }
 
 impl Findings {
@@ -238,7 +240,10 @@ impl Findings {
         match trial {
             None => return self.calls.add(found),
             Some(Trial::Draws) => self.draw_trials += found.calls,
-            Some(Trial::Arguments) => self.argument_trials += found.calls,
+            Some(Trial::Arguments) => {
+                self.argument_trials += found.calls;
+                self.open_trials += found.partial + found.vacuous;
+            }
         }
         self.calls.difference = found.difference;
         self.calls.undecided = self.calls.undecided.take().or(found.undecided);

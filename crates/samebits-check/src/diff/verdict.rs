@@ -31,6 +31,8 @@ pub struct Coverage {
     pub(super) over_limit: u64,
     pub(super) draw_trials: u64,
     pub(super) argument_trials: u64,
+    /// Those of them in which A left some or all of the result open.
+    pub(super) open_trials: u64,
     pub(super) longest_count: u64,
     pub(super) longest_buffer: Option<u64>,
     /// The choices of B, if they are too many to be made in every way.
@@ -125,13 +127,17 @@ impl fmt::Display for Verdict {
         match self {
             Self::Same(coverage) => {
                 write!(f, "same {coverage}")?;
-                match coverage.argument_trials {
-                    count @ 1.. if f.alternate() => write!(
+                let Coverage { argument_trials: count, open_trials: open, .. } = coverage;
+                if f.alternate() && *count > 0 {
+                    write!(
                         f,
                         "\n  also:   {count} trials with an argument that is poison or undef"
-                    ),
-                    _ => Ok(()),
+                    )?;
+                    if *open > 0 {
+                        write!(f, "; in {open} of them A left some or all of the result open")?;
+                    }
                 }
+                Ok(())
             }
             Self::Differs(difference) => {
                 f.write_str("differs")?;

@@ -16,11 +16,13 @@ use crate::Error;
 /// that a short run uses every core and ends on time.
 const CHUNK: RangeInclusive<u64> = 8..=64;
 
+/// Gives the start of the command that repeats a failure.
+type Replay<'a> = Box<dyn Fn(&Batch) -> Option<String> + Sync + 'a>;
+
 pub(super) struct Entrant<'a> {
     pub name: &'static str,
     pub backend: &'a dyn Backend,
-    /// Gives the start of the command that repeats a failure.
-    pub replay: Box<dyn Fn(&Batch) -> Option<String> + Sync + 'a>,
+    pub replay: Replay<'a>,
     pub is_slow: bool,
 }
 

@@ -145,7 +145,7 @@ impl<'g> Builder<'g> {
         let signalling = Literal::Bits(ty.element().float()?.exponent_mask() | 1);
         let made = match self.below(6) {
             0 | 1 => x.sqrt(),
-            2 => x / x,
+            2 => x.graph().try_apply(Op::Div, &[x, x]).ok()?,
             3 => x + signalling,
             4 => x.cast(other_format(x)),
             _ => x * y,

@@ -100,7 +100,7 @@ impl Native {
     /// Checks that `toolchain` can build and run the simplest kernel. If it cannot, the fault is the
     /// environment's, and no other kernel is to blame.
     pub(crate) fn try_out(emitter: &Emitter, toolchain: &Toolchain) -> Result<(), Error> {
-        let module = samebits_text::parse("fn nothing(x: u32) -> u32 { return x }")?;
+        let module = samebits_text::parse("fn square(x: f32) -> f32 { return x * x }")?;
         Self::build(emitter, module.kernels(), toolchain)?.start_at(1).map(drop)
     }
 

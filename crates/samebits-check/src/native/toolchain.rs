@@ -183,7 +183,10 @@ impl Toolchain {
             .chain(self.flags.iter().map(String::as_str))
             .chain([step, file, "-o", output])
             .collect();
-        self.run(self.kernel_compiler(emitter)?, &arguments, folder)
+        let compiler = self.kernel_compiler(emitter)?;
+        let silent = Error::Tool(format!("`{}` wrote no {output}", compiler.0.display()));
+        self.run(compiler, &arguments, folder)?;
+        if folder.join(output).exists() { Ok(()) } else { Err(silent) }
     }
 
     /// Compiles and links C with the target's gcc.

@@ -21,6 +21,7 @@ const SOCKET: c_int = 3;
 /// Answers requests until the parent goes.
 pub(super) fn serve(callee: &Callee, socket: &UnixStream, memory: &Memory) -> io::Result<()> {
     let mut socket = detach(socket);
+    memory.keep_from_children();
     FloatMode::reset();
     let (loaded, mode) = (load(callee), FloatMode::reset().unwrap_or(FloatMode::DEFAULT));
     let text = loaded.as_ref().map_or_else(|why| why.clone().into(), |&address| home_of(address));

@@ -50,6 +50,16 @@ impl Memory {
         }
     }
 
+    /// Leaves it out of any process that this one forks. If the code under test forks and both return,
+    /// the copy then crashes before it can give an answer.
+    pub fn keep_from_children(&self) {
+        #[cfg(target_os = "linux")]
+        // SAFETY: this is the whole mapping, and the advice changes nothing in this process.
+        unsafe {
+            libc::madvise(self.0.cast(), SIZE, libc::MADV_DONTFORK);
+        }
+    }
+
     /// The row at which the current slice starts.
     pub fn position(&self) -> &AtomicUsize {
         // SAFETY: the mapping is aligned, starts with zeros, and lasts as long as `self`.

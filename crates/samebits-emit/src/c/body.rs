@@ -77,6 +77,9 @@ impl<'a> Body<'a> {
             let zero = body.helpers.pinned("uint32_t", "0");
             body.out.push(format!("const uint32_t sb_zero = {zero};"));
         }
+        if definition.reads_mode() && !is_opencl {
+            body.out.push("SB_READS_MODE;");
+        }
         body.parameters();
         if !kernel.slots().is_empty() {
             let (size, alignment) =

@@ -10,6 +10,7 @@
 #define SB_COPY __builtin_memcpy
 #define SB_MATH(name) __builtin_##name
 #define SB_RARELY(x) __builtin_expect(x, 0)
+#define SB_READS_MODE __asm__ volatile("") /* Or a call could be merged with one in another float mode. */
 #else
 #include <math.h>
 #include <string.h>
@@ -18,6 +19,7 @@
 #define SB_COPY memcpy
 #define SB_MATH(name) name
 #define SB_RARELY(x) (x)
+#define SB_READS_MODE (void)0
 #endif
 #ifdef __GNUC__
 #define SB_UNUSED __attribute__((unused))

@@ -87,6 +87,9 @@ impl<'a> Body<'a> {
             label: "entry".into(),
             names: 0,
         };
+        if definition.reads_mode() {
+            body.lines.push(r#"  call void asm sideeffect "", ""() nounwind"#.into());
+        }
         body.parameters();
         body.leaves();
         body.items(&plan(kernel));

@@ -1,23 +1,23 @@
-//! Reading the file of an `@path` buffer: raw bytes, or the data of a NumPy array.
+//! The files of buffers, for `@path` and `--write`: raw bytes, or the data of a NumPy array.
 
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, TypeStr};
+use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, TypeStr, WriteOptions, WriterBuilder};
 
 use super::source::{has_extension, read_limited};
 use crate::graph::{AccessFlags, Effect, Kernel, Op};
 use crate::interp::check_room;
-use crate::types::{BF16, ByteOrder, ScalarMode};
+use crate::types::{BF16, ByteOrder, F16, F32, F64, ScalarMode};
 
 const NPY_MAGIC: &[u8] = b"\x93NUMPY";
 
 /// The bytes of the magic, the version and the header's length, at their longest.
 const NPY_PREAMBLE: usize = 12;
 
-/// How a kernel loads from one of its buffers.
+/// How a kernel loads from, or stores to, one of its buffers.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Use {
     element: ScalarMode,
@@ -27,6 +27,10 @@ pub struct Use {
 
 /// For each parameter, the ways in which `kernel` loads at an offset from it.
 pub fn uses(kernel: &Kernel) -> Vec<Vec<Use>> {
+    accesses(kernel, false)
+}
+
+fn accesses(kernel: &Kernel, are_stores: bool) -> Vec<Vec<Use>> {
     let mut bases = Vec::new();
     for (id, node) in kernel.nodes() {
         let is_offset = node.op() == Op::Offset;
@@ -34,11 +38,15 @@ pub fn uses(kernel: &Kernel) -> Vec<Vec<Use>> {
     }
     let mut uses = vec![Vec::new(); kernel.params().len()];
     for statement in kernel.body().walk() {
-        let Effect::Load(load) = statement.effect() else { continue };
-        let stated = load.access.order().or(kernel.attributes().layout().byte_order());
-        let order = stated.filter(|_| !load.access.flags().contains(AccessFlags::HOST));
-        let found = Use { element: kernel[load.result].ty().element(), order };
-        if let Some(known) = uses.get_mut(bases[load.pointer.index()])
+        let (pointer, value, access) = match statement.effect() {
+            Effect::Load(it) if !are_stores => (it.pointer, it.result, &it.access),
+            Effect::Store(it) if are_stores => (it.pointer, it.value, &it.access),
+            _ => continue,
+        };
+        let stated = access.order().or(kernel.attributes().layout().byte_order());
+        let order = stated.filter(|_| !access.flags().contains(AccessFlags::HOST));
+        let found = Use { element: kernel[value].ty().element(), order };
+        if let Some(known) = uses.get_mut(bases[pointer.index()])
             && !known.contains(&found)
         {
             known.push(found);
@@ -78,6 +86,23 @@ pub fn read(path: &Path, limit: usize, uses: &[Use]) -> Result<Vec<u8>> {
     Ok(data)
 }
 
+/// What `path` gets for the final `bytes` of the parameter `name`. A `.npy` file is a flat array of what
+/// `kernel` stores there, or of bytes if that is not one type that NumPy has.
+pub fn file_contents(path: &Path, bytes: &[u8], kernel: &Kernel, name: &str) -> Result<Vec<u8>> {
+    if !has_extension(path, "npy") {
+        return Ok(bytes.into());
+    }
+    let mut stores = kernel.params().iter().zip(accesses(kernel, true));
+    let dtype = match stores.find(|(param, _)| param.name() == name).map(|it| it.1).as_deref() {
+        Some([only]) if bytes.len().is_multiple_of(only.element.size() as usize) => only.dtype(),
+        _ => None,
+    };
+    let item: TypeStr = dtype.as_deref().unwrap_or("|u1").parse()?;
+    let length = bytes.len() as u64 / item.size_field();
+    let header = WriteOptions::new_header_only().dtype(DType::Plain(item)).shape(&[length]);
+    Ok([&header.writer(Vec::new()).write_header_only()?, bytes].concat())
+}
+
 fn check_size(size: u128, limit: usize) -> Result<()> {
     ensure!(size <= limit as u128, "it has {size} bytes, and `--max-memory` leaves {limit}");
     Ok(check_room(size)?)
@@ -110,6 +135,17 @@ fn item_type(header: &NpyHeader, uses: &[Use]) -> Result<TypeStr> {
 }
 
 impl Use {
+    /// NumPy's name for it. A float that NumPy lacks is its bits.
+    fn dtype(self) -> Option<String> {
+        let kind = match self.element {
+            ScalarMode::Float(F16 | F32 | F64) => 'f',
+            ScalarMode::Int(int) if int.is_signed() => 'i',
+            _ => 'u',
+        };
+        let order = if self.order? == ByteOrder::Big { '>' } else { '<' };
+        Some(format!("{order}{kind}{}", self.element.size()))
+    }
+
     /// Unsigned integers may be the bits of anything as wide, and bytes may be anything at all.
     fn suits(self, item: &TypeStr) -> bool {
         let parts = if item.type_char() == TypeChar::Complex { 2 } else { 1 };

@@ -21,7 +21,8 @@ pub fn check(
     for (option, path) in outputs.iter().filter_map(|&(option, path)| Some((option, path?))) {
         let output = Output::open(path)?;
         let Some(file) = output.destination() else { continue };
-        let named = format!("`{option} {}`", path.display());
+        let gap = if option.ends_with('=') { "" } else { " " };
+        let named = format!("`{option}{gap}{}`", path.display());
         if let Some(input) = inputs.iter().find(|input| is_same(input.as_ref(), file)) {
             let input = input.as_ref().display();
             bail!("{named} would overwrite the input {input}; give it another path");

@@ -42,7 +42,7 @@ pub struct Options {
     /// Print each access to global memory on standard error
     #[arg(long)]
     trace: bool,
-    /// Write the final bytes of the buffer NAME to a file, rather than print them
+    /// Write the final bytes of the buffer NAME to a file, or to a `.npy` array, rather than print them
     #[arg(long, value_name = "NAME=PATH", value_parser = destination, conflicts_with = "batch")]
     write: Vec<(String, PathBuf)>,
     /// What runs the kernel
@@ -64,8 +64,13 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
         "`--batch` reads its calls from standard input, so the kernel must come from a file"
     );
     let buffers = options.arguments.iter().filter_map(|word| word.strip_prefix('@'));
-    let written: Vec<_> =
-        options.write.iter().map(|(_, path)| ("--write", Some(&**path))).collect();
+    let labels: Vec<String> =
+        options.write.iter().map(|(name, _)| format!("--write {name}=")).collect();
+    let written: Vec<_> = labels
+        .iter()
+        .zip(&options.write)
+        .map(|(label, (_, path))| (&**label, Some(&**path)))
+        .collect();
     overwrite::check(buffers.map(Path::new).chain([options.input.path()]), &written)?;
     let source = options.input.read()?;
     let locate = |error| source.locate(error);
@@ -201,7 +206,9 @@ impl Session<'_> {
                 .map(|(_, path)| path)
                 .collect();
             for path in &paths {
-                Output::open(path)?.write(buffer.bytes())?;
+                let contents =
+                    buffer::file_contents(path, buffer.bytes(), self.source.kernel()?, name)?;
+                Output::open(path)?.write(contents)?;
             }
             let is_input_file = word.starts_with('@')
                 && matches!(before, Argument::Buffer(bytes) if bytes == buffer.bytes());

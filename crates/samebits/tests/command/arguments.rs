@@ -119,3 +119,22 @@ fn an_array_that_would_be_misread_is_refused() {
         folder.refuses(&format!("samebits run f.sb @{words}"), cause);
     }
 }
+
+#[test]
+fn a_buffer_that_is_written_as_an_array_has_the_type_that_was_stored() {
+    let source = "fn f(p: global) -> f32 { x = load<f32>(p, big); store(p, x + 1, big); return x }";
+    let folder = Folder::with(&[("f.sb", source)]);
+    folder.prints("samebits run f.sb zero:8 --write p=out.npy", 0);
+    let saved = std::fs::read(folder.path("out.npy")).unwrap();
+    let text = String::from_utf8_lossy(&saved);
+    assert!(
+        text.contains("'>f4'")
+            && text.contains("(2,")
+            && saved.ends_with(b"\n\x3f\x80\0\0\0\0\0\0"),
+        "{text}"
+    );
+    assert_eq!(
+        folder.prints("samebits run f.sb @out.npy", 0),
+        "0x3f800000 1.0\np hex:4000000000000000\n"
+    );
+}

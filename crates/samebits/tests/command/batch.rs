@@ -44,6 +44,12 @@ fn an_untidy_table_gives_the_clean_result() {
         "Y (mm),X (mm)\n2,1.5\n1234.5,-3\n",
         "Values of x and y\n1.5 2\n-3 1234.5\n",
         "id y x\n1 2 1.5\n2 1234.5 -3\n",
+        "# y,x\n2,1.5\n1234.5,-3\n",
+        "# y x\n2 1.5\n1234.5 -3\n",
+        "# takes y from x\n#####\n1.5 2\n-3 1234.5\n",
+        "name,x,y\nitem #1,1.5,2\n# a, b, c\nitem #2,-3,1234.5 # last\n",
+        "x,y\n1.5,2\n#7,8\n-3,1234.5\n",
+        "x,note,y\n1.5,\"two\r\n\r\n# lines, \"\"or\"\" three\",2\n-3,5\" pipe,1234.5\n",
         "y x\n2 1.5\n1234.5 -3\n",
         ",x,note,y\n0,1.5,\"a; b, #c\",2\n1,-3,,1234.5\n",
         "x,y\n1.5,2\n\u{feff}x,y\n-3,1234.5\n",
@@ -87,6 +93,11 @@ fn a_comma_that_could_mean_two_things_is_not_guessed() {
 fn a_bad_row_does_not_pass_for_a_heading_or_a_comment() {
     for cell in ["1.O", "N/A", "#N/A", "#DIV/0!", "$5"] {
         names(NEGATE, &format!("{cell}\n2\n"), 1, cell);
+    }
+    names(SUBTRACT, "colour,x,y\n#ff0000,1,2\n", 2, "a row whose `colour` starts with `#`");
+    names(NEGATE, "x\n1\n\"\"\n2\n", 3, "the cell is empty");
+    for cell in ["########", "-", "Err:502"] {
+        names(SUBTRACT, &format!("x,y\n{cell},{cell}\n5,3\n"), 2, "`x: f32`");
     }
     names(SUBTRACT, "one,2\n", 1, "`one` is not a number");
     names(SUBTRACT, "1,2\r\n\r\ntotal,sum\r\n", 3, "`total` is not a number");

@@ -83,7 +83,7 @@ fn a_poison_argument_is_shown_and_counted_and_has_no_replay() {
     );
     let output = folder.prints("samebits diff and.ll select.ll", 0);
     assert!(output.starts_with("f: same (exhaustive): 4 calls\n  also: "), "{output}");
-    assert!(output.ends_with(" trials with an argument that is poison or undef\n"), "{output}");
+    assert!(output.contains(" trials with an argument that is poison or undef; in "), "{output}");
 }
 
 #[test]

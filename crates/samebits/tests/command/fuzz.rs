@@ -51,12 +51,13 @@ fn a_fault_of_the_environment_is_no_finding() {
     for (setting, cause) in [
         ("TMPDIR=/absent", "a temporary file cannot be used"),
         ("SAMEBITS_CC=false", "false` failed"),
-        ("SAMEBITS_CC=true", "No such file"),
+        ("SAMEBITS_CC=true", "true` wrote no kernels."),
         ("chmod +x full-cc; SAMEBITS_CC=./full-cc", "No space left"),
     ] {
         folder.refuses(&format!("{setting} samebits fuzz --stage native --count 20"), cause);
     }
     folder.refuses("samebits fuzz --stage native --cflags --absent-flag", "absent-flag");
+    folder.refuses("samebits fuzz --stage native --cflags -ffast-math", "samebits: -ffast-math");
     assert_eq!(folder.prints("ls | grep -c ^fuzz-", 1), "0\n");
 }
 

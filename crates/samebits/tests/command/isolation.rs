@@ -97,6 +97,12 @@ fn an_exit_a_crash_or_a_hang_names_its_input() {
 }
 
 #[test]
+fn the_child_of_a_function_cannot_answer_for_it() {
+    let line = sweep("forking_root", "--type f32 --against sqrt --range 1.24,1.26");
+    assert!(folder().prints(&line, 1).contains("worst input:       0x3fa00000"));
+}
+
+#[test]
 fn the_limit_is_for_one_call_and_what_a_function_prints_stays_out_of_the_report() {
     let folder = folder();
     let root = "--type f32 --against sqrt --max-seconds 1";

@@ -118,7 +118,13 @@ impl<'s, 'g> Reader<'s, 'g> {
                 "inline assembly is not supported, unless it is empty and passes one value on",
             )
         };
-        if code.text != "\"\"" || !is_tied {
+        if code.text == "\"\"" && constraints.name().is_empty() {
+            return if self.arguments(keyword)?.is_empty() {
+                Ok(self.void())
+            } else {
+                Err(refusal())
+            };
+        } else if code.text != "\"\"" || !is_tied {
             return Err(refusal());
         }
         <[_; 1]>::try_from(self.arguments(keyword)?).map(|[value]| value).map_err(|_| refusal())

@@ -7,15 +7,20 @@ use crate::graph::Param;
 use crate::types::{BOOL, F64};
 
 /// How programs write a missing value. It is bad data, and must not pass for a heading.
-const MISSING: [&str; 5] = ["na", "n/a", "null", "none", "missing"];
+const MISSING: [&str; 8] = ["na", "n/a", "null", "none", "missing", "-", "--", "?"];
 
 const BUFFERS: [&str; 4] = ["hex:", "zero:", "alias:", "@"];
 
-/// Whether `text` begins with an error of a spreadsheet, such as `#N/A` or `#DIV/0!`.
+/// Whether `text` begins with an error of a spreadsheet, such as `#N/A`, `#DIV/0!` or `Err:502`.
 pub fn is_spreadsheet_error(text: &str) -> bool {
-    let Some(name) = text.strip_prefix('#') else { return false };
+    let Some(name) = text.strip_prefix('#') else { return text.starts_with("Err:") };
     let rest = name.trim_start_matches(|c: char| c.is_ascii_uppercase() || "/0".contains(c));
-    name.starts_with("N/A") || rest.len() < name.len() && rest.starts_with(['!', '?'])
+    // A cell that is too narrow is shown as hashes. With no other cell, that is a ruled line.
+    let is_overflow =
+        name.starts_with("##") && name.trim_start_matches('#').starts_with([',', ';', '\t']);
+    is_overflow
+        || name.starts_with("N/A")
+        || rest.len() < name.len() && rest.starts_with(['!', '?'])
 }
 
 /// Whether `field` is a number, a buffer or a missing value.
@@ -25,6 +30,7 @@ fn is_value(field: &str) -> bool {
     BUFFERS.iter().any(|prefix| field.starts_with(prefix))
         || MISSING.iter().any(|word| field.eq_ignore_ascii_case(word))
         || is_spreadsheet_error(field)
+        || field.starts_with("###")
         || field.split(',').any(is_number)
 }
 

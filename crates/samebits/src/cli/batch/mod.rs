@@ -19,6 +19,9 @@ use heading::{Columns, is_heading, is_spreadsheet_error};
 /// The most lines before the first call that may be titles. More are surely calls in a wrong form.
 const MAX_TITLES: usize = 16;
 
+/// The most bytes of a row that spans lines. More surely means a quote that is never closed.
+const MAX_UNFINISHED: usize = 1 << 16;
+
 /// In order of preference. The comma is last, since it may be a decimal comma.
 const DELIMITERS: [u8; 4] = *b";\t|,";
 
@@ -26,7 +29,7 @@ const DELIMITERS: [u8; 4] = *b";\t|,";
 pub enum Row {
     /// A word for each parameter.
     Call(Vec<String>),
-    /// A blank line, a comment, or a header row that names the parameters.
+    /// A blank line, a comment, a header row that names the parameters, or the start of a longer row.
     Nothing,
     /// A heading that could be a mistake, so the user is told that it was skipped.
     Title,
@@ -39,6 +42,8 @@ pub struct Table<'a> {
     /// A comma is no delimiter once a header has used another, or a cell has had a comma in it.
     splits_at_commas: bool,
     columns: Option<Columns>,
+    /// The start of a row whose quoted field goes on in the next line.
+    unfinished: String,
     titles: usize,
     has_calls: bool,
 }
@@ -58,6 +63,19 @@ fn without_comment(line: &str) -> &str {
     if ["//", "```"].iter().any(|start| code.trim_start().starts_with(start)) { "" } else { code }
 }
 
+/// Whether `row` ends inside a field that starts with a quote.
+fn ends_in_quotes(row: &str) -> bool {
+    row.match_indices('"').fold(false, |is_quoted, (at, _)| {
+        let before = row[..at].trim_end_matches(' ').bytes().next_back();
+        !is_quoted && before.is_none_or(|it| it == b'"' || DELIMITERS.contains(&it))
+    })
+}
+
+/// `count` with its noun.
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 impl<'a> Table<'a> {
     pub fn new(params: &'a [Param], has_decimal_comma: bool) -> Self {
         Self {
@@ -66,6 +84,7 @@ impl<'a> Table<'a> {
             fields: Fields::default(),
             splits_at_commas: !has_decimal_comma,
             columns: None,
+            unfinished: String::new(),
             titles: 0,
             has_calls: false,
         }
@@ -78,7 +97,15 @@ impl<'a> Table<'a> {
         if self.params.is_empty() && line.trim().is_empty() {
             return Ok(Row::Call(Vec::new()));
         }
-        let (mut fields, delimiter) = self.split(without_comment(line));
+        let joined = std::mem::take(&mut self.unfinished) + line;
+        let line = self.content(&joined)?;
+        if ends_in_quotes(line) {
+            ensure!(joined.len() < MAX_UNFINISHED, "a quote on an earlier line is never closed");
+            self.unfinished = joined + " ";
+            return Ok(Row::Nothing);
+        }
+        ensure!(self.width() > 1 || line.trim() != "\"\"", "the cell is empty");
+        let (mut fields, delimiter) = self.split(line);
         while fields.pop_if(|field| field.is_empty()).is_some() {}
         if fields.is_empty() || self.columns.as_ref().is_some_and(|it| it.header == fields) {
             return Ok(Row::Nothing);
@@ -86,8 +113,7 @@ impl<'a> Table<'a> {
         if !self.has_calls && !self.params.is_empty() && is_heading(&fields, self.width()) {
             let columns = Columns::named(&fields, delimiter, self.params)?;
             let Some(columns) = columns else { return self.title() };
-            self.columns = Some(columns);
-            self.splits_at_commas = delimiter.map_or(self.splits_at_commas, |it| it == b',');
+            self.follow(columns);
             return Ok(Row::Nothing);
         }
         if delimiter.is_some_and(|it| it != b',') && line.contains(',') {
@@ -100,6 +126,49 @@ impl<'a> Table<'a> {
         self.arguments(fields, delimiter).map(Row::Call)
     }
 
+    fn follow(&mut self, columns: Columns) {
+        self.splits_at_commas = columns.delimiter.map_or(self.splits_at_commas, |it| it == b',');
+        self.columns = Some(columns);
+    }
+
+    /// `line` without its comment. Under a header, a `#` in a column that is ignored is data.
+    fn content<'l>(&mut self, line: &'l str) -> Result<&'l str> {
+        let code = without_comment(line);
+        let Some(comment) = line[code.len()..].strip_prefix('#') else { return Ok(code) };
+        let is_whole_line = code.trim().is_empty();
+        let Some(Columns { delimiter, indices, header, .. }) = &self.columns else {
+            // `numpy.savetxt` writes its header as a comment.
+            if is_whole_line && !self.has_calls && !self.params.is_empty() {
+                let (names, delimiter) = self.split(comment);
+                let is_only_names = delimiter.is_some() || names.len() == self.params.len();
+                let columns = Columns::named(&names, delimiter, self.params).ok().flatten();
+                columns.filter(|_| is_only_names).into_iter().for_each(|it| self.follow(it));
+            }
+            return Ok(code);
+        };
+        let Some(delimiter) = *delimiter else { return Ok(code) };
+        let mut code = code;
+        while line[code.len()..].starts_with('#') && !(is_whole_line && comment.starts_with(' ')) {
+            let fields = self.fields.split(code, delimiter).len().max(1);
+            if fields == header.len() || indices.contains(&(fields - 1)) {
+                break;
+            }
+            let rest = &line[code.len() + 1..];
+            if is_whole_line {
+                ensure!(
+                    self.fields.split(line, delimiter).len() != header.len(),
+                    "this could be a comment, or a row whose `{}` starts with `#`; put a space after the `#` of a comment, or quote the cell",
+                    header[0]
+                );
+                break;
+            }
+            // The rest of this cell is data, so a comment can start only in a later one.
+            let Some(cell) = rest.find(char::from(delimiter)) else { break };
+            code = &line[..code.len() + 1 + cell + without_comment(&rest[cell..]).len()];
+        }
+        Ok(code)
+    }
+
     /// How many fields a row may have.
     fn width(&self) -> usize {
         self.columns.as_ref().map_or(self.params.len(), |columns| columns.header.len())
@@ -109,8 +178,9 @@ impl<'a> Table<'a> {
         self.params.iter().any(|param| param.ty().is_vector())
     }
 
-    /// Fails if every line was taken for a title.
+    /// Fails if every line was taken for a title, or the last row has no end.
     pub fn finish(&self) -> Result<()> {
+        ensure!(self.unfinished.is_empty(), "the input ends inside a quoted field");
         ensure!(
             self.has_calls || self.titles == 0,
             "no line is a call; expected {}",
@@ -129,7 +199,11 @@ impl<'a> Table<'a> {
 
     fn expectation(&self) -> String {
         let params = self.params.iter().map(|param| format!("{}: {}", param.name(), param.ty()));
-        format!("{} arguments ({})", self.params.len(), params.collect::<Vec<_>>().join(", "))
+        format!(
+            "{} ({})",
+            counted(self.params.len(), "argument"),
+            params.collect::<Vec<_>>().join(", ")
+        )
     }
 
     /// The fields of `line`, and the delimiter between them unless that is white space.
@@ -187,7 +261,10 @@ impl<'a> Table<'a> {
             }
             None => {}
             Some(_) if is_too_wide => {
-                bail!("the header has {width} columns, but this row has {found}{advice}")
+                bail!(
+                    "the header has {}, but this row has {found}{advice}",
+                    counted(width, "column")
+                )
             }
             Some(columns) => {
                 fields.resize(width, String::new());
