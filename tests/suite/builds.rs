@@ -90,7 +90,7 @@ fn flags_of_the_c_compiler_change_no_bit_or_are_refused() {
 }
 
 #[test]
-#[ignore = "needs gcc, clang-22 and the cross compilers, on x86-64"]
+#[ignore = "needs gcc, clang-22, PoCL and the cross compilers, on x86-64"]
 fn so_do_those_of_gcc_and_clang_on_each_kind_of_machine() {
     let gcc = [
         ("-O0 -masm=intel", true),
@@ -113,6 +113,12 @@ fn so_do_those_of_gcc_and_clang_on_each_kind_of_machine() {
     let arm = [("-O3 -ffp-model=fast", true), ("-mfpmath=neon", true), ("-fno-honor-nans", false)];
     assert_right_or_refused("armv7-neon", Language::C, Some("clang-22"), &arm);
     assert_right_or_refused("minimal", Language::Llvm, None, &[("-Ofast -march=native", true)]);
+    assert_right_or_refused(
+        "opencl",
+        Language::OpenCl,
+        None,
+        &[("-cl-unsafe-math-optimizations", true)],
+    );
 }
 
 /// The mode is set here through the C library and the compiler, not with our own code.

@@ -19,6 +19,8 @@ use samebits_fpenv::FloatClass;
 use samebits_graph::{Error, Expr, Graph, Kernel, Node, NodeId, Op, Translation, Translator};
 use samebits_types::{F32, F64, I32, ScalarMode};
 
+use crate::Language;
+
 /// Whether a language computes with it as a float. A narrow float is only its bits.
 pub(crate) fn is_real(element: ScalarMode) -> bool {
     matches!(element, ScalarMode::Float(F32 | F64))
@@ -34,8 +36,9 @@ pub(crate) fn is_float_operation(node: &Node) -> bool {
     has_floats && (node.is_lanewise() || node.op() == Op::Bitcast) && node.op() != Op::Lookup
 }
 
-pub(crate) fn with_barriers(kernel: &Kernel) -> Result<Kernel, Error> {
-    let mut is_chosen = vec![false; kernel.nodes().len()];
+pub(crate) fn with_barriers(kernel: &Kernel, language: Language) -> Result<Kernel, Error> {
+    // OpenCL's barrier is arithmetic, which a select can be moved through to reach any earlier value.
+    let mut is_chosen = vec![language == Language::OpenCl; kernel.nodes().len()];
     let mut choose = |ids: &[NodeId]| ids.iter().for_each(|id| is_chosen[id.index()] = true);
     kernel
         .nodes()
@@ -125,7 +128,12 @@ impl<'g> Translator<'g> for Barriers<'g> {
         operands: &[Expr<'g>],
     ) -> Result<Expr<'g>, Error> {
         if is_barrier(node) {
-            return Ok(operands[0]);
+            // The kernel's own bitcast may go between a scalar and a vector of one lane.
+            return Ok(match (operands[0], node.ty()) {
+                (x, ty) if x.ty() == ty => x,
+                (x, ty) if ty.is_vector() => x.splat(ty),
+                (x, ty) => x.extract(ty, 0),
+            });
         }
         if is_float_operation(node) {
             let operand = |index| self.operand(node, index, operands);

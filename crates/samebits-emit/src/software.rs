@@ -69,7 +69,7 @@ impl Software {
     }
 
     fn define(&mut self, stem: &str, kernel: &Kernel) -> Result<usize, Error> {
-        let kernel = with_barriers(&guard::guard(kernel, self.language, None)?)?;
+        let kernel = with_barriers(&guard::guard(kernel, self.language, None)?, self.language)?;
         let known = self.definitions.iter().position(|it| it.kernel == kernel);
         Ok(known.unwrap_or_else(|| {
             let params = kernel.params().iter();

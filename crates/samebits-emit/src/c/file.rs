@@ -78,12 +78,16 @@ impl File<'_> {
 
     /// Writes the body with GNU vectors, if it can have them, and without. Gives its name.
     fn bodies(&mut self, function: &Function) -> Result<String, Error> {
-        let plain = function.definition(function.role(), with_barriers(&function.guarded)?);
+        let plain = function
+            .definition(function.role(), with_barriers(&function.guarded, self.emitter.language)?);
         let mask_lanes = gnu::mask_bits(&plain.kernel).filter(|_| !self.helpers.is_opencl);
         if mask_lanes.is_some() {
             let emitter = self.emitter;
             let kernel = match split(function.kernel(), gnu::register_bytes(emitter))? {
-                Some(parts) => with_barriers(&guard(&parts, emitter.language, emitter.machine())?)?,
+                Some(parts) => with_barriers(
+                    &guard(&parts, emitter.language, emitter.machine())?,
+                    emitter.language,
+                )?,
                 None => plain.kernel.clone(),
             };
             self.helpers.define("SB_VECTORS", || include_str!("vectors.h").into());

@@ -111,13 +111,14 @@ impl Helpers {
         self.define("SB_BARRIER", || include_str!("barrier.h").into())
     }
 
-    /// The scalar `x`, unknown to the compiler.
-    pub fn barrier(&mut self, element: ScalarMode, x: &str) -> String {
+    /// The scalar `x`, unknown to the compiler. A second barrier in a row must not undo or repeat the first.
+    pub fn barrier(&mut self, element: ScalarMode, x: &str, is_second: bool) -> String {
         let (ty, word) = (type_name(element), element.bits_type().into());
         if self.is_opencl {
             // OpenCL has no `asm`, and a volatile value would go through memory each time.
             let bits = self.bitcast(element, word, x);
-            return self.bitcast(word, element, &format!("({bits} + sb_zero)"));
+            let sign = if is_second { '^' } else { '+' };
+            return self.bitcast(word, element, &format!("({bits} {sign} sb_zero)"));
         }
         let place = if is_real(element) { "SB_FLOAT_REGISTER" } else { "\"+r\"" };
         let (barrier, pinned) = (self.barrier_macro(), self.pinned(&ty, "x"));

@@ -17,7 +17,7 @@ impl Body<'_> {
         if self.definition.role == Role::Software && needs_routine(node) {
             format!("{}({})", self.software.routine(self.kernel, node), operands.join(", "))
         } else if is_barrier(node) && self.definition.role != Role::Software {
-            self.helpers.barrier(to, &operands[0])
+            self.helpers.barrier(to, &operands[0], is_barrier(&self.kernel[node.operands()[0]]))
         } else if self.kernel.attributes().is_strict() && may_raise(node) {
             let pinned = |operand: &String| self.helpers.pinned(&type_name(from), operand);
             let operands: Vec<String> = operands.iter().map(pinned).collect();

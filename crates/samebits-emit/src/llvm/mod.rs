@@ -63,7 +63,7 @@ pub(crate) fn source(emitter: &Emitter, functions: &[Function]) -> Result<String
         text.extend(function.notes.iter().map(|note| format!("; {note}\n")));
         let role =
             if entry::fixes_result(&machine, function) { Role::Private } else { function.role() };
-        let body = function.definition(role, with_barriers(&function.guarded)?);
+        let body = function.definition(role, with_barriers(&function.guarded, emitter.language)?);
         text += &Body::write(&machine, &body, &software, &mut globals)?;
         let mut entry = Entry { machine: &machine, function, body: &body.symbol, software: None };
         if function.needs_mode() && function.fallback == Some(Fallback::Software) {
