@@ -18,4 +18,6 @@ mod manual {
     mod optimiser {}
     #[doc = include_str!("../../docs/targets.md")]
     mod targets {}
+    #[doc = include_str!("../../docs/tutorial.md")]
+    mod tutorial {}
 }

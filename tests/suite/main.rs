@@ -2,11 +2,13 @@
 //! as `.ci/run` does.
 
 mod builds;
+mod calls;
 mod campaigns;
 mod common;
 mod correct;
 mod diff;
 mod diff_buffers;
+mod diff_closures;
 mod diff_langref;
 mod emitted;
 mod engines;

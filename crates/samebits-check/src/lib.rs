@@ -14,12 +14,12 @@
 //! it checks.
 //!
 //! ```
+//! use samebits_check::graph::Graph;
+//! use samebits_check::interp::Machine;
 //! use samebits_check::oracle::Function;
 //! use samebits_check::sweep::Sweep;
-//! use samebits_graph::Graph;
-//! use samebits_interp::Machine;
-//! use samebits_target::Target;
-//! use samebits_types::F16;
+//! use samebits_check::target::Target;
+//! use samebits_check::types::F16;
 //!
 //! let graph = Graph::new("f");
 //! let kernel = Target::minimal().lower(&graph.finish(&[graph.param("x", F16).sin()])?)?;
@@ -51,6 +51,11 @@ use samebits_target::{MathOptions, Target};
 
 pub use error::Error;
 pub use leftovers::clean_up_on_interrupt;
+pub use samebits_emit as emit;
+pub use samebits_graph::{self as graph, fpenv, types};
+pub use samebits_interp as interp;
+pub use samebits_target as target;
+pub use samebits_text as text;
 
 /// The simulated hardware of `target`: its byte order, and its own rules for tininess and NaNs. A
 /// kernel that was lowered for it gives the plain interpreter's bits there.

@@ -5,10 +5,10 @@
 //! caller is in, or else it does not build.
 //!
 //! ```
+//! use samebits_emit::graph::Graph;
+//! use samebits_emit::target::Lowering;
+//! use samebits_emit::types::F32;
 //! use samebits_emit::{Emitter, Language};
-//! use samebits_graph::Graph;
-//! use samebits_target::Lowering;
-//! use samebits_types::F32;
 //!
 //! let graph = Graph::new("wave");
 //! let kernel = graph.finish(&[graph.param("x", F32).sin()])?;
@@ -40,3 +40,5 @@ pub use definition::Passing;
 pub use emitter::{Emitter, Language, Output};
 pub use error::Error;
 pub use function::Function;
+pub use samebits_graph::{self as graph, fpenv, types};
+pub use samebits_target as target;

@@ -4,8 +4,8 @@
 //! Rounding is to nearest, ties to even.
 //!
 //! ```
+//! use samebits_fpenv::types::F32;
 //! use samebits_fpenv::{DenormalMode, Exceptions, FloatRules, FpEnv};
-//! use samebits_types::F32;
 //!
 //! let (min_normal, half) = (0x8080_0000, 0x3f00_0000);
 //! assert_eq!(FpEnv::default().mul(F32, min_normal, half), 0x8040_0000);
@@ -45,3 +45,4 @@ pub use extended::{Extended, ExtendedClass};
 pub use float::Float;
 pub use parse::ParseFloatError;
 pub use rules::{FloatRules, NanRule, Tininess};
+pub use samebits_types as types;

@@ -5,8 +5,8 @@
 //! float free; loads, stores and control flow form an ordered skeleton of [`Statement`]s.
 //!
 //! ```
+//! use samebits_graph::types::F32;
 //! use samebits_graph::{Graph, Matcher, Op, rule, rules};
-//! use samebits_types::F32;
 //!
 //! let graph = Graph::new("square");
 //! let x = graph.param("x", F32);
@@ -26,13 +26,16 @@ mod build;
 mod effect;
 mod error;
 mod eval;
+mod inline;
 mod kernel;
 mod node;
 mod op;
+pub mod print;
 mod rewrite;
 mod schedule;
 mod scope;
 mod signature;
+pub mod syntax;
 mod translate;
 mod typing;
 mod verify;
@@ -41,6 +44,7 @@ pub use access::{Access, AccessFlags, Direction, MAX_ALIGNMENT, Metadata};
 pub use build::{Address, Analysis, Expr, Graph, Literal, OpenIf, OpenLoop, Operand};
 pub use effect::{Block, Effect, If, Load, Loop, Statement, Store};
 pub use error::{Error, ErrorKind, Location};
+pub use inline::Predicated;
 pub use kernel::{Kernel, Module};
 pub use node::{Attr, Node, NodeId};
 pub use op::{Op, OpSet};

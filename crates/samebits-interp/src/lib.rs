@@ -4,9 +4,9 @@
 //! kernel does. [`Bulk`] runs many calls at once on the CPU's vector unit, and gives the same bits.
 //!
 //! ```
-//! use samebits_graph::Graph;
+//! use samebits_interp::graph::Graph;
+//! use samebits_interp::types::F32;
 //! use samebits_interp::{Bulk, Machine, Reference, Value};
-//! use samebits_types::F32;
 //!
 //! let graph = Graph::new("f");
 //! let x = graph.param("x", F32);
@@ -42,4 +42,5 @@ pub use math::CorrectlyRounded;
 pub use math::Math;
 pub use outcome::{Buffer, Outcome, TracedAccess};
 pub use reference::Reference;
+pub use samebits_graph::{self as graph, fpenv, types};
 pub use value::{Argument, Value};

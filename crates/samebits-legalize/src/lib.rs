@@ -4,9 +4,9 @@
 //! that are subnormal once rounded. [`fix_nans`] and [`legalize_with`] make hardware do the same.
 //!
 //! ```
-//! use samebits_fpenv::DenormalMode;
-//! use samebits_graph::{Attributes, Graph};
-//! use samebits_types::F32;
+//! use samebits_legalize::fpenv::DenormalMode;
+//! use samebits_legalize::graph::{Attributes, Graph};
+//! use samebits_legalize::types::F32;
 //!
 //! let flushing = Attributes::default().with_denormals(DenormalMode::PRESERVE_SIGN);
 //! let graph = Graph::with_attributes("half", flushing);
@@ -37,6 +37,7 @@ use samebits_types::ScalarMode;
 pub use error::Error;
 pub use legal::lacking_type;
 pub use nan::{fix_nans, fix_nans_of};
+pub use samebits_graph::{self as graph, fpenv, types};
 pub use scalarize::scalarize;
 pub use tininess::depends_on_tininess;
 

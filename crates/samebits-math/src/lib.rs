@@ -10,19 +10,19 @@
 //! [`Accuracy::Correct`] they are correctly rounded, by way of f64.
 //!
 //! ```
-//! use samebits_graph::{Graph, Op, OpSet};
-//! use samebits_types::F16;
+//! use samebits_math::graph::{Graph, Op, OpSet};
+//! use samebits_math::types::F16;
 //!
 //! let graph = Graph::new("wave");
 //! let kernel = graph.finish(&[graph.param("x", F16).sin()])?;
 //!
 //! let lowered = kernel.rewrite(&samebits_math::patterns(false, OpSet::of(&[Op::Fma])))?;
 //! assert!(lowered.nodes().all(|(_, node)| !node.op().is_math()));
-//! # Ok::<(), samebits_graph::Error>(())
+//! # Ok::<(), samebits_math::graph::Error>(())
 //! ```
 //!
-//! [`Op::Fma`]: samebits_graph::Op::Fma
-//! [`Op::Lookup`]: samebits_graph::Op::Lookup
+//! [`Op::Fma`]: samebits_math::graph::Op::Fma
+//! [`Op::Lookup`]: samebits_math::graph::Op::Lookup
 
 #![forbid(unsafe_code)]
 
@@ -54,4 +54,5 @@ pub use options::{Accuracy, MathOptions};
 pub use patterns::{patterns, patterns_with};
 pub use pow::xpow;
 pub use reduction::{cody_waite_reduction, payne_hanek_reduction};
+pub use samebits_graph::{self as graph, fpenv, types};
 pub use sin::{SinOptions, xsin};

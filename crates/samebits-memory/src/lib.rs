@@ -5,9 +5,9 @@
 //! adds, drops, splits or reorders an access, and flags, alignment and metadata stay.
 //!
 //! ```
-//! use samebits_graph::{Access, Address, Graph, Op};
+//! use samebits_memory::graph::{Access, Address, Graph, Op};
+//! use samebits_memory::types::{ByteOrder, F32, GLOBAL};
 //! use samebits_memory::{lower, raise};
-//! use samebits_types::{ByteOrder, F32, GLOBAL};
 //!
 //! let graph = Graph::new("first");
 //! let big = Address::new(graph.param("p", GLOBAL), Access::portable(ByteOrder::Big));
@@ -16,7 +16,7 @@
 //! let little = lower(&kernel, ByteOrder::Little)?;
 //! assert!(little.nodes().any(|(_, node)| node.op() == Op::Bswap));
 //! assert_eq!(raise(&little)?, kernel);
-//! # Ok::<(), samebits_graph::Error>(())
+//! # Ok::<(), samebits_memory::graph::Error>(())
 //! ```
 #![forbid(unsafe_code)]
 
@@ -30,3 +30,4 @@ pub use host::resolve_host_order;
 pub use intrinsic::{Intrinsic, IntrinsicForm};
 pub use lower::lower;
 pub use raise::raise;
+pub use samebits_graph::{self as graph, fpenv, types};

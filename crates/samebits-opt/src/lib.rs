@@ -4,19 +4,19 @@
 //! it allows. A `strict` one raises the same exceptions too.
 //!
 //! ```
-//! use samebits_fpenv::DenormalMode;
-//! use samebits_graph::{Attributes, Graph, Op, Param};
-//! use samebits_types::F32;
+//! use samebits_opt::fpenv::DenormalMode;
+//! use samebits_opt::graph::{Attributes, Graph, Op, Param};
+//! use samebits_opt::types::F32;
 //!
 //! let times_one = |mode| {
 //!     let graph = Graph::with_attributes("f", Attributes::default().with_denormals(mode));
 //!     let x = graph.add_param(Param::new("x", F32).with_bounds(-1.0, 1.0)?);
 //!     let optimised = samebits_opt::optimize(&graph.finish(&[x * 1.0])?)?;
-//!     Ok::<Vec<Op>, samebits_graph::Error>(optimised.nodes().map(|(_, node)| node.op()).collect())
+//!     Ok::<Vec<Op>, samebits_opt::graph::Error>(optimised.nodes().map(|(_, node)| node.op()).collect())
 //! };
 //! assert_eq!(times_one(DenormalMode::IEEE)?, [Op::Param]);
 //! assert_eq!(times_one(DenormalMode::PRESERVE_SIGN)?, [Op::Param, Op::Canonicalize]);
-//! # Ok::<(), samebits_graph::Error>(())
+//! # Ok::<(), samebits_opt::graph::Error>(())
 //! ```
 #![forbid(unsafe_code)]
 
@@ -30,3 +30,4 @@ pub use explain::{Explanation, Obstacle};
 pub use facts::{Facts, facts, facts_given};
 pub use optimize::{Optimizer, optimize};
 pub use rules::rules;
+pub use samebits_graph::{self as graph, fpenv, types};

@@ -3,9 +3,9 @@
 //! Lowering gives only nodes that the target has, or an error that names the op and the type.
 //!
 //! ```
-//! use samebits_graph::{Graph, Op};
 //! use samebits_target::Target;
-//! use samebits_types::F32;
+//! use samebits_target::graph::{Graph, Op};
+//! use samebits_target::types::F32;
 //!
 //! let graph = Graph::new("wave");
 //! let kernel = graph.finish(&[graph.param("x", F32).sin()])?;
@@ -27,6 +27,7 @@ mod target;
 pub use error::Error;
 pub use lower::Lowering;
 pub use named::Architecture;
+pub use samebits_graph::{self as graph, fpenv, types};
 pub use samebits_math::{Accuracy, MathOptions};
 pub use samebits_vector::Registers;
 pub use target::Target;

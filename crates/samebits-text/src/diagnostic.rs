@@ -2,8 +2,10 @@
 
 use std::{fmt, ops::Range};
 
-use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use annotate_snippets::{Annotation, AnnotationKind, Level, Renderer, Snippet};
 use samebits_graph::Location;
+
+const MAX_SHOWN_CALLS: usize = 4;
 
 /// A range of bytes in the source.
 #[derive(Clone, Copy, Debug, Default)]
@@ -25,7 +27,7 @@ impl Span {
     }
 
     pub fn fault(self, message: impl fmt::Display) -> Fault {
-        Fault { message: message.to_string(), span: self }
+        Fault { message: message.to_string(), span: self, calls: Vec::new() }
     }
 }
 
@@ -34,9 +36,18 @@ impl Span {
 pub(crate) struct Fault {
     message: String,
     span: Span,
+    /// The calls that led to it, innermost first, each with its label.
+    calls: Vec<(Span, String)>,
 }
 
 impl Fault {
+    /// This error in a callee, with the call that reached it. Of a long chain only the ends are kept.
+    pub fn reached_from(mut self, call: Span, label: String) -> Self {
+        self.calls.truncate(MAX_SHOWN_CALLS - 1);
+        self.calls.push((call, label));
+        self
+    }
+
     pub fn span(&self) -> Span {
         self.span
     }
@@ -66,14 +77,21 @@ pub struct ParseError(Box<Details>);
 struct Details {
     message: String,
     path: String,
+    place: Place,
+    calls: Vec<(Place, String)>,
+}
+
+/// A span, with its line.
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Place {
     location: Location,
     line: String,
     /// Within `line`.
     range: Range<usize>,
 }
 
-impl ParseError {
-    pub(crate) fn new(source: &str, Fault { message, span }: Fault) -> Self {
+impl Place {
+    fn new(source: &str, span: Span) -> Self {
         let before = &source[..span.start];
         let line_start = before.rfind('\n').map_or(0, |newline| newline + 1);
         let line = source[line_start..].split('\n').next().unwrap_or_default();
@@ -83,14 +101,24 @@ impl ParseError {
             line: before.bytes().filter(|&byte| byte == b'\n').count() as u32 + 1,
             column: before[line_start..].chars().count() as u32 + 1,
         };
-        let message = if line.contains('\0') { crate::NOT_TEXT.into() } else { message };
-        Self(Box::new(Details {
-            message,
-            path: "<text>".into(),
-            location,
-            line: line.into(),
-            range,
-        }))
+        Self { location, line: line.into(), range }
+    }
+
+    fn snippet<'a>(&'a self, path: &'a str) -> Snippet<'a, Annotation<'a>> {
+        Snippet::source(&self.line)
+            .line_start(self.location.line as usize)
+            .path(path)
+            .annotation(AnnotationKind::Primary.span(self.range.clone()))
+    }
+}
+
+impl ParseError {
+    pub(crate) fn new(source: &str, Fault { message, span, calls }: Fault) -> Self {
+        let place = Place::new(source, span);
+        let message = if place.line.contains('\0') { crate::NOT_TEXT.into() } else { message };
+        let calls =
+            calls.into_iter().map(|(span, label)| (Place::new(source, span), label)).collect();
+        Self(Box::new(Details { message, path: "<text>".into(), place, calls }))
     }
 
     /// An error at `location`, from only the part of a source that begins at the byte `start`.
@@ -102,7 +130,7 @@ impl ParseError {
     ) -> Self {
         let span = Span { start: fault.span.start - start, end: fault.span.end - start };
         let mut error = Self::new(excerpt, Fault { span, ..fault });
-        error.0.location = location;
+        error.0.place.location = location;
         error
     }
 
@@ -126,18 +154,18 @@ impl ParseError {
 
     /// Where it is.
     pub fn location(&self) -> Location {
-        self.0.location
+        self.0.place.location
     }
 }
 
 impl fmt::Display for ParseError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Details { message, path, location, line, range } = &*self.0;
-        let snippet = Snippet::source(line)
-            .line_start(location.line as usize)
-            .path(path)
-            .annotation(AnnotationKind::Primary.span(range.clone()));
-        let report = [Level::ERROR.no_name().primary_title(message).element(snippet)];
+        let Details { message, path, place, calls } = &*self.0;
+        let mut report =
+            vec![Level::ERROR.no_name().primary_title(message).element(place.snippet(path))];
+        for (call, label) in calls {
+            report.push(Level::NOTE.primary_title(label).element(call.snippet(path)));
+        }
         f.write_str(&Renderer::plain().render(&report))
     }
 }

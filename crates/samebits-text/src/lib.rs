@@ -20,13 +20,12 @@ mod encoding;
 mod lexer;
 pub mod llvm;
 mod parse;
-mod precedence;
-mod print;
 
 pub use diagnostic::ParseError;
 pub use encoding::{NOT_TEXT, to_text};
 pub use parse::{decode, parse, parse_bytes, parse_literal};
-pub use print::{print, print_kernel, print_literal, print_operation};
+pub use samebits_graph::print::{print, print_kernel, print_literal, print_operation};
+pub use samebits_graph::{self as graph, fpenv, types};
 
 /// The most bytes that source text may have.
 pub const MAX_SOURCE_SIZE: usize = 64 << 20;

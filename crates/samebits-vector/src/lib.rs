@@ -1,8 +1,8 @@
 //! Scalar kernels to array loops, scalable vectors to fixed ones, and frames.
 //!
 //! ```
-//! use samebits_graph::{Attributes, Graph};
-//! use samebits_types::{ByteOrder, F32, Layout};
+//! use samebits_vector::graph::{Attributes, Graph};
+//! use samebits_vector::types::{ByteOrder, F32, Layout};
 //! use samebits_vector::{Registers, fix_vscale, map};
 //!
 //! let little = Attributes::default().with_layout(Layout::Native(ByteOrder::Little));
@@ -29,4 +29,5 @@ pub use error::Error;
 pub use forward::forward_stores;
 pub use frame::Frame;
 pub use map::{Registers, map};
+pub use samebits_graph::{self as graph, fpenv, types};
 pub use vscale::{expand_polynomials, fix_vscale};

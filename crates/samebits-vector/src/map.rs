@@ -1,16 +1,11 @@
 //! A scalar kernel as a loop over arrays.
 
-mod predicate;
-
 use std::collections::HashSet;
 
-use samebits_graph::{
-    Access, Address, Effect, Expr, Graph, Kernel, Literal, Op, Param, Translation,
-};
+use samebits_graph::{Access, Address, Expr, Graph, Kernel, Literal, Param, Predicated};
 use samebits_types::{BOOL, GLOBAL, Layout, Type, U64};
 
 use crate::Error;
-use predicate::Predicated;
 
 /// The vector registers of a machine.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -61,34 +56,10 @@ pub fn map(kernel: &Kernel, registers: Registers) -> Result<Kernel, Error> {
     Ok(graph.finish(&[])?)
 }
 
-/// For each node, whether it may differ from element to element.
-fn varying(kernel: &Kernel) -> Vec<bool> {
-    let indices: HashSet<_> = kernel
-        .body()
-        .walk()
-        .filter_map(|statement| match statement.effect() {
-            Effect::For(l) => Some(l.index),
-            _ => None,
-        })
-        .collect();
-    let mut varying: Vec<bool> = kernel.params().iter().map(|param| !param.is_uniform()).collect();
-    for (id, node) in kernel.nodes().skip(varying.len()) {
-        let is_source = node.op() == Op::Value && !indices.contains(&id);
-        varying.push(is_source || node.operands().iter().any(|operand| varying[operand.index()]));
-    }
-    varying
-}
-
 /// A `bool` type with the lanes that the loop takes at a time.
 fn shape(kernel: &Kernel, registers: Registers) -> Type {
-    let varying = varying(kernel);
-    let has_ragged_loop = kernel.body().walk().any(|statement| {
-        matches!(statement.effect(), Effect::For(l) if [l.start, l.end, l.step].iter().any(|id| varying[id.index()]))
-    });
-    let is_serial = has_ragged_loop
-        || kernel.attributes().is_strict()
-        || kernel.uses_memory()
-        || kernel.nodes().any(|(_, node)| node.ty().is_vector());
+    let varying = Predicated::varying(kernel, kernel.params().iter().map(|it| !it.is_uniform()));
+    let is_serial = Predicated::is_serial(kernel, &varying);
     let types = kernel
         .nodes()
         .filter(|(id, _)| varying[id.index()])
@@ -172,15 +143,8 @@ impl<'k, 'g> Arrays<'k, 'g> {
             .zip(self.kernel.results())
             .map(|(&output, &ty)| address(output, ty))
             .collect();
-        let mut translation = Translation::new(self.kernel, graph, &arguments, &self.slots)?;
-        let mut predicated = Predicated {
-            graph,
-            shape: self.shape,
-            outputs,
-            some_slot: self.slots.first().copied(),
-            active: mask,
-            nested_returns: 0,
-        };
-        predicated.run(&mut translation, self.kernel.body()).map(drop)
+        let copy = Predicated::new(graph, self.shape, mask).with_outputs(outputs);
+        copy.copy(self.kernel, &arguments, &self.slots)?;
+        Ok(())
     }
 }

@@ -80,11 +80,14 @@ impl<'p> Arbiter<'p> {
         let owners = pair.a.choice_lanes(vscale);
         let start = spread(&owners, of_a);
         let a = self.run_a(arguments, &start)?;
-        let b = self.b.call(&pair.b.arguments(
-            arguments,
-            &spread(&pair.b.choice_lanes(vscale), of_b),
-            vscale,
-        ));
+        let b = match pair.closure {
+            Some(closure) => Ok(closure.outcome(arguments, &a)),
+            None => self.b.call(&pair.b.arguments(
+                arguments,
+                &spread(&pair.b.choice_lanes(vscale), of_b),
+                vscale,
+            )),
+        };
         match &b {
             Err(error) if error.kind() == ErrorKind::Limit => return Err(error.clone()),
             Err(_) if pair.a.parts(a.results()).is_undefined() => {

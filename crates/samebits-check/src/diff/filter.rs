@@ -61,9 +61,9 @@ impl Filter {
     }
 
     /// Gives each row a code. If some call fails, they are all rejected.
-    pub fn run<W: Word>(&mut self, batch: &Batch<W>, vscale: u32, scratch: &mut Scratch<W>) {
+    pub fn run<W: Word>(&mut self, batch: &Batch<W>, pair: &Pair<'_>, scratch: &mut Scratch<W>) {
         scratch.codes.resize(batch.rows, REJECTED);
-        if self.try_run(batch, vscale, scratch).is_err() {
+        if self.try_run(batch, pair, scratch).is_err() {
             scratch.codes.fill(REJECTED);
         }
     }
@@ -71,19 +71,23 @@ impl Filter {
     fn try_run<W: Word>(
         &mut self,
         batch: &Batch<W>,
-        vscale: u32,
+        pair: &Pair<'_>,
         scratch: &mut Scratch<W>,
     ) -> Result<(), samebits_interp::Error> {
         let Scratch { report, second_opinion, codes } = scratch;
         report.resize(self.report.len(), Vec::new());
         for (column, ty) in report.iter_mut().zip(&self.report) {
-            column.resize(batch.rows * ty.lanes_at(vscale), W::default());
+            column.resize(batch.rows * ty.lanes_at(pair.machine.vscale()), W::default());
         }
         let mut inputs: Vec<Column<'_>> =
             batch.columns.iter().map(|column| W::column(column)).collect();
         let mut outputs: Vec<ColumnMut<'_>> =
             report.iter_mut().map(|column| W::column_mut(column)).collect();
         self.reporter.run(&inputs, &mut outputs)?;
+        if let Some(closure) = pair.closure {
+            closure.judge(batch, &self.report, report, codes);
+            return Ok(());
+        }
         inputs.extend(report.iter().map(|column| W::column(column)));
         self.judges[0].1.run(&inputs, &mut [(&mut codes[..]).into()])?;
         for index in 1..self.judges.len() {

@@ -20,6 +20,7 @@
 //! ```
 
 mod arbiter;
+mod closure;
 mod difference;
 mod domain;
 mod edges;
@@ -38,7 +39,9 @@ mod wrap;
 use std::collections::HashMap;
 
 use samebits_fpenv::DenormalMode;
+use samebits_graph::Kernel;
 
+pub use closure::{Closure, Scalar, Scalars};
 pub use difference::{Behaviour, Difference};
 pub use side::{Candidate, Side};
 pub use verdict::{Coverage, Obstacle, Verdict};
@@ -137,7 +140,32 @@ impl<'a> Diff<'a> {
 
     /// Compares two functions, whatever their names, on all cores.
     pub fn compare<'c>(&self, a: impl Into<Candidate<'c>>, b: impl Into<Candidate<'c>>) -> Verdict {
-        plan::compare(self, [a.into(), b.into()]).unwrap_or_else(Verdict::NotChecked)
+        plan::compare(self, [a.into(), b.into()], None).unwrap_or_else(Verdict::NotChecked)
+    }
+
+    /// Compares a kernel of scalars, as A, with a Rust closure of the same types, as B. A narrow float is
+    /// passed as its bits, and `dynamic` is `ieee` unless [`Self::with_denormal`] says. Where the kernel
+    /// gives a NaN with no payload, the closure may give any quiet one, as Rust's arithmetic may.
+    ///
+    /// ```
+    /// use samebits_check::diff::{Diff, Verdict};
+    ///
+    /// let module = samebits_text::parse("fn mean(a: f32, b: f32) -> f32 { return (a + b) / 2 }")?;
+    /// let (diff, mean) = (Diff::new().with_samples(10_000), &module.kernels()[0]);
+    /// assert!(matches!(diff.compare_closure(mean, |a: f32, b: f32| (a + b) * 0.5), Verdict::Same(_)));
+    /// assert!(matches!(diff.compare_closure(mean, f32::midpoint), Verdict::Differs(_)));
+    /// # Ok::<(), samebits_text::ParseError>(())
+    /// ```
+    pub fn compare_closure<Arguments, F: Closure<Arguments>>(
+        &self,
+        kernel: &Kernel,
+        closure: F,
+    ) -> Verdict {
+        let diff = self.with_denormal(self.denormal.unwrap_or(DenormalMode::IEEE));
+        let call = |arguments: &[u64], results: &mut [u64]| closure.call(arguments, results);
+        closure::check_signature(kernel, F::elements())
+            .and_then(|()| plan::compare(&diff, [kernel.into(); 2], Some(closure::Erased(&call))))
+            .unwrap_or_else(Verdict::NotChecked)
     }
 
     /// Pairs functions by name, and compares each pair when the iterator comes to it. Those that

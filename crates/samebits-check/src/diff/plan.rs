@@ -8,6 +8,7 @@ use samebits_interp::Machine;
 use samebits_text::llvm::{Modelling, Role};
 use samebits_types::Type;
 
+use super::closure::Erased;
 use super::inputs::Stage;
 use super::search::Search;
 use super::side::{Pair, Prepared};
@@ -40,6 +41,12 @@ fn types(kernel: &Kernel) -> [Vec<Type>; 2] {
     [kernel.params().iter().map(|param| param.ty()).collect(), kernel.results().to_vec()]
 }
 
+pub(super) fn signature_text(types: [Vec<Type>; 2]) -> String {
+    let [params, results] =
+        types.map(|list| list.iter().map(Type::to_string).collect::<Vec<_>>().join(", "));
+    format!("({params}) -> ({results})")
+}
+
 fn check_signatures(a: &Kernel, b: &Kernel, is_llvm: bool) -> Result<(), Obstacle> {
     // LLVM's integers have no sign.
     let signless = |ty: Type| {
@@ -47,11 +54,7 @@ fn check_signatures(a: &Kernel, b: &Kernel, is_llvm: bool) -> Result<(), Obstacl
     };
     let [of_a, of_b] = [a, b]
         .map(|kernel| types(kernel).map(|list| list.into_iter().map(signless).collect::<Vec<_>>()));
-    let [shown_a, shown_b] = [a, b].map(|kernel| {
-        let [params, results] = types(kernel)
-            .map(|list| list.iter().map(Type::to_string).collect::<Vec<_>>().join(", "));
-        format!("({params}) -> ({results})")
-    });
+    let [shown_a, shown_b] = [a, b].map(types).map(signature_text);
     if of_a == of_b { Ok(()) } else { Err(Obstacle::Signatures(shown_a, shown_b)) }
 }
 
@@ -144,9 +147,11 @@ fn is_needed(pair: &Pair<'_>) -> bool {
     }
 }
 
+/// With a `closure`, both candidates are the kernel that it is compared with.
 pub(super) fn compare<'c>(
     diff: &Diff<'_>,
     [a, b]: [Candidate<'c>; 2],
+    closure: Option<Erased<'c>>,
 ) -> Result<Verdict, Obstacle> {
     let prepare = |mode: Option<DenormalMode>, trial: Option<Trial>| -> Result<_, Obstacle> {
         let modelling = |role| {
@@ -181,7 +186,8 @@ pub(super) fn compare<'c>(
             let machine = Machine::default()
                 .with_denormal(denormal.unwrap_or_default())
                 .with_vscale(vscale.unwrap_or(1));
-            let pair = Pair { a: a.clone(), b: b.clone(), machine, denormal, vscale, trial };
+            let pair =
+                Pair { a: a.clone(), b: b.clone(), closure, machine, denormal, vscale, trial };
             let steps = diff.step_limit.unwrap_or(Diff::DEFAULT_STEP_LIMIT);
             let steps = if pair.has_loop() { steps } else { u64::MAX };
             Pair { machine: pair.machine.clone().with_step_limit(steps), ..pair }

@@ -207,9 +207,7 @@ impl<W: Word> Worker<'_, '_, W> {
         self.left_out.clear();
         for variant in variants {
             match &mut variant.filter {
-                Some(filter) => {
-                    filter.run(&self.batch, self.search.pair.machine.vscale(), &mut self.scratch)
-                }
+                Some(filter) => filter.run(&self.batch, self.search.pair, &mut self.scratch),
                 None => self.scratch.codes = vec![REJECTED; self.batch.rows],
             }
             for row in 0..if has_rejected(&self.scratch.codes) { self.batch.rows } else { 0 } {
@@ -268,7 +266,7 @@ impl<W: Word> Worker<'_, '_, W> {
                 if let Some(filter) = filter.as_mut().filter(has_news) {
                     self.lessons += 1;
                     filter.learn(pair, choices)?;
-                    filter.run(&self.batch, pair.machine.vscale(), &mut self.scratch);
+                    filter.run(&self.batch, pair, &mut self.scratch);
                 }
                 self.scratch.codes[row] = compared as u32;
                 return Ok(());

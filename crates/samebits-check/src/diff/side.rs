@@ -11,6 +11,7 @@ use samebits_text::llvm::{self, Choice, Model, Modelling};
 use samebits_types::{BOOL, Type};
 
 use super::Obstacle;
+use super::closure::Erased;
 use super::trials::Trial;
 
 /// Which of the two functions.
@@ -178,6 +179,8 @@ pub(super) fn is_set(value: &Value) -> bool {
 pub(super) struct Pair<'a> {
     pub a: Prepared<'a>,
     pub b: Prepared<'a>,
+    /// What runs in place of B, which then only gives the types.
+    pub closure: Option<Erased<'a>>,
     pub machine: Machine,
     /// These are `None` where they make no difference.
     pub denormal: Option<DenormalMode>,

@@ -214,7 +214,7 @@ impl Graph {
         Ok(expr)
     }
 
-    fn types_of(&self, operands: &[Expr<'_>]) -> Result<SmallVec<[Type; 3]>, Error> {
+    pub(crate) fn types_of(&self, operands: &[Expr<'_>]) -> Result<SmallVec<[Type; 3]>, Error> {
         let is_own = |operand: &Expr<'_>| std::ptr::eq(operand.graph(), self);
         require!(
             operands.iter().all(is_own),

@@ -94,6 +94,10 @@ impl Graph {
         self.skeleton.borrow_mut().location = location;
     }
 
+    pub(crate) fn location(&self) -> Option<Location> {
+        self.skeleton.borrow().location
+    }
+
     /// Whether every path through the current block has returned, so that nothing may follow.
     pub fn has_returned(&self) -> bool {
         self.skeleton.borrow().current.returns

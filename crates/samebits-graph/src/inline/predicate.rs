@@ -4,32 +4,112 @@
 //! is empty, so with one element at a time exactly the written statements run. A value that is the
 //! same for all elements stays a scalar.
 
-use samebits_graph::{
-    Access, Address, Block, Effect, ErrorKind, Expr, Graph, If, Literal, Loop, Node, Op, Slot,
-    Statement, Translation, Translator,
-};
+use std::collections::HashSet;
+
 use samebits_types::Type;
 
-use crate::Error;
+use crate::{
+    Access, Address, Block, Effect, Error, ErrorKind, Expr, Graph, If, Kernel, Literal, Loop, Node,
+    Op, Slot, Statement, Translation, Translator,
+};
 
 /// What follows an early return is nested in a block that can be skipped, and that block hands on
 /// every value. Past this many such blocks, each statement is skipped by itself, so that neither the
 /// depth nor the size grows with the number of returns.
 const MAX_NESTED_RETURNS: usize = 8;
 
-pub(super) struct Predicated<'g> {
-    pub graph: &'g Graph,
-    pub shape: Type,
-    pub outputs: Vec<Address<'g>>,
-    /// It stands in for a pointer that no element will use.
-    pub some_slot: Option<Expr<'g>>,
+fn loops(kernel: &Kernel) -> impl Iterator<Item = &Loop> {
+    kernel.body().walk().filter_map(|statement| match statement.effect() {
+        Effect::For(l) => Some(&**l),
+        _ => None,
+    })
+}
+
+/// Copies a kernel's statements into a graph, for a vector of elements or for one. A `return` there
+/// ends only the copy.
+#[derive(Debug)]
+pub struct Predicated<'g> {
+    graph: &'g Graph,
+    shape: Type,
+    /// Where each result is stored as soon as it is returned. Without these, results are values.
+    outputs: Option<Vec<Address<'g>>>,
+    /// What each element has returned so far, if results are values.
+    results: Vec<Expr<'g>>,
+    /// One of these stands in for a pointer that no element will use.
+    pointers: Vec<Expr<'g>>,
     /// `None` for all elements.
-    pub active: Option<Expr<'g>>,
+    active: Option<Expr<'g>>,
     /// The open blocks that hold what follows an early return.
-    pub nested_returns: usize,
+    nested_returns: usize,
 }
 
 impl<'g> Predicated<'g> {
+    /// For each node of `kernel`, whether it may differ from element to element, given that for each parameter.
+    pub fn varying(kernel: &Kernel, params: impl IntoIterator<Item = bool>) -> Vec<bool> {
+        let indices: HashSet<_> = loops(kernel).map(|l| l.index).collect();
+        let mut varying = Vec::from_iter(params);
+        for (id, node) in kernel.nodes().skip(varying.len()) {
+            let is_source = node.op() == Op::Value && !indices.contains(&id);
+            varying
+                .push(is_source || node.operands().iter().any(|operand| varying[operand.index()]));
+        }
+        varying
+    }
+
+    /// Whether `kernel` must take one element at a time, given its [`varying`](Self::varying) nodes.
+    pub fn is_serial(kernel: &Kernel, varying: &[bool]) -> bool {
+        loops(kernel).any(|l| [l.start, l.end, l.step].iter().any(|id| varying[id.index()]))
+            || kernel.attributes().is_strict()
+            || kernel.uses_memory()
+            || kernel.nodes().any(|(_, node)| node.ty().is_vector())
+    }
+
+    /// A copy for the lanes of the `bool` type `shape`, of which those in `active` take part.
+    pub fn new(graph: &'g Graph, shape: Type, active: Option<Expr<'g>>) -> Self {
+        let (results, pointers) = Default::default();
+        Self { graph, shape, outputs: None, results, pointers, active, nested_returns: 0 }
+    }
+
+    /// Stores the results at `outputs`, rather than give them.
+    #[must_use]
+    pub fn with_outputs(self, outputs: Vec<Address<'g>>) -> Self {
+        Self { outputs: Some(outputs), ..self }
+    }
+
+    /// Builds the body of `kernel` on these counterparts of its parameters and slots. It fails if that
+    /// would be too large or too deep.
+    pub fn copy(
+        mut self,
+        kernel: &Kernel,
+        arguments: &[Expr<'g>],
+        slots: &[Expr<'g>],
+    ) -> Result<Vec<Expr<'g>>, Error> {
+        self.pointers = [slots, arguments].concat();
+        self.pointers.retain(|it| it.element().pointer().is_some());
+        if self.outputs.is_none() {
+            let zero = |&ty: &Type| self.widened(self.graph.constant(ty, Literal::Bits(0)));
+            self.results = kernel.results().iter().map(zero).collect();
+        }
+        self.run(&mut Translation::new(kernel, self.graph, arguments, slots)?, kernel.body())?;
+        Ok(self.results)
+    }
+
+    /// What a block hands on besides its own values.
+    fn state(&self) -> Vec<Expr<'g>> {
+        self.results.iter().copied().chain([self.mask()]).collect()
+    }
+
+    /// Takes the state off the end of `values`.
+    fn restore(&mut self, values: &mut Vec<Expr<'g>>) {
+        self.active = values.pop();
+        self.results = values.split_off(values.len() - self.results.len());
+    }
+
+    /// In a call on scalars, only a `return` needs a mask.
+    fn is_copied_as_it_is(&self, statement: &Statement) -> bool {
+        self.outputs.is_none() && !self.shape.is_vector() && !statement.effect().may_return()
+    }
+
     fn widened(&self, value: Expr<'g>) -> Expr<'g> {
         match value.constant() {
             _ if !self.shape.is_vector() || value.ty().is_vector() => value,
@@ -45,7 +125,7 @@ impl<'g> Predicated<'g> {
     }
 
     /// The values of `block`'s yields, which mean nothing for an element that is not active at its end.
-    pub fn run(
+    fn run(
         &mut self,
         translation: &mut Translation<'_, 'g>,
         block: &Block,
@@ -94,8 +174,10 @@ impl<'g> Predicated<'g> {
         let mut some_have_returned = false;
         for (index, statement) in statements.iter().enumerate() {
             self.graph.set_location(statement.location());
-            // A branch already skips each of its blocks.
-            if some_have_returned && !matches!(statement.effect(), Effect::If(_)) {
+            // A predicated branch already skips each of its blocks.
+            let skips_itself =
+                matches!(statement.effect(), Effect::If(_)) && !self.is_copied_as_it_is(statement);
+            if some_have_returned && !skips_itself {
                 self.skippable(translation, statement)?;
             } else {
                 self.statement(translation, statement)?;
@@ -134,24 +216,25 @@ impl<'g> Predicated<'g> {
         &mut self,
         body: impl FnOnce(&mut Self) -> Result<Vec<Expr<'g>>, Error>,
     ) -> Result<Vec<Expr<'g>>, Error> {
-        let before = self.mask();
-        let condition = if self.shape.is_vector() { before.any() } else { before };
+        let (mask, before) = (self.mask(), self.state());
+        let condition = if self.shape.is_vector() { mask.any() } else { mask };
         let open = self.graph.open_if(condition).map_err(|error| self.explained(error))?;
         let mut values = body(self)?;
-        let unused = |value: &Expr<'g>| match (value.element().pointer(), self.some_slot) {
-            (Some(_), Some(slot)) => slot,
-            _ => value.literal(Literal::Bits(0)),
+        let unused = |value: &Expr<'g>| {
+            let pointer = self.pointers.iter().find(|pointer| pointer.ty() == value.ty());
+            pointer.copied().unwrap_or_else(|| value.literal(Literal::Bits(0)))
         };
-        let skipped: Vec<Expr<'g>> = values.iter().map(unused).chain([before]).collect();
-        values.push(self.mask());
+        let skipped: Vec<Expr<'g>> = values.iter().map(unused).chain(before).collect();
+        values.extend(self.state());
         let mut results = open.close(&values, &skipped)?;
-        self.active = results.pop();
+        self.restore(&mut results);
         Ok(results)
     }
 
     /// The source may be within the limit on nesting, so the error says what mapping has added.
-    fn explained(&self, error: samebits_graph::Error) -> samebits_graph::Error {
+    fn explained(&self, error: Error) -> Error {
         match error.kind() {
+            _ if self.outputs.is_none() => error,
             ErrorKind::Limit if self.graph.attributes().is_strict() && self.nested_returns > 0 => {
                 error.because(
                     "`--map` nests what follows each early `return` of a strict kernel one deeper",
@@ -165,11 +248,17 @@ impl<'g> Predicated<'g> {
     }
 
     fn finish_elements(&mut self, results: &[Expr<'g>]) -> Result<(), Error> {
-        for (&result, output) in results.iter().zip(&self.outputs) {
+        for (&result, output) in results.iter().zip(self.outputs.iter().flatten()) {
             let mut address = output.clone();
             address.mask = self.active.filter(|_| self.shape.is_vector());
             self.graph.store(self.widened(result), address)?;
         }
+        let returned = |(&new, &old): (&Expr<'g>, &Expr<'g>)| match self.active {
+            Some(active) if self.shape.is_vector() => active.select(self.widened(new), old),
+            // A block runs for one element only if that is active.
+            _ => self.widened(new),
+        };
+        self.results = results.iter().zip(&self.results).map(returned).collect();
         self.active = Some(self.mask().literal(false));
         Ok(())
     }
@@ -206,24 +295,26 @@ impl<'g> Predicated<'g> {
     ) -> Result<(), Error> {
         let before = self.active;
         let initial: Vec<Expr<'g>> =
-            operands[3..].iter().map(|&value| self.widened(value)).chain([self.mask()]).collect();
+            operands[3..].iter().map(|&value| self.widened(value)).chain(self.state()).collect();
         let open = self.graph.open_loop(operands[0], operands[1], operands[2], &initial);
         let open = open.map_err(|error| self.explained(error))?;
-        let (mask, carried) = open.carried().split_last().expect("the mask is carried");
+        let mut carried = open.carried().to_vec();
+        self.restore(&mut carried);
         translation.define(&[open.index()]);
-        translation.define(carried);
+        translation.define(&carried);
         let mut next = if returns {
-            self.active = Some(*mask);
             self.if_any(|this| this.run(translation, &l.body))?
         } else {
+            self.active = before;
             self.run(translation, &l.body)?
         };
         if l.body.returns() {
-            next = carried.to_vec();
+            next = carried;
         }
-        next.push(self.mask());
+        next.extend(self.state());
         let mut results = open.close(&next)?;
-        self.active = results.pop().filter(|_| returns).or(before);
+        self.restore(&mut results);
+        self.active = self.active.filter(|_| returns).or(before);
         translation.define(&results);
         Ok(())
     }
@@ -239,18 +330,22 @@ impl<'g> Translator<'g> for Predicated<'g> {
         operands: &[Expr<'g>],
     ) -> Result<Expr<'g>, Error> {
         if !self.shape.is_vector() || !operands.iter().any(|operand| operand.ty().is_vector()) {
-            return Ok(graph.try_copy(node, operands)?);
+            return graph.try_copy(node, operands);
         }
         let widened = |(index, &operand)| {
             if (node.op(), index) == (Op::Select, 0) { operand } else { self.widened(operand) }
         };
         let operands: Vec<Expr<'g>> = operands.iter().enumerate().map(widened).collect();
-        Ok(graph.try_node(
+        graph.try_node(
             node.op(),
             self.shape.with_element(node.ty().element()),
             &operands,
             node.attr().clone(),
-        )?)
+        )
+    }
+
+    fn keeps_anchor(&mut self, _: Expr<'g>) -> bool {
+        self.graph.attributes().is_strict()
     }
 
     fn statement(
@@ -260,6 +355,7 @@ impl<'g> Translator<'g> for Predicated<'g> {
     ) -> Result<(), Error> {
         let operands = translation.values(self, &statement.effect().operands())?;
         match statement.effect() {
+            _ if self.is_copied_as_it_is(statement) => translation.copy_statement(self, statement),
             Effect::Return(_) => self.finish_elements(&operands),
             Effect::If(branch) => {
                 self.branch(translation, branch, operands[0], statement.effect().may_return())

@@ -1,12 +1,11 @@
 //! The text of nodes. A short one that is used once is written where it is used.
 
+use crate::{Attr, Expr, Kernel, Node, NodeId, Op};
 use hashbrown::HashMap;
-use samebits_graph::{Attr, Expr, Kernel, Node, NodeId, Op};
 use samebits_types::{I64, Type, U64};
 
 use super::{join, literal, print_literal};
-use crate::parse::states_type;
-use crate::precedence::{self, ATOM, COMPARISON, PREFIX};
+use crate::syntax::{self, ATOM, COMPARISON, PREFIX, states_type};
 
 const MAX_INLINE_LENGTH: usize = 56;
 
@@ -154,7 +153,7 @@ fn operation(
     };
     let mut operands = (0..op.arity()).map(|i| operand(i, is_bare(i)));
     if let (Some(symbol), Some(first)) = (op.symbol(), op.symbol().and_then(|_| operands.next())) {
-        let (Some(second), Some(level)) = (operands.next(), precedence::of_infix(symbol)) else {
+        let (Some(second), Some(level)) = (operands.next(), syntax::precedence(symbol)) else {
             // `-1.0` is one literal, so the negation of a constant needs parentheses.
             return Text(
                 format!("{symbol}{}", first.at_least(ATOM + u8::from(constants[0].is_some()))),

@@ -1,10 +1,12 @@
-//! The printer: signatures and statements here, and expressions below.
+//! Kernels as `.sb` text, which `samebits-text` reads back as the same kernels.
 
 mod expression;
 mod literal;
 
+use std::fmt;
+
+use crate::{Access, Block, Effect, If, Kernel, Loop, Module, NodeId, Param, Step};
 use samebits_fpenv::DenormalMode;
-use samebits_graph::{Access, Block, Effect, If, Kernel, Loop, Module, NodeId, Param, Step};
 
 pub use expression::print_operation;
 pub use literal::print_literal;
@@ -27,6 +29,20 @@ pub fn print(module: &Module) -> String {
 /// The text of a module that holds only `kernel`.
 pub fn print_kernel(kernel: &Kernel) -> String {
     format!("layout {}\n\n{}", kernel.attributes().layout(), function(kernel))
+}
+
+/// The same as [`print()`].
+impl fmt::Display for Module {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&print(self))
+    }
+}
+
+/// The same as [`print_kernel`].
+impl fmt::Display for Kernel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&print_kernel(self))
+    }
 }
 
 fn join(parts: impl IntoIterator<Item: ToString>) -> String {

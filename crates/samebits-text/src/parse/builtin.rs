@@ -1,44 +1,36 @@
 //! Calls of the built-in functions.
 
+use samebits_graph::syntax::states_type;
 use samebits_graph::{Attr, Expr, Literal, Op, Slot};
 use samebits_types::{ByteOrder, Type, U64};
 
+use super::signature::value_type;
 use super::untyped::{Operation, Value};
-use super::{Parser, literal, value_type};
+use super::{Parser, literal};
 use crate::diagnostic::{At, Fault, Span};
 use crate::lexer::{Token, quoted};
 
-/// Whether the op is written `name<T>(…)`.
-pub(crate) fn states_type(op: Op) -> bool {
-    use Op::*;
-    matches!(
-        op,
-        Cast | CastSat
-            | Bitcast
-            | Lookup
-            | Splat
-            | Series
-            | FirstLanes
-            | Extract
-            | ConstVector
-            | Poly
-            | Vscale
-    )
+fn op_named(name: &str) -> Option<Op> {
+    let is_call = |op: &Op| {
+        op.symbol().is_none() && !matches!(op, Op::Const | Op::Param | Op::Value | Op::PowInt)
+    };
+    Op::from_name(name).filter(is_call)
+}
+
+pub(super) fn is_builtin(name: &str) -> bool {
+    op_named(name).is_some() || matches!(name, "load" | "store" | "lanes" | "slot")
 }
 
 impl<'s, 'g> Parser<'s, 'g> {
-    pub(super) fn call(&mut self, name: Token<'s>) -> Result<Value<'s, 'g>, Fault> {
+    pub(super) fn builtin(&mut self, name: Token<'s>) -> Result<Value<'s, 'g>, Fault> {
         let mut ty = None;
         if self.lexer.eat("<") {
-            ty = Some(value_type(&mut self.lexer)?);
+            ty = Some(value_type(&mut self.lexer, self.types)?);
             self.lexer.expect(">")?;
         }
         self.lexer.expect("(")?;
         self.lexer.skip_line_ends();
-        let is_call = |op: &Op| {
-            op.symbol().is_none() && !matches!(op, Op::Const | Op::Param | Op::Value | Op::PowInt)
-        };
-        let op = Op::from_name(name.text).filter(is_call);
+        let op = op_named(name.text);
         let value = match (name.text, op, ty) {
             ("load", _, Some(ty)) => return self.load(ty, name.span).map(Value::Typed),
             ("lanes", _, Some(ty)) => Value::Typed(self.graph.lanes(ty)),
@@ -50,7 +42,8 @@ impl<'s, 'g> Parser<'s, 'g> {
                 Value::Typed(self.lane_call(op, name.span)?)
             }
             (_, Some(op), None) if !states_type(op) => self.plain_call(op, name.span)?,
-            _ => return Err(bad_call(name, op, ty)),
+            _ if is_builtin(name.text) => return Err(bad_call(name, op, ty)),
+            _ => return Err(self.instances.items.missing(bad_call(name, op, ty))),
         };
         if self.lexer.next_item(false, ")")? {
             return Err(self

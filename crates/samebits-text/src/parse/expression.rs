@@ -1,13 +1,13 @@
 //! Operators, by precedence climbing.
 
-use samebits_graph::{Expr, MAX_NESTING, Op};
+use samebits_graph::{Expr, MAX_NESTING, Op, syntax};
 use samebits_types::{BOOL, I64, Type};
 
+use super::signature::value_type;
 use super::untyped::{Item, Operation, Value};
-use super::{Parser, literal, value_type};
+use super::{Parser, literal};
 use crate::diagnostic::{Fault, Span};
 use crate::lexer::{Kind, Lexer, quoted};
-use crate::precedence;
 
 /// The op that an infix symbol spells, and whether its operands trade places.
 fn infix_op(symbol: &str) -> Option<(Op, bool)> {
@@ -28,9 +28,9 @@ impl<'s, 'g> Parser<'s, 'g> {
         let mut value = self.prefixed()?;
         loop {
             let next = self.lexer.peek();
-            let level = precedence::of_infix(next.text);
+            let level = syntax::precedence(next.text);
             while let Some((left, symbol, bound)) = waiting.pop_if(|entry| Some(entry.2) >= level) {
-                if bound == precedence::COMPARISON && level == Some(bound) {
+                if bound == syntax::COMPARISON && level == Some(bound) {
                     return Err(next.span.fault("comparisons do not chain; use parentheses"));
                 }
                 let (op, swaps) =
@@ -81,7 +81,7 @@ impl<'s, 'g> Parser<'s, 'g> {
         if !self.lexer.eat(":") {
             return Ok(value);
         }
-        value.or_type(self.graph, value_type(&mut self.lexer)?).map(Value::Typed)
+        value.or_type(self.graph, value_type(&mut self.lexer, self.types)?).map(Value::Typed)
     }
 
     fn parenthesised(&mut self) -> Result<Value<'s, 'g>, Fault> {
@@ -92,15 +92,22 @@ impl<'s, 'g> Parser<'s, 'g> {
 
     fn named(&mut self) -> Result<Value<'s, 'g>, Fault> {
         let name = self.lexer.expect_kind(Kind::Word, "an expression")?;
+        if let Some(callee) = self.callee(name) {
+            return Ok(Value::Typed(self.call(callee, name, 1)?[0]));
+        }
         // Comparisons do not chain, so `name<T>(` can only be a call.
         let mut ahead = self.lexer;
         let has_type =
             ahead.eat("<") && ahead.take().kind == Kind::Word && ahead.eat(">") && ahead.eat("(");
         if has_type || self.lexer.peek().text == "(" {
-            return self.call(name);
+            return self.builtin(name);
         }
         let unknown = || name.span.fault(format!("{} has no value here", quoted(name.text)));
-        self.read(name.text, name.span)?.map(Value::Typed).ok_or_else(unknown)
+        let value = match self.read(name.text, name.span)? {
+            None => self.constant(name)?,
+            variable => variable,
+        };
+        value.map(Value::Typed).ok_or_else(|| self.instances.items.missing(unknown()))
     }
 
     /// A literal base takes the exponent's type, but a literal exponent is exact whatever the base's.
@@ -143,7 +150,9 @@ impl<'s, 'g> Parser<'s, 'g> {
         };
         let beside_pointer =
             |ty: Type| if ty.element().pointer().is_some() { I64.into() } else { ty };
-        let ty = neighbours.iter().find_map(Value::ty).map(beside_pointer);
+        let widest = neighbours.iter().filter_map(Value::ty).find(|ty| ty.is_vector());
+        let first = neighbours.iter().find_map(Value::ty).map(beside_pointer);
+        let ty = widest.filter(|it| first == Some(it.element().into())).or(first);
         if ty.is_none() && (op.is_homogeneous() || op == Op::Select) {
             let mut lists = operands.into_iter().map(Value::into_items);
             let mut items = lists.next().unwrap_or_default();
@@ -151,7 +160,7 @@ impl<'s, 'g> Parser<'s, 'g> {
             return Ok(Value::Untyped(items));
         }
         let resolve = |value: Value<'s, 'g>| match ty {
-            Some(ty) => value.or_type(graph, ty),
+            Some(ty) => value.or_type(graph, ty).map(|it| self.widened(it, ty)),
             None => value.typed(graph),
         };
         let mut operands = operands.into_iter().map(resolve).collect::<Result<Vec<_>, _>>()?;

@@ -1,13 +1,14 @@
 //! Statements, and the variables that loops and branches carry.
 
 use hashbrown::{HashMap, HashSet};
-use samebits_graph::{Error, ErrorKind};
+use samebits_graph::{Error, ErrorKind, Expr};
 use samebits_types::{I64, U64};
 
 use super::Parser;
+use super::untyped::Value;
 use super::variables::{Binding, Mentions};
 use crate::diagnostic::{At, Fault, Span};
-use crate::lexer::{Kind, quoted};
+use crate::lexer::{Kind, Token, quoted};
 
 /// What a block assigned, or `None` if it always returns.
 type Assigned<'s, 'g> = Option<Vec<(&'s str, Binding<'g>)>>;
@@ -26,10 +27,12 @@ impl<'s, 'g> Parser<'s, 'g> {
         self.lexer.skip_line_ends();
         let open = self.lexer.peek().span;
         self.lexer.expect("{")?;
+        self.block_depth += 1;
         loop {
             self.lexer.skip_separators();
             let next = self.lexer.peek();
             if self.lexer.eat("}") {
+                self.block_depth -= 1;
                 return Ok(next.span);
             } else if next.kind == Kind::End {
                 return Err(open.fault("this `{` is never closed"));
@@ -48,14 +51,15 @@ impl<'s, 'g> Parser<'s, 'g> {
         let first = self.lexer.expect_kind(Kind::Word, "a statement")?;
         match first.text {
             name if self.lexer.eat("=") => self.assignment(name, first.span)?,
+            _ if self.lexer.peek().text == "," => self.assignments(first)?,
             "store" => self.store(first.span)?,
             "return" => self.ret(first.span)?,
             "for" => return self.for_loop(first.span),
             "if" => return self.branch(first.span),
             _ => {
-                return Err(first.span.fault(
-                    "expected a statement: `NAME = …`, `store(…)`, `for`, `if` or `return`",
-                ));
+                let expected =
+                    "expected a statement: `NAME = …`, `store(…)`, a call, `for`, `if` or `return`";
+                self.call(self.callee(first).ok_or_else(|| first.span.fault(expected))?, first, 0)?;
             }
         }
         if self.is_at_statement_end() {
@@ -74,11 +78,64 @@ impl<'s, 'g> Parser<'s, 'g> {
             (value, Some(old)) => value.or_type(self.graph, old.ty())?,
             (value, None) => value.typed(self.graph)?,
         };
+        self.assign(name, value, span)
+    }
+
+    /// The rest of `a, b = f(x)`.
+    fn assignments(&mut self, first: Token<'s>) -> Result<(), Fault> {
+        let mut names = vec![first];
+        while self.lexer.eat(",") {
+            names.push(self.lexer.expect_kind(Kind::Word, "a name to assign")?);
+        }
+        self.lexer.expect("=")?;
+        let values = self.several(names.len())?;
+        names
+            .iter()
+            .zip(values)
+            .try_for_each(|(name, value)| self.assign(name.text, value, name.span))
+    }
+
+    fn assign(&mut self, name: &'s str, value: Expr<'g>, span: Span) -> Result<(), Fault> {
+        // In a loop, `K = K + 1` would otherwise read the constant each time.
+        if self.instances.items.constant(name).is_some() && self.variables.get(name).is_none() {
+            return Err(
+                span.fault(format!("{} is a constant, and cannot be assigned", quoted(name)))
+            );
+        }
         self.write(name, value, span)
+    }
+
+    /// Reads what follows the `=` of a constant, as the one result of its kernel.
+    pub(super) fn constant_value(&mut self, name: Span) -> Result<Span, Fault> {
+        let (first, ty) = (self.lexer.peek().span, self.results[0]);
+        let value = self.expression()?.or_type(self.graph, ty)?;
+        let (value, span) = (self.widened(value, ty), self.lexer.since(first));
+        if !matches!(self.lexer.peek().text, "\n" | ";" | "") {
+            return Err(self.lexer.expected("an operator or the end of the constant"));
+        } else if value.ty() != ty {
+            return Err(span.fault(format!("this constant must be {ty}, not {}", value.ty())));
+        }
+        self.graph.ret(&[value]).at(name).map(|()| span)
+    }
+
+    /// Whether a call of a function with several results comes next.
+    fn is_at_several(&self) -> bool {
+        let items = &self.instances.items;
+        let callee = items
+            .function(self.lexer.peek().text)
+            .filter(|_| matches!(self.lexer.peek_second().text, "(" | "<"));
+        callee.is_some_and(|it| items.all[it].signature.results.len() > 1)
+            && (self.lexer.peek_second().text == "("
+                || self.variables.get(self.lexer.peek().text).is_none())
     }
 
     fn ret(&mut self, keyword: Span) -> Result<(), Fault> {
         let mut values = Vec::new();
+        if self.is_at_several() {
+            let (first, results) = (self.lexer.peek().span, self.several(self.results.len())?);
+            values
+                .extend(results.into_iter().map(|it| (Value::Typed(it), self.lexer.since(first))));
+        }
         while if values.is_empty() { !self.is_at_statement_end() } else { self.lexer.eat(",") } {
             let first = self.lexer.peek().span;
             values.push((self.expression()?, self.lexer.since(first)));
@@ -92,7 +149,7 @@ impl<'s, 'g> Parser<'s, 'g> {
         }
         let mut results = Vec::new();
         for ((value, span), &ty) in values.into_iter().zip(&self.results) {
-            let result = value.or_type(self.graph, ty)?;
+            let result = self.widened(value.or_type(self.graph, ty)?, ty);
             if result.ty() != ty {
                 return Err(span.fault(format!("this result must be {ty}, not {}", result.ty())));
             }

@@ -6,7 +6,7 @@ use hashbrown::{HashMap, HashSet};
 use samebits_graph::Expr;
 use samebits_types::Type;
 
-use crate::lexer::{Kind, Lexer};
+use crate::lexer::{Kind, Lexer, Token};
 
 /// What a variable stands for.
 #[derive(Clone, Copy)]
@@ -73,6 +73,28 @@ impl<'s, 'g> Variables<'s, 'g> {
     }
 }
 
+/// The list of names that a scan has just passed, which an `=` may follow.
+#[derive(Default)]
+struct Targets<'s> {
+    names: Vec<&'s str>,
+    is_after_comma: bool,
+}
+
+impl<'s> Targets<'s> {
+    /// The names that `token` assigns.
+    fn after(&mut self, token: Token<'s>) -> Vec<&'s str> {
+        let continues = std::mem::replace(&mut self.is_after_comma, token.text == ",");
+        match token.text {
+            "=" => return std::mem::take(&mut self.names),
+            "," => {}
+            _ if continues && token.kind == Kind::Word => {}
+            _ => self.names.clear(),
+        }
+        self.names.extend((token.kind == Kind::Word).then_some(token.text));
+        Vec::new()
+    }
+}
+
 /// The names that blocks assign. A loop must know them before its body is read, so an outermost
 /// loop is scanned once, for itself and the loops in it.
 #[derive(Default)]
@@ -93,13 +115,12 @@ impl<'s> Assignments<'s> {
     }
 
     fn scan(mut lexer: Lexer<'s>) -> Self {
-        let (mut found, mut open) = (Self::default(), Vec::new());
+        let (mut found, mut open, mut targets) = (Self::default(), Vec::new(), Targets::default());
         loop {
             let token = lexer.take();
+            found.names.extend(targets.after(token));
             if token.text == "{" {
                 open.push((token.span.start, found.names.len()));
-            } else if token.kind == Kind::Word && lexer.peek().text == "=" {
-                found.names.push(token.text);
             } else if token.text == "}" || token.kind == Kind::End {
                 found
                     .blocks
@@ -125,16 +146,14 @@ impl<'s> Mentions<'s> {
     /// Scans the body that `lexer` is at.
     pub fn scan(mut lexer: Lexer<'s>) -> Self {
         let (mut found, mut indices, mut depth) = (Self::default(), Vec::new(), 0);
+        let mut targets = Targets::default();
         loop {
             let token = lexer.take();
+            found.nested.extend(targets.after(token).into_iter().filter(|_| depth > 1));
             match (token.kind, token.text) {
                 (Kind::Word, name) => {
                     found.last.insert(name, token.span.start);
-                    match lexer.peek().text {
-                        "=" if depth > 1 => _ = found.nested.insert(name),
-                        "in" => indices.push(name),
-                        _ => {}
-                    }
+                    indices.extend((lexer.peek().text == "in").then_some(name));
                 }
                 (_, "{") => depth += 1,
                 (_, "}") if depth > 1 => depth -= 1,

@@ -1,0 +1,181 @@
+//! Calls of a file's own functions, and uses of its constants.
+
+use samebits_graph::{Expr, Kernel, Literal};
+use samebits_types::Type;
+
+use super::Parser;
+use super::instance::Instance;
+use super::item::Item;
+use super::signature::value_type;
+use super::untyped::Value;
+use crate::diagnostic::{Fault, Span};
+use crate::lexer::{Kind, Token, quoted};
+
+impl<'s, 'g> Parser<'s, 'g> {
+    /// The file's function that is called here, if the lexer is just past its `name`.
+    pub(super) fn callee(&self, name: Token<'s>) -> Option<usize> {
+        let is_call = match self.lexer.peek().text {
+            "(" => true,
+            "<" => self.variables.get(name.text).is_none(),
+            _ => false,
+        };
+        is_call.then(|| self.instances.items.function(name.text)).flatten()
+    }
+
+    /// Reads a call that gives `count` values.
+    pub(super) fn several(&mut self, count: usize) -> Result<Vec<Expr<'g>>, Fault> {
+        let name = self.lexer.expect_kind(Kind::Word, "a call")?;
+        let no_call = format!("only a call of one of the file's functions can give {count} values");
+        let callee = self
+            .callee(name)
+            .ok_or_else(|| self.instances.items.missing(name.span.fault(no_call)))?;
+        self.call(callee, name, count)
+    }
+
+    /// Reads the rest of a call, which must have `count` results.
+    pub(super) fn call(
+        &mut self,
+        callee: usize,
+        name: Token<'s>,
+        count: usize,
+    ) -> Result<Vec<Expr<'g>>, Fault> {
+        let item = &self.instances.items.all[callee];
+        self.instances.check_not_open(callee, name.span)?;
+        let stated = self.type_arguments(item, name)?;
+        self.lexer.expect("(")?;
+        let mut arguments = Vec::new();
+        while self.lexer.next_item(arguments.is_empty(), ")")? {
+            arguments.push(self.expression()?);
+        }
+        let (span, shown) = (self.lexer.since(name.span), quoted(name.text));
+        let (params, results) = (item.signature.params.len(), item.signature.results.len());
+        if arguments.len() != params {
+            return Err(span.fault(format!(
+                "{shown} takes {}, not {}",
+                counted(params, "argument"),
+                arguments.len()
+            )));
+        } else if count != results {
+            return Err(span.fault(format!(
+                "{shown} has {}, but this takes {count}",
+                counted(results, "result")
+            )));
+        }
+
+        let reached = |types: &[Type]| {
+            let instance =
+                Instance { item: callee, types: types.into(), caller: self.graph.attributes() };
+            let kernel = self.instances.get(instance, self.depth_of_callee());
+            kernel.map_err(|fault| fault.reached_from(span, call_label(item, types)))
+        };
+        let kernel = match stated {
+            Some(types) => reached(&types)?,
+            None => {
+                let types = inferred(item, &arguments, span)?;
+                // What is written for scalars, with `if` or `cast<f32>`, applies to each lane instead.
+                let elements: Vec<Type> = types.iter().map(|ty| ty.element().into()).collect();
+                reached(&types).or_else(|fault| reached(&elements).map_err(|_| fault))?
+            }
+        };
+        if kernel.attributes().denormals() != self.graph.attributes().denormals() {
+            let advice = "leave `denormal` out of it, and it takes its caller's";
+            let fault = item
+                .name
+                .span
+                .fault(format!("{shown} states another denormal mode than its caller; {advice}"));
+            return Err(fault.reached_from(span, format!("{shown} is called here")));
+        }
+        let typed = arguments.into_iter().zip(kernel.params()).map(|(argument, param)| {
+            argument.or_type(self.graph, param.ty()).map(|it| self.widened(it, param.ty()))
+        });
+        self.inline(&kernel, &typed.collect::<Result<Vec<_>, _>>()?, span)
+    }
+
+    /// The value of the constant `name`, if the file has one.
+    pub(super) fn constant(&mut self, name: Token<'s>) -> Result<Option<Expr<'g>>, Fault> {
+        let Some(item) = self.instances.items.constant(name.text) else { return Ok(None) };
+        self.instances.check_not_open(item, name.span)?;
+        let kernel = self.instances.get(self.instances.by_itself(item), self.depth_of_callee());
+        let label = || format!("{} is used here", quoted(name.text));
+        let kernel = kernel.map_err(|fault| fault.reached_from(name.span, label()))?;
+        let value = self.inline(&kernel, &[], name.span)?[0];
+        self.constants.insert(value.id());
+        Ok(Some(value))
+    }
+
+    /// `value` with the lanes of `shape`, if it is a named constant that lacks them.
+    pub(super) fn widened(&self, value: Expr<'g>, shape: Type) -> Expr<'g> {
+        let fits = shape.is_vector() && value.ty() == shape.element().into();
+        match value.constant() {
+            _ if !fits || !self.constants.contains(&value.id()) => value,
+            Some(bits) => self.graph.constant(shape, Literal::Bits(bits)),
+            None => value.splat(shape),
+        }
+    }
+
+    fn depth_of_callee(&self) -> usize {
+        self.expression_depth + self.block_depth
+    }
+
+    fn inline(
+        &self,
+        kernel: &Kernel,
+        arguments: &[Expr<'g>],
+        span: Span,
+    ) -> Result<Vec<Expr<'g>>, Fault> {
+        self.graph.inline(kernel, arguments).map_err(|error| span.fault(error.message()))
+    }
+
+    /// The types in `<…>`, if that comes next.
+    fn type_arguments(
+        &mut self,
+        item: &Item<'s>,
+        name: Token<'s>,
+    ) -> Result<Option<Vec<Type>>, Fault> {
+        if !self.lexer.eat("<") {
+            return Ok(None);
+        }
+        let mut types = Vec::new();
+        while self.lexer.next_item(types.is_empty(), ">")? {
+            types.push(value_type(&mut self.lexer, self.types)?);
+        }
+        if types.len() != item.generics.len() {
+            let wanted = counted(item.generics.len(), "type");
+            return Err(self.lexer.since(name.span).fault(format!(
+                "{} takes {wanted}, not {}",
+                quoted(name.text),
+                types.len()
+            )));
+        }
+        Ok(Some(types))
+    }
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Each type parameter has the type of its first argument that is a vector, or else that has a type.
+fn inferred(item: &Item<'_>, arguments: &[Value<'_, '_>], call: Span) -> Result<Vec<Type>, Fault> {
+    let infer = |generic: &&str| {
+        let own =
+            item.signature.params.iter().zip(arguments).filter(|(it, _)| it.type_name == *generic);
+        own.filter_map(|(_, argument)| argument.ty()).min_by_key(|ty| !ty.is_vector()).ok_or_else(
+            || {
+                let example = vec!["f32"; item.generics.len()].join(", ");
+                call.fault(format!(
+                    "no argument says what {} is; state it, as in `{}<{example}>(…)`",
+                    quoted(generic),
+                    item.name.text
+                ))
+            },
+        )
+    };
+    item.generics.iter().map(infer).collect()
+}
+
+fn call_label(item: &Item<'_>, types: &[Type]) -> String {
+    let bindings =
+        item.generics.iter().zip(types).map(|(name, ty)| format!(", with {name} = {ty}"));
+    format!("{} is called here{}", quoted(item.name.text), bindings.collect::<String>())
+}
