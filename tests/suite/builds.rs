@@ -113,6 +113,7 @@ fn so_do_those_of_gcc_and_clang_on_each_kind_of_machine() {
     let arm = [("-O3 -ffp-model=fast", true), ("-mfpmath=neon", true), ("-fno-honor-nans", false)];
     assert_right_or_refused("armv7-neon", Language::C, Some("clang-22"), &arm);
     assert_right_or_refused("minimal", Language::Llvm, None, &[("-Ofast -march=native", true)]);
+    assert_right_or_refused("aarch64", Language::Llvm, None, &[("-O0", true)]);
     assert_right_or_refused(
         "opencl",
         Language::OpenCl,

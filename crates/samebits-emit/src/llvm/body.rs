@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::fmt;
 
 use samebits_graph::{Access, Block, Effect, If, Kernel, Loop, NodeId};
+use samebits_target::Architecture;
 use samebits_types::{Type, U64};
 use samebits_vector::Frame;
 
@@ -89,6 +90,17 @@ impl<'a> Body<'a> {
         };
         if definition.reads_mode() {
             body.lines.push(r#"  call void asm sideeffect "", ""() nounwind"#.into());
+        }
+        // At -O0, LLVM 22's GlobalISel for AArch64 never finishes some shuffles of three lanes. It
+        // leaves a function with this constraint to the other instruction selector.
+        let may_be_aarch64 = matches!(
+            machine.architecture,
+            None | Some(Architecture::Aarch64 | Architecture::Aarch64Sve)
+        );
+        if may_be_aarch64
+            && kernel.nodes().any(|(_, node)| !node.ty().lanes_at(1).is_power_of_two())
+        {
+            body.lines.push(r#"  call void asm sideeffect "", "X"(i32 0) nounwind"#.into());
         }
         body.parameters();
         body.leaves();

@@ -121,7 +121,7 @@ impl Body<'_> {
 
     /// `x`, unknown to the compiler. Inline assembly hides more than a fence does, and a fence takes
     /// any shape of float.
-    fn barrier(&mut self, ty: Type, x: Value) -> Value {
+    fn barrier(&mut self, ty: Type, x: Value, is_second: bool) -> Value {
         if let Some(register) = self.machine.register(ty) {
             let call = format!(
                 "call {} asm \"\", \"={register},0\"({x}) nounwind willreturn memory(none)",
@@ -131,7 +131,13 @@ impl Body<'_> {
         }
         let floats = self.ty(ty.with_element(if ty.element().size() == 8 { F64 } else { F32 }));
         let float = self.convert("bitcast", x.clone(), &floats);
+        // LLVM merges two fences in a row, so the second stands between negations.
+        let negated = |this: &mut Self, x: Value| {
+            if is_second { this.op(&floats, format!("fneg {x}")) } else { x }
+        };
+        let float = negated(self, float);
         let fenced = self.call(&floats, "arithmetic.fence", &[&floats], &[float]);
+        let fenced = negated(self, fenced);
         self.convert("bitcast", fenced, &x.ty)
     }
 
@@ -142,7 +148,11 @@ impl Body<'_> {
             let (ty, routine) = (self.ty(node.ty()), self.software.routine(self.kernel, node));
             self.op(&ty, format!("call {ty} @{routine}({})", joined(operands)))
         } else if is_barrier(node) && !is_software {
-            self.barrier(node.ty(), operands[0].clone())
+            self.barrier(
+                node.ty(),
+                operands[0].clone(),
+                is_barrier(&self.kernel[node.operands()[0]]),
+            )
         } else if self.kernel.attributes().is_strict() && may_raise(node) {
             let operands: Vec<Value> = operands.into_iter().map(|it| self.pinned(it)).collect();
             let value = self.lanewise(node, &operands);

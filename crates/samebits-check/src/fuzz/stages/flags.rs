@@ -57,24 +57,32 @@ impl Flags {
             return Vec::new();
         }
         let groups = self.0.get_or_init(|| usable(emitter, toolchain));
-        groups
-            .iter()
-            .filter_map(|group| group.choose(&mut rng).copied().filter(|_| rng.random_ratio(2, 5)))
-            .collect()
+        let pick =
+            |group: &Vec<_>| group.choose(&mut rng).copied().filter(|_| rng.random_ratio(2, 5));
+        let mut flags: Vec<&str> = groups.iter().filter_map(pick).collect();
+        // Flags that a compiler takes one by one may not go together.
+        while flags.len() > 1 && !are_taken(&flags, emitter, toolchain) {
+            flags.pop();
+        }
+        flags
     }
+}
+
+fn are_taken(flags: &[&str], emitter: &Emitter, toolchain: &Toolchain) -> bool {
+    let module =
+        samebits_text::parse("fn f(x: f32) -> f32 { return x * x }").expect("it is well formed");
+    let toolchain = toolchain.clone().with_flags(flags.iter().copied());
+    emitter.language() == Language::OpenCl
+        || Native::assembly(emitter, module.kernels(), &toolchain).is_ok()
 }
 
 fn usable(emitter: &Emitter, toolchain: &Toolchain) -> Vec<Vec<&'static str>> {
     if emitter.language() == Language::OpenCl {
         return FOR_OPENCL.iter().map(|group| group.to_vec()).collect();
     }
-    let module =
-        samebits_text::parse("fn f(x: f32) -> f32 { return x * x }").expect("it is well formed");
     let is_usable = |flag: &&str| {
-        let is_for_c = *flag == "-xc++" && emitter.language() != Language::C;
-        !is_for_c
-            && Native::assembly(emitter, module.kernels(), &toolchain.clone().with_flags([*flag]))
-                .is_ok()
+        (*flag != "-xc++" || emitter.language() == Language::C)
+            && are_taken(&[flag], emitter, toolchain)
     };
     FOR_COMPILERS.iter().map(|group| group.iter().copied().filter(is_usable).collect()).collect()
 }

@@ -118,12 +118,8 @@ impl<'s, 'g> Reader<'s, 'g> {
                 "inline assembly is not supported, unless it is empty and passes one value on",
             )
         };
-        if code.text == "\"\"" && constraints.name().is_empty() {
-            return if self.arguments(keyword)?.is_empty() {
-                Ok(self.void())
-            } else {
-                Err(refusal())
-            };
+        if code.text == "\"\"" && matches!(constraints.name(), "" | "X") {
+            return self.arguments(keyword).map(|_| self.void());
         } else if code.text != "\"\"" || !is_tied {
             return Err(refusal());
         }
