@@ -21,8 +21,8 @@
 //! # Ok::<(), samebits_math::graph::Error>(())
 //! ```
 //!
-//! [`Op::Fma`]: samebits_math::graph::Op::Fma
-//! [`Op::Lookup`]: samebits_math::graph::Op::Lookup
+//! [`Op::Fma`]: graph::Op::Fma
+//! [`Op::Lookup`]: graph::Op::Lookup
 
 #![forbid(unsafe_code)]
 

@@ -63,7 +63,7 @@ pub const FAULTS: &[Fault] = &[
     },
     Fault {
         name: "lowering: a tail of one element is lost",
-        file: "samebits-vector/src/map/mod.rs",
+        file: "samebits-vector/src/map.rs",
         right: "whole.lt(n)",
         wrong: "(whole + 1).lt(n)",
         options: "",
