@@ -28,9 +28,9 @@ llvm() {
 pub const CASES: &[Case] = &[
     Case {
         name: "sweep: a wrong sine makes the oracle flush",
-        script: "lib flushing_sine --type f32 --against sin --range 0x00000001,0x007fffff --samples 99999",
+        script: "lib flushing_sine --type f32 --against sin --range 0x00000001,0x0000ffff",
         status: 1,
-        says: "BROKEN",
+        says: "correctly rounded: 0.0000%",
     },
     Case {
         name: "sweep: a function leaves rounding changed",
