@@ -42,6 +42,7 @@ mod leftovers;
 pub mod native;
 pub mod oracle;
 pub mod rules;
+mod scalar;
 pub mod sweep;
 pub mod verify;
 mod worker;

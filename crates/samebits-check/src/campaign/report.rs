@@ -49,8 +49,12 @@ impl ShardReport {
 
     /// Whether no fault was found. One shard of several may have checked nothing, but a whole job may not.
     pub fn holds(&self) -> bool {
-        let is_idle = matches!(self.findings(), Findings::Fuzz(report) if report.is_idle());
-        self.findings().holds() || (is_idle && self.shard().count() > 1)
+        self.findings().holds() || (self.is_idle() && self.shard().count() > 1)
+    }
+
+    /// Whether it is of a fuzzing run that checked no kernel.
+    pub fn is_idle(&self) -> bool {
+        matches!(self.findings(), Findings::Fuzz(report) if report.is_idle())
     }
 
     /// Its JSON form, which ends with a line end. Equal reports have equal text.

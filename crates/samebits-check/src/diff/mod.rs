@@ -41,7 +41,8 @@ use std::collections::HashMap;
 use samebits_fpenv::DenormalMode;
 use samebits_graph::Kernel;
 
-pub use closure::{Closure, Scalar, Scalars};
+pub use crate::scalar::Scalar;
+pub use closure::{Closure, Scalars};
 pub use difference::{Behaviour, Difference};
 pub use side::{Candidate, Side};
 pub use verdict::{Coverage, Obstacle, Verdict};

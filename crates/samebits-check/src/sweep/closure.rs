@@ -8,35 +8,25 @@ use super::Subject;
 use super::mode_change::{ModeChange, ModeLog};
 use crate::Error;
 use crate::float_mode::{FloatMode, Glance};
+use crate::scalar::Scalar;
 
 /// `f32` or `f64`. For a function on another format, implement [`Subject`].
 pub trait PrimitiveFloat: Sealed {}
 
-pub trait Sealed: Copy + Send + Sync {
+pub trait Sealed: Scalar + Send + Sync {
     const FORMAT: ScalarFloatMode;
-    fn from_word(bits: u64) -> Self;
-    fn to_word(self) -> u64;
 }
 
-macro_rules! primitives {
-    ($($float:ty: $format:expr),*) => {$(
-        impl PrimitiveFloat for $float {}
+impl PrimitiveFloat for f32 {}
+impl PrimitiveFloat for f64 {}
 
-        impl Sealed for $float {
-            const FORMAT: ScalarFloatMode = $format;
-
-            fn from_word(bits: u64) -> Self {
-                Self::from_bits(bits as _)
-            }
-
-            fn to_word(self) -> u64 {
-                self.to_bits().into()
-            }
-        }
-    )*};
+impl Sealed for f32 {
+    const FORMAT: ScalarFloatMode = F32;
 }
 
-primitives!(f32: F32, f64: F64);
+impl Sealed for f64 {
+    const FORMAT: ScalarFloatMode = F64;
+}
 
 /// A function of one argument is given it twice. The mode is checked after each call, since a later
 /// call of the same batch might change it back.

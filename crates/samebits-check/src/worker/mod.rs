@@ -27,7 +27,7 @@ use crate::float_mode::FloatMode;
 /// The most calls in one [`Request`].
 pub(crate) const CAPACITY: usize = 1 << 18;
 
-/// The most inputs in a slice of one. They stay in the first-level cache.
+/// The most inputs in one slice of a request. They stay in the first-level cache.
 pub(crate) const SLICE: usize = 1024;
 
 /// How a function takes its inputs.

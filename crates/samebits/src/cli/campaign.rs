@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::check::campaign::{Findings, OutputFile, Shard, ShardReport};
+use crate::check::campaign::{OutputFile, Shard, ShardReport};
 
 #[derive(clap::Args)]
 pub struct Sharding {
@@ -97,8 +97,7 @@ impl Reporter<'_> {
         saved?;
         // A closed pipe must not hide a fault from the exit status.
         let holds = report.holds();
-        let is_idle = matches!(report.findings(), Findings::Fuzz(report) if report.is_idle());
-        ensure!(holds || !is_idle, "no kernel was checked");
+        ensure!(holds || !report.is_idle(), "no kernel was checked");
         if holds {
             printed?;
         }
