@@ -6,11 +6,15 @@ use std::path::PathBuf;
 use crate::folder::{Folder, workspace};
 
 /// The pages whose commands need more than a C compiler.
-const NEED_PACKAGES: [&str; 3] = ["command-line.md", "differential-testing.md", "llvm-ir.md"];
+const NEED_PACKAGES: [&str; 4] =
+    ["command-line.md", "differential-testing.md", "llvm-ir.md", "test-a-compiler-pass.md"];
 
 fn pages() -> Vec<(PathBuf, String)> {
-    let docs = workspace().join("docs").read_dir().unwrap().map(|entry| entry.unwrap().path());
-    docs.chain([workspace().join("README.md")])
+    ["docs", "docs/how-to"]
+        .into_iter()
+        .flat_map(|folder| workspace().join(folder).read_dir().unwrap())
+        .map(|entry| entry.unwrap().path())
+        .chain([workspace().join("README.md")])
         .filter(|path| path.extension().is_some_and(|it| it == "md"))
         .map(|path| (path.clone(), fs::read_to_string(path).unwrap()))
         .collect()
