@@ -4,7 +4,6 @@ use std::process::Command;
 use std::time::Duration;
 
 use rayon::prelude::*;
-use samebits::check::Error;
 use samebits::check::cross::{Platform, Specimen, Suite};
 use samebits::check::file_test::FileTest;
 use samebits::check::generate::Generator;
@@ -107,7 +106,8 @@ fn a_crash_a_hang_and_a_missing_tool_are_reported() {
     let error =
         Native::build(&emitter, &kernels, &quick.clone().with_clang("clang-0")).unwrap_err();
     assert!(
-        matches!(error, Error::MissingTool { .. }) && error.to_string().contains("install clang-0"),
+        matches!(error, samebits::check::native::Error::MissingTool { .. })
+            && error.to_string().contains("install clang-0"),
         "{error}"
     );
 
@@ -188,10 +188,11 @@ fn mapped_kernels_use_vector_registers() {
         ("s390x", "vfmsb", "vfmsb"),
     ]
     .into_iter()
-    .chain(
-        (samebits::target::Architecture::host() == Some(samebits::target::Architecture::X86_64V4))
-            .then_some(("x86-64-v4", "%zmm", "%zmm")),
-    ) {
+    .chain(Toolchain::is_native(&"x86-64-v4".parse().unwrap()).then_some((
+        "x86-64-v4",
+        "%zmm",
+        "%zmm",
+    ))) {
         let source = [kernel(&format!(
             "fn f(x: f32) -> f32 {} {{ return exp2(x) }}",
             if target == "armv7-neon" { FLUSHING } else { "" }

@@ -5,10 +5,10 @@ use samebits::check::machine_of;
 use samebits::check::oracle::Function;
 use samebits::check::sweep::Sweep;
 use samebits::fpenv::DenormalMode;
-use samebits::graph::Op;
+use samebits::graph::{Op, OpSet};
 use samebits::interp::Machine;
 use samebits::target::{Error, Lowering, Target};
-use samebits::types::{BF16, F32, F64};
+use samebits::types::{BF16, BOOL, F32, F64};
 
 use crate::common::{accelerator, assert_same, count, for_random_kernels, kernel, run_time_modes};
 
@@ -121,5 +121,38 @@ fn bounds_remove_the_rare_paths() {
         let has_one = [&free, &bounded].map(|it| it.nodes().any(|(_, node)| node.is_rare()));
         assert_eq!(has_one, [true, false], "{function}");
         assert_same((&bounded, &Machine::default()), (&free, &Machine::default()), 1000);
+    }
+}
+
+#[test]
+fn a_target_prints_as_a_file_that_reads_back() {
+    let odd =
+        Target::new("a \"name\"\n").with_ops(F32, Op::Exp2.into()).with_ops(BOOL, OpSet::empty());
+    for target in Target::all().flat_map(|it| [it.through_compiler(), it]).chain([odd]) {
+        assert_eq!(Target::from_toml(&target.to_toml()), Ok(target));
+    }
+}
+
+#[test]
+fn a_target_file_extends_another_and_a_mistake_is_located() {
+    let own =
+        Target::from_toml("name = 'm'\nextends = 's390x'\n[lacks]\nfloats = ['fma']").unwrap();
+    let parent: Target = "s390x".parse().unwrap();
+    assert_eq!(own.ops(F32), parent.ops(F32) - Op::Fma.into());
+    assert_eq!(
+        (own.byte_order(), own.architecture()),
+        (parent.byte_order(), parent.architecture())
+    );
+    for (rest, line, message) in [
+        ("extends = 'z80'", 2, "a built-in target"),
+        ("regs = 128", 2, "no key `regs`"),
+        ("registers = -1", 2, "bits"),
+        ("[ops]\nf33 = []", 3, "expected types"),
+        ("[ops]\nf32 = ['add',\n'fmadd']", 4, "the name of an op"),
+        ("[architecture]\ncontrol-bits = [1]", 3, "a list of 3"),
+        ("nan = é", 2, ""),
+    ] {
+        let error = Target::from_toml(&format!("name = 'm'\n{rest}")).unwrap_err();
+        assert!(error.location().line == line && error.message().contains(message), "{error}");
     }
 }

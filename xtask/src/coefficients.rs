@@ -15,7 +15,7 @@ const HEADER: &str = "//! Written by `cargo xtask coefficients` from the scripts
 
 #![allow(clippy::approx_constant)]
 
-use crate::primitives::Fitted;
+use crate::kit::primitives::Fitted;
 ";
 
 #[derive(clap::Args)]
@@ -28,7 +28,7 @@ pub struct Options {
 pub fn run(options: &Options) -> Result<bool> {
     let math = crate::workspace().join("crates/samebits-math");
     let (path, source) =
-        (math.join("src/coefficients.rs"), to_rust(&run_scripts(&math.join("sollya"))?)?);
+        (math.join("src/kit/coefficients.rs"), to_rust(&run_scripts(&math.join("sollya"))?)?);
     if !options.check {
         fs::write(path, source)?;
         return Ok(true);

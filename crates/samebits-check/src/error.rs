@@ -4,52 +4,28 @@
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// No true function has this name.
-    #[error("there is no function `{0}` to measure against; the functions are {names}", names = crate::oracle::Function::ALL.iter().map(|f| f.name()).collect::<Vec<_>>().join(", "))]
-    UnknownFunction(String),
     /// The kernel does not have the form that the check needs.
     #[error("{0}")]
     Signature(String),
-    /// Two independent computations of a true value differ, so neither can be trusted.
-    #[error("the oracle disagrees with CORE-MATH on {function} of {input:?}")]
-    #[non_exhaustive]
-    Oracle {
-        /// The function.
-        function: crate::oracle::Function,
-        /// Its arguments.
-        input: Vec<f64>,
-    },
     /// An argument, an option or an expected result is not well written.
     #[error("{0}")]
     Input(String),
-    /// A program that native code needs is not installed.
-    #[error("{tool} was not found; on Debian, install {package}")]
-    #[non_exhaustive]
-    MissingTool {
-        /// The program.
-        tool: String,
-        /// The packages that have it.
-        package: String,
-    },
-    /// This CPU cannot run the target with this name, and no emulator will do.
-    #[error("this CPU does not have the instructions of `{0}`")]
-    MissingInstructions(String),
-    /// A compiler or the compiled code failed or crashed.
-    #[error("{0}")]
-    Tool(String),
-    /// A compilation or a native call outlasted its time limit.
-    #[error("{0}")]
-    TimeLimit(String),
     /// A saved report cannot be read, or cannot be merged with the others.
-    #[error("{0}")]
-    Report(String),
-    /// A temporary file could not be written or read.
-    #[error("a temporary file cannot be used: {0}")]
-    Io(std::io::Error),
+    #[error(transparent)]
+    Report(#[from] ReportError),
+    /// There is no true value to measure against.
+    #[cfg(feature = "sweep")]
+    #[error(transparent)]
+    Oracle(#[from] samebits_oracle::Error),
+    /// Native code could not be built or run.
+    #[cfg(feature = "native")]
+    #[error(transparent)]
+    Run(samebits_run::Error),
     /// A file test could not be read.
     #[error(transparent)]
     Parse(#[from] samebits_text::ParseError),
     /// A kernel could not be emitted.
+    #[cfg(feature = "native")]
     #[error(transparent)]
     Emit(#[from] samebits_emit::Error),
     /// A kernel could not be built.
@@ -63,9 +39,42 @@ pub enum Error {
     Interpreter(#[from] samebits_interp::Error),
 }
 
-// The message has the cause, so it is no `source` as well.
-impl From<std::io::Error> for Error {
-    fn from(error: std::io::Error) -> Self {
-        Self::Io(error)
+// A fault of the kernel is the same variant whichever crate found it.
+#[cfg(feature = "native")]
+impl From<samebits_run::Error> for Error {
+    fn from(error: samebits_run::Error) -> Self {
+        match error {
+            samebits_run::Error::Emit(error) => Self::Emit(error),
+            samebits_run::Error::Target(error) => Self::Target(error),
+            samebits_run::Error::Arguments(error) => Self::Interpreter(error),
+            error => Self::Run(error),
+        }
     }
+}
+
+/// What is wrong with saved reports. A variant with one string holds the whole message.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum ReportError {
+    /// The text is not a whole report.
+    #[error("{0}")]
+    Unreadable(String),
+    /// The report has the first of these format versions, and this release reads the second.
+    #[error("this report has format version {0}, and this release reads version {1}")]
+    Version(u32, u32),
+    /// There are none.
+    #[error("there are no reports to merge")]
+    Empty,
+    /// Two belong to different jobs.
+    #[error("{0}")]
+    Mismatched(String),
+    /// Two are of the same shard.
+    #[error("{0}")]
+    Repeated(String),
+    /// Some shards have no report.
+    #[error("{0}")]
+    Missing(String),
+    /// Every shard is there, but their results do not cover the job.
+    #[error("the shards do not add up to their job, so one is damaged or mislabelled")]
+    Incomplete,
 }

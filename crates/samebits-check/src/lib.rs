@@ -1,14 +1,17 @@
 //! Ulp sweeps, native runs and differential tests.
 //!
-//! | To | Use |
-//! |---|---|
-//! | Test a pass or a back end on random kernels | [`fuzz`] |
-//! | Compare two kernels or LLVM functions | [`diff`] |
-//! | Measure the error of a math function | [`sweep`] |
-//! | Check a rewrite rule | [`rules`] |
-//! | Run kernels on every target and compiler | [`cross`] |
-//! | Compile and call a kernel | [`native`] |
-//! | Split a job among machines | [`campaign`] |
+//! | To | Use | Feature |
+//! |---|---|---|
+//! | Check a rewrite rule | [`rules`] | |
+//! | Compare two kernels or LLVM functions | [`diff`] | `diff` |
+//! | Measure the error of a math function | [`sweep`] | `sweep` |
+//! | Test a pass or a back end on random kernels | [`fuzz`] | `fuzz` |
+//! | Run kernels on every target and compiler | [`cross`] | `fuzz` |
+//! | Compile and call a kernel | [`native`] | `native` |
+//! | Check our own claims, or split a job among machines | [`verify`], [`campaign`] | `verify` |
+//!
+//! All are on by default. With none, the crate builds no C and starts no thread, and the interpreter
+//! refuses math ops until `core-math` is on.
 //!
 //! A sweep takes every input of up to 32 bits. Its [`oracle`] shares no code with the lowerings that
 //! it checks.
@@ -29,32 +32,58 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+// With some features off, what the checks share is partly unused.
+#![cfg_attr(not(feature = "verify"), allow(dead_code))]
+
 pub mod arguments;
+mod arrays;
+mod batch;
+#[cfg(feature = "verify")]
 pub mod campaign;
+#[cfg(feature = "fuzz")]
 pub mod cross;
+#[cfg(feature = "diff")]
 pub mod diff;
+mod effort;
 mod error;
 pub mod file_test;
-mod float_mode;
+#[cfg(feature = "fuzz")]
 pub mod fuzz;
 pub mod generate;
-mod leftovers;
-pub mod native;
-pub mod oracle;
 pub mod rules;
 mod scalar;
+#[cfg(feature = "native")]
+pub mod shard;
+#[cfg(feature = "sweep")]
 pub mod sweep;
+#[cfg(feature = "verify")]
 pub mod verify;
-mod worker;
+
+/// How hard a check tries. The rest of this module needs the feature `verify`.
+#[cfg(not(feature = "verify"))]
+pub mod verify {
+    pub use crate::effort::Effort;
+}
+
+/// Compiling and calling kernels, from the crate `samebits-run`.
+#[cfg(feature = "native")]
+pub mod native {
+    pub use samebits_run::{Error, Native, Session, Toolchain};
+
+    #[cfg(feature = "sweep")]
+    pub use crate::sweep::compiled::NativeFunction;
+}
 
 use samebits_graph::{Kernel, Op, Rewriter};
 use samebits_target::{MathOptions, Target};
 
-pub use error::Error;
-pub use leftovers::clean_up_on_interrupt;
-pub use samebits_emit as emit;
+pub use error::{Error, ReportError};
 pub use samebits_graph::{self as graph, fpenv, types};
 pub use samebits_interp as interp;
+#[cfg(feature = "sweep")]
+pub use samebits_oracle as oracle;
+#[cfg(feature = "native")]
+pub use samebits_run::{cleanup::clean_up_on_interrupt, emit};
 pub use samebits_target as target;
 pub use samebits_text as text;
 

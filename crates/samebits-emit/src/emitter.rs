@@ -1,45 +1,19 @@
 //! From kernels to source.
 
-use std::fmt;
-
-use samebits_fpenv::DenormalMode;
-use samebits_graph::{Kernel, Op, OpSet};
-use samebits_target::{Architecture, Lowering, Registers, Target};
-use samebits_types::{F32, ScalarMode};
+use samebits_graph::Kernel;
+use samebits_target::{Lowering, Target};
 
 use crate::names::Symbols;
-use crate::{Error, Function, c, llvm};
-
-/// What can be written.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Language {
-    /// C11, with GNU vectors where the compiler has them.
-    C,
-    /// LLVM IR that LLVM 19 to 22 read.
-    Llvm,
-    /// OpenCL C 1.2, or 2.0 for atomics.
-    OpenCl,
-}
-
-impl fmt::Display for Language {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::C => "C",
-            Self::Llvm => "LLVM IR",
-            Self::OpenCl => "OpenCL C",
-        })
-    }
-}
+use crate::{Error, Function, Language, Platform, Writer, c};
 
 /// Writes kernels in one language for one target.
 #[derive(Clone, Debug)]
 #[must_use]
-pub struct Emitter {
-    pub(crate) language: Language,
-    pub(crate) target: Target,
-    pub(crate) lowering: Lowering,
-    pub(crate) wraps: bool,
+pub struct Emitter<W = Language> {
+    writer: W,
+    platform: Platform,
+    lowering: Lowering,
+    wraps: bool,
 }
 
 /// Source text, and how to call what it defines.
@@ -68,25 +42,17 @@ impl Output {
 }
 
 impl Emitter {
-    /// An emitter with the default [`Lowering`].
-    pub fn new(language: Language, target: &Target) -> Self {
-        let without = |target: Target, element: ScalarMode, ops: &[Op]| {
-            let kept = target.ops(element) - OpSet::of(ops);
-            if target.has_type(element) { target.with_ops(element, kept) } else { target }
-        };
-        let mut target = target.through_compiler();
-        if language != Language::Llvm {
-            // C has no operator for these, and compilers find them again in what they expand to.
-            target = ScalarMode::data_types().fold(target, |target, element| {
-                without(target, element, &[Op::Abs, Op::CopySign, Op::Min, Op::Max])
-            });
-        }
-        if language == Language::OpenCl {
-            target = without(target, F32.into(), &[Op::Div, Op::Sqrt])
-                .with_denormal_modes(&[DenormalMode::IEEE])
-                .with_registers(Registers::Fixed(32));
-        }
-        Self { language, target, lowering: Lowering::default(), wraps: false }
+    /// What it writes.
+    pub fn language(&self) -> Language {
+        self.writer
+    }
+}
+
+impl<W: Writer> Emitter<W> {
+    /// An emitter with the default [`Lowering`], for a [`Language`] or a writer of your own.
+    pub fn new(writer: W, target: &Target) -> Self {
+        let platform = Platform::new(writer.conventions(), target);
+        Self { writer, platform, lowering: Lowering::default(), wraps: false }
     }
 
     /// Lowers with these choices. A target that does not list its denormal modes always flushes in
@@ -101,14 +67,9 @@ impl Emitter {
         Self { wraps, ..self }
     }
 
-    /// What it writes.
-    pub fn language(&self) -> Language {
-        self.language
-    }
-
     /// The target, as this language reaches it.
     pub fn target(&self) -> &Target {
-        &self.target
+        self.platform.target()
     }
 
     /// Its choices in lowering.
@@ -124,39 +85,13 @@ impl Emitter {
     /// Like [`emit`](Self::emit), with a lowering for each kernel. So one file can have both a kernel
     /// and its mapped form.
     pub fn emit_each(&self, kernels: &[(&Kernel, Lowering)]) -> Result<Output, Error> {
-        let mut symbols = Symbols::new(self.language, kernels.iter().map(|it| it.0.name()));
-        let functions = kernels
-            .iter()
-            .map(|&(kernel, lowering)| Function::new(self, kernel, lowering, &mut symbols))
-            .collect::<Result<Vec<_>, _>>()?;
-        let source = match self.language {
-            Language::C | Language::OpenCl => c::source(self, &functions)?,
-            Language::Llvm => llvm::source(self, &functions)?,
+        let mut symbols =
+            Symbols::new(self.platform.conventions.reserves, kernels.iter().map(|it| it.0.name()));
+        let prepare = |&(kernel, lowering): &(&Kernel, Lowering)| {
+            Function::new(&self.platform, kernel, lowering, self.wraps, &mut symbols)
         };
+        let functions = kernels.iter().map(prepare).collect::<Result<Vec<_>, _>>()?;
+        let source = self.writer.source(&self.platform, &functions)?;
         Ok(Output { source, header: c::header(&functions), functions })
-    }
-
-    /// The CPU that the output is for, if it is for one.
-    pub(crate) fn machine(&self) -> Option<Architecture> {
-        let is_cpu =
-            |&it: &Architecture| it != Architecture::OpenCl && self.language != Language::OpenCl;
-        self.target.architecture().filter(is_cpu)
-    }
-
-    pub(crate) fn lower(&self, kernel: &Kernel, lowering: Lowering) -> Result<Kernel, Error> {
-        let lowering = match self.target.denormal_modes() {
-            None => lowering.with_software_flush(true),
-            Some(_) => lowering,
-        };
-        // C has no scalable vectors. Arrays can stand in for them, but would not make a fast loop.
-        if self.language == Language::C
-            && self.target.registers() == Registers::Scalable
-            && !kernel.uses_vscale()
-        {
-            return Ok(
-                lowering.run(kernel, &self.target.clone().with_registers(Registers::Fixed(128)))?
-            );
-        }
-        Ok(lowering.run(kernel, &self.target)?)
     }
 }

@@ -22,7 +22,8 @@ pub enum Error {
 }
 
 impl Error {
-    pub(crate) fn unsupported(kernel: &samebits_graph::Kernel, reason: impl Into<String>) -> Self {
+    /// The error of a writer that cannot express something in `kernel`.
+    pub fn unsupported(kernel: &samebits_graph::Kernel, reason: impl Into<String>) -> Self {
         Self::Unsupported { kernel: kernel.name().into(), reason: reason.into() }
     }
 }

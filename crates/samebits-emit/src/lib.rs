@@ -20,25 +20,28 @@
 //! ```
 #![forbid(unsafe_code)]
 
-mod barrier;
 mod c;
-mod definition;
+mod c_family;
+mod conventions;
 mod emitter;
 mod error;
-mod function;
-mod guard;
+mod language;
 mod lines;
 mod llvm;
 mod names;
-mod permute;
-mod plan;
-mod software;
-mod split;
+mod opencl;
+mod prepare;
+mod writer;
 
 pub use c::MODE_SWITCH;
-pub use definition::Passing;
-pub use emitter::{Emitter, Language, Output};
+pub use conventions::{Conventions, Platform};
+pub use emitter::{Emitter, Output};
 pub use error::Error;
-pub use function::Function;
+pub use language::Language;
+pub use prepare::barrier::{is_barrier, with_barriers};
+pub use prepare::definition::Passing;
+pub use prepare::function::Function;
+pub use prepare::plan::{Item, Rare, plan};
 pub use samebits_graph::{self as graph, fpenv, types};
 pub use samebits_target as target;
+pub use writer::Writer;

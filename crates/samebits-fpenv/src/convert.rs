@@ -3,28 +3,7 @@
 use samebits_types::{ScalarFloatMode, ScalarIntMode};
 
 use crate::round::{Exact, shift_right_to_odd};
-use crate::{Exceptions, FpEnv};
-
-/// What a conversion gives for an infinity, or a value that rounds past the greatest finite one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Overflow {
-    /// An infinity, or NaN in a format that has none.
-    Plain,
-    /// The greatest finite value.
-    Saturate,
-}
-
-impl Overflow {
-    /// The bits that an overflow with this sign gives.
-    pub const fn result(self, format: ScalarFloatMode, negative: bool) -> u64 {
-        let magnitude = match (self, format.infinity()) {
-            (Self::Saturate, _) => format.max_finite(),
-            (Self::Plain, Some(infinity)) => infinity,
-            (Self::Plain, None) => format.quiet_nan(),
-        };
-        format.with_sign(magnitude, negative)
-    }
-}
+use crate::{Exceptions, FpEnv, Overflow};
 
 /// A way to round to an integral value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -2,8 +2,11 @@
 
 use std::fmt;
 
+#[cfg(feature = "half")]
 use half::{bf16, f16};
-use samebits_types::{BF16, F16, F32, F64, ScalarFloatMode};
+#[cfg(feature = "half")]
+use samebits_types::{BF16, F16};
+use samebits_types::{F32, F64, ScalarFloatMode};
 
 use crate::round::Exact;
 use crate::{FloatClass, FpEnv, Overflow};
@@ -102,7 +105,9 @@ macro_rules! conversions {
     )*};
 }
 
-conversions!(f16: F16, bf16: BF16, f32: F32, f64: F64);
+conversions!(f32: F32, f64: F64);
+#[cfg(feature = "half")]
+conversions!(f16: F16, bf16: BF16);
 
 impl fmt::Display for Float {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -35,7 +35,7 @@ mod round;
 mod rules;
 
 pub use class::FloatClass;
-pub use convert::{Overflow, ToIntegral};
+pub use convert::ToIntegral;
 pub use decimal::{Decimal, DecimalFormat, DecimalValue};
 pub use denormal::{Denormal, DenormalMode, DenormalModes, UnknownMode};
 pub use encoding::{Encoding, Inspection, UnknownEncoding};
@@ -44,5 +44,5 @@ pub use exceptions::Exceptions;
 pub use extended::{Extended, ExtendedClass};
 pub use float::Float;
 pub use parse::ParseFloatError;
-pub use rules::{FloatRules, NanRule, Tininess};
+pub use rules::{FloatRules, NanRule, Overflow, Tininess};
 pub use samebits_types as types;

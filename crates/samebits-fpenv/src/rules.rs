@@ -2,7 +2,28 @@
 
 use samebits_types::ScalarFloatMode;
 
-use crate::{Exceptions, Overflow};
+use crate::Exceptions;
+
+/// What a conversion gives for an infinity, or a value that rounds past the greatest finite one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Overflow {
+    /// An infinity, or NaN in a format that has none.
+    Plain,
+    /// The greatest finite value.
+    Saturate,
+}
+
+impl Overflow {
+    /// The bits that an overflow with this sign gives.
+    pub const fn result(self, format: ScalarFloatMode, negative: bool) -> u64 {
+        let magnitude = match (self, format.infinity()) {
+            (Self::Saturate, _) => format.max_finite(),
+            (Self::Plain, Some(infinity)) => infinity,
+            (Self::Plain, None) => format.quiet_nan(),
+        };
+        format.with_sign(magnitude, negative)
+    }
+}
 
 /// When a result counts as tiny. The three differ only where it rounds to the least normal number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

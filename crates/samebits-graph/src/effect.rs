@@ -4,7 +4,7 @@ use std::fmt;
 
 use smallvec::SmallVec;
 
-use crate::{Access, Location, NodeId};
+use crate::{Access, Error, Location, NodeId};
 
 /// Reads memory. Lane 0 is at the lowest address.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -71,9 +71,8 @@ pub struct If {
     pub results: Vec<NodeId>,
 }
 
-/// What a statement does.
+/// What a statement does. It is exhaustive, so that a consumer who misses a new kind does not compile.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Effect {
     /// In a `strict` kernel, this node runs here and its exceptions are observed.
     Anchor(NodeId),
@@ -147,6 +146,15 @@ impl Statement {
     /// Where it was written, if it came from text.
     pub fn location(&self) -> Option<Location> {
         self.location
+    }
+}
+
+impl Error {
+    /// This error, at `statement`. The innermost statement names the place, so a place that is
+    /// already set stays.
+    #[must_use]
+    pub fn at(self, statement: &Statement) -> Self {
+        self.or_at(statement, statement.location)
     }
 }
 

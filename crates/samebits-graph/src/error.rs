@@ -80,15 +80,12 @@ impl Error {
         Self { place: location.map(|location| location.to_string().into()), location, ..self }
     }
 
-    /// This error, at `statement`. The innermost statement names the place, so a place that is
-    /// already set stays.
-    #[must_use]
-    pub fn at(mut self, statement: &crate::Statement) -> Self {
-        if self.place.is_none() {
-            self.place = Some(statement.to_string().into());
-            self.location = statement.location();
+    /// This error, at the place that is called `name`, unless it already has a place.
+    pub(crate) fn or_at(self, name: impl fmt::Display, location: Option<Location>) -> Self {
+        match self.place {
+            None => Self { place: Some(name.to_string().into()), location, ..self },
+            Some(_) => self,
         }
-        self
     }
 
     /// What kind of fault it is.

@@ -3,16 +3,17 @@
 use samebits_fpenv::{FpEnv, Overflow, ToIntegral};
 use samebits_types::{ScalarFloatMode, ScalarIntMode, ScalarMode};
 
-use crate::{Node, Op};
+use crate::Lanewise::{self, *};
+use crate::{Node, Op, View};
 
 impl Node {
     /// Whether each lane of the result depends only on the same lane of each operand.
     #[inline(always)]
     pub fn is_lanewise(&self) -> bool {
-        match self.op() {
-            Op::Select | Op::Cast | Op::CastSat | Op::Lookup | Op::PowInt => true,
-            Op::Bitcast => self.operand_element().size() == self.ty().element().size(),
-            op => !matches!(op.typing(), crate::op::Typing::Own | crate::op::Typing::Permute),
+        match self.op().view() {
+            View::Lanewise(Bitcast) => self.operand_element().size() == self.ty().element().size(),
+            View::Lanewise(_) | View::Math(_) => true,
+            View::Leaf(_) | View::CrossLane(_) => false,
         }
     }
 
@@ -20,16 +21,17 @@ impl Node {
     /// `None` for a math op, and for a node that is not [lanewise](Self::is_lanewise).
     #[inline]
     pub fn evaluate(&self, operands: [u64; 3], env: &mut FpEnv) -> Option<u64> {
+        let View::Lanewise(op) = self.op().view() else { return None };
         let ([a, b, c], from) = (operands, self.operand_element());
-        match (self.op(), from) {
-            (Op::Select, _) => Some(if a != 0 { b } else { c }),
-            (Op::Bitcast, _) => self.is_lanewise().then_some(a),
-            (Op::Cast, _) => cast(from, self.ty().element(), a, Overflow::Plain, env),
-            (Op::CastSat, _) => cast(from, self.ty().element(), a, Overflow::Saturate, env),
-            (Op::Lookup, ScalarMode::Int(int)) => self
+        match (op, from) {
+            (Select, _) => Some(if a != 0 { b } else { c }),
+            (Bitcast, _) => self.is_lanewise().then_some(a),
+            (Cast, _) => cast(from, self.ty().element(), a, Overflow::Plain, env),
+            (CastSat, _) => cast(from, self.ty().element(), a, Overflow::Saturate, env),
+            (Lookup, ScalarMode::Int(int)) => self
                 .table()
                 .map(|table| table[int.value_of(a).clamp(0, table.len() as i128 - 1) as usize]),
-            (Op::PowInt, ScalarMode::Int(exponent)) => {
+            (PowInt, ScalarMode::Int(exponent)) => {
                 self.ty().element().int().map(|int| power(int, a, exponent.value_of(b)))
             }
             (op, ScalarMode::Float(format)) => float(op, format, operands, env),
@@ -79,47 +81,33 @@ impl Node {
     }
 }
 
-/// The ops that neither `integer` nor `float` computes. They are spelled out so that the compiler asks
-/// for the meaning of a new op.
-#[rustfmt::skip]
-macro_rules! not_on_one_type {
-    () => {
-        Op::Const | Op::ConstVector | Op::Poly | Op::Vscale | Op::Param | Op::Value | Op::Slot
-        | Op::Exp2 | Op::Log2 | Op::Sin | Op::Cos | Op::Exp | Op::Log | Op::Tanh | Op::Pow | Op::XPow
-        | Op::Select | Op::PowInt | Op::Cast | Op::CastSat | Op::Bitcast | Op::Lookup | Op::Offset
-        | Op::Splat | Op::Series | Op::FirstLanes | Op::InterleaveLo | Op::InterleaveHi
-        | Op::ExtractEven | Op::ExtractOdd | Op::Reverse | Op::Shuffle | Op::Extract | Op::Insert
-        | Op::Any | Op::All
-    };
-}
-
 #[inline]
-fn integer(op: Op, int: ScalarIntMode, a: u64, b: u64) -> Option<u64> {
+fn integer(op: Lanewise, int: ScalarIntMode, a: u64, b: u64) -> Option<u64> {
     let (x, y, count) = (int.value_of(a), int.value_of(b), b % u64::from(int.bit_size()));
     Some(int.wrap(match op {
-        Op::Add => x + y,
-        Op::Sub => x - y,
-        Op::Mul => x.wrapping_mul(y),
-        Op::Div => x.checked_div(y).unwrap_or(0),
-        Op::Rem => x.checked_rem(y).unwrap_or(x),
-        Op::Neg => -x,
-        Op::Abs => x.abs(),
-        Op::Min => x.min(y),
-        Op::Max => x.max(y),
-        Op::And => x & y,
-        Op::Or => x | y,
-        Op::Xor => x ^ y,
-        Op::Not => !x,
-        Op::Shl => x << count,
-        Op::Shr => x >> count,
-        Op::Bswap => (a.swap_bytes() >> (64 - int.bit_size())).into(),
-        Op::Eq => (x == y).into(),
-        Op::Ne => (x != y).into(),
-        Op::Lt => (x < y).into(),
-        Op::Le => (x <= y).into(),
-        Op::Fma | Op::Sqrt | Op::CopySign | Op::Minimum | Op::Maximum => return None,
-        Op::Floor | Op::Ceil | Op::Trunc | Op::Rint | Op::Canonicalize => return None,
-        not_on_one_type!() => return None,
+        Add => x + y,
+        Sub => x - y,
+        Mul => x.wrapping_mul(y),
+        Div => x.checked_div(y).unwrap_or(0),
+        Rem => x.checked_rem(y).unwrap_or(x),
+        Neg => -x,
+        Abs => x.abs(),
+        Min => x.min(y),
+        Max => x.max(y),
+        And => x & y,
+        Or => x | y,
+        Xor => x ^ y,
+        Not => !x,
+        Shl => x << count,
+        Shr => x >> count,
+        Bswap => (a.swap_bytes() >> (64 - int.bit_size())).into(),
+        Eq => (x == y).into(),
+        Ne => (x != y).into(),
+        Lt => (x < y).into(),
+        Le => (x <= y).into(),
+        Fma | Sqrt | CopySign | Minimum | Maximum => return None,
+        Floor | Ceil | Trunc | Rint | Canonicalize => return None,
+        Select | XPow | PowInt | Cast | CastSat | Bitcast | Lookup => return None,
     }))
 }
 
@@ -135,34 +123,39 @@ fn power(int: ScalarIntMode, base: u64, exponent: i128) -> u64 {
 }
 
 #[inline]
-fn float(op: Op, format: ScalarFloatMode, [a, b, c]: [u64; 3], env: &mut FpEnv) -> Option<u64> {
+fn float(
+    op: Lanewise,
+    format: ScalarFloatMode,
+    [a, b, c]: [u64; 3],
+    env: &mut FpEnv,
+) -> Option<u64> {
     Some(match op {
-        Op::Add => env.add(format, a, b),
-        Op::Sub => env.sub(format, a, b),
-        Op::Mul => env.mul(format, a, b),
-        Op::Div => env.div(format, a, b),
-        Op::Neg => format.negate(a),
-        Op::Abs => format.with_sign(a, false),
-        Op::CopySign => format.with_sign(a, format.is_negative(b)),
-        Op::Min => env.min(format, a, b),
-        Op::Max => env.max(format, a, b),
-        Op::Minimum => env.minimum(format, a, b),
-        Op::Maximum => env.maximum(format, a, b),
-        Op::Eq => env.equal(format, a, b).into(),
-        Op::Ne => (!env.equal(format, a, b)).into(),
-        Op::Lt => env.less(format, a, b).into(),
-        Op::Le => env.less_equal(format, a, b).into(),
-        Op::Fma => env.fma(format, a, b, c),
-        Op::Sqrt => env.sqrt(format, a),
-        Op::Floor => env.to_integral(format, a, ToIntegral::Floor),
-        Op::Ceil => env.to_integral(format, a, ToIntegral::Ceil),
-        Op::Trunc => env.to_integral(format, a, ToIntegral::Trunc),
-        Op::Rint => env.to_integral(format, a, ToIntegral::Rint),
-        Op::Canonicalize => env.canonicalize(format, a),
-        Op::Rem | Op::And | Op::Or | Op::Xor | Op::Not | Op::Shl | Op::Shr | Op::Bswap => {
+        Add => env.add(format, a, b),
+        Sub => env.sub(format, a, b),
+        Mul => env.mul(format, a, b),
+        Div => env.div(format, a, b),
+        Neg => format.negate(a),
+        Abs => format.with_sign(a, false),
+        CopySign => format.with_sign(a, format.is_negative(b)),
+        Min => env.min(format, a, b),
+        Max => env.max(format, a, b),
+        Minimum => env.minimum(format, a, b),
+        Maximum => env.maximum(format, a, b),
+        Eq => env.equal(format, a, b).into(),
+        Ne => (!env.equal(format, a, b)).into(),
+        Lt => env.less(format, a, b).into(),
+        Le => env.less_equal(format, a, b).into(),
+        Fma => env.fma(format, a, b, c),
+        Sqrt => env.sqrt(format, a),
+        Floor => env.to_integral(format, a, ToIntegral::Floor),
+        Ceil => env.to_integral(format, a, ToIntegral::Ceil),
+        Trunc => env.to_integral(format, a, ToIntegral::Trunc),
+        Rint => env.to_integral(format, a, ToIntegral::Rint),
+        Canonicalize => env.canonicalize(format, a),
+        Rem | And | Or | Xor | Not | Shl | Shr | Bswap => {
             return None;
         }
-        not_on_one_type!() => return None,
+        Select | XPow | PowInt | Cast | CastSat | Bitcast | Lookup => return None,
     })
 }
 

@@ -33,7 +33,7 @@ impl Kernel {
     /// This kernel under another name.
     pub fn with_name(self, name: impl Into<String>) -> Result<Self, Error> {
         let name = name.into();
-        crate::verify::check_name(&name)?;
+        crate::signature::check_name(&name)?;
         Ok(Self { name, ..self })
     }
 
@@ -85,6 +85,11 @@ impl Kernel {
             |node: &Node| node.ty().is_scalable() || matches!(node.op(), Op::Poly | Op::Vscale);
         self.nodes.iter().any(is_scaled)
             || self.slots.iter().any(|it| it.size().to_constant().is_none())
+    }
+
+    /// Whether any node [is float arithmetic](Node::is_float_arithmetic), so that the float mode matters.
+    pub fn has_float_arithmetic(&self) -> bool {
+        self.nodes.iter().any(Node::is_float_arithmetic)
     }
 
     /// Whether it has a pointer or a slot.

@@ -24,195 +24,235 @@ pub(crate) enum Typing {
 }
 
 macro_rules! ops {
-    ($($(#[$doc:meta])* $op:ident $name:literal $arity:literal $typing:ident;)*) => {
-        /// What a pure node computes. Unless it says otherwise, an op works lane by lane.
+    ($($(#[$about:meta])* $view:ident($group:ident) {
+        $($(#[$doc:meta])* $op:ident $name:expr, $arity:expr, $typing:ident;)*
+    })*) => {
+        /// What a pure node computes. To handle every op, match on its [`view`](Self::view).
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
         pub enum Op {
-            $($(#[$doc])* $op,)*
+            $($($(#[$doc])* $op,)*)*
         }
+
+        /// An op, sorted into its group. This enum and those in it are exhaustive: when a release adds
+        /// an op, a `match` on them stops compiling, where a wildcard over [`Op`] would hide it.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum View {
+            $($(#[$about])* $view($group),)*
+        }
+
+        $(
+            $(#[$about])*
+            #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+            pub enum $group {
+                $($(#[$doc])* $op,)*
+            }
+
+            impl $group {
+                /// Every op of the group.
+                pub const ALL: &[Self] = &[$(Self::$op),*];
+
+                /// The op of the same name.
+                pub const fn op(self) -> Op {
+                    match self { $(Self::$op => Op::$op,)* }
+                }
+            }
+        )*
 
         impl Op {
             /// Every op. `ALL[op as usize]` is `op`.
-            pub const ALL: &[Self] = &[$(Self::$op),*];
+            pub const ALL: &[Self] = &[$($(Self::$op,)*)*];
+
+            /// The op, sorted into its group.
+            #[inline]
+            pub const fn view(self) -> View {
+                match self { $($(Self::$op => View::$view($group::$op),)*)* }
+            }
 
             /// The op's name. For an op that is written as a call, this is its spelling.
             pub const fn name(self) -> &'static str {
-                match self { $(Self::$op => $name,)* }
+                match self { $($(Self::$op => $name,)*)* }
             }
 
             /// The op with this name.
             pub fn from_name(name: &str) -> Option<Self> {
-                match name { $($name => Some(Self::$op),)* _ => None }
+                match name { $($($name => Some(Self::$op),)*)* _ => None }
             }
 
             /// The number of operands.
             #[inline]
             pub const fn arity(self) -> usize {
-                match self { $(Self::$op => $arity,)* }
+                match self { $($(Self::$op => $arity,)*)* }
             }
 
             #[inline]
             pub(crate) const fn typing(self) -> Typing {
-                match self { $(Self::$op => Typing::$typing,)* }
+                match self { $($(Self::$op => Typing::$typing,)*)* }
             }
         }
     };
 }
 
-ops! {
+macro_rules! table {
+($($(#[$doc:meta])* $op:ident $name:ident $single:ident($($operand:ident),*);)*) => { ops! {
+/// An op with no operands.
+Leaf(Leaf) {
     /// A constant, the same in every lane. It has [`Attr::Bits`](crate::Attr::Bits).
-    Const "const" 0 Own;
+    Const "const", 0, Own;
     /// A fixed vector of constants. It has [`Attr::Table`](crate::Attr::Table).
-    ConstVector "vector" 0 Own;
+    ConstVector "vector", 0, Own;
     /// The integer C0 + C1·(vscale - 1), wrapped. It has [`Attr::Poly`](crate::Attr::Poly).
-    Poly "poly" 0 Own;
+    Poly "poly", 0, Own;
     /// The vector length in units of 128 bits.
-    Vscale "vscale" 0 Own;
+    Vscale "vscale", 0, Own;
     /// The parameter at [`Attr::Index`](crate::Attr::Index).
-    Param "param" 0 Own;
+    Param "param", 0, Own;
     /// A value that a statement defines: what was loaded, a loop's index, or a carried value.
-    Value "value" 0 Own;
+    Value "value", 0, Own;
     /// The address of the private slot at [`Attr::Index`](crate::Attr::Index).
-    Slot "slot" 0 Own;
+    Slot "slot", 0, Own;
+}
 
+/// An op that works lane by lane. Only a bitcast may change the number of lanes.
+Lanewise(Lanewise) {
     /// `a + b`. Integers wrap.
-    Add "add" 2 Numbers;
+    Add "add", 2, Numbers;
     /// `a - b`.
-    Sub "sub" 2 Numbers;
+    Sub "sub", 2, Numbers;
     /// `a * b`.
-    Mul "mul" 2 Numbers;
+    Mul "mul", 2, Numbers;
     /// `a / b`. On integers it truncates, `a / 0` is 0, and `MIN / -1` is `MIN`.
-    Div "div" 2 Numbers;
+    Div "div", 2, Numbers;
     /// `a % b`, with the sign of `a`. `a % 0` is `a`.
-    Rem "rem" 2 Integers;
+    Rem "rem", 2, Integers;
     /// `-a`. On floats it changes only the sign.
-    Neg "neg" 1 Numbers;
+    Neg "neg", 1, Numbers;
     /// The magnitude. On floats it changes only the sign, and `abs(MIN)` is `MIN`.
-    Abs "abs" 1 Numbers;
+    Abs "abs", 1, Numbers;
     /// The lesser. It ignores a NaN, and -0 is below +0.
-    Min "min" 2 Numbers;
+    Min "min", 2, Numbers;
     /// The greater. It ignores a NaN, and +0 is above -0.
-    Max "max" 2 Numbers;
+    Max "max", 2, Numbers;
 
     /// `a & b`.
-    And "and" 2 Bits;
+    And "and", 2, Bits;
     /// `a | b`.
-    Or "or" 2 Bits;
+    Or "or", 2, Bits;
     /// `a ^ b`.
-    Xor "xor" 2 Bits;
+    Xor "xor", 2, Bits;
     /// `!a`.
-    Not "not" 1 Bits;
+    Not "not", 1, Bits;
     /// `a << b`, with `b` modulo the width.
-    Shl "shl" 2 Integers;
+    Shl "shl", 2, Integers;
     /// `a >> b`, with `b` modulo the width. It is arithmetic on signed types.
-    Shr "shr" 2 Integers;
+    Shr "shr", 2, Integers;
     /// The bytes in reverse order.
-    Bswap "bswap" 1 Integers;
+    Bswap "bswap", 1, Integers;
 
     /// `a == b`.
-    Eq "eq" 2 Compare;
+    Eq "eq", 2, Compare;
     /// `a != b`, which is true for a NaN.
-    Ne "ne" 2 Compare;
+    Ne "ne", 2, Compare;
     /// `a < b`, and `b > a`.
-    Lt "lt" 2 Compare;
+    Lt "lt", 2, Compare;
     /// `a <= b`, and `b >= a`.
-    Le "le" 2 Compare;
+    Le "le", 2, Compare;
     /// `b` if `a`, else `c`. One `bool` may choose between whole vectors. It may have
     /// [`Attr::Rare`](crate::Attr::Rare).
-    Select "select" 3 Own;
+    Select "select", 3, Own;
 
     /// `a * b + c`, rounded once.
-    Fma "fma" 3 Floats;
+    Fma "fma", 3, Floats;
     /// The correctly rounded square root.
-    Sqrt "sqrt" 1 Floats;
+    Sqrt "sqrt", 1, Floats;
     /// `a` with the sign of `b`.
-    CopySign "copysign" 2 Floats;
+    CopySign "copysign", 2, Floats;
     /// The lesser, or NaN if either is.
-    Minimum "minimum" 2 Floats;
+    Minimum "minimum", 2, Floats;
     /// The greater, or NaN if either is.
-    Maximum "maximum" 2 Floats;
+    Maximum "maximum", 2, Floats;
     /// Rounds to an integral value, towards -∞.
-    Floor "floor" 1 Floats;
+    Floor "floor", 1, Floats;
     /// Rounds to an integral value, towards +∞.
-    Ceil "ceil" 1 Floats;
+    Ceil "ceil", 1, Floats;
     /// Rounds to an integral value, towards zero.
-    Trunc "trunc" 1 Floats;
+    Trunc "trunc", 1, Floats;
     /// Rounds to the nearest integral value, ties to even.
-    Rint "rint" 1 Floats;
+    Rint "rint", 1, Floats;
     /// `a * 1.0`: quiets a NaN, and flushes as the mode says.
-    Canonicalize "canonicalize" 1 Floats;
+    Canonicalize "canonicalize", 1, Floats;
 
-    /// 2 to the power `a`.
-    Exp2 "exp2" 1 Math;
-    /// The base-2 logarithm.
-    Log2 "log2" 1 Math;
-    /// The sine.
-    Sin "sin" 1 Math;
-    /// The cosine.
-    Cos "cos" 1 Math;
-    /// e to the power `a`.
-    Exp "exp" 1 Math;
-    /// The natural logarithm.
-    Log "log" 1 Math;
-    /// The hyperbolic tangent.
-    Tanh "tanh" 1 Math;
-    /// `a` to the power `b`.
-    Pow "pow" 2 Math;
-    /// `exp2(b * log2(abs(a)))`, which is quick but loses accuracy as the result leaves 1. A negative
-    /// `a` gives NaN unless it is -∞ or `b` is an integer, and a negative result if `b` is odd. Any `a`
-    /// to the power 0 is 1. On a narrow float it is that of f32, between two casts.
-    XPow "xpow" 2 Math;
+    /// `exp2(b * log2(abs(a)))`, which is quick but loses accuracy as the result leaves 1. A
+    /// negative `a` gives NaN unless it is -∞ or `b` is an integer, and a negative result if `b` is
+    /// odd. Any `a` to the power 0 is 1. A narrow float is cast to f32 and back.
+    XPow "xpow", 2, Math;
     /// The integer `a` to the power `b`, which may be of another integer type. It wraps. A negative `b`
     /// gives 0, unless `a` is 1 or -1. It is spelled `pow`.
-    PowInt "pow_int" 2 Own;
+    PowInt "pow_int", 2, Own;
 
     /// The same number in another type, rounded once. Integers wrap; float to integer truncates and
     /// saturates, with NaN as 0.
-    Cast "cast" 1 Own;
+    Cast "cast", 1, Own;
     /// Like `Cast`, but what is out of range becomes the nearest finite value.
-    CastSat "cast_sat" 1 Own;
+    CastSat "cast_sat", 1, Own;
     /// The same bits in another type. If the lane count changes, it is a store and a load in the
     /// order of [`Attr::Order`](crate::Attr::Order), or else in the machine's.
-    Bitcast "bitcast" 1 Own;
+    Bitcast "bitcast", 1, Own;
     /// The entry of [`Attr::Table`](crate::Attr::Table) at index `a`, which is clamped.
-    Lookup "lookup" 1 Own;
-    /// The pointer `a` moved by `b` bytes.
-    Offset "offset" 2 Own;
+    Lookup "lookup", 1, Own;
+}
 
+/// A math function, which means its correctly rounded value in each lane.
+Math(MathFunction) {
+    $($(#[$doc])* $op stringify!($name), [$(stringify!($operand)),*].len(), Math;)*
+}
+
+/// An op that moves, numbers or combines lanes, or moves a pointer.
+CrossLane(CrossLane) {
+    /// The pointer `a` moved by `b` bytes.
+    Offset "offset", 2, Own;
     /// A vector with the scalar `a` in every lane.
-    Splat "splat" 1 Own;
+    Splat "splat", 1, Own;
     /// An integer vector whose lane `i` is `a + i * b`.
-    Series "series" 2 Own;
+    Series "series", 2, Own;
     /// A mask that is true in the lanes whose index is below the `u64` `a`.
-    FirstLanes "first_lanes" 1 Own;
+    FirstLanes "first_lanes", 1, Own;
     /// The first half of `a0, b0, a1, b1, …`.
-    InterleaveLo "interleave_lo" 2 Permute;
+    InterleaveLo "interleave_lo", 2, Permute;
     /// The second half of `a0, b0, a1, b1, …`.
-    InterleaveHi "interleave_hi" 2 Permute;
+    InterleaveHi "interleave_hi", 2, Permute;
     /// The even lanes of `a` followed by `b`.
-    ExtractEven "extract_even" 2 Permute;
+    ExtractEven "extract_even", 2, Permute;
     /// The odd lanes of `a` followed by `b`.
-    ExtractOdd "extract_odd" 2 Permute;
+    ExtractOdd "extract_odd", 2, Permute;
     /// The lanes in reverse order.
-    Reverse "reverse" 1 Permute;
+    Reverse "reverse", 1, Permute;
     /// The lanes of the fixed vectors `a` followed by `b` that [`Attr::Table`](crate::Attr::Table)
     /// lists.
-    Shuffle "shuffle" 2 Own;
+    Shuffle "shuffle", 2, Own;
     /// The lane or subvector of `a` that starts at lane [`Attr::Poly`](crate::Attr::Poly).
-    Extract "extract" 1 Own;
+    Extract "extract", 1, Own;
     /// `a` with the lane or subvector `b` put at lane [`Attr::Poly`](crate::Attr::Poly).
-    Insert "insert" 2 Own;
+    Insert "insert", 2, Own;
     /// Whether any lane of a mask is true.
-    Any "any" 1 Own;
+    Any "any", 1, Own;
     /// Whether every lane of a mask is true.
-    All "all" 1 Own;
+    All "all", 1, Own;
 }
+}};
+}
+
+crate::for_each_math_function!(table);
 
 impl Op {
     /// Whether it is a math function, which means its correctly rounded value until it is lowered.
     pub const fn is_math(self) -> bool {
         matches!(self.typing(), Typing::Math)
+    }
+
+    /// The math function that it is. `xpow` is a formula of two, and is none itself.
+    pub const fn math_function(self) -> Option<MathFunction> {
+        if let View::Math(function) = self.view() { Some(function) } else { None }
     }
 
     /// Whether it compares two values.
@@ -301,6 +341,12 @@ impl OpSet {
     /// The ops in the set.
     pub fn ops(self) -> impl Iterator<Item = Op> {
         Op::ALL.iter().copied().filter(move |&op| self.has(op))
+    }
+
+    /// The ops in the set that `keep` accepts.
+    #[must_use]
+    pub fn filter(self, keep: impl Fn(Op) -> bool) -> Self {
+        self.ops().filter(|&op| keep(op)).map(Self::from).collect()
     }
 }
 

@@ -212,3 +212,10 @@ impl Slot {
         self.alignment
     }
 }
+
+pub(crate) fn check_name(name: &str) -> Result<(), Error> {
+    let starts_well = name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_');
+    let is_valid = starts_well && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    require!(is_valid, Signature, "{name:?} is not a name; use ASCII letters, digits and `_`");
+    Ok(())
+}

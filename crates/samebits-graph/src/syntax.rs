@@ -40,3 +40,21 @@ pub fn states_type(op: Op) -> bool {
             | Vscale
     )
 }
+
+/// The built-in functions of the first release. A file's own function of any other name hides the
+/// built-in one, so that no new built-in changes what a file means.
+const RESERVED: &str = "abs all any bitcast bswap canonicalize cast cast_sat ceil copysign cos exp exp2 \
+    extract extract_even extract_odd first_lanes floor fma insert interleave_hi interleave_lo lanes load \
+    log log2 lookup max maximum min minimum poly pow reverse rint select series shuffle sin slot splat \
+    sqrt store tanh trunc vector vscale xpow";
+
+/// Whether a call of `name` means the built-in function even in a file that defines `name`.
+pub fn is_reserved(name: &str) -> bool {
+    RESERVED.split(' ').any(|word| word == name)
+}
+
+/// A count with its noun, such as `1 argument` or `2 arguments`, for messages.
+pub fn counted(count: impl ToString, noun: &str) -> String {
+    let count = count.to_string();
+    format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
+}

@@ -6,6 +6,7 @@ use samebits_types::{Layout, PRIVATE, Poly, ScalarMode, Type};
 
 use crate::error::require;
 use crate::scope::Scopes;
+use crate::signature::check_name;
 use crate::{Block, Effect, Error, Kernel, NodeId, Op};
 
 pub(crate) fn verify(kernel: &Kernel) -> Result<(), Error> {
@@ -23,13 +24,6 @@ pub(crate) fn verify(kernel: &Kernel) -> Result<(), Error> {
         SlotWidths { kernel, places: kernel.slot_offsets(), written: BTreeMap::new() }
             .block(kernel.body())?;
     }
-    Ok(())
-}
-
-pub(crate) fn check_name(name: &str) -> Result<(), Error> {
-    let starts_well = name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_');
-    let is_valid = starts_well && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    require!(is_valid, Signature, "{name:?} is not a name; use ASCII letters, digits and `_`");
     Ok(())
 }
 

@@ -2,7 +2,14 @@
 
 use samebits_graph::{Location, Statement};
 
-use crate::Limit;
+/// A limit that a [`Machine`](crate::Machine) sets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Limit {
+    /// The one of [`with_step_limit`](crate::Machine::with_step_limit).
+    Steps,
+    /// The one of [`with_memory_limit`](crate::Machine::with_memory_limit).
+    Memory,
+}
 
 /// The kinds of [`Error`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

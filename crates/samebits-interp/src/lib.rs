@@ -23,6 +23,7 @@
 //! ```
 
 mod bulk;
+pub mod bytes;
 mod engine;
 mod error;
 mod limit;
@@ -34,8 +35,8 @@ mod value;
 
 pub use bulk::{Bulk, Column, ColumnMut, Simd};
 pub use engine::{Engine, Interpreter};
-pub use error::{Error, ErrorKind};
-pub use limit::{Limit, check_room};
+pub use error::{Error, ErrorKind, Limit};
+pub use limit::check_room;
 pub use machine::{MAX_VSCALE, Machine};
 #[cfg(feature = "core-math")]
 pub use math::CorrectlyRounded;

@@ -5,15 +5,6 @@ use samebits_graph::{Effect, Loop, Step};
 use crate::Error;
 use crate::error::require;
 
-/// A limit that a [`Machine`](crate::Machine) sets.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Limit {
-    /// The one of [`with_step_limit`](crate::Machine::with_step_limit).
-    Steps,
-    /// The one of [`with_memory_limit`](crate::Machine::with_memory_limit).
-    Memory,
-}
-
 /// A call holds a buffer twice, and its text in hex is twice as long again. A slot has three bytes
 /// of bookkeeping for each of its own.
 const COPIES: u128 = 4;

@@ -1,7 +1,7 @@
 //! What the math ops give.
 
 use samebits_fpenv::{Float, FpEnv, Overflow};
-use samebits_graph::Op;
+use samebits_graph::{Node, Op};
 use samebits_types::{F32, ScalarFloatMode};
 
 /// A model of the math ops. The engines flush the operands before it and the result after it, and
@@ -47,7 +47,16 @@ fn xpow(math: &dyn Math, format: ScalarFloatMode, operands: [u64; 2], mut env: F
     }
 }
 
-pub(crate) fn evaluate(
+/// One lane of any lanewise `node` of a kernel that a machine with this `math` has admitted.
+#[inline]
+pub(crate) fn lane(math: Option<&dyn Math>, node: &Node, lanes: [u64; 3], env: &mut FpEnv) -> u64 {
+    node.evaluate(lanes, env).unwrap_or_else(|| {
+        let (math, format) = math.zip(node.ty().element().float()).expect("it was admitted");
+        evaluate(math, node.op(), format, [lanes[0], lanes[1]], env)
+    })
+}
+
+fn evaluate(
     math: &dyn Math,
     op: Op,
     format: ScalarFloatMode,
@@ -80,32 +89,28 @@ pub struct CorrectlyRounded;
 #[cfg(feature = "core-math")]
 impl Math for CorrectlyRounded {
     fn has(&self, op: Op, _: ScalarFloatMode) -> bool {
-        matches!(
-            op,
-            Op::Exp2 | Op::Log2 | Op::Sin | Op::Cos | Op::Exp | Op::Log | Op::Tanh | Op::Pow
-        )
+        op.math_function().is_some()
     }
 
     fn evaluate(&self, op: Op, format: ScalarFloatMode, operands: &[u64]) -> u64 {
+        use samebits_graph::MathFunction;
+        let function = op.math_function().expect("only an op that it has is evaluated");
+        let mut operands = operands.iter().map(|&bits| Float::from_bits(format, bits));
+        let mut next = || operands.next().expect("the op has all its operands");
         macro_rules! call {
-            ($number:expr, $($op:ident $name:ident)* ; $pow:ident) => {
-                match op {
-                    $(Op::$op => core_math::$name($number(operands[0])),)*
-                    _ => core_math::$pow($number(operands[0]), $number(operands[1])),
-                }
+            ($($(#[$doc:meta])* $op:ident $double:ident $single:ident($($x:ident),*);)*) => {
+                match function {$(MathFunction::$op => {
+                    $(let $x = next();)*
+                    match format {
+                        F32 => core_math::$single($(f32::from_bits($x.bits() as u32)),*).into(),
+                        // Rounding twice could only go wrong if an inexact f64 result fell exactly
+                        // halfway between two narrow values. The sweeps show that none does.
+                        _ => Float::from_f64(format, core_math::$double($($x.to_f64()),*)),
+                    }
+                })*}
             };
         }
-        if format == F32 {
-            let single = |bits: u64| f32::from_bits(bits as u32);
-            return call!(single, Exp2 exp2f Log2 log2f Sin sinf Cos cosf Exp expf Log logf Tanh tanhf; powf).to_bits().into();
-        }
-        // Rounding twice could only go wrong if an inexact f64 result fell exactly halfway between
-        // two narrow values. The sweeps show that none does for any function of one argument.
-        let double = |bits: u64| Float::from_bits(format, bits).to_f64();
-        Float::from_f64(
-            format,
-            call!(double, Exp2 exp2 Log2 log2 Sin sin Cos cos Exp exp Log log Tanh tanh; pow),
-        )
-        .bits()
+        let result: Float = samebits_graph::for_each_math_function!(call);
+        result.bits()
     }
 }

@@ -10,7 +10,7 @@ use crate::Value;
 pub struct Buffer {
     pub(crate) bytes: Vec<u8>,
     /// The bits that depend on a machine's choice of NaN. It may be shorter than `bytes`.
-    pub(crate) loose: Vec<u8>,
+    pub(crate) nondet: Vec<u8>,
 }
 
 impl Buffer {
@@ -21,10 +21,10 @@ impl Buffer {
 
     /// Like [`Value::admits`].
     pub fn admits(&self, other: &Self) -> bool {
-        let loose = self.loose.iter().copied().chain(std::iter::repeat(0));
-        let fits = |((own, other), loose): ((&u8, &u8), u8)| (own ^ other) & !loose == 0;
+        let nondet = self.nondet.iter().copied().chain(std::iter::repeat(0));
+        let fits = |((own, other), nondet): ((&u8, &u8), u8)| (own ^ other) & !nondet == 0;
         self.bytes.len() == other.bytes.len()
-            && self.bytes.iter().zip(&other.bytes).zip(loose).all(fits)
+            && self.bytes.iter().zip(&other.bytes).zip(nondet).all(fits)
     }
 }
 
@@ -69,7 +69,7 @@ pub struct Outcome {
     pub(crate) trace: Vec<TracedAccess>,
     pub(crate) is_strict: bool,
     /// Whether a machine's choice of NaN steered a branch, a loop, an address or a strict flag.
-    pub(crate) is_loose: bool,
+    pub(crate) is_nondet: bool,
 }
 
 /// Prints each result as bits and each buffer as `hex:…`, with spaces between.
@@ -94,14 +94,14 @@ impl Outcome {
         raised: Option<Exceptions>,
     ) -> Self {
         let buffers =
-            buffers.into_iter().map(|bytes| Buffer { bytes, loose: Vec::new() }).collect();
+            buffers.into_iter().map(|bytes| Buffer { bytes, nondet: Vec::new() }).collect();
         Self { results, buffers, raised, ..Self::default() }
     }
 
     /// Whether a machine's choice of NaN decided a branch, a loop, an address or a strict flag. Then
     /// another machine may do anything that the kernel can.
     pub fn is_steered_by_nan(&self) -> bool {
-        self.is_loose
+        self.is_nondet
     }
 
     /// What it returned.
@@ -126,9 +126,9 @@ impl Outcome {
 
     /// Whether any of it would differ on hardware that makes NaNs of its own.
     pub fn shows_computed_nan(&self) -> bool {
-        self.is_loose
-            || self.results.iter().flat_map(|value| &value.lanes).any(|lane| lane.loose != 0)
-            || self.buffers.iter().flat_map(|buffer| &buffer.loose).any(|&bits| bits != 0)
+        self.is_nondet
+            || self.results.iter().flat_map(|value| &value.lanes).any(|lane| lane.nondet != 0)
+            || self.buffers.iter().flat_map(|buffer| &buffer.nondet).any(|&bits| bits != 0)
     }
 
     /// Whether `other` is the one right answer, given that `self` is the reference engine's: every bit
@@ -148,7 +148,7 @@ impl Outcome {
         fn each<T>(own: &[T], other: &[T], admits: fn(&T, &T) -> bool) -> bool {
             own.len() == other.len() && own.iter().zip(other).all(|(own, other)| admits(own, other))
         }
-        self.is_loose
+        self.is_nondet
             || (self.has_flags_of(other)
                 && each(&self.results, &other.results, Value::admits)
                 && each(&self.buffers, &other.buffers, Buffer::admits))

@@ -14,12 +14,12 @@ use crate::error::require;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Lane {
     pub bits: u64,
-    pub loose: u64,
+    pub nondet: u64,
 }
 
 impl From<u64> for Lane {
     fn from(bits: u64) -> Self {
-        Self { bits, loose: 0 }
+        Self { bits, nondet: 0 }
     }
 }
 
@@ -58,7 +58,7 @@ impl Value {
     /// Whether `other` has the same bits, apart from any that depend on a machine's choice of NaN
     /// in `self`. Only the reference engine tracks those.
     pub fn admits(&self, other: &Self) -> bool {
-        let fits = |(own, other): (&Lane, &Lane)| (own.bits ^ other.bits) & !own.loose == 0;
+        let fits = |(own, other): (&Lane, &Lane)| (own.bits ^ other.bits) & !own.nondet == 0;
         self.element == other.element
             && self.lanes.len() == other.lanes.len()
             && self.lanes.iter().zip(&other.lanes).all(fits)

@@ -60,7 +60,7 @@ fn joins(effect: &Effect) -> Vec<(NodeId, NodeId)> {
         Effect::If(it) => {
             vec![(&it.results, it.then.yields()), (&it.results, it.otherwise.yields())]
         }
-        _ => Vec::new(),
+        Effect::Anchor(_) | Effect::Load(_) | Effect::Store(_) | Effect::Return(_) => Vec::new(),
     };
     lists.into_iter().flat_map(|(to, from)| to.iter().copied().zip(from.iter().copied())).collect()
 }
@@ -116,7 +116,7 @@ impl<'k> Repairs<'k> {
         let written = effects().flat_map(|effect| match effect {
             Effect::Store(store) => std::slice::from_ref(&store.value),
             Effect::Return(values) => values,
-            _ => &[],
+            Effect::Anchor(_) | Effect::Load(_) | Effect::For(_) | Effect::If(_) => &[],
         });
         let shown = kernel.nodes().filter_map(|(_, node)| shown_by(node)).chain(written.copied());
 

@@ -4,7 +4,7 @@ use samebits_graph::{Expr, Literal};
 use samebits_types::{F32, F64, I16, I32, I64, ScalarFloatMode, ScalarMode};
 
 use crate::Error;
-use crate::primitives::power_of_two;
+use crate::kit::primitives::power_of_two;
 
 /// The bias of the exponent field of a float type.
 pub fn exponent_bias(ty: impl Into<ScalarMode>) -> Result<i32, Error> {

@@ -3,6 +3,9 @@
 use samebits_graph::Op;
 use samebits_types::Type;
 
+/// The greatest angle that Cody and Waite's reduction is offered for.
+pub(crate) const MAX_CODY_WAITE: f64 = 39800.0;
+
 /// Why a function builds nothing.
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
@@ -22,7 +25,7 @@ pub enum Error {
     #[error("a shift count cannot be negative, and this is {0}")]
     NegativeShift(i32),
     /// The `switch_over` of a sine is out of range.
-    #[error("`switch_over` is from 0 to {max}, not {0}", max = crate::reduction::MAX_CODY_WAITE)]
+    #[error("`switch_over` is from 0 to {max}, not {0}", max = MAX_CODY_WAITE)]
     SwitchOver(f64),
     /// An untyped exponent has bounds that no type holds.
     #[error(

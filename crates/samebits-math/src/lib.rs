@@ -27,32 +27,23 @@
 #![forbid(unsafe_code)]
 
 mod bits;
-mod coefficients;
-mod correct;
 mod error;
-mod exp;
+mod functions;
 mod integer_power;
-mod log;
+mod kit;
 mod narrow;
 mod options;
-mod pair;
 mod patterns;
-mod pi;
-mod pow;
-mod primitives;
-mod reduction;
-mod sin;
 mod sqrt;
-mod tanh;
+mod xpow;
 
 pub use bits::{exponent_bias, frexp, frexp_canonical, pow2if, rintk, shl, shr};
 pub use error::Error;
-pub use exp::xexp2;
+pub use functions::{exp2::xexp2, log2::xlog2, sin::xsin};
 pub use integer_power::{Exponent, xpow_int};
-pub use log::xlog2;
-pub use options::{Accuracy, MathOptions};
+pub use kit::angle::{cody_waite_reduction, payne_hanek_reduction};
+pub use kit::sine::SinOptions;
+pub use options::{Accuracy, MathOptions, can_be_correct};
 pub use patterns::{patterns, patterns_with};
-pub use pow::xpow;
-pub use reduction::{cody_waite_reduction, payne_hanek_reduction};
 pub use samebits_graph::{self as graph, fpenv, types};
-pub use sin::{SinOptions, xsin};
+pub use xpow::xpow;

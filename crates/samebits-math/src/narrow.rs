@@ -1,13 +1,12 @@
 //! f16, bf16 and fp8: computed in f32, and rounded once.
 
-use std::f64::consts::LN_2;
-
 use samebits_fpenv::DenormalMode;
 use samebits_graph::{Expr, Op};
 use samebits_types::{BF16, F32};
 
-use crate::pow::Parity;
-use crate::primitives::power_of_two;
+use crate::functions::pow::Parity;
+use crate::functions::{Subnormals, definition};
+use crate::kit::primitives::power_of_two;
 
 /// How far bf16 subnormals are scaled up, to be normal numbers in f32.
 const SCALE: i32 = 64;
@@ -29,17 +28,17 @@ pub(crate) fn through_f32<'g>(op: Op, operands: &[Expr<'g>]) -> Expr<'g> {
     }
     // The subnormals of bf16 are subnormal in f32 too, but must obey only their own mode. So they
     // are scaled on the way in or out by a bf16 multiplication.
-    let doubling = if matches!(op, Op::Exp | Op::Log) { LN_2 } else { 1.0 };
-    match op {
-        Op::Exp2 | Op::Exp => exponential(widened[0], doubling, |wide| apply(&[wide])),
-        Op::Log2 | Op::Log => logarithm(x, doubling, |wide| apply(&[wide])).cast(BF16),
-        Op::Sin | Op::Tanh => is_tiny(x).select(x * 1.0, plain),
-        Op::Sqrt => {
+    match op.math_function().map(|function| definition(function).subnormals) {
+        Some(Subnormals::Exponential(step)) => exponential(widened[0], step, |wide| apply(&[wide])),
+        Some(Subnormals::Logarithmic(step)) => logarithm(x, step, |wide| apply(&[wide])).cast(BF16),
+        Some(Subnormals::Kept) => is_tiny(x).select(x * 1.0, plain),
+        Some(Subnormals::Power) => pow(x, operands[1]),
+        Some(Subnormals::Ignored) => plain,
+        // The square root.
+        None => {
             let root = lifted(x).sqrt();
             is_tiny(x).select(root * power_of_two(-SCALE / 2), root).cast(BF16)
         }
-        Op::Pow => pow(x, operands[1]),
-        _ => plain,
     }
 }
 

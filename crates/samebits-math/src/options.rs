@@ -6,7 +6,13 @@ use std::str::FromStr;
 use samebits_graph::{Node, Op, OpSet};
 use samebits_types::F64;
 
-use crate::{Error, correct};
+use crate::Error;
+use crate::functions::definition;
+
+/// Whether [`Accuracy::Correct`] is offered for `op`.
+pub fn can_be_correct(op: Op) -> bool {
+    op.math_function().is_some_and(|function| definition(function).correct.is_some())
+}
 
 /// How near a lowered function comes to the true value.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -88,7 +94,7 @@ impl MathOptions {
             Op::Sqrt => self.has_sqrt_by_xpow && self.correct.has(op),
             _ => op.is_math() && self.correct.has(op),
         };
-        let is_offered = (correct::OPS.has(op) || op == Op::XPow) && ty.element() != F64.into();
+        let is_offered = (can_be_correct(op) || op == Op::XPow) && ty.element() != F64.into();
         if is_wanted && !is_offered { Err(Error::NotOffered { op, ty }) } else { Ok(is_wanted) }
     }
 }

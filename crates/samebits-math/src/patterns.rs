@@ -6,9 +6,10 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use samebits_graph::{Expr, Matcher, Op, OpSet, Pat, Rule, rule};
 use samebits_types::F64;
 
-use crate::primitives::Primitives;
-use crate::{Accuracy, MathOptions, SinOptions};
-use crate::{correct, exp, integer_power, log, narrow, pow, sin, sqrt, tanh};
+use crate::functions::definition;
+use crate::kit::primitives::Primitives;
+use crate::kit::rounding_test::rounded;
+use crate::{Accuracy, MathOptions, integer_power, narrow, sqrt, xpow};
 
 /// The rules that rewrite each math op, `sqrt` and `pow` on integers that is not in `ops`, or all of
 /// them if `force` is set, as arithmetic that may use `ops`.
@@ -33,7 +34,8 @@ pub fn patterns_with(force: bool, ops: OpSet, options: MathOptions) -> Arc<Match
     static CACHE: LazyLock<Cache> = LazyLock::new(Cache::default);
     let is_wanted = |&op: &Op| {
         let is_offered = op.is_math() || matches!(op, Op::Sqrt | Op::PowInt);
-        let is_correct = correct::OPS.has(op) && options.accuracy(op) == Accuracy::Correct;
+        let is_correct =
+            crate::options::can_be_correct(op) && options.accuracy(op) == Accuracy::Correct;
         is_offered && (force || is_correct || !ops.has(op))
     };
     let rules = OpSet::all().ops().filter(is_wanted).map(|op| lowering(op, ops, options));
@@ -53,32 +55,22 @@ fn lowering(op: Op, ops: OpSet, options: MathOptions) -> Rule {
 
 fn lower<'g>(op: Op, operands: &[Expr<'g>], ops: OpSet, options: MathOptions) -> Expr<'g> {
     let (x, y, graph) = (operands[0], operands[operands.len() - 1], operands[0].graph());
+    let function = op.math_function().map(definition);
     let lowered = match x.element().float() {
         None => integer_power::power(x, y),
         // Only `sqrt` can be there, and its arithmetic would raise other exceptions.
         Some(_) if graph.attributes().is_strict() => None,
-        Some(format) if op == Op::XPow => Some(pow::by_formula(format, x, y)),
+        Some(format) if op == Op::XPow => Some(xpow::by_formula(format, x, y)),
         Some(_) if op == Op::Sqrt && options.has_sqrt_by_xpow => Some(x.xpow(0.5)),
         Some(format) if op.is_math() && options.accuracy(op) == Accuracy::Correct => {
-            (format != F64).then(|| correct::lower(op, x, ops)).flatten()
+            let paths = function.and_then(|it| it.correct).filter(|_| format != F64);
+            paths.map(|paths| rounded(x, paths(Primitives::of(F64, ops), x.cast(F64))))
         }
         Some(format) if format.size() < 4 => Some(narrow::through_f32(op, operands)),
-        Some(format) => faithful(Primitives::of(format, ops), op, x, y),
+        Some(format) => Some(match function {
+            Some(function) => (function.faithful)(Primitives::of(format, ops), operands),
+            None => sqrt::sqrt(Primitives::of(format, ops), x),
+        }),
     };
     lowered.unwrap_or_else(|| graph.try_apply(op, operands).expect("it is what was matched"))
-}
-
-fn faithful<'g>(p: Primitives, op: Op, x: Expr<'g>, y: Expr<'g>) -> Option<Expr<'g>> {
-    Some(match op {
-        Op::Exp2 => exp::exp2(p, x),
-        Op::Exp => exp::exp(p, x),
-        Op::Log2 => log::log2(p, x),
-        Op::Log => log::log(p, x),
-        Op::Sin => sin::sin(p, x, SinOptions::default()),
-        Op::Cos => sin::cos(p, x),
-        Op::Tanh => tanh::tanh(p, x),
-        Op::Pow => pow::pow(p, x, y),
-        Op::Sqrt => sqrt::sqrt(p, x),
-        _ => return None,
-    })
 }

@@ -4,7 +4,7 @@
 use samebits_graph::Expr;
 use samebits_types::F32;
 
-use crate::primitives::Primitives;
+use crate::kit::primitives::Primitives;
 
 /// The correctly rounded square root.
 pub(crate) fn sqrt(p: Primitives, x: Expr<'_>) -> Expr<'_> {

@@ -9,7 +9,7 @@ use samebits_types::Type;
 #[non_exhaustive]
 pub enum Error {
     /// No target has this name.
-    #[error("there is no target `{0}`; the targets are {names}", names = crate::Target::NAMES.join(", "))]
+    #[error("there is no target `{0}`; the targets are {names}", names = crate::NAMES.join(", "))]
     UnknownTarget(String),
     /// The target lacks an op, and no pass can make it from those that it has.
     #[error("`{kernel}` needs `{op}` on {ty}, which the target `{target}` does not have")]

@@ -17,17 +17,36 @@
 
 #![forbid(unsafe_code)]
 
+mod architecture;
 mod error;
+mod field;
+mod file;
 mod growth;
 mod lower;
 mod modes;
 mod named;
 mod target;
 
+pub use architecture::{Architecture, Bug};
 pub use error::Error;
 pub use lower::Lowering;
-pub use named::Architecture;
 pub use samebits_graph::{self as graph, fpenv, types};
 pub use samebits_math::{Accuracy, MathOptions};
+pub use samebits_source::ParseError;
 pub use samebits_vector::Registers;
 pub use target::Target;
+
+macro_rules! built_in {
+    ($($name:literal $(and $unlisted:literal)?),*) => {
+        const NAMES: &[&str] = &["host", $($name),*];
+        /// Each comes after the one that it extends.
+        const FILES: &[&str] = &[$(
+            include_str!(concat!("../targets/", $name, ".toml")),
+            $(include_str!(concat!("../targets/", $unlisted, ".toml")),)?
+        )*];
+    };
+}
+
+// A file after `and` is only there to be extended, or to be the host.
+built_in!("minimal" and "compiler", "x86-64-v3" and "x86-64", "x86-64-v4", "aarch64", "aarch64-sve",
+    "armv7-neon", "riscv64-v", "s390x", "opencl");

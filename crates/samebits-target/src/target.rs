@@ -1,6 +1,7 @@
 //! What a machine has.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use samebits_fpenv::{DenormalMode, FloatRules};
 use samebits_graph::{Attributes, Kernel, Node, OpSet};
@@ -19,7 +20,7 @@ pub struct Target {
     registers: Registers,
     denormal_modes: Option<Vec<DenormalMode>>,
     vector_modes: HashMap<ScalarFloatMode, DenormalMode>,
-    architecture: Option<Architecture>,
+    architecture: Option<Arc<Architecture>>,
 }
 
 impl Target {
@@ -46,6 +47,15 @@ impl Target {
     #[must_use]
     pub fn with_ops(mut self, element: impl Into<ScalarMode>, ops: OpSet) -> Self {
         self.ops.insert(element.into(), ops);
+        self
+    }
+
+    /// This machine without `ops` on any of `elements`.
+    #[must_use]
+    pub fn without(mut self, elements: impl IntoIterator<Item = ScalarMode>, ops: OpSet) -> Self {
+        for element in elements {
+            self.ops.entry(element).and_modify(|own| *own -= ops);
+        }
         self
     }
 
@@ -87,7 +97,7 @@ impl Target {
     /// This machine as one of a known instruction set.
     #[must_use]
     pub fn with_architecture(self, architecture: Architecture) -> Self {
-        Self { architecture: Some(architecture), ..self }
+        Self { architecture: Some(architecture.into()), ..self }
     }
 
     /// This machine under another name.
@@ -138,8 +148,13 @@ impl Target {
     }
 
     /// Its instruction set, if it is a known one.
-    pub fn architecture(&self) -> Option<Architecture> {
-        self.architecture
+    pub fn architecture(&self) -> Option<&Architecture> {
+        self.architecture.as_deref()
+    }
+
+    /// Whether it is an OpenCL device.
+    pub fn is_opencl(&self) -> bool {
+        self.architecture().is_some_and(Architecture::is_opencl)
     }
 
     /// Whether `node` is vector arithmetic that the vector unit would do in the wrong mode.

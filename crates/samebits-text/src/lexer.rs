@@ -2,7 +2,7 @@
 
 use samebits_graph::Location;
 
-use crate::diagnostic::{Fault, Span};
+use samebits_source::{Fault, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -179,14 +179,4 @@ pub(crate) fn quoted(text: &str) -> String {
     };
     let start: String = text.chars().take(40).map(visible).collect();
     format!("`{start}{}`", if text.chars().nth(40).is_some() { "…" } else { "" })
-}
-
-/// `source` with no byte order mark, and with every kind of line end as `\n`.
-pub(crate) fn normalised(source: &str) -> std::borrow::Cow<'_, str> {
-    let source = source.trim_start_matches('\u{feff}');
-    if source.contains('\r') {
-        source.replace("\r\n", "\n").replace('\r', "\n").into()
-    } else {
-        source.into()
-    }
 }

@@ -1,4 +1,5 @@
-//! Reads and prints the samebits text format, `.sb`, and reads [LLVM IR](llvm).
+//! Reads and prints the samebits text format, `.sb`. With the default feature `llvm`, the module
+//! `llvm` is the crate `samebits-llvm`, which reads LLVM IR.
 //!
 //! Printing a module and reading it again gives the same module, bit for bit.
 //!
@@ -15,17 +16,12 @@
 
 #![forbid(unsafe_code)]
 
-mod diagnostic;
-mod encoding;
 mod lexer;
-pub mod llvm;
 mod parse;
 
-pub use diagnostic::ParseError;
-pub use encoding::{NOT_TEXT, to_text};
-pub use parse::{decode, parse, parse_bytes, parse_literal};
+pub use parse::{parse, parse_bytes, parse_literal};
 pub use samebits_graph::print::{print, print_kernel, print_literal, print_operation};
 pub use samebits_graph::{self as graph, fpenv, types};
-
-/// The most bytes that source text may have.
-pub const MAX_SOURCE_SIZE: usize = 64 << 20;
+#[cfg(feature = "llvm")]
+pub use samebits_llvm as llvm;
+pub use samebits_source::{MAX_SOURCE_SIZE, NOT_TEXT, ParseError, decode, to_text};

@@ -1,6 +1,9 @@
 //! Write a numeric kernel once and get the same bits on any machine.
 //!
-//! This crate re-exports the others, each of which can be used by itself.
+//! This crate re-exports the others, each of which can be used by itself. With its default features
+//! off, it builds no C, plotting or threads. It then builds, reads, optimises, lowers, interprets and emits
+//! kernels, and checks rules. `core-math` adds the interpreter's math ops, `llvm` the reader of LLVM IR,
+//! `full` the rest of the library, and `cli` the command.
 //!
 //! ```
 //! use samebits::interp::{Machine, Reference};

@@ -49,17 +49,12 @@ impl Case {
         let (format, mut rng) = (self.claim.format, Xoshiro256PlusPlus::seed_from_u64(0));
         let call = |_| {
             let [u, v]: [f64; 2] = [(); 2].map(|()| rng.random_range(-1.0..1.0));
-            let x = match self.claim.function {
-                _ if self.group == Group::AllMagnitudes => {
-                    (u * f64::from(format.max_exponent() - 1)).exp2().copysign(v)
-                }
-                Function::Exp2 | Function::Exp => 30.0 * u,
-                Function::Log2 | Function::Log => (30.0 * u).exp2(),
-                Function::Tanh => 5.0 * u,
-                Function::Pow => (7.0 * u).exp2(),
-                _ => 10.0 * u,
+            let any_size = (u * f64::from(format.max_exponent() - 1)).exp2().copysign(v);
+            let arguments = match self.group {
+                Group::AllMagnitudes => [any_size; 2],
+                _ => self.claim.function.everyday([u, v]),
             };
-            [x, 10.0 * v].map(|value| Float::from_f64(format, value))
+            arguments.map(|value| Float::from_f64(format, value))
         };
         (0..count).map(call).collect()
     }

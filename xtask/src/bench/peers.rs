@@ -109,14 +109,13 @@ pub fn core_math(claim: &Claim) -> Loop<'static> {
         })
     }
     macro_rules! loops {
-        ($($function:ident $single:ident $double:ident),*) => {
+        ($($(#[$doc:meta])* $op:ident $double:ident $single:ident($x:ident $(, $y:ident)?);)*) => {
             match (claim.function, claim.format) {
-                $((Function::$function, F32) => each(|x, _| core_math::$single(x)),
-                (Function::$function, _) => each(|x, _| core_math::$double(x)),)*
-                (_, F32) => each(core_math::powf),
-                _ => each(core_math::pow),
+                $((Function::$op, F32) => each(|$x, _y| { $(let $y = _y;)? core_math::$single($x $(, $y)?) }),
+                (Function::$op, _) => each(|$x, _y| { $(let $y = _y;)? core_math::$double($x $(, $y)?) }),)*
+                (function, _) => unreachable!("`{function}` is no math op"),
             }
         };
     }
-    loops!(Exp2 exp2f exp2, Exp expf exp, Log2 log2f log2, Log logf log, Sin sinf sin, Cos cosf cos, Tanh tanhf tanh)
+    samebits::graph::for_each_math_function!(loops)
 }

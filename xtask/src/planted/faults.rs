@@ -77,7 +77,7 @@ pub const FAULTS: &[Fault] = &[
     },
     Fault {
         name: "emitters: no barriers",
-        file: "samebits-emit/src/barrier.rs",
+        file: "samebits-emit/src/prepare/barrier.rs",
         right: "x.bitcast(x.element())",
         wrong: "x",
         options: "--stage native --via llvm",
@@ -91,21 +91,21 @@ pub const FAULTS: &[Fault] = &[
     },
     Fault {
         name: "emitters: 2^31 does not saturate",
-        file: "samebits-emit/src/guard.rs",
+        file: "samebits-emit/src/prepare/guard.rs",
         right: "x.ge(above)",
         wrong: "x.gt(above)",
         options: "",
     },
     Fault {
         name: "emitters: x % 0 is 0",
-        file: "samebits-emit/src/guard.rs",
+        file: "samebits-emit/src/prepare/guard.rs",
         right: "if is_quotient { a.literal(0) } else { a }",
         wrong: "a.literal(0)",
         options: "",
     },
     Fault {
         name: "C: ~ negates a bool",
-        file: "samebits-emit/src/c/scalar.rs",
+        file: "samebits-emit/src/c_family/scalar.rs",
         right: "format!(\"!{a}\")",
         wrong: "format!(\"~{a}\")",
         options: "",

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
-use crate::leftovers;
+use samebits_run::cleanup;
 
 /// Where a result will go. Whoever reads it sees what was there before or all of the result, even if
 /// this process is killed or the disk fills.
@@ -48,7 +48,7 @@ impl OutputFile {
             return Ok(Self { path: given.into(), is_stream: true });
         }
         let file = Self { path: destination(given)?, is_stream: false };
-        let _uninterrupted = leftovers::hold();
+        let _uninterrupted = cleanup::hold();
         file.draft()?;
         Ok(file)
     }
@@ -71,7 +71,7 @@ impl OutputFile {
         if self.is_stream {
             return fs::write(&self.path, contents);
         }
-        let _uninterrupted = leftovers::hold();
+        let _uninterrupted = cleanup::hold();
         let mut draft = self.draft()?;
         draft.write_all(contents.as_ref())?;
         draft.as_file().sync_all()?;

@@ -5,23 +5,9 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::fuzz::FuzzReport;
+use crate::shard::Part;
 use crate::sweep::SweepReport;
 use crate::verify::VerifyReport;
-
-/// What a kind of report needs so that its shards can be merged.
-///
-/// It is stored as two fields. `job` has all that decides what is tried, and must be equal in every
-/// shard. `results` has what was found, and no times.
-pub(crate) trait Part: fmt::Display {
-    /// Adds the results of another shard of the same job. The order must not matter.
-    fn absorb(&mut self, other: Self);
-
-    /// Whether it has the results of the whole job, each once.
-    fn is_complete(&self) -> bool;
-
-    /// Whether no fault was found.
-    fn holds(&self) -> bool;
-}
 
 macro_rules! kinds {
     ($($(#[$doc:meta])* $kind:ident($report:ty),)*) => {

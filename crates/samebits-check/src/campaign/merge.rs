@@ -6,7 +6,7 @@ use std::fmt::Display;
 use serde_json::{Map, Value};
 
 use super::{Shard, ShardReport};
-use crate::Error;
+use crate::{Error, ReportError};
 
 /// The most missing shards that an error lists.
 const MAX_LISTED: usize = 20;
@@ -20,7 +20,7 @@ fn identity(report: &ShardReport) -> Vec<(String, Value)> {
     heading.into_iter().chain(job).chain([count]).collect()
 }
 
-fn check_none_is_missing(present: &BTreeMap<u32, String>, count: u32) -> Result<(), Error> {
+fn check_none_is_missing(present: &BTreeMap<u32, String>, count: u32) -> Result<(), ReportError> {
     let missing = count as usize - present.len();
     if missing == 0 {
         return Ok(());
@@ -33,7 +33,7 @@ fn check_none_is_missing(present: &BTreeMap<u32, String>, count: u32) -> Result<
     let names: Vec<String> = absent.take(MAX_LISTED).map(name).collect();
     let (verb, more) =
         (if missing == 1 { "is" } else { "are" }, if missing > MAX_LISTED { ", …" } else { "" });
-    Err(Error::Report(format!(
+    Err(ReportError::Missing(format!(
         "{missing} of {count} shards {verb} missing: {}{more}",
         names.join(", ")
     )))
@@ -47,29 +47,27 @@ pub fn merge(
     reports: impl IntoIterator<Item = (impl Display, ShardReport)>,
 ) -> Result<ShardReport, Error> {
     let mut reports = reports.into_iter().map(|(name, report)| (name.to_string(), report));
-    let (first, mut whole) =
-        reports.next().ok_or_else(|| Error::Report("there are no reports to merge".into()))?;
+    let (first, mut whole) = reports.next().ok_or(ReportError::Empty)?;
     let (wanted, mut present) =
         (identity(&whole), BTreeMap::from([(whole.shard().index(), first.clone())]));
     for (name, report) in reports {
         let (found, shard) = (identity(&report), report.shard());
         if let Some(((key, own), (_, other))) = wanted.iter().zip(&found).find(|(a, b)| a != b) {
-            return Err(Error::Report(format!(
+            return Err(ReportError::Mismatched(format!(
                 "{first} and {name} are mismatched: the {key} is {own} in one, and {other} in the other"
-            )));
+            )).into());
         }
         if let Some(earlier) = present.insert(shard.index(), name.clone()) {
-            return Err(Error::Report(format!(
+            return Err(ReportError::Repeated(format!(
                 "shard {shard} is repeated, in {earlier} and {name}"
-            )));
+            ))
+            .into());
         }
         whole.0.findings.absorb(report.0.findings);
     }
     check_none_is_missing(&present, whole.shard().count())?;
     if !whole.findings().is_complete() {
-        return Err(Error::Report(
-            "the shards do not add up to their job, so one is damaged or mislabelled".into(),
-        ));
+        return Err(ReportError::Incomplete.into());
     }
     whole.0.shard = Shard::WHOLE;
     Ok(whole)

@@ -21,22 +21,12 @@
 
 mod file;
 mod findings;
-pub(crate) mod json;
 mod merge;
 mod report;
-mod shard;
-
-use sha2::{Digest, Sha256};
 
 pub use file::OutputFile;
 pub use findings::Findings;
-pub(crate) use findings::Part;
 pub use merge::merge;
 pub use report::ShardReport;
-pub use shard::Shard;
 
-/// A short name for `bytes`, by which shards can tell that they checked the same thing. It is how
-/// their SHA-256 begins.
-pub fn digest(bytes: impl AsRef<[u8]>) -> String {
-    Sha256::digest(bytes)[..8].iter().map(|byte| format!("{byte:02x}")).collect()
-}
+pub use crate::shard::{Shard, digest};

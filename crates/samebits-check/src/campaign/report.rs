@@ -4,9 +4,9 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::json::as_text;
 use super::{Findings, Shard};
-use crate::Error;
+use crate::shard::json::as_text;
+use crate::{Error, ReportError};
 
 /// What one shard of a check found, in a form that can be saved and merged. An unsharded check is
 /// [`Shard::WHOLE`].
@@ -71,17 +71,14 @@ impl ShardReport {
         }
         let json = samebits_text::to_text(json);
         let unreadable = |error| match json.contains('\0') {
-            true => Error::Report(samebits_text::NOT_TEXT.into()),
-            false => Error::Report(format!("this is not a whole report: {error}")),
+            true => ReportError::Unreadable(samebits_text::NOT_TEXT.into()),
+            false => ReportError::Unreadable(format!("this is not a whole report: {error}")),
         };
         match serde_json::from_str(&json).map_err(unreadable)? {
             Heading { version: Self::VERSION } => {
-                serde_json::from_str(&json).map(Self).map_err(unreadable)
+                Ok(Self(serde_json::from_str(&json).map_err(unreadable)?))
             }
-            Heading { version } => Err(Error::Report(format!(
-                "this report has format version {version}, and this release reads version {}",
-                Self::VERSION
-            ))),
+            Heading { version } => Err(ReportError::Version(version, Self::VERSION).into()),
         }
     }
 }

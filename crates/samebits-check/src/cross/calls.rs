@@ -9,7 +9,7 @@ use samebits_interp::{Argument, ErrorKind, Reference, Value};
 use samebits_types::{ByteOrder, ScalarMode, U8};
 
 use crate::generate::Inputs;
-use crate::native::to_bytes;
+use samebits_interp::bytes::to_bytes;
 
 /// The calls of a kernel of values, and of one with buffers.
 const CALLS: [usize; 2] = [192, 48];

@@ -5,7 +5,7 @@ use samebits_interp::{Argument, Outcome, Value};
 use samebits_types::{ByteOrder, ScalarMode};
 
 use crate::arguments::buffer_params;
-use crate::native::from_bytes;
+use samebits_interp::bytes::from_bytes;
 
 /// The bytes of a buffer that are shown where it differs.
 const SHOWN_BYTES: usize = 16;

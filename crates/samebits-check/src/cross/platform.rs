@@ -5,14 +5,14 @@ use std::fmt;
 use samebits_emit::{Emitter, Language};
 use samebits_graph::Kernel;
 use samebits_interp::Outcome;
-use samebits_target::{Architecture, Lowering, Target};
+use samebits_target::{Lowering, Target};
 use samebits_types::ByteOrder;
 
 use super::suite::Trial;
 use super::{Suite, difference};
 use crate::Error;
-use crate::fuzz::Batch;
-use crate::native::{Native, Session, Toolchain};
+use crate::batch::Batch;
+use samebits_run::{Native, Session, Toolchain};
 
 /// A target, a way to compile for it, and the vector lengths to run at.
 #[derive(Clone, Debug)]
@@ -54,11 +54,9 @@ impl Platform {
     /// A platform that is called `label` after its target. Kernels that use the vector length run on
     /// SVE and RVV at each that qemu has.
     pub fn new(label: &str, emitter: Emitter, toolchain: Toolchain) -> Self {
-        let vscales = match emitter.target().architecture() {
-            Some(Architecture::Aarch64Sve) => vec![1, 2, 4, 8, 16],
-            Some(Architecture::Riscv64V) => vec![1, 2, 4, 8],
-            _ => vec![emitter.lowering().vscale()],
-        };
+        let emulated = emitter.target().architecture().map(|it| it.emulator_vscales.clone());
+        let vscales =
+            emulated.filter(|it| !it.is_empty()).unwrap_or(vec![emitter.lowering().vscale()]);
         Self { label: label.into(), emitter, toolchain, vscales }
     }
 
@@ -76,7 +74,7 @@ impl Platform {
                 });
                 Self::new(&format!("{language}{}", name.unwrap_or_default()), emitter, toolchain)
             };
-        if target.architecture() == Some(Architecture::OpenCl) {
+        if target.is_opencl() {
             return vec![new(Language::OpenCl, toolchain.clone())];
         }
         let clangs: Vec<Toolchain> =
@@ -98,7 +96,7 @@ impl Platform {
             let mut add = |label, language, toolchain| {
                 platforms.push(Self::new(label, Emitter::new(language, &target), toolchain))
             };
-            if target.architecture() == Some(Architecture::OpenCl) {
+            if target.is_opencl() {
                 add("PoCL", Language::OpenCl, Toolchain::default());
                 add(
                     "PoCL flushing",
@@ -169,7 +167,8 @@ impl Platform {
             return Ok(report);
         }
         let output = self.emitter.emit_each(&Vec::from_iter(forms.iter().map(job)))?;
-        let native = Native::new(&self.emitter, output, &self.toolchain, true)?;
+        let runner = samebits_run::runner::for_many(self.emitter.language());
+        let native = Native::build_with(runner, &self.emitter, output, &self.toolchain)?;
         let mut is_faulty = vec![false; suite.specimens.len()];
         for (turn, &vscale) in self.vscales.iter().enumerate() {
             let applies = |&(index, _): &(usize, &Form)| {

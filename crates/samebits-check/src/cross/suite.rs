@@ -11,9 +11,10 @@ use samebits_target::{Lowering, Registers};
 use samebits_types::{ByteOrder, Layout};
 
 use super::{calls, lengths};
+use crate::arrays::as_arrays;
 use crate::file_test::FileTest;
-use crate::native::{self, StoredCall, as_arrays, hardware};
 use crate::{Error, expand_math};
+use samebits_run::{StoredCall, hardware};
 
 /// No call takes more steps than this.
 const STEP_LIMIT: u64 = 1 << 22;
@@ -148,7 +149,7 @@ impl Suite {
         if calls.is_empty() {
             return Err(Error::Signature("there is no function to test".into()));
         }
-        native::self_test(emitter, output, &calls)
+        Ok(samebits_run::self_test(emitter, output, &calls)?)
     }
 
     /// The trials of a specimen, or of its mapped form, for what `emitter` writes. It is an error if

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use samebits_interp::{Argument, Error, ErrorKind, Machine, Outcome, Reference, Value};
-use samebits_text::llvm::ArgumentState;
+use samebits_llvm::ArgumentState;
 
 use super::Difference;
 use super::refinement::Compared;

@@ -5,8 +5,10 @@ use samebits_interp::{Argument, Outcome, Value};
 use samebits_types::{ScalarMode, Type};
 
 use super::Obstacle;
-use super::inputs::{Batch, Word};
+use super::inputs::Batch;
 use super::refinement::Compared;
+use super::side::Erased;
+use super::word::Word;
 use super::wrap::REJECTED;
 use crate::scalar::Scalar;
 
@@ -84,13 +86,9 @@ pub(super) fn check_signature(
     {
         return Ok(());
     }
-    let [own, closure] = [own, closure].map(super::plan::signature_text);
+    let [own, closure] = [own, closure].map(super::obstacle::signature_text);
     Err(Obstacle::Signatures(own, closure))
 }
-
-/// A closure whose types are those of the kernel.
-#[derive(Clone, Copy)]
-pub(super) struct Erased<'a>(pub &'a (dyn Fn(&[u64], &mut [u64]) + Sync));
 
 /// Rust leaves open which NaN arithmetic gives, so any quiet one matches a kernel's NaN with no payload.
 fn matches(element: ScalarMode, wanted: u64, got: u64) -> bool {

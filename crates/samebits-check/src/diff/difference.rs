@@ -5,11 +5,11 @@ use std::fmt;
 use samebits_fpenv::DenormalMode;
 use samebits_graph::Param;
 use samebits_interp::{Argument, Outcome, Value};
-use samebits_text::llvm::ArgumentState;
+use samebits_llvm::ArgumentState;
 
 use super::Side;
+use super::side::Trial;
 use super::side::{Pair, Parts, Prepared, is_set};
-use super::trials::Trial;
 use crate::arguments::buffer_params;
 
 /// The most bytes of a buffer that an explanation shows.
@@ -58,11 +58,11 @@ fn shown(value: &Value, states: Option<&Value>) -> String {
 /// The result at `index`, and the bits of it that may be otherwise.
 fn shown_result(parts: &Parts<'_, Value>, index: usize) -> String {
     let text = shown(&parts.values[index], parts.poison.get(index));
-    let (Some(loose), Some(of_nan)) = (parts.loose.get(index), parts.nan_bits.get(index)) else {
+    let (Some(nondet), Some(of_nan)) = (parts.nondet.get(index), parts.nan_bits.get(index)) else {
         return text;
     };
     let free =
-        Value::from_bits(loose.element(), loose.bits().zip(of_nan.bits()).map(|(x, y)| x | y));
+        Value::from_bits(nondet.element(), nondet.bits().zip(of_nan.bits()).map(|(x, y)| x | y));
     match is_set(&free) && text != "poison" {
         true if free.bits().all(|bits| bits == free.element().mask()) => "any value".into(),
         true => format!("{text} apart from the bits {free:x}"),

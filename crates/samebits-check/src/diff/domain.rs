@@ -2,7 +2,7 @@
 
 use samebits_graph::Param;
 
-use super::inputs::Word;
+use super::word::Word;
 
 /// Two runs of consecutive bit patterns, each a start and a length.
 pub(super) struct Domain([(u64, u128); 2]);

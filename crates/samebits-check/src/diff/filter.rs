@@ -4,8 +4,9 @@ use samebits_interp::{Bulk, Column, ColumnMut};
 use samebits_types::Type;
 
 use super::Obstacle;
-use super::inputs::{Batch, Word};
+use super::inputs::Batch;
 use super::side::Pair;
+use super::word::Word;
 use super::wrap::{REJECTED, judge, reporter};
 
 /// The most ways of making A's choices that are tried in bulk.

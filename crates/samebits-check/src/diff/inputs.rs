@@ -4,7 +4,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::IndexedRandom;
 use rand::{Rng, RngExt, SeedableRng};
 use samebits_graph::Param;
-use samebits_interp::{Argument, Column, ColumnMut, Value};
+use samebits_interp::{Argument, Value};
 
 use super::Diff;
 use super::domain::Domain;
@@ -12,6 +12,7 @@ use super::edges::{edges_of, negated};
 use super::memory::{Buffers, LongCall, Recipe, ordinary, usages};
 use super::side::Pair;
 use super::trials::{Lane, TrialColumns};
+use super::word::Word;
 use crate::generate::Inputs;
 
 const MAX_EDGE_CASES: u64 = 1 << 16;
@@ -19,33 +20,6 @@ const POOL_VALUES: usize = 1024;
 const MAX_SMALL_COUNT: u64 = 70;
 /// What the other counts are beside a long one. They may be strides, or offsets that must be aligned.
 const COMPANIONS: [u64; 10] = [0, 0, 1, 1, 1, 2, 3, 4, 8, 16];
-
-/// A lane in a column: 32 bits where every type fits that, since it is twice as fast.
-pub(super) trait Word: Copy + Default + Into<u64> + Send {
-    fn wrap(bits: u64) -> Self;
-    fn column(lanes: &[Self]) -> Column<'_>;
-    fn column_mut(lanes: &mut [Self]) -> ColumnMut<'_>;
-}
-
-macro_rules! words {
-    ($($word:ty),*) => {$(
-        impl Word for $word {
-            fn wrap(bits: u64) -> Self {
-                bits as Self
-            }
-
-            fn column(lanes: &[Self]) -> Column<'_> {
-                lanes.into()
-            }
-
-            fn column_mut(lanes: &mut [Self]) -> ColumnMut<'_> {
-                lanes.into()
-            }
-        }
-    )*};
-}
-
-words!(u32, u64);
 
 /// A column for each parameter, in which a row's lanes are adjacent. A pointer has a seed.
 #[derive(Default)]

@@ -27,6 +27,7 @@ mod edges;
 mod filter;
 mod inputs;
 mod memory;
+mod obstacle;
 mod plan;
 mod refinement;
 mod search;
@@ -34,6 +35,7 @@ mod side;
 mod tally;
 mod trials;
 mod verdict;
+mod word;
 mod wrap;
 
 use std::collections::HashMap;
@@ -44,8 +46,9 @@ use samebits_graph::Kernel;
 pub use crate::scalar::Scalar;
 pub use closure::{Closure, Scalars};
 pub use difference::{Behaviour, Difference};
-pub use side::{Candidate, Side};
-pub use verdict::{Coverage, Obstacle, Verdict};
+pub use obstacle::{Obstacle, Side};
+pub use side::Candidate;
+pub use verdict::{Coverage, Verdict};
 
 /// How to compare. The verdict does not depend on the number of threads.
 #[derive(Clone, Copy)]
@@ -165,7 +168,7 @@ impl<'a> Diff<'a> {
         let diff = self.with_denormal(self.denormal.unwrap_or(DenormalMode::IEEE));
         let call = |arguments: &[u64], results: &mut [u64]| closure.call(arguments, results);
         closure::check_signature(kernel, F::elements())
-            .and_then(|()| plan::compare(&diff, [kernel.into(); 2], Some(closure::Erased(&call))))
+            .and_then(|()| plan::compare(&diff, [kernel.into(); 2], Some(side::Erased(&call))))
             .unwrap_or_else(Verdict::NotChecked)
     }
 

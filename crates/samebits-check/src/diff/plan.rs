@@ -5,15 +5,15 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use samebits_fpenv::DenormalMode;
 use samebits_graph::{Kernel, Op};
 use samebits_interp::Machine;
-use samebits_text::llvm::{Modelling, Role};
+use samebits_llvm::{Modelling, Role};
 use samebits_types::Type;
 
-use super::closure::Erased;
 use super::inputs::Stage;
+use super::obstacle::signature_text;
 use super::search::Search;
-use super::side::{Pair, Prepared};
+use super::side::{Erased, Pair, Prepared, Trial};
 use super::tally::Tally;
-use super::trials::{Trial, TrialColumns};
+use super::trials::TrialColumns;
 use super::{Candidate, Coverage, Diff, Obstacle, Side, Verdict};
 
 const VSCALES: [u32; 7] = [1, 2, 3, 4, 7, 8, 16];
@@ -41,12 +41,6 @@ fn types(kernel: &Kernel) -> [Vec<Type>; 2] {
     [kernel.params().iter().map(|param| param.ty()).collect(), kernel.results().to_vec()]
 }
 
-pub(super) fn signature_text(types: [Vec<Type>; 2]) -> String {
-    let [params, results] =
-        types.map(|list| list.iter().map(Type::to_string).collect::<Vec<_>>().join(", "));
-    format!("({params}) -> ({results})")
-}
-
 fn check_signatures(a: &Kernel, b: &Kernel, is_llvm: bool) -> Result<(), Obstacle> {
     // LLVM's integers have no sign.
     let signless = |ty: Type| {
@@ -62,7 +56,7 @@ fn check_signatures(a: &Kernel, b: &Kernel, is_llvm: bool) -> Result<(), Obstacl
 fn modes(diff: &Diff<'_>, functions: &[Prepared<'_>; 2]) -> Vec<DenormalMode> {
     let is_dynamic = |function: &&Prepared<'_>| {
         function.plain.attributes().denormals().is_dynamic()
-            && function.kernel().nodes().any(|(_, node)| node.is_float_arithmetic())
+            && function.kernel().has_float_arithmetic()
     };
     let resolved = |mode| {
         let dynamic = functions.iter().filter(is_dynamic);

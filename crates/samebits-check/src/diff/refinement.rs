@@ -8,9 +8,9 @@ use super::side::{Pair, Parts, is_set};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Compared {
     All = 1,
-    /// Some lanes of A are poison, or some bits are loose.
+    /// Some lanes of A are poison, or some bits are nondeterministic.
     Part = 3,
-    /// A has undefined behaviour, or each lane is poison or has only loose bits.
+    /// A has undefined behaviour, or each lane is poison or has only nondeterministic bits.
     Nothing = 7,
 }
 
@@ -20,13 +20,13 @@ impl Parts<'_, Value> {
     }
 
     fn compared(&self) -> Compared {
-        let is_free = |(poison, loose): (&Value, &Value)| {
-            let mut lanes = poison.bits().zip(loose.bits());
-            lanes.all(|(is_poison, bits)| is_poison != 0 || bits == loose.element().mask())
+        let is_free = |(poison, nondet): (&Value, &Value)| {
+            let mut lanes = poison.bits().zip(nondet.bits());
+            lanes.all(|(is_poison, bits)| is_poison != 0 || bits == nondet.element().mask())
         };
-        match self.poison.iter().chain(self.loose).any(is_set) {
+        match self.poison.iter().chain(self.nondet).any(is_set) {
             _ if self.is_undefined() => Compared::Nothing,
-            true if self.poison.iter().zip(self.loose).all(is_free) => Compared::Nothing,
+            true if self.poison.iter().zip(self.nondet).all(is_free) => Compared::Nothing,
             true => Compared::Part,
             false => Compared::All,
         }
@@ -62,14 +62,14 @@ impl Pair<'_> {
             let lanes = |part: &[Value]| {
                 part.get(index).map_or(vec![0; x.bits().len()], |value| value.bits().collect())
             };
-            let [may_be_poison, loose, nan_bits, is_poison] =
-                [wanted.poison, wanted.loose, wanted.nan_bits, got.poison].map(lanes);
+            let [may_be_poison, nondet, nan_bits, is_poison] =
+                [wanted.poison, wanted.nondet, wanted.nan_bits, got.poison].map(lanes);
             // Where a kernel computes a NaN, LLVM IR may give any quiet one.
             let is_admitted =
                 self.a.model.is_none() && x.admits(&Value::from_bits(x.element(), y.bits()));
             let is_nan = |bits| x.element().float().is_some_and(|format| format.is_nan(bits));
             let is_wrong = |&(lane, (x, y)): &(usize, (u64, u64))| {
-                let free = loose[lane] | if is_nan(y) { nan_bits[lane] } else { 0 };
+                let free = nondet[lane] | if is_nan(y) { nan_bits[lane] } else { 0 };
                 let is_same = is_admitted || (x ^ y) & !free == 0;
                 may_be_poison[lane] == 0 && (is_poison[lane] != 0 || !is_same)
             };

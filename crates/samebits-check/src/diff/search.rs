@@ -8,11 +8,12 @@ use samebits_interp::{Bulk, Machine, Reference};
 
 use super::arbiter::{Arbiter, Finding};
 use super::filter::{Filter, Scratch, has_rejected};
-use super::inputs::{Batch, Space, Stage, Word};
+use super::inputs::{Batch, Space, Stage};
 use super::memory::Reach;
 use super::refinement::Compared;
 use super::side::Pair;
 use super::tally::Tally;
+use super::word::Word;
 use super::wrap::REJECTED;
 use super::{Diff, Obstacle};
 

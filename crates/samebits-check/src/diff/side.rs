@@ -1,32 +1,26 @@
 //! One of the two functions, and what it does on one call.
 
-use std::fmt;
 use std::ops::RangeInclusive;
 
 use samebits_fpenv::DenormalMode;
 use samebits_graph::{Effect, Kernel, Param};
 use samebits_interp::{Argument, Machine, Value};
+use samebits_llvm::{self as llvm, Choice, Model, Modelling};
 use samebits_text::ParseError;
-use samebits_text::llvm::{self, Choice, Model, Modelling};
 use samebits_types::{BOOL, Type};
 
-use super::Obstacle;
-use super::closure::Erased;
-use super::trials::Trial;
+use super::{Obstacle, Side};
 
-/// Which of the two functions.
+/// A closure whose types are those of the kernel.
+#[derive(Clone, Copy)]
+pub(super) struct Erased<'a>(pub &'a (dyn Fn(&[u64], &mut [u64]) + Sync));
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Side {
-    /// The first, which is the original.
-    A,
-    /// The second, which replaces it.
-    B,
-}
-
-impl fmt::Display for Side {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Debug::fmt(self, f)
-    }
+pub(super) enum Trial {
+    /// The arguments are well defined, and B draws its arbitrary bits from a seed.
+    Draws,
+    /// Also, some argument is poison or `undef`.
+    Arguments,
 }
 
 /// A function to compare: a [`Kernel`], or an [`llvm::Function`].
@@ -149,15 +143,15 @@ impl Prepared<'_> {
             return Parts {
                 values,
                 poison: &[],
-                loose: &[],
+                nondet: &[],
                 undefined: None,
                 matters: &[],
                 nan_bits: &[],
             };
         }
         let (matters, nan_bits) = rest[2 * count + 1..].split_at(self.choices().len());
-        let (poison, loose) = rest[..2 * count].split_at(count);
-        Parts { values, poison, loose, undefined: rest.get(2 * count), matters, nan_bits }
+        let (poison, nondet) = rest[..2 * count].split_at(count);
+        Parts { values, poison, nondet, undefined: rest.get(2 * count), matters, nan_bits }
     }
 }
 
@@ -165,7 +159,7 @@ impl Prepared<'_> {
 pub(super) struct Parts<'r, T> {
     pub values: &'r [T],
     pub poison: &'r [T],
-    pub loose: &'r [T],
+    pub nondet: &'r [T],
     pub undefined: Option<&'r T>,
     pub matters: &'r [T],
     pub nan_bits: &'r [T],

@@ -5,18 +5,10 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::IndexedRandom;
 use rand::{Rng, RngExt};
 use samebits_graph::Param;
-use samebits_text::llvm::ArgumentState::{Defined, Poison, Undef};
+use samebits_llvm::ArgumentState::{Defined, Poison, Undef};
 
-use super::inputs::Word;
 use super::side::Pair;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Trial {
-    /// The arguments are well defined, and B draws its arbitrary bits from a seed.
-    Draws,
-    /// Also, some argument is poison or `undef`.
-    Arguments,
-}
+use super::word::Word;
 
 /// One lane of one parameter.
 #[derive(Clone, Copy, PartialEq, Eq)]

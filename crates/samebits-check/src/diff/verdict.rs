@@ -3,9 +3,9 @@
 use std::fmt;
 
 use samebits_fpenv::DenormalMode;
-use samebits_text::ParseError;
+use samebits_graph::syntax::counted;
 
-use super::{Difference, Side};
+use super::{Difference, Obstacle};
 
 /// What comparing two functions found. It prints as one line, and a difference as several. With
 /// `{:#}`, a second line counts the [trials with poison](Coverage::poison_trials).
@@ -90,38 +90,6 @@ impl Coverage {
     }
 }
 
-/// Why two functions could not be compared.
-#[derive(Clone, Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum Obstacle {
-    /// The reader refused this one.
-    #[error("line {} of {}, {}", .1.location().line, .0, .1.message())]
-    Refused(Side, ParseError),
-    /// Only this side has a function of the name.
-    #[error("only {0} has it")]
-    Unpaired(Side),
-    /// Their types differ.
-    #[error("A is {0}, but B is {1}")]
-    Signatures(String, String),
-    /// On these arguments, A has more choices than could be searched for one that matches B.
-    #[error("A has too many choices to tell whether it allows B's result for {0}")]
-    Undecided(String),
-    /// A allows any result in each of this many calls, so no bit of B's was compared.
-    #[error(
-        "nothing was compared, since A is poison, undefined or nondeterministic in every call ({0})"
-    )]
-    AlwaysUndefined(u64),
-    /// They could not be run.
-    #[error("{0}")]
-    CannotRun(String),
-}
-
-impl Obstacle {
-    pub(super) fn cannot_run(error: impl fmt::Display) -> Self {
-        Self::CannotRun(error.to_string())
-    }
-}
-
 impl fmt::Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -151,7 +119,7 @@ impl fmt::Display for Verdict {
 impl fmt::Display for Coverage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let extent = if self.is_exhaustive { "exhaustive" } else { "sampled" };
-        write!(f, "({extent}): {} call{}", self.calls, if self.calls == 1 { "" } else { "s" })?;
+        write!(f, "({extent}): {}", counted(self.calls, "call"))?;
         match &self.modes[..] {
             [] => {}
             [only] => write!(f, " in the mode {only}")?,
@@ -166,11 +134,7 @@ impl fmt::Display for Coverage {
             if self.longest_count > 0 {
                 write!(f, "counts up to {} and ", self.longest_count)?;
             }
-            write!(
-                f,
-                "buffers of up to {elements} element{}",
-                if elements == 1 { "" } else { "s" }
-            )?;
+            write!(f, "buffers of up to {}", counted(elements, "element"))?;
         }
         let notes = [
             (

@@ -116,7 +116,7 @@ fn part_at<'g>(part: &[Expr<'g>], index: usize) -> Option<Expr<'g>> {
 fn wrong_bits<'g>(pair: &Pair<'_>, a: &Parts<'_, Expr<'g>>, index: usize, y: Expr<'g>) -> Expr<'g> {
     let x = a.values[index];
     let differences = bits(x) ^ bits(y);
-    let fixed = part_at(a.loose, index).map_or(differences, |loose| differences & !bits(loose));
+    let fixed = part_at(a.nondet, index).map_or(differences, |nondet| differences & !bits(nondet));
     let is_allowed_nan = match (part_at(a.nan_bits, index), x.element().float()) {
         (Some(free), _) => y.differs(y) & (fixed & !bits(free)).equals(0),
         (None, Some(format)) if pair.a.model.is_none() && pair.is_llvm() => {
@@ -144,13 +144,13 @@ pub(super) fn judge(pair: &Pair<'_>, choices: &[bool], report: &[Type]) -> Resul
             let is_wrong = wrong_bits(pair, &parts, index, report[index]);
             let is_wrong =
                 report.get(count + index).map_or(is_wrong, |&is_poison| is_wrong | is_poison);
-            let (poison, loose) = (part_at(parts.poison, index), part_at(parts.loose, index));
+            let (poison, nondet) = (part_at(parts.poison, index), part_at(parts.nondet, index));
             wrong.push(any(poison.map_or(is_wrong, |poison| is_wrong & !poison)));
             open.extend(
-                poison.into_iter().chain(loose.map(|loose| bits(loose).differs(0))).map(any),
+                poison.into_iter().chain(nondet.map(|nondet| bits(nondet).differs(0))).map(any),
             );
-            let is_all_loose = loose.map(|loose| bits(!loose).equals(0));
-            free.push(either(poison.into_iter().chain(is_all_loose)).map(all));
+            let is_all_nondet = nondet.map(|nondet| bits(!nondet).equals(0));
+            free.push(either(poison.into_iter().chain(is_all_nondet)).map(all));
         }
         let is_all_free = free.into_iter().reduce(|a, b| Some(a? & b?)).flatten();
         let cases = [

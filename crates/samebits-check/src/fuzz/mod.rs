@@ -1,7 +1,6 @@
 //! Random kernels through a pass or a back end, against the interpreter.
 
 mod backend;
-mod batch;
 mod compare;
 mod failure;
 mod report;
@@ -15,15 +14,15 @@ use std::time::Duration;
 
 use samebits_graph::Kernel;
 
+pub use crate::batch::Batch;
 pub use backend::{Answer, Backend, Refusal};
-pub use batch::Batch;
 pub use failure::Failure;
 pub use report::{FuzzReport, Tally};
 pub use stages::{Stage, Stages};
 
 use crate::Error;
-use crate::campaign::{Shard, digest};
 use crate::generate::Generator;
+use crate::shard::{Shard, digest};
 use report::Setup;
 use search::Entrant;
 

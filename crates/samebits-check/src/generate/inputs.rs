@@ -8,7 +8,7 @@ use samebits_graph::{Kernel, Param};
 use samebits_interp::{Argument, Value};
 use samebits_types::{BOOL, ByteOrder, F16, F32, F64, ScalarMode};
 
-use crate::native::as_arrays;
+use crate::arrays::as_arrays;
 
 /// The bytes of a buffer. That is room for any access of a random kernel at any vector length.
 const BUFFER_BYTES: usize = 2048;

@@ -19,7 +19,7 @@ use samebits_types::{Layout, ScalarFloatMode};
 pub use inputs::Inputs;
 pub(crate) use inputs::edges;
 
-use crate::fuzz::Batch;
+use crate::batch::Batch;
 use builder::Builder;
 use narrowing::Narrowing;
 

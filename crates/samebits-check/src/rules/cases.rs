@@ -2,8 +2,8 @@
 
 use samebits_types::ScalarMode;
 
+use crate::effort::Effort;
 use crate::generate::{Inputs, edges};
-use crate::verify::Effort;
 
 /// One column for each operand.
 pub(super) type Batch = Vec<Vec<u64>>;

@@ -6,6 +6,7 @@ mod instance;
 use std::collections::HashMap;
 use std::fmt;
 
+#[cfg(feature = "threads")]
 use rayon::prelude::*;
 use samebits_fpenv::{Denormal, DenormalMode, FloatClass, FloatRules};
 use samebits_graph::{Attributes, Graph, Kernel, Needs, Node, Rule};
@@ -13,7 +14,7 @@ use samebits_interp::{Argument, Bulk, Column, Machine, Outcome, Reference, Value
 use samebits_types::ScalarMode;
 
 use crate::Error;
-use crate::verify::Effort;
+use crate::effort::Effort;
 use cases::Batch;
 use instance::Instance;
 
@@ -79,17 +80,19 @@ pub fn check_rule(rule: &Rule, effort: Effort) -> Result<RuleReport, Error> {
             constants(instance, effort).into_iter().map(move |bits| (instance, bits))
         })
         .collect();
-    let reports = jobs
-        .into_par_iter()
-        .map(|(instance, constants)| Trial::new(instance, constants, effort).run());
-    let merge = |a: RuleReport, b: RuleReport| {
+    let run = |(instance, constants)| Trial::new(instance, constants, effort).run();
+    let merge = |a: RuleReport, b: RuleReport| -> Result<_, Error> {
         Ok(RuleReport {
             instances: 0,
             cases: a.cases + b.cases,
             counterexample: a.counterexample.or(b.counterexample),
         })
     };
-    Ok(RuleReport { instances: instances.len(), ..reports.try_reduce(RuleReport::default, merge)? })
+    #[cfg(feature = "threads")]
+    let all = jobs.into_par_iter().map(run).try_reduce(RuleReport::default, merge);
+    #[cfg(not(feature = "threads"))]
+    let all = jobs.into_iter().try_fold(RuleReport::default(), |all, job| merge(all, run(job)?));
+    Ok(RuleReport { instances: instances.len(), ..all? })
 }
 
 /// The choices of bits for the leaves that must be constants. A replacement may depend on them.
@@ -155,8 +158,7 @@ impl<'a> Trial<'a> {
         for declared in DenormalMode::all().take(if has_floats { 16 } else { 1 }) {
             let attributes = Attributes::default().with_denormals(declared);
             let Some(kernels) = self.sides(attributes)? else { continue };
-            let computes =
-                kernels.iter().flat_map(Kernel::nodes).any(|(_, node)| node.is_float_arithmetic());
+            let computes = kernels.iter().any(Kernel::has_float_arithmetic);
             for mode in declared
                 .concrete()
                 .map(|mode| if computes { mode } else { DenormalMode::IEEE })

@@ -7,8 +7,8 @@ use samebits_types::{F32, F64, ScalarFloatMode};
 use super::Subject;
 use super::mode_change::{ModeChange, ModeLog};
 use crate::Error;
-use crate::float_mode::{FloatMode, Glance};
 use crate::scalar::Scalar;
+use samebits_run::float_mode::{FloatMode, Glance};
 
 /// `f32` or `f64`. For a function on another format, implement [`Subject`].
 pub trait PrimitiveFloat: Sealed {}

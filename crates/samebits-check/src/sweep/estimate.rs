@@ -3,10 +3,9 @@
 //! The inputs are a + j·h, for a last place h. An addition formula joins CORE-MATH's value at a with
 //! its values at j·h, which are the same throughout a binade.
 
-use std::f64::consts::LOG2_E;
 use std::ops::{Deref, DerefMut};
 
-use crate::oracle::{Function, scaled};
+use crate::oracle::{Addition, Function, scaled};
 
 /// The inputs that are estimated together.
 pub(super) const BLOCK: usize = 2048;
@@ -63,16 +62,16 @@ impl Estimator {
         }
     }
 
-    fn fill_tables(&mut self, step: f64) {
+    fn fill_tables(&mut self, addition: Addition, step: f64) {
         self.step = step;
         for j in 0..BLOCK {
             let x = j as f64 * step;
-            (self.own[j], self.other[j]) = match self.function {
-                Function::Sin | Function::Cos => {
-                    (Function::Sin.nearest(x), Function::Cos.nearest(x))
+            (self.own[j], self.other[j]) = match addition {
+                Addition::Rotation(_) => {
+                    (Function::Sin.nearest([x; 2]), Function::Cos.nearest([x; 2]))
                 }
-                Function::Exp2 | Function::Exp | Function::Tanh => (self.function.nearest(x), 0.0),
-                _ => (x, 0.0),
+                Addition::Product | Addition::Hyperbolic => (self.function.nearest([x; 2]), 0.0),
+                Addition::Logarithm(_) | Addition::Root => (x, 0.0),
             };
         }
     }
@@ -93,42 +92,37 @@ impl Estimator {
             return Estimate::Unknown;
         }
         // Magnitudes grow within a block, so what has overflowed, underflowed or left the domain stays so.
-        let at_a = self.function.nearest(a);
+        let at_a = self.function.nearest([a; 2]);
         if !at_a.is_finite() || (at_a == 0.0 && a < 0.0) {
             return Estimate::Constant(at_a);
         }
+        let Some(addition) = self.function.addition() else { return Estimate::Unknown };
         if step != self.step {
-            self.fill_tables(step);
+            self.fill_tables(addition, step);
         }
 
-        let terms = match self.function {
-            Function::Exp2 | Function::Exp => {
+        let terms = match addition {
+            Addition::Product => {
                 self.fill(estimates, |power, _| at_a * power);
                 0.0
             }
-            Function::Sin | Function::Cos => {
-                let slope = if self.function == Function::Sin {
-                    Function::Cos.nearest(a)
-                } else {
-                    -Function::Sin.nearest(a)
-                };
+            Addition::Rotation(derivative) => {
+                let slope = derivative(a);
                 self.fill(estimates, |sin, cos| at_a * cos + slope * sin);
                 at_a.abs() + (step.abs() * BLOCK as f64).min(1.0)
             }
-            Function::Tanh => {
+            Addition::Hyperbolic => {
                 self.fill(estimates, |tanh, _| (at_a + tanh) / (1.0 + at_a * tanh));
                 0.0
             }
-            Function::Sqrt => {
+            Addition::Root => {
                 self.fill(estimates, |offset, _| (a + offset).sqrt());
                 0.0
             }
-            Function::Pow => return Estimate::Unknown,
             // Among the subnormals the series would need more terms.
-            Function::Log2 | Function::Log if a < scaled(1.0, -126) => return Estimate::Unknown,
-            Function::Log2 | Function::Log => {
-                let (inverse, base) =
-                    (1.0 / a, if self.function == Function::Log2 { LOG2_E } else { 1.0 });
+            Addition::Logarithm(_) if a < scaled(1.0, -126) => return Estimate::Unknown,
+            Addition::Logarithm(base) => {
+                let inverse = 1.0 / a;
                 let log1p = |t: f64| t * (1.0 + t * (-0.5 + t * (1.0 / 3.0 + t * -0.25)));
                 self.fill(estimates, |offset, _| at_a + base * log1p(offset * inverse));
                 at_a.abs() * 4.0

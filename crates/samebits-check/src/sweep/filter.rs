@@ -210,7 +210,7 @@ impl Filter {
             Estimate::Each { least_trusted } => (self.estimates[lane], least_trusted),
         };
         let input = f64::from(f32::from_bits(first + lane as u32));
-        let wanted = self.function.nearest(input);
+        let wanted = self.function.nearest([input; 2]);
         let is_close = (position(estimate.abs()) - position(wanted.abs())).abs() <= MARGIN / 4
             && estimate.is_sign_negative() == wanted.is_sign_negative();
         let agrees = if wanted.is_nan() {
@@ -221,7 +221,7 @@ impl Filter {
         if agrees {
             Ok(())
         } else {
-            Err(Error::Oracle { function: self.function, input: vec![input] })
+            Err(crate::oracle::Error::Disagreement(self.function, vec![input]).into())
         }
     }
 }

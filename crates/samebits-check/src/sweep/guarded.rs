@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use super::Subject;
 use super::mode_change::ModeLog;
 use crate::Error;
-use crate::float_mode::FloatMode;
+use samebits_run::float_mode::FloatMode;
 
 /// A subject that returns in the default mode. If a batch changes the mode, its results are dropped and
 /// its calls are made again, one at a time.

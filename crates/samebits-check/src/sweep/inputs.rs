@@ -1,9 +1,7 @@
 //! Which inputs a sweep tries.
 
-use std::f64::consts::{FRAC_PI_2, LN_2, SQRT_2};
 use std::ops::RangeInclusive;
 
-use num_bigint::BigUint;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use samebits_fpenv::Float;
@@ -11,7 +9,7 @@ use samebits_graph::Bounds;
 use samebits_types::ScalarFloatMode;
 
 use crate::Error;
-use crate::oracle::{Function, scaled, two_over_pi};
+use crate::oracle::{Draw, Function, scaled};
 
 /// The inputs that a kernel admits, as runs of consecutive bits.
 pub(super) struct Domain {
@@ -81,7 +79,8 @@ impl Domain {
         let binades = (0..1 << format.exponent_bits()).map(|field| field << format.fraction_bits());
         let subnormal_binades = (0..format.fraction_bits()).map(|place| 1 << place);
         let ends = self.ends().chain([format.quiet_nan()]);
-        let own = landmarks(function, format)
+        let own = function
+            .landmarks(format)
             .into_iter()
             .map(|value| Float::from_f64(format, value).bits());
         let centres = binades.chain(subnormal_binades).chain(ends).chain(own);
@@ -101,19 +100,14 @@ impl Domain {
     /// rest are where the function does its real work.
     pub fn samples(&self, function: Function, seed: u64, count: usize) -> Vec<u64> {
         let (format, mut rng) = (self.format, Xoshiro256PlusPlus::seed_from_u64(seed));
-        let exponents = f64::from(format.significand_bits() as i32 - format.min_exponent() + 2);
+        let binades = f64::from(format.significand_bits() as i32 - format.min_exponent() + 2);
         let mut sample = |index: usize| {
             let unit: f64 = rng.random_range(-1.0..1.0);
             let small = scaled(unit, -rng.random_range(0..format.significand_bits() as i32));
-            let value = match (function, index % 3) {
-                (_, 0) => None,
-                (Function::Exp2, 1) => Some(unit * exponents),
-                (Function::Exp, 1) => Some(unit * exponents * LN_2),
-                (Function::Log2 | Function::Log, 1) => Some(1.0 + small),
-                (Function::Log2 | Function::Log | Function::Sqrt, _) => Some(1.5 + unit),
-                (Function::Sin | Function::Cos, 1) => Some(small * 1e6),
-                _ => Some(scaled(unit, rng.random_range(-2..6))),
-            };
+            let value = (index % 3).checked_sub(1).map(|kind| {
+                let own = function.samples(Draw { unit, small, binades })[kind];
+                own.unwrap_or_else(|| scaled(unit, rng.random_range(-2..6)))
+            });
             let bits = value
                 .map(|value| Float::from_f64(format, value).bits())
                 .filter(|&bits| self.contains(bits));
@@ -124,54 +118,6 @@ impl Domain {
         };
         (0..count).map(&mut sample).collect()
     }
-}
-
-/// The magnitudes at which a function changes its behaviour, or a lowering is likely to.
-fn landmarks(function: Function, format: ScalarFloatMode) -> Vec<f64> {
-    let exponents =
-        format.min_exponent() - format.significand_bits() as i32..=format.max_exponent();
-    let halves = (0..=2 * (2 - exponents.start())).map(|half| f64::from(half) / 2.0);
-    match function {
-        Function::Exp2 => halves.collect(),
-        Function::Exp | Function::Tanh => {
-            halves.flat_map(|half| [half * LN_2, half * LN_2 / 2.0]).collect()
-        }
-        Function::Log2 | Function::Log | Function::Sqrt | Function::Pow => {
-            let rows = (16..64).map(|row| f64::from(row) / 32.0);
-            exponents.map(|exponent| scaled(SQRT_2, exponent)).chain(rows).collect()
-        }
-        Function::Sin | Function::Cos => {
-            let eighths = (1..4096).map(|eighth| f64::from(eighth) * FRAC_PI_2 / 2.0);
-            eighths
-                .chain(
-                    (0..=format.max_exponent())
-                        .flat_map(|binade| nearest_to_quarter_turns(format, binade)),
-                )
-                .collect()
-        }
-    }
-}
-
-/// The values below 2^(`binade` + 1) that come nearest to a multiple of π/2, among the multiples of
-/// that binade's last place. Their mantissas are denominators of a continued fraction.
-fn nearest_to_quarter_turns(format: ScalarFloatMode, binade: i32) -> Vec<f64> {
-    let last_place = binade - format.fraction_bits() as i32;
-    let one = BigUint::from(1u8) << 254u32;
-    let fraction = two_over_pi(last_place)
-        .iter()
-        .rev()
-        .fold(BigUint::ZERO, |higher, &word| (higher << 64) + word)
-        % &one;
-    let (mut rests, mut denominators) = ([one, fraction], vec![0, 1]);
-    while let Some(&[before, last]) = denominators.last_chunk() {
-        let Ok(next) = u64::try_from(&rests[0] / &rests[1] * last + before) else { break };
-        if next >> format.significand_bits() != 0 {
-            break;
-        }
-        denominators.push(next);
-        rests = [rests[1].clone(), &rests[0] % &rests[1]];
-    }
-    denominators.iter().rev().take(3).map(|&mantissa| scaled(mantissa as f64, last_place)).collect()
 }
 
 #[cfg(test)]

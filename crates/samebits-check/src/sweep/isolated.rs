@@ -5,10 +5,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
+use samebits_run::Error as RunError;
+
 use super::mode_change::{ModeChange, ModeLog};
 use super::{Subject, call_text};
 use crate::Error;
-use crate::worker::{CAPACITY, Callee, Convention, Request, SLICE, Stop, Worker};
+use samebits_run::worker::{CAPACITY, Callee, Convention, Request, SLICE, Stop, Worker};
 
 /// A slice gets this share of the time limit, before its elements are tried one at a time.
 pub(crate) const SLICE_SHARE: u32 = 16;
@@ -62,8 +64,9 @@ impl Isolated {
         let worker = match self.worker.take().or_else(|| locked(idle).pop()) {
             Some(worker) => worker,
             None => {
-                let (worker, loaded) = Worker::start(callee)
-                    .map_err(|why| Error::Tool(format!("cannot load `{}`: {why}", callee.name)))?;
+                let (worker, loaded) = Worker::start(callee).map_err(|why| {
+                    RunError::Load(format!("cannot load `{}`: {why}", callee.name))
+                })?;
                 loaded.changed_mode.into_iter().for_each(|mode| changes.record(&[], mode));
                 worker
             }
@@ -104,7 +107,8 @@ impl Isolated {
             first => vec![first + row as u64],
         };
         let (input, seconds) = (call_text(*format, &call), time_limit.as_secs());
-        let error = if matches!(stop, Stop::Stalled) { Error::TimeLimit } else { Error::Tool };
+        let error =
+            if matches!(stop, Stop::Stalled) { RunError::TimeLimit } else { RunError::Crash };
         let message = match stop {
             Stop::Abandoned => other_failure().map(|it| it.1).unwrap_or_default(),
             // It may have been slow, or have been stopped by a trap that an earlier call turned on.
@@ -124,7 +128,7 @@ impl Isolated {
             Stop::Ended(how) => format!("`{name}` {how} on the input {input}"),
         };
         *locked(&pool.failure) = Some((Instant::now(), message.clone()));
-        Err(error(message))
+        Err(error(message).into())
     }
 }
 

@@ -18,10 +18,10 @@ use super::report::Results;
 use super::tally::{Tally, Worst};
 use super::{Subject, Sweep};
 use crate::Error;
-use crate::campaign::Shard;
-use crate::campaign::json::Number;
-use crate::float_mode::in_default_mode;
 use crate::oracle::Function;
+use crate::shard::Shard;
+use crate::shard::json::Number;
+use samebits_run::float_mode::in_default_mode;
 
 /// The most consecutive inputs that one task takes, and the samples.
 const RUN_TASK: u64 = 1 << 21;

@@ -8,8 +8,8 @@ use samebits_types::{BF16, F16, F32, F64, ScalarFloatMode};
 
 use super::isolated::Isolated;
 use crate::Error;
-use crate::campaign::digest;
-use crate::worker::{Callee, Convention, Worker};
+use crate::shard::digest;
+use samebits_run::worker::{Callee, Convention, Worker};
 
 /// Whether `_Float16` and `__bf16` are passed in the low bits of the register that a `float` is.
 const HAS_NARROW_FLOATS: bool =
@@ -66,15 +66,19 @@ impl LibraryFunction {
             arity,
             time_limit,
         };
-        let (_, loaded) = Worker::start(&callee)
-            .map_err(|why| Error::Tool(format!("cannot load `{symbol}` from {shown}: {why}")))?;
+        let (_, loaded) = Worker::start(&callee).map_err(|why| {
+            samebits_run::Error::Load(format!("cannot load `{symbol}` from {shown}: {why}"))
+        })?;
 
         // The loader also looks in what a library links, and would find libm's function instead.
         let home = loaded.home.unwrap_or_else(|| path.clone());
         let asked_for = home.parent().unwrap_or(&home).join(&path);
         if fs::canonicalize(asked_for).ok() != fs::canonicalize(&home).ok() {
             let home = home.display();
-            return Err(Error::Tool(format!("`{symbol}` is not in {shown}, but in {home}")));
+            return Err(samebits_run::Error::Load(format!(
+                "`{symbol}` is not in {shown}, but in {home}"
+            ))
+            .into());
         }
         let label =
             fs::read(&home).map_or(symbol.into(), |all| format!("{symbol} {}", digest(all)));

@@ -1,6 +1,7 @@
 //! Measuring a function's error on all cores.
 
 mod closure;
+pub(crate) mod compiled;
 mod estimate;
 mod filter;
 mod guarded;
@@ -12,6 +13,7 @@ mod mode_change;
 mod pairs;
 mod plot;
 mod profile;
+mod remote;
 mod report;
 mod subject;
 mod tally;
@@ -25,24 +27,23 @@ use samebits_interp::{Bulk, Engine, Machine};
 use samebits_types::ScalarFloatMode;
 
 pub use closure::PrimitiveFloat;
-pub(crate) use isolated::{Isolated, SLICE_SHARE};
 pub use library::LibraryFunction;
 pub use mode_change::ModeChange;
 pub use report::SweepReport;
 pub use subject::Subject;
 pub use tally::Worst;
-pub(crate) use tally::call_text;
+use tally::call_text;
 
 use crate::Error;
-use crate::campaign::json::Number;
-use crate::campaign::{Shard, digest};
-use crate::float_mode::in_default_mode;
 use crate::oracle::{Function, Metric, Oracle, Standard};
+use crate::shard::json::Number;
+use crate::shard::{Shard, digest};
 use closure::Closure;
 use inputs::Domain;
 use job::Job;
 use mode_change::ModeLog;
 use report::Setup;
+use samebits_run::float_mode::in_default_mode;
 
 /// Is told how many inputs are done, and how many there are.
 type Progress<'a> = &'a (dyn Fn(u64, u64) + Sync);
@@ -85,6 +86,27 @@ impl<'a> Sweep<'a> {
     }
 
     /// Measures against an oracle of your own, which is asked about every input.
+    ///
+    /// ```
+    /// use samebits_check::oracle::Oracle;
+    /// use samebits_check::sweep::Sweep;
+    ///
+    /// struct CubeRoot;
+    ///
+    /// impl Oracle for CubeRoot {
+    ///     fn name(&self) -> &str {
+    ///         "cbrt"
+    ///     }
+    ///
+    ///     fn value(&self, arguments: &[f64]) -> f64 {
+    ///         arguments[0].cbrt()
+    ///     }
+    /// }
+    ///
+    /// let report = Sweep::against(&CubeRoot).with_range(1.0..=1.01).unary(f32::cbrt)?;
+    /// assert!(report.is_exhaustive() && report.max_ulp() < 2.0);
+    /// # Ok::<(), samebits_check::Error>(())
+    /// ```
     pub fn against(oracle: &'a dyn Oracle) -> Self {
         Self::with_standard(Standard::Custom(oracle))
     }
@@ -107,6 +129,28 @@ impl<'a> Sweep<'a> {
     }
 
     /// Ranks errors by `metric`, which is asked about every input, rather than in ulps.
+    ///
+    /// ```
+    /// use samebits_check::oracle::{Comparison, Function, Metric};
+    /// use samebits_check::sweep::Sweep;
+    ///
+    /// struct Absolute;
+    ///
+    /// impl Metric for Absolute {
+    ///     fn unit(&self) -> &str {
+    ///         "absolute"
+    ///     }
+    ///
+    ///     fn error(&self, comparison: &Comparison) -> f64 {
+    ///         comparison.result().to_f64() - comparison.true_value()
+    ///     }
+    /// }
+    ///
+    /// let sweep = Sweep::new(Function::Sin).with_range(-0.5..=0.5).with_samples(10_000);
+    /// let report = sweep.with_metric(&Absolute).with_bound(3e-4).unary(|x: f32| x - x * x * x / 6.0)?;
+    /// assert!(report.holds() && !report.is_faithful());
+    /// # Ok::<(), samebits_check::Error>(())
+    /// ```
     pub fn with_metric(self, metric: &'a dyn Metric) -> Self {
         Self { metric: Some(metric), ..self }
     }

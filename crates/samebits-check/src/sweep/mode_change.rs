@@ -8,7 +8,7 @@ use samebits_types::ScalarFloatMode;
 use serde::{Deserialize, Serialize};
 
 use super::tally::hex;
-use crate::float_mode::FloatMode;
+use samebits_run::float_mode::FloatMode;
 
 /// A call that returned in another float mode than it was made in. Of several, a report keeps the one
 /// whose input has the lowest bits. The mode was reset before anything else ran.

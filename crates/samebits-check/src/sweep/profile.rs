@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use samebits_fpenv::Float;
 use samebits_types::ScalarFloatMode;
 
-use crate::campaign::json::Number;
+use crate::shard::json::Number;
 
 const STRETCHES: usize = 512;
 

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::mode_change::ModeChange;
 use super::tally::{Tally, Worst, hex};
-use crate::campaign::Part;
-use crate::campaign::json::{Number, as_format, as_text};
+use crate::shard::Part;
+use crate::shard::json::{Number, as_format, as_text};
 
 /// All that decides what a sweep tries and how it judges. Its shards have the same.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -8,8 +8,8 @@ use samebits_types::ScalarFloatMode;
 use serde::{Deserialize, Serialize};
 
 use crate::arguments::parse_bit_pattern;
-use crate::campaign::json::{Number, as_format};
 use crate::oracle::UlpError;
+use crate::shard::json::{Number, as_format};
 
 /// The input with the largest error. Of several, it is the one with the lowest bits.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -4,23 +4,24 @@ use std::fmt;
 
 use samebits_emit::{Emitter, Language};
 use samebits_fpenv::DenormalMode;
-use samebits_graph::{Attributes, Graph, Kernel};
+use samebits_graph::{Attributes, Graph, Kernel, MathFunction, Op};
 use samebits_target::{Accuracy, Lowering, MathOptions, Target};
 use samebits_types::{F32, F64, ScalarFloatMode};
 
+use crate::effort::Effort;
 use crate::native::{NativeFunction, Toolchain};
 use crate::oracle::Function;
 use crate::sweep::{Sweep, SweepReport};
 use crate::{Error, machine_of};
 
-/// How much a verification tries.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Effort {
-    /// Every input up to 16 bits, and samples of the rest, which take seconds.
-    Quick,
-    /// Every input up to 32 bits, and ten million samples of the rest.
-    Full,
+/// The oracle's function for an op. This does not compile if the oracle lacks one.
+fn true_function(function: MathFunction) -> Function {
+    macro_rules! by_name {
+        ($($(#[$doc:meta])* $op:ident $name:ident $single:ident $operands:tt;)*) => {
+            match function { $(MathFunction::$op => Function::$op,)* }
+        };
+    }
+    samebits_graph::for_each_math_function!(by_name)
 }
 
 /// The claim that one lowered function has an accuracy.
@@ -43,16 +44,16 @@ impl Claim {
     /// The claims about every function, type and accuracy in a concrete `mode`, on `minimal` and on
     /// `host`.
     pub fn all(mode: DenormalMode) -> Vec<Self> {
-        use Function::*;
         let narrow = ScalarFloatMode::ALL.iter().copied().filter(|format| format.size() < 4);
         let mut claims = Vec::new();
         for format in [F32, F64].into_iter().chain(narrow) {
-            let faithful = Function::ALL.iter().copied().filter(|&function| function != Sqrt);
-            let correct = [Exp2, Log2, Sin, Cos, Exp, Log].into_iter().filter(|_| format != F64);
-            let tiers = faithful
-                .map(|function| (function, Accuracy::Faithful))
-                .chain(correct.chain([Sqrt]).map(|function| (function, Accuracy::Correct)));
-            for (function, accuracy) in tiers {
+            let faithful =
+                MathFunction::ALL.iter().map(|&it| (true_function(it), Accuracy::Faithful));
+            let offered = MathFunction::ALL
+                .iter()
+                .filter(|it| format != F64 && samebits_math::can_be_correct(it.op()));
+            let correct = offered.map(|&it| true_function(it)).chain([Function::Sqrt]);
+            for (function, accuracy) in faithful.chain(correct.map(|it| (it, Accuracy::Correct))) {
                 let claim = |target| Self { function, format, accuracy, target, mode };
                 claims.extend([Target::minimal(), Target::host()].map(claim));
             }
@@ -64,9 +65,10 @@ impl Claim {
     pub fn source(&self) -> Result<(Kernel, Lowering), Error> {
         let attributes = Attributes::default().with_denormals(self.mode);
         let graph = Graph::with_attributes(self.function.name(), attributes);
+        let op = Op::from_name(self.function.name()).expect("each function has an op of its name");
         let names = &["x", "y"][..self.function.arity()];
         let params: Vec<_> = names.iter().map(|&name| graph.param(name, self.format)).collect();
-        let kernel = graph.finish(&[graph.try_apply(self.function.op(), &params)?])?;
+        let kernel = graph.finish(&[graph.try_apply(op, &params)?])?;
         Ok((
             kernel,
             Lowering::default().with_math(MathOptions::default().with_accuracy(self.accuracy)),

@@ -11,13 +11,14 @@ use samebits_fpenv::DenormalMode;
 use samebits_target::Accuracy;
 use serde::{Deserialize, Serialize};
 
-pub use claim::{Claim, Effort};
+pub use crate::effort::Effort;
+pub use claim::Claim;
 pub use report::VerifyReport;
 
 use crate::Error;
-use crate::campaign::{Shard, digest};
 use crate::oracle::Function;
 use crate::rules::check_rule;
+use crate::shard::{Shard, digest};
 use report::{CheckedRule, Measurement, Results, Setup};
 
 /// How much a [`Verification`] tries. Formats of up to 16 bits always get every input.

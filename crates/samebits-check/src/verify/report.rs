@@ -9,9 +9,9 @@ use serde::{Deserialize, Serialize};
 
 use super::claim::bears_out;
 use super::{Claim, Depth};
-use crate::campaign::Part;
-use crate::campaign::json::as_text;
 use crate::rules::RuleReport;
+use crate::shard::Part;
+use crate::shard::json::as_text;
 use crate::sweep::SweepReport;
 
 /// What a verification found. It prints as tables.

@@ -3,11 +3,12 @@
 use std::fmt::{self, Formatter};
 
 use samebits_fpenv::DenormalMode;
+use samebits_graph::syntax::counted;
 use samebits_types::ScalarFloatMode;
 
 use super::report::Measurement;
 use super::{Depth, VerifyReport};
-use crate::campaign::Part;
+use crate::shard::Part;
 
 const HEADINGS: [&str; 9] =
     ["accuracy", "function", "type", "target", "inputs", "", "max ulp", "nearest", "worst input"];
@@ -85,9 +86,6 @@ impl VerifyReport {
 
     /// How many claims were measured in each way, on which types, and how many rules were checked.
     fn coverage(&self) -> String {
-        let count = |count: usize, what: &str| {
-            format!("{count} {what}{}", if count == 1 { "" } else { "s" })
-        };
         let mut parts = Vec::new();
         for (coverage, how) in
             [("exhaustive", "on every input"), ("sampled", "on samples"), ("partial", "in part")]
@@ -99,15 +97,15 @@ impl VerifyReport {
             if !formats.is_empty() {
                 parts.push(format!(
                     "{} {how} ({})",
-                    count(formats.len(), "claim"),
+                    counted(formats.len(), "claim"),
                     names.join(", ")
                 ));
             }
         }
         parts.push(match self.results.rules.len() {
             0 => "no rules".into(),
-            rules if self.job.depth == Depth::Quick => count(rules, "rule") + " on samples",
-            rules => count(rules, "rule"),
+            rules if self.job.depth == Depth::Quick => counted(rules, "rule") + " on samples",
+            rules => counted(rules, "rule"),
         });
         format!("checked {}", parts.join(", "))
     }

@@ -4,3 +4,8 @@
 #else
 #define SB_TRUSTS_VECTORS 0
 #endif
+#if defined(__clang__) && defined(__arm__)
+#define SB_TARGET __attribute__((target("no-neonfp")))
+#else
+#define SB_TARGET
+#endif

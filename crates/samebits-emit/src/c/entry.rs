@@ -3,18 +3,12 @@
 use samebits_fpenv::{Denormal, DenormalMode};
 
 use super::MODE_SWITCH;
-use super::helpers::Helpers;
-use super::syntax::{prototype, type_name};
+use super::dialect::DIALECT;
 use crate::Function;
-use crate::function::Fallback;
-use crate::lines::{Lines, joined};
-
-/// The names that an entry calls.
-pub(super) struct Callees {
-    pub body: String,
-    /// The probe and the integer path.
-    pub software: Option<(String, String)>,
-}
+use crate::c_family::helpers::Helpers;
+use crate::c_family::syntax::{call, prototype, tail_call, type_name};
+use crate::lines::Lines;
+use crate::prepare::function::Fallback;
 
 /// The preprocessor's test of whether the control register is used to set the mode of `function`.
 pub(super) fn uses_control(function: &Function) -> String {
@@ -33,7 +27,7 @@ pub(super) fn uses_control(function: &Function) -> String {
 
 /// Defines what the entry of `function` needs.
 pub(super) fn prepare(function: &Function, helpers: &mut Helpers) {
-    if function.needs_mode() && !helpers.is_opencl {
+    if function.needs_mode() {
         helpers.define("sb_set_mode", || MODE_SWITCH.into());
         if function.fallback == Some(Fallback::Fenv) {
             let test = uses_control(function);
@@ -42,46 +36,31 @@ pub(super) fn prepare(function: &Function, helpers: &mut Helpers) {
     }
 }
 
-pub(super) fn write(
-    function: &Function,
-    name: &str,
-    callees: &Callees,
-    is_opencl: bool,
-    out: &mut Lines,
-) {
-    let entry = Entry { function, callees };
-    // Inlined, the body could move past a change of mode in the caller.
-    let head = if is_opencl { "__kernel" } else { "SB_PUBLIC SB_NOINLINE" };
-    out.open(format!("{head} {}", prototype(&function.params, function.returned, name, is_opencl)));
-    if !function.needs_mode() {
-        out.push(entry.tail_call(&callees.body));
-    } else if is_opencl {
-        entry.fall_back(out);
-    } else {
-        out.directive(format!("#if {}", uses_control(function)));
-        entry.set_control(out);
-        out.directive("#else");
-        entry.fall_back(out);
-        out.directive("#endif");
-    }
-    out.close();
-}
-
-struct Entry<'a> {
-    function: &'a Function,
-    callees: &'a Callees,
+pub(super) struct Entry<'a> {
+    pub function: &'a Function,
+    pub body: String,
+    /// The names of the probe and the integer path.
+    pub integer_path: Option<[String; 2]>,
 }
 
 impl Entry<'_> {
-    fn call(&self, callee: &str) -> String {
-        format!("{callee}({})", joined(self.function.params.iter().map(|param| &param.0)))
-    }
-
-    fn tail_call(&self, callee: &str) -> String {
-        match self.function.returned {
-            Some(_) => format!("return {};", self.call(callee)),
-            None => format!("{{ {}; return; }}", self.call(callee)),
+    /// Writes it, unless the body itself is right in any mode.
+    pub fn write(&self, out: &mut Lines) {
+        let (function, Function { params, returned, .. }) = (self.function, self.function);
+        let Some(name) = function.entry() else { return };
+        out.push("");
+        // Inlined, the body could move past a change of mode in the caller.
+        out.open(format!("SB_PUBLIC SB_NOINLINE {}", prototype(params, *returned, name, &DIALECT)));
+        if function.needs_mode() {
+            out.directive(format!("#if {}", uses_control(function)));
+            self.set_control(out);
+            out.directive("#else");
+            self.fall_back(out);
+            out.directive("#endif");
+        } else {
+            out.push(tail_call(function, &self.body));
         }
+        out.close();
     }
 
     /// Calls the body between two statements.
@@ -90,11 +69,11 @@ impl Entry<'_> {
         out.push(
             "/* Through a volatile pointer, so that no arithmetic can move out of the mode. */",
         );
-        let pointer = prototype(params, *returned, "(*volatile sb_call)", false);
-        out.push(format!("{pointer} = {};", self.callees.body));
+        let pointer = prototype(params, *returned, "(*volatile sb_call)", &DIALECT);
+        out.push(format!("{pointer} = {};", self.body));
         out.push(before);
         let result = returned.map(|element| format!("const {} sb_result = ", type_name(element)));
-        out.push(format!("{}{};", result.as_deref().unwrap_or(""), self.call("sb_call")));
+        out.push(format!("{}{};", result.as_deref().unwrap_or(""), call(self.function, "sb_call")));
         out.push(after);
         result.inspect(|_| out.push("return sb_result;"));
     }
@@ -114,16 +93,16 @@ impl Entry<'_> {
         out.push("const sb_control sb_found = sb_get_mode(sb_bits);");
         out.push(format!(
             "if (!SB_RARELY(sb_found != sb_wanted)) {}",
-            self.tail_call(&self.callees.body)
+            tail_call(self.function, &self.body)
         ));
         self.between("sb_set_mode(sb_bits, sb_wanted);", "sb_set_mode(sb_bits, sb_found);", out);
     }
 
     fn fall_back(&self, out: &mut Lines) {
         let mode = self.function.mode();
-        if let Some((probe, software)) = &self.callees.software {
-            out.push(format!("if ({probe}()) {}", self.tail_call(&self.callees.body)));
-            out.push(self.tail_call(software));
+        if let Some([probe, software]) = &self.integer_path {
+            out.push(format!("if ({probe}()) {}", tail_call(self.function, &self.body)));
+            out.push(tail_call(self.function, software));
         } else if self.function.fallback == Some(Fallback::Fenv) {
             let set =
                 if mode.is_dynamic() { "fesetround(FE_TONEAREST)" } else { "fesetenv(FE_DFL_ENV)" };

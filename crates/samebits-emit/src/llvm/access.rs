@@ -1,6 +1,7 @@
 //! Loads and stores.
 
 use samebits_graph::{Access, AccessFlags, NodeId};
+use samebits_target::Bug;
 use samebits_types::{BOOL, ByteOrder, GLOBAL, Type, U8};
 
 use super::body::{Body, Value};
@@ -29,7 +30,7 @@ impl Body<'_> {
     /// `x`, with its lanes swapped if the module is built for another byte order than it was lowered
     /// for. That can be only if it names no architecture.
     pub fn in_lowered_order(&mut self, ty: Type, x: Value) -> Value {
-        if self.machine.architecture.is_some() || ty.element().size() == 1 {
+        if self.machine.cpu.is_some() || ty.element().size() == 1 {
             return x;
         }
         let words = self.ty(ty.with_element(ty.element().bits_type()));
@@ -90,10 +91,9 @@ impl Body<'_> {
         )
     }
 
-    /// LLVM's x86 back end crashes on a nontemporal load that it narrows to under 4 bytes. The hint does
-    /// nothing for ordinary memory there.
+    /// Where this bug is, the hint does nothing for ordinary memory anyway.
     fn loadable(&self, access: &Access) -> Access {
-        match self.machine.is_x86() || self.machine.architecture.is_none() {
+        match self.machine.platform.may_have_bug(Bug::NarrowedNontemporalLoad) {
             true => access.clone().with_flags(access.flags() - AccessFlags::NONTEMPORAL),
             false => access.clone(),
         }

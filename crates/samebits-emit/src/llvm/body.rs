@@ -4,17 +4,17 @@ use std::collections::HashMap;
 use std::fmt;
 
 use samebits_graph::{Access, Block, Effect, If, Kernel, Loop, NodeId};
-use samebits_target::Architecture;
+use samebits_target::Bug;
 use samebits_types::{Type, U64};
 use samebits_vector::Frame;
 
 use super::Globals;
 use super::machine::{Machine, element_type};
-use crate::barrier::is_real;
-use crate::definition::{Definition, Role};
 use crate::lines::joined;
-use crate::plan::{Item, Rare, plan};
-use crate::software::Software;
+use crate::prepare::barrier::is_real;
+use crate::prepare::definition::{Definition, Role};
+use crate::prepare::plan::{Item, Rare, plan};
+use crate::prepare::software::Software;
 use crate::{Error, Passing};
 
 /// An operand. It prints with its type.
@@ -40,7 +40,7 @@ impl fmt::Display for Value {
 type Edge = (String, Vec<Value>);
 
 pub(super) struct Body<'a> {
-    pub machine: &'a Machine,
+    pub machine: &'a Machine<'a>,
     pub definition: &'a Definition,
     pub kernel: &'a Kernel,
     pub frame: Frame,
@@ -57,7 +57,7 @@ pub(super) struct Body<'a> {
 
 impl<'a> Body<'a> {
     pub fn write(
-        machine: &'a Machine,
+        machine: &'a Machine<'a>,
         definition: &'a Definition,
         software: &'a Software,
         globals: &'a mut Globals,
@@ -91,13 +91,8 @@ impl<'a> Body<'a> {
         if definition.reads_mode() {
             body.lines.push(r#"  call void asm sideeffect "", ""() nounwind"#.into());
         }
-        // At -O0, LLVM 22's GlobalISel for AArch64 never finishes some shuffles of three lanes. It
-        // leaves a function with this constraint to the other instruction selector.
-        let may_be_aarch64 = matches!(
-            machine.architecture,
-            None | Some(Architecture::Aarch64 | Architecture::Aarch64Sve)
-        );
-        if may_be_aarch64
+        // GlobalISel leaves a function with this constraint to the other instruction selector.
+        if machine.platform.may_have_bug(Bug::OddShuffleHangs)
             && kernel.nodes().any(|(_, node)| !node.ty().lanes_at(1).is_power_of_two())
         {
             body.lines.push(r#"  call void asm sideeffect "", "X"(i32 0) nounwind"#.into());
@@ -281,7 +276,7 @@ impl<'a> Body<'a> {
                 }
                 self.line("ret void".into());
             }
-            _ => {}
+            Effect::Anchor(_) => {}
         }
         self.maps = maps;
     }

@@ -6,40 +6,25 @@ use samebits_types::U32;
 
 use super::Globals;
 use super::machine::{Machine, element_type};
-use crate::function::Fallback;
 use crate::lines::joined;
+use crate::prepare::function::Fallback;
 use crate::{Error, Function};
 
 /// A control register, as `mode_switch.h` describes it for C.
-struct Control {
-    word: &'static str,
-    /// Each has the word as `$0`, and a pointer to scratch memory as `$1`.
-    get: &'static str,
-    set: &'static str,
+struct Control<'a> {
+    word: String,
+    get: &'a str,
+    set: &'a str,
     rounding: i32,
     flush_outputs: i32,
     flush_inputs: i32,
 }
 
-impl Control {
-    fn of(architecture: Architecture) -> Option<Self> {
-        use Architecture::*;
-        let (word, get, set, [rounding, flush_outputs, flush_inputs]) = match architecture {
-            X86_64 | X86_64V3 | X86_64V4 => (
-                "i32",
-                "stmxcsr ($1); movl ($1), $0",
-                "movl $0, ($1); ldmxcsr ($1)",
-                [0x6000, 0x8000, 0x40],
-            ),
-            Aarch64 | Aarch64Sve => {
-                ("i64", "mrs $0, fpcr", "msr fpcr, $0", [0xc0_0003, 1 << 24, 1 << 24])
-            }
-            Armv7Neon => ("i32", "vmrs $0, fpscr", "vmsr fpscr, $0", [0xc0_0000, 1 << 24, 1 << 24]),
-            Riscv64V => ("i64", "frrm $0", "fsrm $0", [7, 0, 0]),
-            S390x => ("i32", "efpc $0", "sfpc $0", [7, 0, 0]),
-            _ => return None,
-        };
-        Some(Self { word, get, set, rounding, flush_outputs, flush_inputs })
+impl<'a> Control<'a> {
+    fn of(cpu: &'a Architecture) -> Option<Self> {
+        let ([get, set], word) = (&cpu.control_access, format!("i{}", cpu.control_width));
+        let [rounding, flush_outputs, flush_inputs] = cpu.control_bits.map(u32::cast_signed);
+        (!get.is_empty()).then_some(Self { word, get, set, rounding, flush_outputs, flush_inputs })
     }
 
     /// The flush bits of the parts of `mode` that `is_in` accepts.
@@ -69,12 +54,12 @@ impl Control {
 
 /// Whether how `function` returns its result depends on a machine that is not known. Callers count on
 /// a `u32` being extended with its top bit on RISC-V, and with zeros on s390x.
-pub(super) fn fixes_result(machine: &Machine, function: &Function) -> bool {
-    machine.architecture.is_none() && function.returned == Some(U32.into())
+pub(super) fn fixes_result(machine: &Machine<'_>, function: &Function) -> bool {
+    machine.cpu.is_none() && function.returned == Some(U32.into())
 }
 
 pub(super) struct Entry<'a> {
-    pub machine: &'a Machine,
+    pub machine: &'a Machine<'a>,
     pub function: &'a Function,
     pub body: &'a str,
     /// The probe and the integer path.
@@ -89,7 +74,7 @@ impl Entry<'_> {
 
     /// A function called `name` that is right in any mode.
     pub fn checked(&self, name: &str, globals: &mut Globals) -> Result<String, Error> {
-        let (function, control) = (self.function, self.machine.architecture.and_then(Control::of));
+        let (function, control) = (self.function, self.machine.cpu.and_then(Control::of));
         let blocks = match (control, &self.software) {
             _ if !function.needs_mode() => return Ok(self.unchecked(name)),
             (Some(control), _) => self.set_control(&control, globals),
@@ -169,8 +154,8 @@ impl Entry<'_> {
             .concat()
     }
 
-    fn set_control(&self, control: &Control, globals: &mut Globals) -> String {
-        let (mode, word) = (self.function.mode(), control.word);
+    fn set_control(&self, control: &Control<'_>, globals: &mut Globals) -> String {
+        let (mode, word) = (self.function.mode(), &control.word);
         let bits = control.rounding | control.bits(mode, |part| part != Denormal::Dynamic);
         let wanted = control.bits(mode, |part| part == Denormal::PreserveSign);
         format!(

@@ -1,13 +1,14 @@
 //! How LLVM spells a machine, its types and its calling convention.
 
 use samebits_fpenv::DenormalMode;
-use samebits_target::{Architecture, Target};
+use samebits_target::Architecture;
 use samebits_types::{ByteOrder, F32, F64, Layout, ScalarMode, Type};
 
-use crate::Passing;
+use crate::{Passing, Platform};
 
-pub(super) struct Machine {
-    pub architecture: Option<Architecture>,
+pub(super) struct Machine<'a> {
+    pub platform: &'a Platform,
+    pub cpu: Option<&'a Architecture>,
     pub order: ByteOrder,
     /// LLVM's vscale for a register of 128 bits.
     pub vscale_unit: usize,
@@ -22,114 +23,52 @@ pub(super) fn element_type(element: ScalarMode) -> String {
     }
 }
 
-impl Machine {
-    pub fn of(target: &Target) -> Self {
-        let architecture = target.architecture();
+impl<'a> Machine<'a> {
+    pub fn of(platform: &'a Platform) -> Self {
+        let (cpu, order) =
+            (platform.cpu(), platform.target().byte_order().unwrap_or(ByteOrder::HOST));
         Self {
-            architecture,
-            order: target.byte_order().unwrap_or(ByteOrder::HOST),
-            vscale_unit: if architecture == Some(Architecture::Riscv64V) { 2 } else { 1 },
+            platform,
+            cpu,
+            order,
+            vscale_unit: cpu.map_or(1, |cpu| cpu.llvm_vscale.max(1) as usize),
         }
     }
 
-    /// The triple, the data layout and the attributes that choose the instructions.
-    fn names(&self) -> Option<[&'static str; 3]> {
-        const X86: &str =
-            "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128";
-        const AARCH64: &str = "e-m:e-i8:8:32-i16:16:32-i64:64-i128:128-n32:64-S128-Fn32";
-        Some(match self.architecture? {
-            Architecture::X86_64 => ["x86_64-unknown-linux-gnu", X86, r#""target-cpu"="x86-64""#],
-            Architecture::X86_64V3 => {
-                ["x86_64-unknown-linux-gnu", X86, r#""target-cpu"="x86-64-v3""#]
-            }
-            Architecture::X86_64V4 => [
-                "x86_64-unknown-linux-gnu",
-                X86,
-                r#""target-cpu"="x86-64-v4" "min-legal-vector-width"="512""#,
-            ],
-            Architecture::Aarch64 => {
-                ["aarch64-unknown-linux-gnu", AARCH64, r#""target-features"="+neon""#]
-            }
-            Architecture::Aarch64Sve => [
-                "aarch64-unknown-linux-gnu",
-                AARCH64,
-                r#"vscale_range(1,16) "target-features"="+neon,+sve""#,
-            ],
-            Architecture::Armv7Neon => [
-                "armv7-unknown-linux-gnueabihf",
-                "e-m:e-p:32:32-Fi8-i64:64-v128:64:128-a:0:32-n32-S64",
-                r#""target-features"="+neon,+vfp4""#,
-            ],
-            Architecture::Riscv64V => [
-                "riscv64-unknown-linux-gnu",
-                "e-m:e-p:64:64-i64:64-i128:128-n32:64-S128",
-                r#"vscale_range(2,1024) "target-features"="+m,+a,+f,+d,+c,+v""#,
-            ],
-            Architecture::S390x => [
-                "s390x-unknown-linux-gnu",
-                "E-m:e-i1:8:16-i8:8:16-i64:64-f128:64-v128:64-a:8:16-n32:64",
-                r#""target-cpu"="z14""#,
-            ],
-            _ => return None,
-        })
-    }
-
     pub fn heading(&self) -> String {
-        match self.names() {
-            Some([triple, layout, _]) => {
-                format!("target datalayout = \"{layout}\"\ntarget triple = \"{triple}\"\n")
+        match self.cpu {
+            Some(Architecture { llvm_triple, llvm_data_layout, .. }) => {
+                format!(
+                    "target datalayout = \"{llvm_data_layout}\"\ntarget triple = \"{llvm_triple}\"\n"
+                )
             }
             None => format!("target datalayout = \"{:#}\"\n", Layout::Native(self.order)),
         }
     }
 
-    pub fn is_x86(&self) -> bool {
-        matches!(
-            self.architecture,
-            Some(Architecture::X86_64 | Architecture::X86_64V3 | Architecture::X86_64V4)
-        )
-    }
-
     /// The type of a `size_t`. Where its width is not known, a pointer is passed in the same way.
-    pub fn size_type(&self) -> &'static str {
-        match self.architecture {
-            Some(Architecture::Armv7Neon) => "i32",
-            Some(_) => "i64",
-            None => "ptr",
-        }
+    pub fn size_type(&self) -> String {
+        self.cpu.map_or("ptr".into(), |cpu| format!("i{}", cpu.pointer_width))
     }
 
     /// The constraint of `asm` for a register that holds `ty`, if there surely is one.
-    pub fn register(&self, ty: Type) -> Option<&'static str> {
-        use Architecture::*;
+    pub fn register(&self, ty: Type) -> Option<&'a str> {
         if !ty.is_vector() && ty.element().float().is_none() {
             return Some("r");
         }
-        let bytes = ty.size().to_constant().filter(|_| !ty.is_vector() || ty.lanes_at(1) > 1)?;
-        match (self.architecture?, ty.is_vector(), bytes) {
-            (X86_64 | X86_64V3, false, _)
-            | (X86_64 | X86_64V3, true, 16)
-            | (X86_64V3, true, 32) => Some("x"),
-            (X86_64V4, false, _) | (X86_64V4, true, 16 | 32 | 64) => Some("v"),
-            (Aarch64 | Aarch64Sve, false, _) | (Aarch64 | Aarch64Sve, true, 8 | 16) => Some("w"),
-            (Armv7Neon, false, 4) => Some("t"),
-            (Armv7Neon, _, 8 | 16) => Some("w"),
-            (Riscv64V | S390x, false, _) => Some("f"),
-            (S390x, true, 16) => Some("v"),
-            _ => None,
-        }
+        let (cpu, bytes) = (self.cpu?, ty.size().to_constant()? as u32);
+        let place = match ty.is_vector() {
+            false => usize::from(bytes == 8),
+            true if ty.lanes_at(1) > 1 && cpu.vector_bytes.contains(&bytes) => 2,
+            true => return None,
+        };
+        Some(cpu.constraints[place].as_str()).filter(|it| !it.is_empty())
     }
 
     /// A function that assembles only for a machine on which the module is right.
     pub fn check(&self, has_floats: bool) -> String {
-        use Architecture::*;
-        let instruction = |text: &str| format!(r#""{text}", ""()"#);
-        let assembly = match self.architecture {
-            Some(X86_64 | X86_64V3 | X86_64V4) => instruction("movq %rax, %rax"),
-            Some(Aarch64 | Aarch64Sve) => instruction("orr x0, x0, xzr"),
-            Some(Armv7Neon) => instruction("vmov.f32 s0, s0"),
-            Some(Riscv64V) => instruction("addiw a0, a0, 0"),
-            Some(S390x) => instruction("lgr %r0, %r0"),
+        let assembly = match self.cpu {
+            Some(cpu) => format!(r#""{}", ""()"#, cpu.own_instruction),
             // Of the machines that LLVM knows, only those with extended precision align a double so little.
             _ if has_floats => concat!(
                 r#"".if ${0:c} < 8\0A.error \22samebits: x87 quiets NaNs; build for x86-64\22\0A.endif", "#,
@@ -162,7 +101,7 @@ impl Machine {
         let Some(element) = returned else { return "void".into() };
         let extension = match element {
             _ if element.size() == 8 || element == F32.into() => "",
-            _ if element.size() == 4 && self.architecture == Some(Architecture::Riscv64V) => {
+            _ if element.size() == 4 && self.cpu.is_some_and(|cpu| cpu.sign_extends_u32) => {
                 "signext "
             }
             ScalarMode::Int(int) if int.is_signed() => "signext ",
@@ -184,8 +123,7 @@ impl Machine {
     pub fn attributes(&self, is_private: bool, mode: Option<DenormalMode>) -> String {
         let floats = mode.map(|mode| {
             // With two units in different modes, LLVM must not assume either.
-            let has_two = self.architecture == Some(Architecture::Armv7Neon)
-                && mode != DenormalMode::PRESERVE_SIGN;
+            let has_two = self.platform.target().vector_mode(F32).is_some_and(|it| it != mode);
             let single = if has_two { r#" "denormal-fp-math-f32"="dynamic,dynamic""# } else { "" };
             // Options of `llc` set these unless a function has. `noimplicitfloat` stops the vectorisers.
             let fast = ["unsafe", "no-nans", "no-infs", "no-signed-zeros", "approx-func"];
@@ -196,7 +134,7 @@ impl Machine {
             "nounwind{}{}{}",
             if is_private { r#" noinline "samebits-private""# } else { "" },
             floats.unwrap_or_default(),
-            self.names().map(|names| format!(" {}", names[2])).unwrap_or_default()
+            self.cpu.map(|cpu| format!(" {}", cpu.llvm_attributes)).unwrap_or_default()
         )
     }
 }

@@ -9,13 +9,10 @@ mod vector;
 
 use std::collections::{BTreeSet, HashMap};
 
-use samebits_target::Architecture;
-
-use crate::barrier::{is_real, with_barriers};
-use crate::definition::Role;
-use crate::function::Fallback;
-use crate::software::Software;
-use crate::{Emitter, Error, Function};
+use crate::prepare::barrier::with_barriers;
+use crate::prepare::definition::Role;
+use crate::prepare::software::Software;
+use crate::{Conventions, Error, Function, Platform, Writer};
 use body::Body;
 use entry::Entry;
 use machine::Machine;
@@ -47,26 +44,38 @@ impl Globals {
     }
 }
 
-pub(crate) fn source(emitter: &Emitter, functions: &[Function]) -> Result<String, Error> {
-    if let (Some(Architecture::OpenCl), [first, ..]) = (emitter.target.architecture(), functions) {
+pub(crate) struct Llvm;
+
+impl Writer for Llvm {
+    fn conventions(&self) -> Conventions {
+        Conventions { has_vectors: true, ..Conventions::new("LLVM IR") }
+    }
+
+    fn source(&self, platform: &Platform, functions: &[Function]) -> Result<String, Error> {
+        source(platform, functions)
+    }
+}
+
+fn source(platform: &Platform, functions: &[Function]) -> Result<String, Error> {
+    if let (true, [first, ..]) = (platform.target().is_opencl(), functions) {
         return Err(Error::unsupported(
             first.kernel(),
             "an OpenCL device takes OpenCL C, not LLVM IR",
         ));
     }
-    let (machine, mut globals) = (Machine::of(&emitter.target), Globals::default());
-    let mut software = Software::new(emitter.language);
-    let name = crate::names::plain_text(emitter.target.name());
+    let (machine, mut globals) = (Machine::of(platform), Globals::default());
+    let mut software = Software::new(platform);
+    let name = crate::names::plain_text(platform.target().name());
     let mut text = format!("; Written by samebits for the target {name}.\n{}", machine.heading());
     for function in functions {
         text += "\n";
         text.extend(function.notes.iter().map(|note| format!("; {note}\n")));
         let role =
             if entry::fixes_result(&machine, function) { Role::Private } else { function.role() };
-        let body = function.definition(role, with_barriers(&function.guarded, emitter.language)?);
+        let body = function.definition(role, with_barriers(&function.guarded, platform)?);
         text += &Body::write(&machine, &body, &software, &mut globals)?;
         let mut entry = Entry { machine: &machine, function, body: &body.symbol, software: None };
-        if function.needs_mode() && function.fallback == Some(Fallback::Software) {
+        if function.has_integer_path() {
             let path = function.definition(Role::Software, function.guarded.clone());
             let probe = software.add(&path.kernel)?;
             text += &format!("\n{}", Body::write(&machine, &path, &software, &mut globals)?);
@@ -82,12 +91,9 @@ pub(crate) fn source(emitter: &Emitter, functions: &[Function]) -> Result<String
     for routine in &software.definitions {
         text += &format!("\n{}", Body::write(&machine, routine, &software, &mut globals)?);
     }
-    let has_floats =
-        |it: &Function| it.guarded.nodes().any(|(_, node)| is_real(node.ty().element()));
-    text += &machine.check(functions.iter().any(has_floats));
-    if machine.architecture == Some(Architecture::Riscv64V) {
-        // Otherwise `llc` passes floats in integer registers.
-        let abi = globals.metadata(r#"i32 1, !"target-abi", !"lp64d""#.into());
+    text += &machine.check(functions.iter().any(Function::has_floats));
+    if let Some(name) = machine.cpu.map(|cpu| &cpu.llvm_abi).filter(|name| !name.is_empty()) {
+        let abi = globals.metadata(format!(r#"i32 1, !"target-abi", !"{name}""#));
         text += &format!("\n!llvm.module.flags = !{{{abi}}}\n");
     }
     let mut tables: Vec<_> =

@@ -1,19 +1,17 @@
 //! Constants and lanewise ops.
 
-use samebits_graph::{Node, NodeId, Op};
+use samebits_graph::Lanewise::*;
+use samebits_graph::{Node, NodeId, Op, View};
 use samebits_types::{BOOL, F32, F64, Poly, ScalarMode, Type, U64};
 
 use super::body::{Body, Value};
 use super::machine::element_type;
-use crate::barrier::is_barrier;
-use crate::definition::Role;
-use crate::guard::may_raise;
 use crate::lines::joined;
-use crate::permute::is_permute;
-use crate::software::needs_routine;
-
-#[cfg(test)]
-const _: () = assert!(Op::ALL.len() == 66, "spell the new op in LLVM IR, if any target keeps it");
+use crate::prepare::barrier::is_barrier;
+use crate::prepare::definition::Role;
+use crate::prepare::guard::may_raise;
+use crate::prepare::permute::is_permute;
+use crate::prepare::software::needs_routine;
 
 pub(super) fn literal(element: ScalarMode, bits: u64) -> String {
     match element {
@@ -179,76 +177,64 @@ impl Body<'_> {
                 unsigned
             }
         };
-        let opcode = match op {
-            Op::Add => pick("fadd", "add", "add"),
-            Op::Sub => pick("fsub", "sub", "sub"),
-            Op::Mul => pick("fmul", "mul", "mul"),
-            Op::Div => pick("fdiv", "sdiv", "udiv"),
-            Op::Rem => pick("", "srem", "urem"),
-            Op::Shr => pick("", "ashr", "lshr"),
-            Op::And | Op::Or | Op::Xor | Op::Shl => op.name(),
-            Op::Eq => pick("fcmp oeq", "icmp eq", "icmp eq"),
-            Op::Ne => pick("fcmp une", "icmp ne", "icmp ne"),
-            Op::Lt => pick("fcmp olt", "icmp slt", "icmp ult"),
-            Op::Le => pick("fcmp ole", "icmp sle", "icmp ule"),
-            Op::Neg if is_float => return self.op(&ty, format!("fneg {a}")),
-            Op::Neg => return self.binary("sub", &self.constant(node.ty(), 0), b),
-            Op::Not => return self.binary("xor", &a, self.constant(node.ty(), from.mask()).name),
-            Op::Select => return self.op(&ty, format!("select {}", joined(operands))),
-            Op::Bitcast if node.is_lanewise() => return self.convert("bitcast", a, &ty),
-            Op::Bitcast => {
+        let View::Lanewise(own) = op.view() else { unreachable!("lowering leaves no `{op}`") };
+        let opcode = match own {
+            Add => pick("fadd", "add", "add"),
+            Sub => pick("fsub", "sub", "sub"),
+            Mul => pick("fmul", "mul", "mul"),
+            Div => pick("fdiv", "sdiv", "udiv"),
+            Rem => pick("", "srem", "urem"),
+            Shr => pick("", "ashr", "lshr"),
+            And | Or | Xor | Shl => op.name(),
+            Eq => pick("fcmp oeq", "icmp eq", "icmp eq"),
+            Ne => pick("fcmp une", "icmp ne", "icmp ne"),
+            Lt => pick("fcmp olt", "icmp slt", "icmp ult"),
+            Le => pick("fcmp ole", "icmp sle", "icmp ule"),
+            Neg if is_float => return self.op(&ty, format!("fneg {a}")),
+            Neg => return self.binary("sub", &self.constant(node.ty(), 0), b),
+            Not => return self.binary("xor", &a, self.constant(node.ty(), from.mask()).name),
+            Select => return self.op(&ty, format!("select {}", joined(operands))),
+            Bitcast if node.is_lanewise() => return self.convert("bitcast", a, &ty),
+            Bitcast => {
                 let stored = self.in_lowered_order(self.kernel[node.operands()[0]].ty(), a);
                 let loaded = self.convert("bitcast", stored, &ty);
                 return self.in_lowered_order(node.ty(), loaded);
             }
-            Op::Cast => return self.cast(from, a, node.ty()),
-            Op::Lookup => return self.lookup(node, a),
-            Op::Abs if is_signed => {
+            Cast => return self.cast(from, a, node.ty()),
+            Lookup => return self.lookup(node, a),
+            Abs if is_signed => {
                 return self.call(&ty, "abs", &[&ty], &[a, self.constant(BOOL.into(), 0)]);
             }
-            Op::Abs if !is_float => return a,
-            Op::Bswap if from.size() == 1 => return a,
-            Op::Bswap => {
+            Abs if !is_float => return a,
+            Bswap if from.size() == 1 => return a,
+            Bswap => {
                 let short = self.short_swap(node.ty(), &a);
                 return short.unwrap_or_else(|| self.call(&ty, "bswap", &[&ty], operands));
             }
-            Op::Abs => return self.call(&ty, "fabs", &[&ty], operands),
-            Op::Min => return self.call(&ty, pick("", "smin", "umin"), &[&ty], operands),
-            Op::Max => return self.call(&ty, pick("", "smax", "umax"), &[&ty], operands),
-            Op::CopySign | Op::Fma | Op::Sqrt | Op::Floor | Op::Ceil | Op::Trunc | Op::Rint => {
+            Abs => return self.call(&ty, "fabs", &[&ty], operands),
+            Min => return self.call(&ty, pick("", "smin", "umin"), &[&ty], operands),
+            Max => return self.call(&ty, pick("", "smax", "umax"), &[&ty], operands),
+            CopySign | Fma | Sqrt | Floor | Ceil | Trunc | Rint => {
                 return self.call(&ty, op.name(), &[&ty], operands);
             }
-            _ => unreachable!("lowering for a compiler leaves no `{op}`"),
+            Minimum | Maximum | Canonicalize | XPow | PowInt | CastSat => {
+                unreachable!("lowering for a compiler leaves no `{op}`")
+            }
         };
         self.op(&ty, format!("{opcode} {a}, {b}"))
     }
 
     fn cast(&mut self, from: ScalarMode, x: Value, ty: Type) -> Value {
         let (to, is_signed) =
-            (ty.element(), |element: ScalarMode| element.int().is_some_and(|int| int.is_signed()));
+            (ty.element(), |it: ScalarMode| it.int().is_some_and(|int| int.is_signed()));
         let opcode = match (from.float(), to.float()) {
             (None, None) => return self.resize(x, is_signed(from), ty),
-            (None, Some(_)) => {
-                if is_signed(from) {
-                    "sitofp"
-                } else {
-                    "uitofp"
-                }
-            }
-            (Some(_), None) => {
-                if is_signed(to) {
-                    "fptosi"
-                } else {
-                    "fptoui"
-                }
-            }
-            (Some(_), Some(_)) => {
-                if to.size() > from.size() {
-                    "fpext"
-                } else {
-                    "fptrunc"
-                }
-            }
+            (None, Some(_)) if is_signed(from) => "sitofp",
+            (None, Some(_)) => "uitofp",
+            (Some(_), None) if is_signed(to) => "fptosi",
+            (Some(_), None) => "fptoui",
+            (Some(_), Some(_)) if to.size() > from.size() => "fpext",
+            (Some(_), Some(_)) => "fptrunc",
         };
         self.convert(opcode, x, &self.ty(ty))
     }
@@ -258,7 +244,7 @@ impl Body<'_> {
         let (ty, table, element) =
             (node.ty(), node.table().unwrap_or_default(), node.ty().element());
         let name = self.ty(ty);
-        if is_permute(self.machine.architecture, node) {
+        if is_permute(self.machine.platform, node) {
             let intrinsic = match (element.size(), table.len()) {
                 (4, 8) => "x86.avx2.permd",
                 (4, _) => "x86.avx512.permvar.si.512",

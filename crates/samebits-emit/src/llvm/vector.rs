@@ -1,7 +1,8 @@
 //! The ops that are not lanewise.
 
-use samebits_graph::{Node, Op};
-use samebits_target::Architecture;
+use samebits_graph::CrossLane::*;
+use samebits_graph::{Node, Op, View};
+use samebits_target::Bug;
 use samebits_types::{BOOL, I64, ScalarMode, Type, U8, U16, U32};
 
 use super::body::{Body, Value};
@@ -61,12 +62,11 @@ impl Body<'_> {
         self.op(&self.ty(ty), format!("shufflevector {a}, {b}, {indices}"))
     }
 
-    /// `bswap` as a shuffle of bytes, where LLVM's big-endian code for a few 16-bit lanes reads the wrong
-    /// half of a word.
+    /// `bswap` as a shuffle of bytes, where LLVM's own is wrong.
     pub fn short_swap(&mut self, ty: Type, x: &Value) -> Option<Value> {
         let lanes = ty.lanes_at(1);
         let is_short = ty.is_vector() && ty.element().size() == 2 && lanes < 4;
-        (is_short && self.machine.architecture == Some(Architecture::S390x)).then_some(())?;
+        (is_short && self.machine.platform.has_bug(Bug::ShortByteSwap)).then_some(())?;
         let bytes = Type::fixed(U8, 2 * lanes as u32).ok()?;
         let split = self.convert("bitcast", x.clone(), &self.ty(bytes));
         let swapped = self.shuffle(bytes, &split, &split, (0..2 * lanes).map(|byte| byte ^ 1));
@@ -77,8 +77,9 @@ impl Body<'_> {
         let (ty, types) =
             (node.ty(), node.operands().iter().map(|&id| self.kernel[id].ty()).collect::<Vec<_>>());
         let (name, a, b) = (self.ty(ty), &operands[0], &operands[operands.len() - 1]);
-        match node.op() {
-            Op::Offset => {
+        let View::CrossLane(op) = node.op().view() else { unreachable!("it is not lanewise") };
+        match op {
+            Offset => {
                 let bytes = self.resize(
                     b.clone(),
                     types[1].element().int().is_some_and(|int| int.is_signed()),
@@ -86,20 +87,20 @@ impl Body<'_> {
                 );
                 self.op("ptr", format!("getelementptr i8, {a}, {bytes}"))
             }
-            Op::Splat => self.splat(a, ty),
-            Op::Series => {
+            Splat => self.splat(a, ty),
+            Series => {
                 let (base, step, numbers) =
                     (self.splat(a, ty), self.splat(b, ty), self.lane_numbers(ty));
                 let offsets = self.binary("mul", &numbers, step.name);
                 self.binary("add", &base, offsets.name)
             }
-            Op::FirstLanes if ty.is_scalable() => self.call(
+            FirstLanes if ty.is_scalable() => self.call(
                 &name,
                 "get.active.lane.mask",
                 &[&name, "i64"],
                 &[Value::new("i64", 0), a.clone()],
             ),
-            Op::FirstLanes => {
+            FirstLanes => {
                 let count = self.call(
                     "i64",
                     "umin",
@@ -113,26 +114,27 @@ impl Body<'_> {
                 );
                 self.op(&name, format!("icmp ult {numbers}, {}", counts.name))
             }
-            Op::Any => self.reduce("or", types[0], a.clone()),
-            Op::All => self.reduce("and", types[0], a.clone()),
-            Op::Extract if !ty.is_vector() => {
+            Any => self.reduce("or", types[0], a.clone()),
+            All => self.reduce("and", types[0], a.clone()),
+            Extract if !ty.is_vector() => {
                 let lane = self.poly(node.poly().unwrap_or_default());
                 self.op(&name, format!("extractelement {a}, {lane}"))
             }
-            Op::Insert if !types[1].is_vector() => {
+            Insert if !types[1].is_vector() => {
                 let lane = self.poly(node.poly().unwrap_or_default());
                 self.op(&name, format!("insertelement {a}, {b}, {lane}"))
             }
-            Op::Extract | Op::Insert if types[0].is_scalable() => {
-                self.subvector(node, &types, operands)
+            Extract | Insert if types[0].is_scalable() => self.subvector(node, &types, operands),
+            InterleaveLo | InterleaveHi | ExtractEven | ExtractOdd | Reverse
+                if ty.is_scalable() =>
+            {
+                self.permute(node.op(), ty, a, b)
             }
-            _ if ty.is_scalable() => self.permute(node.op(), ty, a, b),
-            op => {
+            InterleaveLo | InterleaveHi | ExtractEven | ExtractOdd | Reverse | Shuffle
+            | Extract | Insert => {
                 let counts: Vec<usize> = types.iter().map(|ty| ty.lanes_at(1)).collect();
                 let b = match op {
-                    Op::Insert => {
-                        self.shuffle(ty, b, b, (0..counts[0]).map(|lane| lane % counts[1]))
-                    }
+                    Insert => self.shuffle(ty, b, b, (0..counts[0]).map(|lane| lane % counts[1])),
                     _ => b.clone(),
                 };
                 let sources =

@@ -3,8 +3,6 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
-use crate::Language;
-
 const PREFIX: &str = "samebits_";
 
 /// Those of C23, C++23 and their GNU dialects.
@@ -14,20 +12,16 @@ static MATH: Words = LazyLock::new(|| words(include_str!("math.txt")));
 /// What the headers of ISO C and the common ones of POSIX declare in glibc, apart from the families
 /// that `is_in_library` knows by their form.
 static LIBRARY: Words = LazyLock::new(|| words(include_str!("library.txt")));
-static OPENCL: Words = LazyLock::new(|| words(include_str!("opencl.txt")));
 
 const LIBRARY_PREFIXES: &str = "_ M_ atomic_ cnd_ isw memory_order mtx_ posix_ pthread_ sched_ si_ stdc_ \
     thrd_ tow tss_ wcs";
-const OPENCL_PREFIXES: &str = "as_ async_ atom_ cl_ convert_ fast_ get_ half_ native_ read_image sub_group_ \
-    vload vstore work_group_ write_image";
-
 type Words = LazyLock<HashSet<&'static str>>;
 
 fn words(list: &'static str) -> HashSet<&'static str> {
     list.split_whitespace().collect()
 }
 
-fn starts_with_any(name: &str, prefixes: &str) -> bool {
+pub(crate) fn starts_with_any(name: &str, prefixes: &str) -> bool {
     prefixes.split_whitespace().any(|prefix| name.starts_with(prefix))
 }
 
@@ -54,43 +48,35 @@ fn is_in_library(name: &str) -> bool {
         || starts_with_any(name, LIBRARY_PREFIXES)
 }
 
-fn is_in_opencl(name: &str) -> bool {
-    let element = name.trim_end_matches(|c: char| c.is_ascii_digit());
-    let mut types = "char uchar short ushort int uint long ulong half float double bool".split(' ');
-    OPENCL.contains(name) || types.any(|it| it == element) || starts_with_any(name, OPENCL_PREFIXES)
-}
-
-fn is_reserved(language: Language, name: &str) -> bool {
-    name.starts_with("sb_")
-        || name.starts_with(PREFIX)
-        || KEYWORDS.contains(name)
-        || is_in_library(name)
-        || (language == Language::OpenCl && is_in_opencl(name))
-}
-
 /// The symbols of one source file.
 pub(crate) struct Symbols {
-    language: Language,
+    /// Says which further names the language has a use for.
+    reserves: fn(&str) -> bool,
     wanted: HashSet<String>,
     given: HashSet<String>,
 }
 
 impl Symbols {
-    pub fn new<'a>(language: Language, names: impl Iterator<Item = &'a str>) -> Self {
+    pub fn new<'a>(reserves: fn(&str) -> bool, names: impl Iterator<Item = &'a str>) -> Self {
         Self {
-            language,
-            wanted: names.map(|name| Self::spelling(language, name)).collect(),
+            reserves,
+            wanted: names.map(|name| Self::spelling(reserves, name)).collect(),
             given: HashSet::new(),
         }
     }
 
-    fn spelling(language: Language, name: &str) -> String {
-        if is_reserved(language, name) { format!("{PREFIX}{name}") } else { name.into() }
+    fn spelling(reserves: fn(&str) -> bool, name: &str) -> String {
+        let is_ours = name.starts_with("sb_") || name.starts_with(PREFIX);
+        if is_ours || KEYWORDS.contains(name) || is_in_library(name) || reserves(name) {
+            format!("{PREFIX}{name}")
+        } else {
+            name.into()
+        }
     }
 
     /// The symbol of a kernel.
     pub fn of(&mut self, name: &str) -> String {
-        let symbol = Self::spelling(self.language, name);
+        let symbol = Self::spelling(self.reserves, name);
         if self.given.insert(symbol.clone()) { symbol } else { self.fresh(symbol) }
     }
 

@@ -16,6 +16,13 @@ pub trait Analysis: Copy + 'static {
     fn of(expr: Expr<'_>, operands: &[Self]) -> Self;
 }
 
+impl Expr<'_> {
+    /// What the analysis `A` knows about it.
+    pub fn analysis<A: Analysis>(self) -> A {
+        self.graph().analyses.get(self)
+    }
+}
+
 /// One `Vec<Option<A>>` for each analysis `A` that was asked for.
 #[derive(Default)]
 pub(super) struct Cache(RefCell<Vec<Box<dyn Any>>>);

@@ -5,9 +5,9 @@ use std::fmt;
 use samebits_types::{ByteOrder, I64, Poly, ScalarMode, Type};
 use smallvec::SmallVec;
 
-use super::operators::operators;
+use super::operators::{math_methods, operators};
 use crate::error::or_panic;
-use crate::{Analysis, Attr, Graph, Literal, Node, NodeId, Op, Operand, Param};
+use crate::{Attr, Graph, Literal, Node, NodeId, Op, Operand, Param};
 
 /// A node of a [`Graph`], with operators. `==` asks whether two are the same node; to build a
 /// comparison, use [`equals`](Self::equals).
@@ -105,11 +105,6 @@ impl<'g> Expr<'g> {
             .graph
             .with_node(self.id, |node| node.index().filter(|_| node.op() == Op::Param))?;
         Some(self.graph.params.borrow()[index].0.clone())
-    }
-
-    /// What the analysis `A` knows about it.
-    pub fn analysis<A: Analysis>(self) -> A {
-        self.graph.analyses.get(self)
     }
 
     /// A constant of the same type. Beside a pointer it is an `i64`.

@@ -60,11 +60,10 @@ macro_rules! operators {
             }
 
             operators!(@unary abs Abs, bswap Bswap, sqrt Sqrt, floor Floor, ceil Ceil, trunc Trunc,
-                rint Rint, canonicalize Canonicalize, exp2 Exp2, log2 Log2, sin Sin, cos Cos, exp Exp,
-                log Log, tanh Tanh, reverse Reverse, any Any, all All);
+                rint Rint, canonicalize Canonicalize, reverse Reverse, any Any, all All);
+            $crate::for_each_math_function!(math_methods);
             operators!(@binary equals Eq, differs Ne, lt Lt, le Le, min Min, max Max, minimum Minimum,
-                maximum Maximum, copysign CopySign, pow Pow, xpow XPow, pow_int PowInt,
-                interleave_lo InterleaveLo,
+                maximum Maximum, copysign CopySign, xpow XPow, pow_int PowInt, interleave_lo InterleaveLo,
                 interleave_hi InterleaveHi, extract_even ExtractEven, extract_odd ExtractOdd);
         }
 
@@ -122,4 +121,14 @@ macro_rules! operators {
     };
 }
 
-pub(crate) use operators;
+macro_rules! math_methods {
+    ($($(#[$doc:meta])* $op:ident $name:ident $single:ident(a $(, $other:ident)*);)*) => {$(
+        #[doc = concat!("See [`Op::", stringify!($op), "`](crate::Op::", stringify!($op), ").")]
+        #[track_caller]
+        pub fn $name(self $(, $other: impl Into<$crate::Operand<Self>>)*) -> Self {
+            Self::apply($crate::Op::$op, [self $(, self.beside($other))*])
+        }
+    )*};
+}
+
+pub(crate) use {math_methods, operators};

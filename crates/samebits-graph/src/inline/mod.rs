@@ -128,8 +128,12 @@ impl Graph {
 fn shape_of_call(callee: &Kernel, given: &[Type]) -> Result<Type, Error> {
     let (name, params) = (callee.name(), callee.params());
     let (wanted, count) = (params.len(), given.len());
-    let plural = if wanted == 1 { "" } else { "s" };
-    require!(wanted == count, Type, "`{name}` takes {wanted} argument{plural}, not {count}");
+    require!(
+        wanted == count,
+        Type,
+        "`{name}` takes {}, not {count}",
+        crate::syntax::counted(wanted, "argument")
+    );
     let mut types = params.iter().map(Param::ty).chain(callee.results().iter().copied());
     let is_scalar = types.all(|ty| !ty.is_vector());
     let shape = given

@@ -1,6 +1,6 @@
 //! The text of nodes. A short one that is used once is written where it is used.
 
-use crate::{Attr, Expr, Kernel, Node, NodeId, Op};
+use crate::{Attr, Expr, Kernel, Node, NodeId, Op, OpSet};
 use hashbrown::HashMap;
 use samebits_types::{I64, Type, U64};
 
@@ -24,13 +24,15 @@ pub(super) struct Expressions<'k> {
     prefix: String,
     /// Whether a parameter hides a literal such as `inf`, so that literals must state their types.
     hides_literal: bool,
+    /// The ops whose names mean functions of the module.
+    hidden: OpSet,
     uses: Vec<u32>,
     inlined: HashMap<NodeId, Text>,
     aliases: HashMap<NodeId, NodeId>,
 }
 
 impl<'k> Expressions<'k> {
-    pub fn new(kernel: &'k Kernel) -> Self {
+    pub fn new(kernel: &'k Kernel, hidden: OpSet) -> Self {
         let names = || kernel.params().iter().map(|param| param.name());
         let looks_generated = |rest: &&str| {
             rest.trim_start_matches(['_', 's']).starts_with(|c: char| c.is_ascii_digit())
@@ -54,6 +56,7 @@ impl<'k> Expressions<'k> {
 
         Self {
             kernel,
+            hidden,
             prefix: format!("v{}", "_".repeat(padding.unwrap_or(0))),
             hides_literal: names().any(|name| matches!(name, "inf" | "nan" | "true" | "false")),
             uses,
@@ -84,8 +87,11 @@ impl<'k> Expressions<'k> {
         let (kernel, node) = (self.kernel, &self.kernel[id]);
         let constants: Vec<_> =
             node.operands().iter().map(|&id| constant_type(&kernel[id])).collect();
-        let text =
+        let mut text =
             operation(node, &constants, |i, is_bare| self.operand(node.operands()[i], is_bare));
+        if self.hidden.has(node.op()) && node.op().symbol().is_none() && node.op() != Op::PowInt {
+            text.0.insert_str(0, "builtin ");
+        }
         // In a strict kernel, where an operation is written is where it runs.
         if self.uses[id.index()] == 1
             && text.0.len() <= MAX_INLINE_LENGTH

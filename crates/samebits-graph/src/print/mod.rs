@@ -5,7 +5,8 @@ mod literal;
 
 use std::fmt;
 
-use crate::{Access, Block, Effect, If, Kernel, Loop, Module, NodeId, Param, Step};
+use crate::syntax::is_reserved;
+use crate::{Access, Block, Effect, If, Kernel, Loop, Module, NodeId, Op, OpSet, Param, Step};
 use samebits_fpenv::DenormalMode;
 
 pub use expression::print_operation;
@@ -19,16 +20,18 @@ const MAX_INDENT: usize = 16;
 /// The text of a module.
 pub fn print(module: &Module) -> String {
     let mut text = format!("layout {}\n", module.layout());
+    let defined = module.kernels().iter().map(Kernel::name).filter(|name| !is_reserved(name));
+    let hidden = defined.filter_map(Op::from_name).map(OpSet::from).collect();
     for kernel in module.kernels() {
         text.push('\n');
-        text.push_str(&function(kernel));
+        text.push_str(&function(kernel, hidden));
     }
     text
 }
 
 /// The text of a module that holds only `kernel`.
 pub fn print_kernel(kernel: &Kernel) -> String {
-    format!("layout {}\n\n{}", kernel.attributes().layout(), function(kernel))
+    format!("layout {}\n\n{}", kernel.attributes().layout(), function(kernel, OpSet::empty()))
 }
 
 /// The same as [`print()`].
@@ -49,10 +52,11 @@ fn join(parts: impl IntoIterator<Item: ToString>) -> String {
     parts.into_iter().map(|part| part.to_string()).collect::<Vec<_>>().join(", ")
 }
 
-fn function(kernel: &Kernel) -> String {
+/// The module has a function named after each op in `hidden`.
+fn function(kernel: &Kernel, hidden: OpSet) -> String {
     let mut printer = Printer {
         kernel,
-        expressions: Expressions::new(kernel),
+        expressions: Expressions::new(kernel, hidden),
         text: signature(kernel),
         depth: 1,
     };

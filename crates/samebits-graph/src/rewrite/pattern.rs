@@ -6,7 +6,7 @@ use std::fmt;
 use samebits_fpenv::Float;
 use samebits_types::ScalarMode;
 
-use crate::build::operators::operators;
+use crate::build::operators::{math_methods, operators};
 use crate::{Expr, Literal, Op};
 
 /// The shape of the nodes that a rule matches. It says nothing of types or attributes.

@@ -3,17 +3,14 @@
 use std::collections::HashMap;
 
 use samebits_fpenv::FpEnv;
-use samebits_graph::{Attr, Kernel, Node, NodeId, Op, Param};
+use samebits_graph::{Attr, CrossLane, Kernel, Lanewise, Node, NodeId, Op, Param, View};
 use samebits_types::{BOOL, ByteOrder, ScalarMode, U32, U64};
 use smallvec::SmallVec;
 
 use super::fuse::{self, Fusion};
-use super::routine::{NanBits, Routine, Width, Word, routine, with_word};
+use super::routine::{NanBits, Width, Word, routine, with_word};
 use super::tape::{Recorder, Reg, Tape};
 use crate::{Error, Machine, math};
-
-#[cfg(test)]
-const _: () = assert!(Op::ALL.len() == 66, "give the new op an instruction in `node` or `lane`");
 
 /// One register for each lane of a value.
 pub(super) type Lanes = SmallVec<[Reg; 1]>;
@@ -113,6 +110,7 @@ impl Compiler<'_> {
     }
 
     pub fn node(&mut self, id: NodeId) {
+        use CrossLane::*;
         if self.fused(id) {
             return;
         }
@@ -121,8 +119,10 @@ impl Compiler<'_> {
             node.operands().iter().map(|id| self.values[id.index()].clone()).collect();
         let (a, element, lanes) =
             (&operands[0], node.ty().element(), 0..node.ty().lanes_at(vscale));
-        self.values[id.index()] = match node.op() {
-            _ if node.is_lanewise() => {
+        self.values[id.index()] = match node.op().view() {
+            View::Leaf(_) => unreachable!("a leaf has its registers from the start"),
+            View::Lanewise(_) if !node.is_lanewise() => self.regroup(node, a),
+            View::Lanewise(_) | View::Math(_) => {
                 let at = |lane: usize| {
                     operands
                         .iter()
@@ -131,25 +131,28 @@ impl Compiler<'_> {
                 };
                 lanes.map(|lane| self.lane(node, &at(lane))).collect()
             }
-            Op::Bitcast => self.regroup(node, a),
-            Op::Series => {
+            View::CrossLane(Series) => {
                 let next =
                     |&lane: &Reg| Some(self.integer(Op::Add, element, &[lane, operands[1][0]]));
                 std::iter::successors(Some(a[0]), next).take(lanes.len()).collect()
             }
-            Op::FirstLanes => {
+            View::CrossLane(FirstLanes) => {
                 let indices: Vec<Reg> = lanes.map(|lane| self.constant(U64, lane as u64)).collect();
                 indices
                     .into_iter()
                     .map(|index| self.integer(Op::Lt, U64.into(), &[index, a[0]]))
                     .collect()
             }
-            Op::Any => [self.reduce(Op::Or, BOOL, a)].into(),
-            Op::All => [self.reduce(Op::And, BOOL, a)].into(),
-            _ => {
+            View::CrossLane(Any) => [self.reduce(Op::Or, BOOL, a)].into(),
+            View::CrossLane(All) => [self.reduce(Op::And, BOOL, a)].into(),
+            View::CrossLane(Offset) => unreachable!("a supported kernel has no pointers"),
+            View::CrossLane(
+                Splat | InterleaveLo | InterleaveHi | ExtractEven | ExtractOdd | Reverse | Shuffle
+                | Extract | Insert,
+            ) => {
                 let counts: Vec<usize> = operands.iter().map(|lanes| lanes.len()).collect();
                 let source = |lane| {
-                    node.lane_source(lane, &counts, vscale).expect("the other ops only move lanes")
+                    node.lane_source(lane, &counts, vscale).expect("these ops only move lanes")
                 };
                 lanes.map(source).map(|(operand, lane)| operands[operand][lane]).collect()
             }
@@ -157,26 +160,29 @@ impl Compiler<'_> {
     }
 
     fn lane(&mut self, node: &Node, operands: &[Reg]) -> Reg {
-        match (node.op(), node.operand_element()) {
-            (Op::Bitcast, _) => operands[0],
-            (Op::Select, _) => self.select(operands[0], operands[1], operands[2]),
-            (Op::Cast | Op::CastSat, _) => self.cast(node, operands[0]),
-            (Op::Lookup, _) => self.lookup(node, operands[0]),
-            (Op::PowInt, _) => {
+        use Lanewise::*;
+        let element = node.operand_element();
+        let View::Lanewise(op) = node.op().view() else { return self.scalar(node, operands) };
+        match op {
+            Bitcast => operands[0],
+            Select => self.select(operands[0], operands[1], operands[2]),
+            Cast | CastSat => self.cast(node, operands[0]),
+            Lookup => self.lookup(node, operands[0]),
+            PowInt => {
                 let one_lane = self.one_lane(node);
                 let power = with_word!(operands[0].width, W => with_word!(operands[1].width, E => {
                     routine!(|a: W, b: E| W::wrap(one_lane([a.as_u64(), b.as_u64(), 0])))
                 }));
                 self.tape.emit(power, operands)
             }
-            (op, element)
-                if op.is_math() || (element.int().is_some() && matches!(op, Op::Div | Op::Rem)) =>
-            {
-                let scalar = self.scalar(node);
-                self.tape.emit(scalar, &padded(operands))
-            }
-            (_, ScalarMode::Float(format)) => self.float(node, format, operands),
-            (op, element) => self.integer(op, element, operands),
+            Div if element.int().is_some() => self.scalar(node, operands),
+            Rem | XPow => self.scalar(node, operands),
+            Add | Sub | Mul | Div | Neg | Abs | Min | Max | And | Or | Xor | Not | Shl | Shr
+            | Bswap | Eq | Ne | Lt | Le | Fma | Sqrt | CopySign | Minimum | Maximum | Floor
+            | Ceil | Trunc | Rint | Canonicalize => match element.float() {
+                Some(format) => self.float(node, format, operands),
+                None => self.integer(node.op(), element, operands),
+            },
         }
     }
 
@@ -184,26 +190,16 @@ impl Compiler<'_> {
     pub fn one_lane(&self, node: &Node) -> impl Fn([u64; 3]) -> u64 + Clone + Send + Sync + use<> {
         let shared =
             std::sync::Arc::new((node.clone(), self.env.clone(), self.machine.math.clone()));
-        move |[a, b, c]| {
-            let (node, mut env) = (&shared.0, shared.1.clone());
-            let bits = node.evaluate([a, b, c], &mut env);
-            let bits = bits.or_else(|| {
-                Some(math::evaluate(
-                    shared.2.as_deref()?,
-                    node.op(),
-                    node.ty().element().float()?,
-                    [a, b],
-                    &mut env,
-                ))
-            });
-            bits.expect("the machine has every op of a kernel that it admitted")
-        }
+        move |operands| math::lane(shared.2.as_deref(), &shared.0, operands, &mut shared.1.clone())
     }
 
     /// For the ops that no CPU has in vector form.
-    fn scalar(&self, node: &Node) -> Routine {
+    fn scalar(&mut self, node: &Node, operands: &[Reg]) -> Reg {
         let one_lane = self.one_lane(node);
-        with_word!(Width::of(node.ty().element()), W => routine!(|a: W, b: W, c: W| W::wrap(one_lane([a, b, c].map(Word::as_u64)))))
+        let routine = with_word!(Width::of(node.ty().element()), W => {
+            routine!(|a: W, b: W, c: W| W::wrap(one_lane([a, b, c].map(Word::as_u64))))
+        });
+        self.tape.emit(routine, &padded(operands))
     }
 
     /// A bitcast that splits or joins lanes.

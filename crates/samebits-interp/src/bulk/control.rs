@@ -58,7 +58,9 @@ impl Compiler<'_> {
                             let alive = self.integer(Op::Xor, BOOL, &[calls.alive, active]);
                             self.tape.assign(calls.alive, alive);
                         }
-                        _ => unreachable!("a supported kernel has no accesses or anchors"),
+                        Effect::Anchor(_) | Effect::Load(_) | Effect::Store(_) => {
+                            unreachable!("a supported kernel has no accesses or anchors")
+                        }
                     }
                 }
             }

@@ -4,12 +4,12 @@
 //! are never trusted: a block in which one would show is done again with the modelled machine's rule.
 
 use samebits_fpenv::{Denormal, NanRule, Overflow, Tininess};
-use samebits_graph::{Node, Op};
+use samebits_graph::{Node, NodeId, Op};
 use samebits_types::{F32, F64, ScalarFloatMode};
 use smallvec::SmallVec;
 
 use super::compile::{Compiler, padded};
-use super::fuse::HORNER_STEPS;
+use super::fuse::{Fusion, HORNER_STEPS, horner};
 use super::routine::{LaneFn, NanBits, Routine, Width, Word, routine, with_word};
 use super::tape::Reg;
 
@@ -86,25 +86,25 @@ macro_rules! native {
                 nans: Nans,
                 f: impl LaneFn<$float, B, C, $float> + Copy,
             ) -> Routine {
-                let careful = routine!(|a: $float, b: B, c: C| nans.settle(
+                let exact = routine!(|a: $float, b: B, c: C| nans.settle(
                     f(a, b, c),
                     a,
                     b.number(),
                     c.number()
                 ));
-                Routine::new(f).or_carefully(careful)
+                Routine::new(f).or_exactly(exact)
             }
 
             /// `a * b` and then its sum with `c`, or their difference, each rounded.
             pub fn product_and_sum(op: Op, is_product_first: bool, rule: NanRule) -> Routine {
                 type F = $float;
                 let (nans, subtracts) = (Nans::new(rule, op), op == Op::Sub);
-                let hasty = match (subtracts, is_product_first) {
+                let speculative = match (subtracts, is_product_first) {
                     (false, _) => routine!(|a: F, b: F, c: F| a * b + c),
                     (true, true) => routine!(|a: F, b: F, c: F| a * b - c),
                     (true, false) => routine!(|a: F, b: F, c: F| c - a * b),
                 };
-                hasty.or_carefully(routine!(|a: F, b: F, c: F| {
+                speculative.or_exactly(routine!(|a: F, b: F, c: F| {
                     let product = nans.settle(a * b, a, b, 0.0);
                     let (x, y) = if is_product_first { (product, c) } else { (c, product) };
                     nans.settle(if subtracts { x - y } else { x + y }, x, y, 0.0)
@@ -130,7 +130,7 @@ macro_rules! native {
                         let steps = move |higher: F, x: F| {
                             terms.iter().fold(higher, |higher, &term| $step(higher, x, term))
                         };
-                        routine!(|higher: F, x: F| steps(higher, x)).or_carefully(routine!(
+                        routine!(|higher: F, x: F| steps(higher, x)).or_exactly(routine!(
                             |higher: F, x: F| settle(
                                 steps(higher, x),
                                 settle(F::NAN, higher, x),
@@ -211,7 +211,7 @@ macro_rules! native {
                     let is_edge = |result: $float| result.abs() == $float::MIN_POSITIVE;
                     let settled =
                         move |a: $float, b: $float, c: $float| nans.settle(f(a, b, c), a, b, c);
-                    let careful =
+                    let exact =
                         routine!(|a: $float, b: $float, c: $float| match settled(a, b, c) {
                             result if is_edge(result) => $float::from_bits(Word::wrap(one_lane(
                                 [a, b, c].map(|x| x.to_bits().as_u64())
@@ -222,7 +222,7 @@ macro_rules! native {
                         #[inline(always)]
                         move |a, b, c| settled(a, b, c),
                         is_edge,
-                        careful,
+                        exact,
                     );
                     Routine::screened(
                         f,
@@ -245,6 +245,45 @@ native!(single, f32, u32, F32);
 native!(double, f64, u64, F64);
 
 impl Compiler<'_> {
+    /// Compiles the node `id` if it is part of a fusion, and tells whether it is.
+    pub fn fused(&mut self, id: NodeId) -> bool {
+        let (kernel, node, rule) = (self.kernel, &self.kernel[id], self.env.rules().nan());
+        let is_single = node.ty().element() == F32.into();
+        match self.fusions[id.index()] {
+            Fusion::None => return false,
+            Fusion::Absorbed => {}
+            Fusion::Product(side) => {
+                let [product, other] =
+                    [side, 1 - side].map(|side| node.operands()[usize::from(side)]);
+                let operands = [kernel[product].operands(), &[other]].concat();
+                let routine =
+                    if is_single { single::product_and_sum } else { double::product_and_sum };
+                self.each_lane(id, &operands, || routine(node.op(), side == 0, rule));
+            }
+            Fusion::Horner(side) => {
+                let mut steps = horner(kernel, id, side.into()).expect("it was planned");
+                steps.reverse();
+                let (routine, terms) = (
+                    if is_single { single::horner } else { double::horner },
+                    steps.map(|step| step.term),
+                );
+                let operands = [1 - side, side].map(|side| steps[0].factors[usize::from(side)]);
+                self.each_lane(id, &operands, || routine(node.op(), side == 0, terms, rule));
+            }
+        }
+        true
+    }
+
+    fn each_lane(&mut self, id: NodeId, operands: &[NodeId], routine: impl Fn() -> Routine) {
+        self.values[id.index()] = (0..self.kernel[id].ty().lanes_at(self.machine.vscale))
+            .map(|lane| {
+                let operands: Vec<_> =
+                    operands.iter().map(|id| self.values[id.index()][lane]).collect();
+                self.tape.emit(routine(), &operands)
+            })
+            .collect();
+    }
+
     pub fn float(&mut self, node: &Node, format: ScalarFloatMode, operands: &[Reg]) -> Reg {
         let (op, rules) = (node.op(), self.env.rules());
         if !op.is_arithmetic() {
@@ -260,7 +299,7 @@ impl Compiler<'_> {
             // An f64 has enough spare bits that rounding twice does no harm, except in an fma.
             operands.iter_mut().for_each(|operand| *operand = self.widen(format, *operand));
             let routine = if op == Op::Fma {
-                super::narrow::fma_to_odd(rules.nan())
+                fma_to_odd(rules.nan())
             } else {
                 double::arithmetic(op, rules.nan())
             };
@@ -342,5 +381,17 @@ fn sign_op(op: Op, format: ScalarFloatMode) -> Routine {
             (Op::Abs, false) => routine!(|a: W| if has_sign(a) { a & !sign } else { a }),
             (_, false) => routine!(|a: W, b: W| if has_sign(a) { (a & !sign) | if has_sign(b) { b & sign } else { 0 } } else { a }),
         }
+    })
+}
+
+/// An fma of narrow values, rounded to odd so that it can be rounded again. The product is exact.
+fn fma_to_odd(rule: NanRule) -> Routine {
+    double::with_nans(double::Nans::new(rule, Op::Fma), |a: f64, b: f64, c: f64| {
+        let (product, sum) = (a * b, a * b + c);
+        let share = sum - product;
+        let error = (product - (sum - share)) + (c - share);
+        let is_inexact = error.abs() > 0.0;
+        let rounded_away = is_inexact & ((error < 0.0) != (sum < 0.0));
+        f64::from_bits(sum.to_bits().wrapping_sub(rounded_away.into()) | u64::from(is_inexact))
     })
 }

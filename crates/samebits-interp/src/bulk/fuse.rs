@@ -4,10 +4,6 @@ use samebits_fpenv::{DenormalMode, Float, FpEnv};
 use samebits_graph::{Kernel, NodeId, Op};
 use samebits_types::{F32, F64};
 
-use super::compile::Compiler;
-use super::float::{double, single};
-use super::routine::Routine;
-
 /// The steps of Horner's rule that one instruction does.
 pub(super) const HORNER_STEPS: usize = 3;
 
@@ -26,12 +22,12 @@ pub(super) enum Fusion {
 
 /// `factors[0] * factors[1] + term`, for a finite constant `term`.
 #[derive(Clone, Copy)]
-struct Step {
-    id: NodeId,
+pub(super) struct Step {
+    pub id: NodeId,
     /// It is the same as `id` if the step is an fma.
-    product: NodeId,
-    factors: [NodeId; 2],
-    term: f64,
+    pub product: NodeId,
+    pub factors: [NodeId; 2],
+    pub term: f64,
 }
 
 fn step(kernel: &Kernel, id: NodeId) -> Option<Step> {
@@ -49,7 +45,7 @@ fn step(kernel: &Kernel, id: NodeId) -> Option<Step> {
 }
 
 /// The steps that end at `id`, last first, if they are alike and their factor `side` is the same.
-fn horner(kernel: &Kernel, id: NodeId, side: usize) -> Option<[Step; HORNER_STEPS]> {
+pub(super) fn horner(kernel: &Kernel, id: NodeId, side: usize) -> Option<[Step; HORNER_STEPS]> {
     let mut steps = [step(kernel, id)?; HORNER_STEPS];
     for i in 1..HORNER_STEPS {
         let is_like = |step: &Step| {
@@ -88,45 +84,4 @@ pub(super) fn plan(kernel: &Kernel, env: &FpEnv) -> Vec<Fusion> {
         }
     }
     plan
-}
-
-impl Compiler<'_> {
-    /// Compiles the node `id` if it is part of a fusion, and tells whether it is.
-    pub fn fused(&mut self, id: NodeId) -> bool {
-        let (kernel, node, rule) = (self.kernel, &self.kernel[id], self.env.rules().nan());
-        let is_single = node.ty().element() == F32.into();
-        match self.fusions[id.index()] {
-            Fusion::None => return false,
-            Fusion::Absorbed => {}
-            Fusion::Product(side) => {
-                let [product, other] =
-                    [side, 1 - side].map(|side| node.operands()[usize::from(side)]);
-                let operands = [kernel[product].operands(), &[other]].concat();
-                let routine =
-                    if is_single { single::product_and_sum } else { double::product_and_sum };
-                self.each_lane(id, &operands, || routine(node.op(), side == 0, rule));
-            }
-            Fusion::Horner(side) => {
-                let mut steps = horner(kernel, id, side.into()).expect("it was planned");
-                steps.reverse();
-                let (routine, terms) = (
-                    if is_single { single::horner } else { double::horner },
-                    steps.map(|step| step.term),
-                );
-                let operands = [1 - side, side].map(|side| steps[0].factors[usize::from(side)]);
-                self.each_lane(id, &operands, || routine(node.op(), side == 0, terms, rule));
-            }
-        }
-        true
-    }
-
-    fn each_lane(&mut self, id: NodeId, operands: &[NodeId], routine: impl Fn() -> Routine) {
-        self.values[id.index()] = (0..self.kernel[id].ty().lanes_at(self.machine.vscale))
-            .map(|lane| {
-                let operands: Vec<_> =
-                    operands.iter().map(|id| self.values[id.index()][lane]).collect();
-                self.tape.emit(routine(), &operands)
-            })
-            .collect();
-    }
 }

@@ -10,11 +10,11 @@ mod compile;
 mod control;
 mod float;
 mod fuse;
-mod haste;
 mod integer;
 mod narrow;
 mod routine;
 mod simd;
+mod speculation;
 mod tape;
 
 use std::sync::Arc;
@@ -28,8 +28,8 @@ pub use simd::Simd;
 use crate::error::require;
 use crate::value::check_bounds;
 use crate::{Argument, Error, Machine, Outcome, Value};
-use haste::Haste;
 use routine::Frame;
+use speculation::Speculation;
 use tape::{Stop, Tape};
 
 /// A compiled kernel, and registers to run it in. Cloning it for another thread is cheap.
@@ -38,7 +38,7 @@ pub struct Bulk {
     program: Arc<Program>,
     frame: Frame,
     simd: Simd,
-    haste: Haste,
+    speculation: Speculation,
 }
 
 struct Program {
@@ -69,7 +69,12 @@ impl Bulk {
             params: kernel.params().to_vec(),
             results: kernel.results().to_vec(),
         };
-        Ok(Self { program: Arc::new(program), frame, simd: Simd::best(), haste: Haste::default() })
+        Ok(Self {
+            program: Arc::new(program),
+            frame,
+            simd: Simd::best(),
+            speculation: Speculation::default(),
+        })
     }
 
     /// Uses these instructions rather than the best that the CPU has. The bits are the same.
@@ -89,7 +94,7 @@ impl Bulk {
         let calls = self.program.count_calls(inputs, outputs)?;
         for first in (0..calls).step_by(tape.block) {
             let rows = first..calls.min(first + tape.block);
-            for &pass in self.haste.next_passes() {
+            for &pass in self.speculation.next_passes() {
                 for (column, lanes) in inputs.iter().zip(&tape.inputs) {
                     lanes.iter().enumerate().for_each(|(lane, &at)| {
                         column.read(rows.clone(), lane, lanes.len(), &mut self.frame, at)
@@ -97,10 +102,10 @@ impl Bulk {
                 }
                 match tape.run(&mut self.frame, rows.len(), self.simd, machine.step_limit, pass) {
                     Ok(()) => {
-                        self.haste.succeeded(pass);
+                        self.speculation.succeeded(pass);
                         break;
                     }
-                    Err(Stop::Nan) => self.haste.failed(),
+                    Err(Stop::Nan) => self.speculation.failed(),
                     Err(Stop::OutOfSteps) => return Err(machine.out_of_steps()),
                     Err(Stop::OutOfBounds(param)) => {
                         let lanes = tape.inputs[param].len();

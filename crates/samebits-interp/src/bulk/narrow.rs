@@ -1,11 +1,9 @@
 //! Between f64 and the narrower formats, on the bits.
 
-use samebits_fpenv::{Denormal, NanRule, Overflow, Tininess};
-use samebits_graph::Op;
+use samebits_fpenv::{Denormal, Overflow, Tininess};
 use samebits_types::{F32, F64, ScalarFloatMode};
 
 use super::compile::Compiler;
-use super::float::double::{Nans, with_nans};
 use super::routine::{Routine, routine};
 use super::tape::Reg;
 
@@ -14,18 +12,6 @@ const BIAS: i64 = F64.exponent_bias() as i64;
 
 fn power_of_two(exponent: i32) -> f64 {
     f64::from_bits(((i64::from(exponent) + BIAS) as u64) << FRACTION_BITS)
-}
-
-/// An fma of narrow values, rounded to odd so that it can be rounded again. The product is exact.
-pub(super) fn fma_to_odd(rule: NanRule) -> Routine {
-    with_nans(Nans::new(rule, Op::Fma), |a: f64, b: f64, c: f64| {
-        let (product, sum) = (a * b, a * b + c);
-        let share = sum - product;
-        let error = (product - (sum - share)) + (c - share);
-        let is_inexact = error.abs() > 0.0;
-        let rounded_away = is_inexact & ((error < 0.0) != (sum < 0.0));
-        f64::from_bits(sum.to_bits().wrapping_sub(rounded_away.into()) | u64::from(is_inexact))
-    })
 }
 
 impl Compiler<'_> {

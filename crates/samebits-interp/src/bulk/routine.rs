@@ -195,12 +195,12 @@ impl Operands<'_> {
     }
 }
 
-/// A block is first run in haste, with whichever NaNs the CPU makes. Only if one of those would show
+/// A block is first run speculatively, with whichever NaNs the CPU makes. Only if one of those would show
 /// is it run again, with the NaNs of the modelled machine.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Pass {
-    Hasty,
-    Careful,
+    Speculative,
+    Exact,
 }
 
 /// What a routine has to do with the bits of a NaN.
@@ -212,7 +212,7 @@ pub(super) enum NanBits {
     Ignores,
     /// They reach its result only if that is a NaN.
     Passes,
-    /// As `Passes`, and in haste it makes NaNs of its own.
+    /// As `Passes`, and in the speculative pass it makes NaNs of its own.
     Makes,
 }
 
@@ -221,8 +221,8 @@ pub(super) struct Routine {
     /// The widths of the operands, then of the result.
     widths: [Option<Width>; 4],
     run: Box<Loop>,
-    /// What runs instead in a careful pass.
-    careful: Option<Box<Loop>>,
+    /// What runs instead in an exact pass.
+    exact: Option<Box<Loop>>,
     pub nan_bits: NanBits,
 }
 
@@ -244,7 +244,7 @@ impl Routine {
             Width::of_lane::<C>(),
             Width::of_lane::<R>(),
         ];
-        Self { widths, run: Box::new(run), careful: None, nan_bits: NanBits::Shows }
+        Self { widths, run: Box::new(run), exact: None, nan_bits: NanBits::Shows }
     }
 
     pub fn new<A: Pod, B: Pod, C: Pod, R: Pod>(f: impl LaneFn<A, B, C, R>) -> Self {
@@ -253,25 +253,25 @@ impl Routine {
         })
     }
 
-    /// Runs `fast`, and if any of its results is suspect, `careful` over the whole block instead.
+    /// Runs `fast`, and if any of its results is suspect, `exact` over the whole block instead.
     pub fn screened<A: Pod, B: Pod, C: Pod, R: Pod>(
         fast: impl LaneFn<A, B, C, R>,
         is_suspect: impl Fn(R) -> bool + Copy + Send + Sync + 'static,
-        careful: Self,
+        exact: Self,
     ) -> Self {
         let screened = Self::with::<A, B, C, R>(|_, _| {});
-        assert_eq!(screened.widths, careful.widths);
+        assert_eq!(screened.widths, exact.widths);
         Self::with::<A, B, C, R>(move |simd, operands| {
             if dispatch!(simd, operands.map(fast.clone(), is_suspect)) {
-                (careful.run)(simd, operands);
+                (exact.run)(simd, operands);
             }
         })
     }
 
-    /// This routine in haste, and `careful`, which differs only in its NaNs, otherwise.
-    pub fn or_carefully(self, careful: Self) -> Self {
-        assert_eq!(self.widths, careful.widths);
-        Self { careful: Some(careful.run), nan_bits: NanBits::Makes, ..self }
+    /// This routine in the speculative pass, and `exact`, which differs only in its NaNs, otherwise.
+    pub fn or_exactly(self, exact: Self) -> Self {
+        assert_eq!(self.widths, exact.widths);
+        Self { exact: Some(exact.run), nan_bits: NanBits::Makes, ..self }
     }
 
     pub fn with_nan_bits(self, nan_bits: NanBits) -> Self {
@@ -360,8 +360,8 @@ impl Bound {
             }
         }
         let is_uniform = walks[0].stride | walks[1].stride | walks[2].stride == 0;
-        let run = match (&self.routine.careful, pass) {
-            (Some(careful), Pass::Careful) => careful,
+        let run = match (&self.routine.exact, pass) {
+            (Some(exact), Pass::Exact) => exact,
             _ => &self.routine.run,
         };
         run(

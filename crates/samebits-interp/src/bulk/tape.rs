@@ -24,7 +24,7 @@ pub(super) struct Reg {
 /// Why a block was given up.
 pub(super) enum Stop {
     OutOfSteps,
-    /// A NaN that was made in haste would show.
+    /// A NaN that was made speculatively would show.
     Nan,
     /// An argument for this parameter is outside its bounds.
     OutOfBounds(usize),
@@ -38,7 +38,7 @@ enum Instruction<Compute, Register> {
     Repeat(usize),
     /// Stops if the `bool` is true for some call, which has a bad argument for this parameter.
     RefuseIfAny(Register, usize),
-    /// Stops a hasty pass if the float is a NaN for some call.
+    /// Stops a speculative pass if the float is a NaN for some call.
     StopAtNan(Register),
 }
 
@@ -54,8 +54,8 @@ pub(super) struct Recorder {
     /// For each register, its bits if it is a constant.
     registers: Vec<(Width, Option<u64>)>,
     constants: HashMap<(Width, u64), Reg>,
-    /// The registers that may hold a NaN that was made in haste.
-    hasty: HashSet<Reg>,
+    /// The registers that may hold a NaN that was made speculatively.
+    speculative: HashSet<Reg>,
     /// The registers that may hold a constant NaN, which needs no second pass.
     with_constant_nan: HashSet<Reg>,
     /// How many stretches that may be skipped are open.
@@ -95,17 +95,17 @@ impl Recorder {
         let passes_constant_nan = routine.nan_bits == NanBits::Passes
             && operands.iter().any(|operand| self.with_constant_nan.contains(operand));
         self.with_constant_nan.extend(passes_constant_nan.then_some(result));
-        let is_hasty = match routine.nan_bits {
-            // Once a constant NaN is mixed in, it could not be told from a hasty one.
+        let is_speculative = match routine.nan_bits {
+            // Once a constant NaN is mixed in, it could not be told from a speculative one.
             nan_bits if nan_bits == NanBits::Shows || passes_constant_nan => {
                 operands.iter().for_each(|&operand| self.settle(operand));
                 false
             }
             NanBits::Shows | NanBits::Ignores => false,
-            NanBits::Passes => operands.iter().any(|operand| self.hasty.contains(operand)),
+            NanBits::Passes => operands.iter().any(|operand| self.speculative.contains(operand)),
             NanBits::Makes => true,
         };
-        self.hasty.extend(is_hasty.then_some(result));
+        self.speculative.extend(is_speculative.then_some(result));
         self.instructions.push(Instruction::Compute(Pending {
             routine,
             operands: operands.into(),
@@ -116,10 +116,10 @@ impl Recorder {
 
     /// Makes sure that every bit of `reg` is right from here on.
     pub fn settle(&mut self, reg: Reg) {
-        if self.hasty.contains(&reg) {
+        if self.speculative.contains(&reg) {
             self.instructions.push(Instruction::StopAtNan(reg));
             if self.open_skips == 0 {
-                self.hasty.remove(&reg);
+                self.speculative.remove(&reg);
             }
         }
     }
@@ -312,7 +312,7 @@ impl Tape {
             }
             match *instruction {
                 Instruction::StopAtNan(float)
-                    if pass == Pass::Hasty && frame.has_nan(float, rows, simd) =>
+                    if pass == Pass::Speculative && frame.has_nan(float, rows, simd) =>
                 {
                     return Err(Stop::Nan);
                 }

@@ -12,7 +12,7 @@ use crate::{Argument, Buffer, Error, Machine, TracedAccess};
 /// The size of a trace is checked once in this many accesses, since a check may ask the system.
 const TRACE_CHECK_INTERVAL: usize = 64;
 
-/// A byte, and its loose bits.
+/// A byte, and its nondeterministic bits.
 type Byte = (u8, u8);
 
 pub(super) fn to_bytes(
@@ -23,13 +23,13 @@ pub(super) fn to_bytes(
     let size = element.size();
     let shifts =
         (0..size).map(move |i| 8 * if order == ByteOrder::Little { i } else { size - 1 - i });
-    shifts.map(move |shift| ((lane.bits >> shift) as u8, (lane.loose >> shift) as u8))
+    shifts.map(move |shift| ((lane.bits >> shift) as u8, (lane.nondet >> shift) as u8))
 }
 
 pub(super) fn from_bytes(bytes: &[Byte], order: ByteOrder) -> Lane {
-    let push = |lane: Lane, &(bits, loose): &Byte| Lane {
+    let push = |lane: Lane, &(bits, nondet): &Byte| Lane {
         bits: lane.bits << 8 | u64::from(bits),
-        loose: lane.loose << 8 | u64::from(loose),
+        nondet: lane.nondet << 8 | u64::from(nondet),
     };
     match order {
         ByteOrder::Little => bytes.iter().rev().fold(Lane::default(), push),
@@ -101,7 +101,7 @@ impl<'a> Memory<'a> {
             .chain(buffers.clone().map(|buffer| buffer.1.len() as u128));
         machine.check_memory("the buffers and slots", sizes.sum())?;
 
-        let data = |bytes: Vec<u8>| Buffer { bytes, loose: Vec::new() };
+        let data = |bytes: Vec<u8>| Buffer { bytes, nondet: Vec::new() };
         let slots = slots.map(|(alignment, size)| Object {
             param: None,
             alignment,
@@ -144,12 +144,12 @@ impl<'a> Memory<'a> {
             self.check_written(place, range.clone())?;
             let data = &self.objects[place.object].data;
             let bytes: smallvec::SmallVec<[Byte; 8]> =
-                range.map(|i| (data.bytes[i], data.loose.get(i).copied().unwrap_or(0))).collect();
-            let Lane { bits, loose } = from_bytes(&bytes, order);
+                range.map(|i| (data.bytes[i], data.nondet.get(i).copied().unwrap_or(0))).collect();
+            let Lane { bits, nondet } = from_bytes(&bytes, order);
             lanes[lane] = if place.element == BOOL {
-                Lane { bits: (bits != 0).into(), loose: (loose != 0).into() }
+                Lane { bits: (bits != 0).into(), nondet: (nondet != 0).into() }
             } else {
-                Lane { bits, loose }
+                Lane { bits, nondet }
             };
         }
         Ok(lanes)
@@ -159,14 +159,15 @@ impl<'a> Memory<'a> {
         let order = self.begin(place, access)?;
         let Object { data, written, .. } = &mut self.objects[place.object];
         for (lane, range) in place.ranges() {
-            if lanes[lane].loose != 0 && data.loose.len() < range.end {
-                data.loose.resize(range.end, 0);
+            if lanes[lane].nondet != 0 && data.nondet.len() < range.end {
+                data.nondet.resize(range.end, 0);
             }
-            for (i, (bits, loose)) in range.clone().zip(to_bytes(lanes[lane], place.element, order))
+            for (i, (bits, nondet)) in
+                range.clone().zip(to_bytes(lanes[lane], place.element, order))
             {
                 data.bytes[i] = bits;
-                if let Some(old) = data.loose.get_mut(i) {
-                    *old = loose;
+                if let Some(old) = data.nondet.get_mut(i) {
+                    *old = nondet;
                 }
                 if let Some(written) = written {
                     written[i] = Written::InLane {

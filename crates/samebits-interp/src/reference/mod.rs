@@ -1,12 +1,15 @@
 //! The reference engine: one call at a time, one lane at a time.
 
-mod loose;
 mod memory;
+mod nondeterminism;
 
 use std::ops::Range;
 
 use samebits_fpenv::FpEnv;
-use samebits_graph::{Attr, Direction, Effect, Kernel, Loop, Node, NodeId, Op, Statement, Step};
+use samebits_graph::CrossLane::*;
+use samebits_graph::{
+    Attr, Direction, Effect, Kernel, Loop, Node, NodeId, Op, Statement, Step, View,
+};
 use samebits_types::{ByteOrder, ScalarMode, Type, U64};
 
 use crate::value::Lane;
@@ -90,7 +93,7 @@ impl<'k> Reference<'k> {
             memory: Memory::new(kernel, machine, self.order, arguments)?,
             env: machine.environment(kernel),
             steps: 0,
-            is_loose: false,
+            is_nondet: false,
         };
         let mut objects = kernel.slots().len() as u64..;
         for ((id, _), argument) in kernel.nodes().zip(arguments) {
@@ -113,7 +116,7 @@ impl<'k> Reference<'k> {
             raised: Some(call.env.raised()),
             trace,
             is_strict,
-            is_loose: call.is_loose,
+            is_nondet: call.is_nondet,
         })
     }
 }
@@ -128,7 +131,7 @@ struct Call<'a> {
     memory: Memory<'a>,
     env: FpEnv,
     steps: u64,
-    is_loose: bool,
+    is_nondet: bool,
 }
 
 /// The results, once a `return` has run.
@@ -156,8 +159,8 @@ impl Call<'_> {
 
     /// The bits of a value that decides what the call does next.
     fn steer(&mut self, id: NodeId, lane: usize) -> u64 {
-        let Lane { bits, loose } = self.get(id)[lane];
-        self.is_loose |= loose != 0;
+        let Lane { bits, nondet } = self.get(id)[lane];
+        self.is_nondet |= nondet != 0;
         bits
     }
 
@@ -195,31 +198,22 @@ impl Call<'_> {
             let read = |source: &Source| self.lanes[source.start + lane * source.step];
             let (a, b, c) = (read(a), read(b), read(c));
             self.lanes[range.start + lane] =
-                self.lane(node, [a.bits, b.bits, c.bits], [a.loose, b.loose, c.loose]);
+                self.lane(node, [a.bits, b.bits, c.bits], [a.nondet, b.nondet, c.nondet]);
         }
         Ok(())
     }
 
-    fn lane(&mut self, node: &Node, [a, b, c]: [u64; 3], loose: [u64; 3]) -> Lane {
-        let bits = node.evaluate([a, b, c], &mut self.env).or_else(|| {
-            Some(math::evaluate(
-                self.machine.math.as_deref()?,
-                node.op(),
-                node.ty().element().float()?,
-                [a, b],
-                &mut self.env,
-            ))
-        });
-        let bits = bits.expect("the machine has every op of a kernel that it admitted");
+    fn lane(&mut self, node: &Node, [a, b, c]: [u64; 3], nondet: [u64; 3]) -> Lane {
+        let bits = math::lane(self.machine.math.as_deref(), node, [a, b, c], &mut self.env);
         let made_nan = node.ty().element().float().filter(|format| format.is_nan(bits));
-        if made_nan.is_none() && loose[0] | loose[1] | loose[2] == 0 {
+        if made_nan.is_none() && nondet[0] | nondet[1] | nondet[2] == 0 {
             return bits.into();
         }
-        let operands = std::array::from_fn(|i| Lane { bits: [a, b, c][i], loose: loose[i] });
+        let operands = std::array::from_fn(|i| Lane { bits: [a, b, c][i], nondet: nondet[i] });
         if self.kernel.attributes().is_strict() && node.is_float_arithmetic() {
-            self.is_loose |= loose::reads_unknown_number(node, operands);
+            self.is_nondet |= nondeterminism::reads_unknown_number(node, operands);
         }
-        Lane { bits, loose: loose::of_result(node, operands, made_nan) }
+        Lane { bits, nondet: nondeterminism::of_result(node, operands, made_nan) }
     }
 
     /// The ops that are not lane by lane.
@@ -227,15 +221,17 @@ impl Call<'_> {
     fn across_lanes(&self, node: &Node, count: usize) -> Vec<Lane> {
         let operands: Vec<&[Lane]> = node.operands().iter().map(|&id| self.get(id)).collect();
         let (a, element) = (operands[0], node.ty().element());
-        let unknown = if operands.iter().flat_map(|lanes| lanes.iter()).any(|lane| lane.loose != 0)
+        let unknown = if operands.iter().flat_map(|lanes| lanes.iter()).any(|lane| lane.nondet != 0)
         {
             element.mask()
         } else {
             0
         };
-        let computed = |bits: u64| Lane { bits: bits & element.mask(), loose: unknown };
-        match node.op() {
-            Op::Bitcast => {
+        let computed = |bits: u64| Lane { bits: bits & element.mask(), nondet: unknown };
+        match node.op().view() {
+            View::Leaf(_) | View::Math(_) => unreachable!("`{}` is computed elsewhere", node.op()),
+            // A bitcast that changes the lanes.
+            View::Lanewise(_) => {
                 let order = if let Attr::Order(order) = *node.attr() { order } else { self.order };
                 let bytes: Vec<_> = a
                     .iter()
@@ -246,24 +242,29 @@ impl Call<'_> {
                     .map(|bytes| from_bytes(bytes, order))
                     .collect()
             }
-            Op::Offset => {
+            View::CrossLane(Offset) => {
                 let int = self.kernel[node.operands()[1]].ty().element().int().unwrap_or(U64);
                 vec![
                     a[0],
                     computed(a[1].bits.wrapping_add(int.value_of(operands[1][0].bits) as u64)),
                 ]
             }
-            Op::Series => (0..count as u64)
+            View::CrossLane(Series) => (0..count as u64)
                 .map(|i| computed(a[0].bits.wrapping_add(i.wrapping_mul(operands[1][0].bits))))
                 .collect(),
-            Op::FirstLanes => (0..count as u64).map(|i| computed((i < a[0].bits).into())).collect(),
-            Op::Any => vec![computed(a.iter().any(|lane| lane.bits != 0).into())],
-            Op::All => vec![computed(a.iter().all(|lane| lane.bits != 0).into())],
-            _ => {
+            View::CrossLane(FirstLanes) => {
+                (0..count as u64).map(|i| computed((i < a[0].bits).into())).collect()
+            }
+            View::CrossLane(Any) => vec![computed(a.iter().any(|lane| lane.bits != 0).into())],
+            View::CrossLane(All) => vec![computed(a.iter().all(|lane| lane.bits != 0).into())],
+            View::CrossLane(
+                Splat | InterleaveLo | InterleaveHi | ExtractEven | ExtractOdd | Reverse | Shuffle
+                | Extract | Insert,
+            ) => {
                 let counts: Vec<usize> = operands.iter().map(|lanes| lanes.len()).collect();
                 let source = |lane| {
                     node.lane_source(lane, &counts, self.machine.vscale)
-                        .expect("the other ops only move lanes")
+                        .expect("these ops only move lanes")
                 };
                 (0..count).map(source).map(|(operand, lane)| operands[operand][lane]).collect()
             }
@@ -310,7 +311,7 @@ impl Call<'_> {
                 return Ok(Some(values.iter().map(value).collect()));
             }
             // An anchor has done its work once the schedule has computed its node.
-            _ => {}
+            Effect::Anchor(_) => {}
         }
         Ok(None)
     }

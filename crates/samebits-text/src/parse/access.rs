@@ -4,8 +4,8 @@ use samebits_graph::{Access, AccessFlags, Address, Expr, Metadata};
 use samebits_types::{BOOL, Type};
 
 use super::{Parser, literal};
-use crate::diagnostic::{At, Fault, Span};
 use crate::lexer::{Kind, Lexer, Token, quoted};
+use samebits_source::{At, Fault, Span};
 
 impl<'g> Parser<'_, 'g> {
     /// The rest of `load<T>(`.

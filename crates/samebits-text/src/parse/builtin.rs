@@ -7,8 +7,8 @@ use samebits_types::{ByteOrder, Type, U64};
 use super::signature::value_type;
 use super::untyped::{Operation, Value};
 use super::{Parser, literal};
-use crate::diagnostic::{At, Fault, Span};
 use crate::lexer::{Token, quoted};
+use samebits_source::{At, Fault, Span};
 
 fn op_named(name: &str) -> Option<Op> {
     let is_call = |op: &Op| {

@@ -1,15 +1,17 @@
 //! Calls of a file's own functions, and uses of its constants.
 
+use samebits_graph::syntax::counted;
 use samebits_graph::{Expr, Kernel, Literal};
 use samebits_types::Type;
 
 use super::Parser;
+use super::builtin::is_builtin;
 use super::instance::Instance;
 use super::item::Item;
 use super::signature::value_type;
 use super::untyped::Value;
-use crate::diagnostic::{Fault, Span};
 use crate::lexer::{Kind, Token, quoted};
+use samebits_source::{Fault, Span};
 
 impl<'s, 'g> Parser<'s, 'g> {
     /// The file's function that is called here, if the lexer is just past its `name`.
@@ -19,7 +21,9 @@ impl<'s, 'g> Parser<'s, 'g> {
             "<" => self.variables.get(name.text).is_none(),
             _ => false,
         };
-        is_call.then(|| self.instances.items.function(name.text)).flatten()
+        // Inside a function that hides a built-in one, its name means the built-in one.
+        let is_hiding = name.text == self.name && is_builtin(name.text);
+        (is_call && !is_hiding).then(|| self.instances.items.function(name.text)).flatten()
     }
 
     /// Reads a call that gives `count` values.
@@ -149,10 +153,6 @@ impl<'s, 'g> Parser<'s, 'g> {
         }
         Ok(Some(types))
     }
-}
-
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// Each type parameter has the type of its first argument that is a vector, or else that has a type.

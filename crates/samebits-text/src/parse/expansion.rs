@@ -2,8 +2,8 @@
 //! thirty functions that each call the next twice come to a billion copies.
 
 use super::item::Items;
-use crate::diagnostic::Fault;
 use crate::lexer::{Kind, quoted};
+use samebits_source::Fault;
 
 /// The most words and symbols that all the copies in a file may have.
 const MAX_COPIED: u64 = 1 << 24;

@@ -6,8 +6,8 @@ use samebits_types::{BOOL, I64, Type};
 use super::signature::value_type;
 use super::untyped::{Item, Operation, Value};
 use super::{Parser, literal};
-use crate::diagnostic::{Fault, Span};
 use crate::lexer::{Kind, Lexer, quoted};
+use samebits_source::{Fault, Span};
 
 /// The op that an infix symbol spells, and whether its operands trade places.
 fn infix_op(symbol: &str) -> Option<(Op, bool)> {
@@ -92,6 +92,10 @@ impl<'s, 'g> Parser<'s, 'g> {
 
     fn named(&mut self) -> Result<Value<'s, 'g>, Fault> {
         let name = self.lexer.expect_kind(Kind::Word, "an expression")?;
+        if name.text == "builtin" && super::builtin::is_builtin(self.lexer.peek().text) {
+            let hidden = self.lexer.take();
+            return self.builtin(hidden);
+        }
         if let Some(callee) = self.callee(name) {
             return Ok(Value::Typed(self.call(callee, name, 1)?[0]));
         }

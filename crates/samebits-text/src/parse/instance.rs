@@ -12,8 +12,8 @@ use super::item::Items;
 use super::signature::{Signature, Types};
 use super::spill::Storage;
 use super::variables::Mentions;
-use crate::diagnostic::{At, Fault, Span};
 use crate::lexer::quoted;
+use samebits_source::{At, Fault, Span};
 
 /// One reading of an item.
 #[derive(Clone, PartialEq)]
@@ -124,6 +124,7 @@ impl<'s> Instances<'s> {
     ) -> Result<Option<Kernel>, Fault> {
         let item = &self.items.all[item];
         let mut parser = Parser {
+            name: item.name.text,
             lexer: item.body,
             graph,
             instances: self,

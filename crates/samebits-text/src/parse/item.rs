@@ -1,13 +1,13 @@
 //! The functions and constants of a file, found before any body is read so that they may come in any order.
 
 use hashbrown::HashMap;
+use samebits_graph::syntax::is_reserved;
 use samebits_types::{F64, Layout, Type};
 
-use super::builtin::is_builtin;
 use super::literal::is_literal;
 use super::signature::{Signature, value_type};
-use crate::diagnostic::{At, Fault};
 use crate::lexer::{Kind, Lexer, Token, quoted};
+use samebits_source::{At, Fault};
 
 pub(super) struct Item<'s> {
     pub name: Token<'s>,
@@ -44,9 +44,12 @@ impl<'s> Items<'s> {
         Ok(items)
     }
 
-    /// The function that a call of `name` means. A built-in one wins over the file's own.
+    /// The function that a call of `name` means. A reserved name wins over the file's own.
     pub fn function(&self, name: &str) -> Option<usize> {
-        self.by_name.get(name).copied().filter(|&it| !self.all[it].is_constant && !is_builtin(name))
+        self.by_name
+            .get(name)
+            .copied()
+            .filter(|&it| !self.all[it].is_constant && !is_reserved(name))
     }
 
     pub fn constant(&self, name: &str) -> Option<usize> {
@@ -97,7 +100,7 @@ fn function<'s>(lexer: &mut Lexer<'s>) -> Result<Item<'s>, Fault> {
         }
         generics.push(generic.text);
     }
-    if !generics.is_empty() && is_builtin(name.text) {
+    if !generics.is_empty() && is_reserved(name.text) {
         return Err(name
             .span
             .fault(format!("{} is built in, so this could never be called", quoted(name.text))));

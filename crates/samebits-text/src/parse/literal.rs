@@ -6,9 +6,9 @@ use samebits_fpenv::Float;
 use samebits_graph::{Expr, Graph};
 use samebits_types::{I32, I64, Poly, ScalarMode, Type};
 
-use crate::ParseError;
-use crate::diagnostic::{At, Fault, Span};
 use crate::lexer::{Kind, Lexer, Token, quoted};
+use samebits_source::ParseError;
+use samebits_source::{At, Fault, Span};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Written<'s> {

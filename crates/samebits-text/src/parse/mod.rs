@@ -14,7 +14,6 @@ mod statement;
 mod untyped;
 mod variables;
 
-use std::borrow::Cow;
 use std::cell::OnceCell;
 
 use hashbrown::HashSet;
@@ -23,9 +22,9 @@ use samebits_types::Type;
 
 pub use literal::parse_literal;
 
-use crate::diagnostic::{Fault, Span};
 use crate::lexer::Lexer;
-use crate::{MAX_SOURCE_SIZE, ParseError, to_text};
+use samebits_source::{Fault, ParseError, check_size, decode};
+
 use instance::Instances;
 use item::Items;
 use signature::Types;
@@ -35,7 +34,7 @@ use variables::{Assignments, Mentions, Variables};
 /// Reads a module.
 pub fn parse(source: &str) -> Result<Module, ParseError> {
     check_size(source.as_bytes())?;
-    let source = &*crate::lexer::normalised(source);
+    let source = &*samebits_source::normalised(source);
     module(source).map_err(|fault| ParseError::new(source, fault))
 }
 
@@ -44,20 +43,9 @@ pub fn parse_bytes(bytes: &[u8]) -> Result<Module, ParseError> {
     parse(&decode(bytes)?)
 }
 
-/// What [`to_text`] makes of a source file. It fails if the file is too large.
-pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, ParseError> {
-    check_size(bytes).map(|()| to_text(bytes))
-}
-
-pub(crate) fn check_size(bytes: &[u8]) -> Result<(), ParseError> {
-    let too_large = || {
-        Span::default().fault(format!("source text may be at most {} MiB", MAX_SOURCE_SIZE >> 20))
-    };
-    if bytes.len() > MAX_SOURCE_SIZE { Err(ParseError::new("", too_large())) } else { Ok(()) }
-}
-
 /// The state of reading one function's body.
 struct Parser<'s, 'g> {
+    name: &'s str,
     lexer: Lexer<'s>,
     graph: &'g Graph,
     instances: &'g Instances<'s>,

@@ -5,8 +5,8 @@ use samebits_graph::{Literal, Param};
 use samebits_types::{Mode, ScalarFloatMode, Type};
 
 use super::literal;
-use crate::diagnostic::{At, Fault};
 use crate::lexer::{Kind, Lexer, Token, quoted};
+use samebits_source::{At, Fault};
 
 /// What each type parameter of a generic function stands for.
 pub(super) type Types<'s> = [(&'s str, Type)];

@@ -10,7 +10,7 @@ use samebits_types::Type;
 
 use super::Parser;
 use super::variables::Binding;
-use crate::diagnostic::{At, Fault, Span};
+use samebits_source::{At, Fault, Span};
 
 /// A function may carry this many values, and this many more for each statement. Printed text assigns
 /// every value that it carries, so it is always read back as the same kernel.

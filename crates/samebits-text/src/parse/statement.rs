@@ -7,8 +7,8 @@ use samebits_types::{I64, U64};
 use super::Parser;
 use super::untyped::Value;
 use super::variables::{Binding, Mentions};
-use crate::diagnostic::{At, Fault, Span};
 use crate::lexer::{Kind, Token, quoted};
+use samebits_source::{At, Fault, Span};
 
 /// What a block assigned, or `None` if it always returns.
 type Assigned<'s, 'g> = Option<Vec<(&'s str, Binding<'g>)>>;

@@ -4,7 +4,7 @@ use samebits_graph::{Expr, Graph, Literal, Op};
 use samebits_types::{BOOL, Type};
 
 use super::literal::Written;
-use crate::diagnostic::{At, Fault, Span};
+use samebits_source::{At, Fault, Span};
 
 pub(super) enum Value<'s, 'g> {
     Typed(Expr<'g>),

@@ -99,7 +99,8 @@ fn has_faithful_math(kernel: &Kernel, lowering: Lowering) -> bool {
 
 /// Whether `error` only says that this machine lacks something.
 fn is_missing(error: &Error) -> bool {
-    matches!(error, Error::MissingTool { .. } | Error::MissingInstructions(_))
+    use crate::check::native::Error::{MissingInstructions, MissingTool};
+    matches!(error, Error::Run(MissingTool { .. } | MissingInstructions(_)))
 }
 
 fn run_all<'a>(platforms: &'a [Platform], suite: &Suite) -> Result<Vec<Run<'a>>> {

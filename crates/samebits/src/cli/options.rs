@@ -9,9 +9,9 @@ use crate::check::native::Toolchain;
 use crate::check::oracle::Function;
 use crate::emit::{Emitter, Language};
 use crate::fpenv::{DenormalMode, FloatRules};
-use crate::graph::Kernel;
+use crate::graph::{Kernel, Op};
 use crate::interp::{Engine, MAX_VSCALE, Machine};
-use crate::target::{Architecture, Lowering, MathOptions, Target};
+use crate::target::{Lowering, MathOptions, Target};
 use crate::types::ByteOrder;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -66,7 +66,8 @@ fn accuracies(text: &str) -> Result<MathOptions> {
             return Ok(options.with_accuracy(part.trim().parse()?));
         };
         let function: Function = name.trim().parse()?;
-        Ok(options.with_accuracy_of(function.op(), accuracy.trim().parse()?))
+        let op = Op::from_name(function.name()).expect("each function has an op of its name");
+        Ok(options.with_accuracy_of(op, accuracy.trim().parse()?))
     })
 }
 
@@ -105,7 +106,7 @@ pub struct TimeLimit {
 impl Compiling {
     pub fn language(&self, target: &Target) -> Language {
         match self.via {
-            Via::C if target.architecture() == Some(Architecture::OpenCl) => Language::OpenCl,
+            Via::C if target.is_opencl() => Language::OpenCl,
             Via::C => Language::C,
             Via::Llvm => Language::Llvm,
         }

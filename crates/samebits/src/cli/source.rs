@@ -222,8 +222,10 @@ impl Source {
 }
 
 fn graph_error(error: &anyhow::Error) -> Option<&graph::Error> {
-    let emitting = match error.downcast_ref() {
-        Some(check::Error::Emit(fault)) => Some(fault),
+    let emitting = match (error.downcast_ref(), error.downcast_ref()) {
+        (Some(check::Error::Emit(fault)), _) | (_, Some(check::native::Error::Emit(fault))) => {
+            Some(fault)
+        }
         _ => error.downcast_ref(),
     };
     let lowering = match emitting {
@@ -239,8 +241,9 @@ fn graph_error(error: &anyhow::Error) -> Option<&graph::Error> {
 }
 
 fn interpreter_error(error: &anyhow::Error) -> Option<&interp::Error> {
-    match error.downcast_ref() {
-        Some(check::Error::Interpreter(fault)) => Some(fault),
+    match (error.downcast_ref(), error.downcast_ref()) {
+        (Some(check::Error::Interpreter(fault)), _)
+        | (_, Some(check::native::Error::Arguments(fault))) => Some(fault),
         _ => error.downcast_ref(),
     }
 }

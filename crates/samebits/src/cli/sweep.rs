@@ -51,8 +51,7 @@ pub struct Options {
     /// The type that the library's function takes and gives: f32, f64, f16 or bf16
     #[arg(long = "type", value_name = "T", conflicts_with = "file", requires = "lib", value_parser = format)]
     format: Option<ScalarFloatMode>,
-    /// The true function: exp2, log2, sin, cos, exp, log, tanh, sqrt or pow
-    #[arg(long, value_name = "FUNC")]
+    #[arg(long, value_name = "FUNC", help = format!("The true function: {}", Function::names()))]
     against: Function,
     /// The greatest error allowed [default: under 1]
     #[arg(long, value_name = "E", value_parser = bound)]

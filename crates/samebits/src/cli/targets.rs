@@ -7,7 +7,7 @@ use anyhow::Result;
 use crate::check::native::Toolchain;
 use crate::emit::{Emitter, Language};
 use crate::graph::Op;
-use crate::target::{Architecture, Registers, Target};
+use crate::target::{Registers, Target};
 use crate::types::F32;
 
 pub fn run(out: &mut impl Write) -> Result<()> {
@@ -37,7 +37,7 @@ pub fn run(out: &mut impl Write) -> Result<()> {
 
 fn runs(target: &Target) -> String {
     let check = |language| Toolchain::default().check(&Emitter::new(language, target));
-    if target.architecture() == Some(Architecture::OpenCl) {
+    if target.is_opencl() {
         return check(Language::OpenCl)
             .map_or_else(|error| format!("no: {error}"), |()| "yes".into());
     }

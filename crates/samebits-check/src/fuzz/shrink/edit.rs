@@ -1,36 +1,12 @@
 //! The changes that may make a kernel smaller.
 
 use samebits_fpenv::DenormalMode;
-use samebits_graph::{Attributes, Effect, NodeId, Op, Statement};
+use samebits_graph::{Attributes, Effect, NodeId, Op};
 use samebits_interp::{Machine, Value};
 
-use super::rebuild::rebuild;
-use crate::fuzz::Batch;
+use super::rebuild::{Edit, rebuild};
+use crate::batch::Batch;
 use crate::generate::Inputs;
-
-pub(super) enum Edit<'k> {
-    /// Returns only this node.
-    Expose(NodeId),
-    /// The same, and leaves out every store.
-    Isolate(NodeId),
-    /// Leaves out this result.
-    DropResult(usize),
-    /// Uses one of its operands in place of a node.
-    Forward(NodeId, usize),
-    /// Puts a constant with these bits in place of a node.
-    Freeze(NodeId, u64),
-    /// Puts a parameter in place of a node, with an argument for each call.
-    Promote(NodeId, Vec<Value>),
-    /// Leaves out a statement, but for the block of it with this number, which runs once.
-    Unwrap(&'k Statement, Option<usize>),
-    /// Keeps only this lane of each vector.
-    Lane(usize),
-    /// Leaves out a parameter if it is unused, else its bounds and `uniform`.
-    Loosen(usize),
-    Attributes(Attributes),
-    /// Leaves out the slots, if they are unused.
-    DropSlots,
-}
 
 /// What each edit that gives a well-formed kernel makes of `batch`.
 pub(super) fn all(batch: &Batch) -> Vec<Batch> {

@@ -2,7 +2,7 @@
 
 use samebits_interp::{Argument, Value};
 
-use crate::fuzz::Batch;
+use crate::batch::Batch;
 
 /// Zeros weigh nothing, and short buffers little.
 pub(super) fn weight(argument: &Argument) -> usize {

@@ -67,3 +67,18 @@ pub(super) fn shrink(backend: &dyn Backend, mut fault: Box<Fault>) -> Box<Fault>
         }
     }
 }
+
+#[cfg(feature = "quickcheck")]
+impl quickcheck::Arbitrary for Batch {
+    fn arbitrary(source: &mut quickcheck::Gen) -> Self {
+        let size = u32::try_from(source.size() / 5).unwrap_or(u32::MAX).min(1000);
+        crate::generate::Generator::default().with_size(size).batch(u64::arbitrary(source))
+    }
+
+    fn shrink(&self) -> Box<dyn Iterator<Item = Self>> {
+        let runs = |batch: &Self| {
+            batch.interpret(&batch.kernel, samebits_interp::Machine::default()).is_ok()
+        };
+        Box::new(smaller(self).into_iter().filter(runs))
+    }
+}

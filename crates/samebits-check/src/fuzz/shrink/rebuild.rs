@@ -1,14 +1,37 @@
 //! Copying a batch with one edit.
 
 use samebits_graph::{
-    Effect, Error, Expr, Graph, Kernel, Literal, Node, NodeId, Op, Param, Statement, Translation,
-    Translator,
+    Attributes, Effect, Error, Expr, Graph, Kernel, Literal, Node, NodeId, Op, Param, Statement,
+    Translation, Translator,
 };
 use samebits_interp::{Argument, Value};
 use samebits_types::Type;
 
-use super::edit::Edit;
-use crate::fuzz::Batch;
+use crate::batch::Batch;
+
+pub(super) enum Edit<'k> {
+    /// Returns only this node.
+    Expose(NodeId),
+    /// The same, and leaves out every store.
+    Isolate(NodeId),
+    /// Leaves out this result.
+    DropResult(usize),
+    /// Uses one of its operands in place of a node.
+    Forward(NodeId, usize),
+    /// Puts a constant with these bits in place of a node.
+    Freeze(NodeId, u64),
+    /// Puts a parameter in place of a node, with an argument for each call.
+    Promote(NodeId, Vec<Value>),
+    /// Leaves out a statement, but for the block of it with this number, which runs once.
+    Unwrap(&'k Statement, Option<usize>),
+    /// Keeps only this lane of each vector.
+    Lane(usize),
+    /// Leaves out a parameter if it is unused, else its bounds and `uniform`.
+    Loosen(usize),
+    Attributes(Attributes),
+    /// Leaves out the slots, if they are unused.
+    DropSlots,
+}
 
 /// `None` if the result would not be well formed.
 pub(super) fn rebuild(batch: &Batch, edit: &Edit<'_>) -> Option<Batch> {

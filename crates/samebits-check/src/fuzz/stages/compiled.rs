@@ -12,8 +12,8 @@ use samebits_target::{Registers, Target};
 use super::Stages;
 use super::interpreted::{only_if, refusal};
 use crate::fuzz::{Answer, Backend, Batch, Refusal};
-use crate::native::{Native, Session, hardware};
 use crate::{Error, expand_math, machine_of};
+use samebits_run::{Error as RunError, Native, Session, hardware, runner};
 
 /// On many more than this, gcc can take minutes and gigabytes, and shrinking would repeat that.
 const MAX_C_NODES: usize = 4000;
@@ -58,22 +58,23 @@ impl<'a> Compiled<'a> {
         let named = |(index, batch)| Ok(self.source(batch)?.with_name(format!("kernel{index}"))?);
         let kernels = batches.iter().enumerate().map(named).collect::<Result<Vec<_>, Refusal>>()?;
         let toolchain = self.stages.toolchain_for(&batches[0]);
-        Native::new(&self.emitter, self.emitter.emit(&kernels)?, &toolchain, true)
+        let runner = runner::for_many(self.emitter.language());
+        Native::build_with(runner, &self.emitter, self.emitter.emit(&kernels)?, &toolchain)
             .map_err(|it| self.blame(it))
     }
 
     /// `error` as a finding, unless the environment is at fault.
-    fn blame(&self, error: Error) -> Refusal {
+    fn blame(&self, error: RunError) -> Refusal {
         let is_exhausted = |log: &str| EXHAUSTION.iter().any(|sign| log.contains(sign));
         let fault = match error {
-            Error::Io(_) | Error::MissingTool { .. } => error,
-            Error::Tool(ref log) if is_exhausted(log) => error,
+            RunError::Io(_) | RunError::MissingTool { .. } => error,
+            RunError::Build(ref log) | RunError::Crash(ref log) if is_exhausted(log) => error,
             _ => match Native::try_out(&self.emitter, &self.stages.toolchain) {
                 Ok(()) => return error.into(),
                 Err(fault) => fault,
             },
         };
-        self.halt.get_or_init(|| fault);
+        self.halt.get_or_init(|| fault.into());
         Refusal::Unsupported
     }
 

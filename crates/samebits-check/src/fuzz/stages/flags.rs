@@ -7,7 +7,7 @@ use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use samebits_emit::{Emitter, Language};
 
-use crate::native::{Native, Toolchain};
+use samebits_run::{Native, Toolchain};
 
 /// A compilation gets at most one of each group. They are those of gcc and of clang together.
 const FOR_COMPILERS: &[&[&str]] = &[

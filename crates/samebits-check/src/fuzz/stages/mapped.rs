@@ -6,8 +6,9 @@ use samebits_target::Target;
 use samebits_types::ByteOrder;
 
 use super::interpreted::only_if;
+use crate::arrays::{UNWRITTEN, as_arrays};
 use crate::fuzz::{Answer, Backend, Batch, Refusal};
-use crate::native::{UNWRITTEN, as_arrays, from_bytes};
+use samebits_interp::bytes::from_bytes;
 
 /// The bytes after each output array, and what they must stay.
 const FENCE: [u8; 64] = [UNWRITTEN; 64];

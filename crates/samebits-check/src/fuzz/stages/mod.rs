@@ -10,15 +10,15 @@ use std::str::FromStr;
 use std::sync::OnceLock;
 
 use samebits_emit::{Emitter, Language};
-use samebits_target::{Architecture, Lowering, Target};
+use samebits_target::{Lowering, Target};
 
 use super::{Backend, Batch};
 use crate::Error;
-use crate::native::Toolchain;
 use compiled::Compiled;
 use flags::Flags;
 use interpreted::{BulkEngine, Lowered, Optimised, Raised};
 use mapped::Mapped;
+use samebits_run::Toolchain;
 
 type StageBackend<'a> = (Stage, Box<dyn Backend + 'a>);
 
@@ -109,7 +109,7 @@ pub struct Stages {
 impl Stages {
     /// Every stage, with native code through C, or OpenCL C for that target.
     pub fn new(target: &Target) -> Self {
-        let is_opencl = target.architecture() == Some(Architecture::OpenCl);
+        let is_opencl = target.is_opencl();
         Self {
             target: target.clone(),
             chosen: Stage::ALL.to_vec(),

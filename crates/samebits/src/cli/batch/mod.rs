@@ -10,7 +10,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 pub use lines::Lines;
 
-use crate::graph::Param;
+use crate::graph::{Param, syntax::counted};
 use crate::text::NOT_TEXT;
 use cell::DecimalMark;
 use fields::Fields;
@@ -69,11 +69,6 @@ fn ends_in_quotes(row: &str) -> bool {
         let before = row[..at].trim_end_matches(' ').bytes().next_back();
         !is_quoted && before.is_none_or(|it| it == b'"' || DELIMITERS.contains(&it))
     })
-}
-
-/// `count` with its noun.
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 impl<'a> Table<'a> {

@@ -1,0 +1,33 @@
+//! The calls of a scalar kernel, as one call of its mapped form.
+
+use samebits_graph::{Kernel, Param};
+use samebits_interp::Argument;
+use samebits_interp::bytes::to_bytes;
+use samebits_types::{ByteOrder, Type};
+
+/// What an output array holds before the call.
+pub(crate) const UNWRITTEN: u8 = 0xa5;
+
+/// The arguments of the mapped form of a scalar `kernel`, whose `count` elements go round `calls`. A
+/// uniform parameter has its value in the first call, and each output has `spare` bytes after its end.
+pub(crate) fn as_arrays(
+    kernel: &Kernel,
+    calls: &[Vec<Argument>],
+    count: usize,
+    order: ByteOrder,
+    spare: usize,
+) -> Vec<Argument> {
+    let lane =
+        |argument: &Argument| if let Argument::Value(it) = argument { it.bits().sum() } else { 0 };
+    let input = |(index, param): (usize, &Param)| match param.is_uniform() {
+        true => calls[0][index].clone(),
+        false => {
+            let column = calls.iter().cycle().take(count).map(|call| lane(&call[index]));
+            Argument::Buffer(to_bytes(param.ty().element(), column, order))
+        }
+    };
+    let output =
+        |ty: &Type| Argument::Buffer(vec![UNWRITTEN; count * ty.element().size() as usize + spare]);
+    let inputs = kernel.params().iter().enumerate().map(input);
+    inputs.chain(kernel.results().iter().map(output)).chain([(count as u64).into()]).collect()
+}

@@ -1,0 +1,297 @@
+//! How a kernel is called. C and LLVM output agree, so one header serves both.
+
+use std::collections::HashSet;
+
+use samebits_fpenv::{Denormal, DenormalMode};
+use samebits_graph::{Effect, Kernel, Op, Param};
+use samebits_target::{Accuracy, Lowering, Registers};
+use samebits_types::{Layout, PRIVATE, ScalarMode, Type};
+use samebits_vector::Frame;
+
+use super::guard::guard;
+use crate::names::Symbols;
+use crate::prepare::definition::{Definition, Passing, Role};
+use crate::{Error, Platform};
+
+/// The most bytes of private slots, at vscale 16, that go on the stack.
+const MAX_FRAME: i64 = 1 << 20;
+
+/// What a function does about its caller's mode where it cannot set the control register.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Fallback {
+    /// It probes the mode, and takes the integer path if that is wrong.
+    Software,
+    /// It sets the mode with `<fenv.h>`, which keeps exception flags but has no way to flush.
+    Fenv,
+}
+
+/// An emitted function.
+///
+/// It takes the kernel's parameters, a vector as a pointer to its lanes. One scalar result is
+/// returned. Any other results, and every result in OpenCL, go through a pointer each at the end.
+#[derive(Clone, Debug)]
+pub struct Function {
+    pub(crate) symbol: String,
+    pub(crate) wrapper: Option<String>,
+    pub(crate) params: Vec<(String, Passing)>,
+    pub(crate) returned: Option<ScalarMode>,
+    lowered: Kernel,
+    pub(crate) guarded: Kernel,
+    pub(crate) maps: bool,
+    sees_private_order: bool,
+    pub(crate) fallback: Option<Fallback>,
+    pub(crate) notes: Vec<String>,
+}
+
+impl Function {
+    pub(crate) fn new(
+        platform: &Platform,
+        original: &Kernel,
+        lowering: Lowering,
+        wraps: bool,
+        symbols: &mut Symbols,
+    ) -> Result<Self, Error> {
+        let (lowered, runs_on_cpu) =
+            (lower(platform, original, lowering)?, platform.conventions.runs_on_cpu);
+        if let Some(reason) = obstacle(&lowered, runs_on_cpu) {
+            return Err(Error::unsupported(original, reason));
+        }
+        let returned = match lowered.results() {
+            [only] if !only.is_vector() && runs_on_cpu => Some(only.element()),
+            _ => None,
+        };
+        let passings = if lowering.maps() { mapped(original) } else { plain(&lowered) };
+        // The prefix keeps a user's name clear of keywords, macros and our own variables.
+        let mut params: Vec<_> = lowered
+            .params()
+            .iter()
+            .map(|param| format!("p_{}", param.name()))
+            .zip(passings)
+            .collect();
+        let outputs = lowered.results().iter().enumerate().filter(|_| returned.is_none());
+        params
+            .extend(outputs.map(|(index, ty)| {
+                (format!("result{index}"), Passing::Output(Some(ty.element())))
+            }));
+        let mut symbol = symbols.of(original.name());
+        if params.iter().any(|(name, _)| *name == symbol) {
+            // A wrapper could not call it past its own parameter.
+            symbol = symbols.fresh(format!("samebits_{symbol}"));
+        }
+        let mode = lowered.attributes().denormals().general();
+        let fallback = match mode {
+            _ if platform.cpu().is_none() && !lowered.attributes().is_strict() => {
+                Some(Fallback::Software)
+            }
+            DenormalMode::IEEE | DenormalMode::DYNAMIC => Some(Fallback::Fenv),
+            _ => None,
+        };
+        let mut function = Self {
+            wrapper: wraps.then(|| symbols.fresh(format!("{symbol}_with_mode"))),
+            symbol,
+            params,
+            returned,
+            guarded: guard(&lowered, platform)?,
+            lowered,
+            maps: lowering.maps(),
+            sees_private_order: original.attributes().layout() != Layout::Portable,
+            fallback,
+            notes: Vec::new(),
+        };
+        function.notes = function.describe(original, lowering);
+        Ok(function)
+    }
+
+    /// Its name. That is the kernel's, with `samebits_` before one that the language or its library
+    /// has a use for.
+    pub fn symbol(&self) -> &str {
+        &self.symbol
+    }
+
+    /// The name of its twin, if it [has one](crate::Emitter::with_mode_wrappers). Then only the twin is right
+    /// whatever mode its caller is in.
+    pub fn wrapper(&self) -> Option<&str> {
+        self.wrapper.as_deref()
+    }
+
+    /// How each argument is passed.
+    pub fn passings(&self) -> impl ExactSizeIterator<Item = Passing> {
+        self.params.iter().map(|param| param.1)
+    }
+
+    /// The type that it returns, if any.
+    pub fn returned(&self) -> Option<ScalarMode> {
+        self.returned
+    }
+
+    /// The lowered kernel, whose bits it gives.
+    pub fn kernel(&self) -> &Kernel {
+        &self.lowered
+    }
+
+    /// The lowered kernel, in which no op meets an operand that C or LLVM leaves undefined: no integer
+    /// is divided by zero, and shift counts, table indices and casts to integers are in range.
+    pub fn guarded(&self) -> &Kernel {
+        &self.guarded
+    }
+
+    /// What its caller should know, as sentences for a comment.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    /// The denormal mode that the machine is in while it computes.
+    pub fn mode(&self) -> DenormalMode {
+        self.lowered.attributes().denormals().general()
+    }
+
+    /// Whether the machine's float mode could change its results.
+    pub(crate) fn needs_mode(&self) -> bool {
+        self.lowered.has_float_arithmetic()
+    }
+
+    pub(crate) fn has_integer_path(&self) -> bool {
+        self.needs_mode() && self.fallback == Some(Fallback::Software)
+    }
+
+    pub(crate) fn has_floats(&self) -> bool {
+        self.guarded.nodes().any(|(_, node)| super::barrier::is_real(node.ty().element()))
+    }
+
+    /// The function that is right in any mode, if that is not the body itself.
+    pub(crate) fn entry(&self) -> Option<&str> {
+        self.wrapper().or(self.needs_mode().then_some(&self.symbol))
+    }
+
+    /// The function that computes it, from `kernel`.
+    pub(crate) fn definition(&self, role: Role, kernel: Kernel) -> Definition {
+        let symbol = match role {
+            Role::Public => self.symbol.clone(),
+            Role::Private => format!("sb_body_{}", self.symbol),
+            Role::Software => format!("sb_software_{}", self.symbol),
+        };
+        let Self { returned, maps, sees_private_order, .. } = *self;
+        Definition {
+            symbol,
+            role,
+            params: self.params.clone(),
+            returned,
+            kernel,
+            maps,
+            sees_private_order,
+        }
+    }
+
+    /// The role of its body.
+    pub(crate) fn role(&self) -> Role {
+        if self.entry() == Some(&self.symbol) { Role::Private } else { Role::Public }
+    }
+
+    /// Whether it gives other bits on a machine of the other byte order.
+    pub(crate) fn depends_on_order(&self) -> bool {
+        let kernel = &self.guarded;
+        let regroups = kernel.nodes().any(|(_, it)| it.op() == Op::Bitcast && !it.is_lanewise());
+        // Arrays have the machine's own order.
+        let sees_slots = self.sees_private_order && !kernel.slots().is_empty();
+        regroups || if self.maps { sees_slots } else { kernel.uses_memory() }
+    }
+
+    fn describe(&self, original: &Kernel, lowering: Lowering) -> Vec<String> {
+        let (name, mode, attributes) = (original.name(), self.mode(), original.attributes());
+        let flushes = self.needs_mode() && mode.output != Denormal::Ieee;
+        let mut ops = original.nodes().map(|(_, node)| node.op());
+        let twin = self.wrapper().unwrap_or_default();
+        let notes = [
+            (self.symbol != name, format!("This is the kernel {name}, whose name is reserved.")),
+            (
+                self.wrapper.is_some() && self.needs_mode(),
+                format!(
+                    "It assumes that its caller has set the denormal mode {mode}, and rounds to nearest; {twin} does not."
+                ),
+            ),
+            (
+                self.needs_mode() && mode.is_dynamic(),
+                format!("It follows the denormal mode that its caller has set ({mode})."),
+            ),
+            (
+                self.needs_mode() && !lowering.fixes_nans(),
+                "Its NaNs are the machine's own, so their bits depend on the machine.".into(),
+            ),
+            (
+                flushes && (lowering.keeps_machine_flush() || attributes.is_strict()),
+                "Its flushing is the machine's own, which differs at the least normal number."
+                    .into(),
+            ),
+            (
+                ops.any(|op| op.is_math() && lowering.math().accuracy(op) == Accuracy::Faithful),
+                "Its math is faithful, so its bits depend on the target and the release.".into(),
+            ),
+        ];
+        notes.into_iter().filter(|note| note.0).map(|note| note.1).collect()
+    }
+}
+
+fn lower(platform: &Platform, kernel: &Kernel, lowering: Lowering) -> Result<Kernel, Error> {
+    let target = platform.target();
+    let lowering = target.denormal_modes().map_or(lowering.with_software_flush(true), |_| lowering);
+    // Arrays can stand in for scalable vectors, but would not make a fast loop.
+    let is_scalable = target.registers() == Registers::Scalable;
+    if is_scalable && !platform.conventions.has_vectors && !kernel.uses_vscale() {
+        return Ok(lowering.run(kernel, &target.clone().with_registers(Registers::Fixed(128)))?);
+    }
+    Ok(lowering.run(kernel, target)?)
+}
+
+/// Why `lowered` cannot be written, if it cannot.
+fn obstacle(lowered: &Kernel, runs_on_cpu: bool) -> Option<String> {
+    let size = Frame::new(lowered.slots()).size();
+    if size.eval(&[15]).is_none_or(|size| size > MAX_FRAME) {
+        return Some(format!(
+            "its slots take {size} bytes, and at most {MAX_FRAME} go on the stack"
+        ));
+    }
+    if !runs_on_cpu && lowered.params().iter().any(|param| param.ty() == PRIVATE.into()) {
+        return Some("an OpenCL kernel cannot take a private pointer".into());
+    }
+    lowered.nodes().find(|(_, node)| node.op().is_math()).map(|(_, node)| {
+        let (op, ty) = (node.op(), node.ty().element());
+        format!("the target's own `{op}` on {ty} has no spelling here; leave it out of the target to get ours")
+    })
+}
+
+fn mapped(scalar: &Kernel) -> Vec<Passing> {
+    let input = |param: &Param| {
+        if param.is_uniform() {
+            Passing::Value(param.ty().element())
+        } else {
+            Passing::Input(Some(param.ty().element()))
+        }
+    };
+    let outputs = scalar.results().iter().map(|ty| Passing::Output(Some(ty.element())));
+    scalar.params().iter().map(input).chain(outputs).chain([Passing::Count]).collect()
+}
+
+fn plain(kernel: &Kernel) -> Vec<Passing> {
+    // What each pointer is derived from: a parameter, a slot, or something that cannot be followed.
+    let mut bases = Vec::new();
+    for (id, node) in kernel.nodes() {
+        bases.push(if node.op() == Op::Offset { bases[node.operands()[0].index()] } else { id });
+    }
+    let written: HashSet<_> = kernel
+        .body()
+        .walk()
+        .filter_map(|statement| match statement.effect() {
+            Effect::Store(store) => Some(bases[store.pointer.index()]),
+            _ => None,
+        })
+        .collect();
+    let writes_anywhere =
+        written.iter().any(|&base| !matches!(kernel[base].op(), Op::Param | Op::Slot));
+    let passing = |id, ty: Type| match ty.element().pointer() {
+        Some(_) if writes_anywhere || written.contains(&id) => Passing::Output(None),
+        Some(_) => Passing::Input(None),
+        None if ty.is_vector() => Passing::Input(Some(ty.element())),
+        None => Passing::Value(ty.element()),
+    };
+    kernel.nodes().take(kernel.params().len()).map(|(id, node)| passing(id, node.ty())).collect()
+}

@@ -1,0 +1,191 @@
+//! Float arithmetic, and the choices that LLVM leaves open in it.
+
+use samebits_fpenv::{Denormal, FloatClass};
+use samebits_graph::{Expr, Op};
+use samebits_types::{F64, I64, U64};
+
+use super::Builder;
+use super::lanes::Lanes;
+use super::logic::{
+    and, bits, format_of, is_in_class, like, nonzero, not, or, pick, resized, retyped,
+};
+use super::nan::{free_nan_bits, observed, with_nans_recognised};
+use super::undef::bits_differ;
+
+/// Rounds half away from zero.
+fn round(x: Expr<'_>) -> Expr<'_> {
+    let whole = x.trunc();
+    (x - whole).abs().ge(0.5).select(whole + x.literal(1.0).copysign(x), whole)
+}
+
+/// `x` times 2 to the power of the `i64` `n`, rounded once.
+fn scaled<'g>(x: Expr<'g>, n: Expr<'g>) -> Expr<'g> {
+    let power = |n: Expr<'g>| ((n + 1023) << 52).bitcast(F64);
+    if format_of(x) != F64 {
+        return (x.cast(F64) * power(n.max(-400).min(400))).cast(format_of(x));
+    }
+    // Steps down stop 53 bits short, so that only the last can round a result that is not 0.
+    let step = |(x, n): (Expr<'g>, Expr<'g>), _| {
+        let part = n.gt(1023).select(1023, n.lt(-1022).select(n.literal(-969), 0));
+        (x * power(part), n - part)
+    };
+    let (x, n) = (0..2).fold((x, n), step);
+    n.equals(0).select(x.canonicalize(), x * power(n.max(-1022).min(1023)))
+}
+
+/// The significand of a finite float, and the biased exponent that goes with it, as `u64`.
+fn unpacked(x: Expr<'_>) -> (Expr<'_>, Expr<'_>) {
+    let (magnitude, fraction_bits) =
+        (resized(x.abs().to_bits(), U64), format_of(x).fraction_bits());
+    let exponent = (magnitude >> fraction_bits).max(1);
+    (magnitude - ((exponent - 1) << fraction_bits), exponent)
+}
+
+impl<'g> Builder<'g> {
+    /// `first`, or in a model whichever of the two a new parameter says.
+    fn choose(&mut self, first: Expr<'g>, second: Expr<'g>, effect: &'static str) -> Expr<'g> {
+        if self.role.is_none() {
+            return first;
+        }
+        let are_nans = first.differs(first) & second.differs(second);
+        self.choice(bits_differ(first, second) & !are_nans, effect).select(second, first)
+    }
+
+    /// `x` through the output mode, if the graph has left that to us.
+    fn flushed(&self, x: Expr<'g>) -> Option<Expr<'g>> {
+        let zero = match self.optional_flush?.of(format_of(x)).output {
+            Denormal::PreserveSign => like(x, 0).copysign(x),
+            Denormal::PositiveZero => like(x, 0),
+            _ => return None,
+        };
+        Some(pick(is_in_class(x, FloatClass::SUBNORMAL), zero, x))
+    }
+
+    /// `x`, which a model may choose to flush.
+    fn output(&mut self, x: Expr<'g>) -> Expr<'g> {
+        self.flushed(x).map_or(x, |flushed| self.choose(flushed, x, "leaves its result unflushed"))
+    }
+
+    /// An op on floats of one type. There are as many as it takes.
+    pub fn arithmetic(&mut self, op: Op, operands: &[Lanes<'g>]) -> Lanes<'g> {
+        let values: Vec<Expr<'g>> = operands.iter().map(|x| x.value).collect();
+        let value = self.graph.try_apply(op, &values).expect("the caller checked the operands");
+        let value = match op {
+            Op::Floor | Op::Ceil | Op::Trunc | Op::Rint => value,
+            Op::Canonicalize => {
+                return self.canonical(self.flushed(value).unwrap_or(value), operands[0]);
+            }
+            _ => self.output(value),
+        };
+        self.computed(value, operands)
+    }
+
+    /// The result of arithmetic that can give a subnormal.
+    pub(super) fn rounded(&mut self, value: Expr<'g>, operands: &[Lanes<'g>]) -> Lanes<'g> {
+        let value = self.output(value);
+        self.computed(value, operands)
+    }
+
+    /// `minnum` or `maxnum`. Of two zeros it may give either, and for a signalling NaN it may give a
+    /// NaN or the other operand.
+    fn legacy_extreme(&mut self, is_max: bool, a: Lanes<'g>, b: Lanes<'g>) -> Lanes<'g> {
+        let (x, y) = (a.value, b.value);
+        let (wanted, opposite) = if is_max { (x.max(y), x.min(y)) } else { (x.min(y), x.max(y)) };
+        let signals = or(self.may_signal(a), self.may_signal(b));
+        let nan = like(x, format_of(x).quiet_nan());
+        let other = pick(signals, nan, x.equals(y).select(opposite, wanted));
+        let chosen =
+            self.choose(wanted, other, "gives the other zero, or passes on a signalling NaN");
+        self.rounded(chosen, &[a, b])
+    }
+
+    /// The intrinsic `name` on floats of one type, if there is one.
+    pub fn float_intrinsic(&mut self, name: &str, operands: &[Lanes<'g>]) -> Option<Lanes<'g>> {
+        let sign = |x: Lanes<'g>| like(x.nondet, 1 << (x.width - 1));
+        let op = match (name, operands) {
+            ("fabs", &[a]) => {
+                let [nondet, nan_bits] = [a.nondet, a.nan_bits].map(|bits| and(bits, not(sign(a))));
+                return Some(Lanes { value: a.value.abs(), nondet, nan_bits, ..a });
+            }
+            ("copysign", &[a, b]) => {
+                let [nondet, nan_bits] = [a.nondet, a.nan_bits].map(|bits| and(bits, not(sign(a))));
+                let (mut value, mut of_b) =
+                    (a.value.copysign(b.value), and(observed(b).nondet, sign(a)));
+                let is_free = nonzero(and(free_nan_bits(b), sign(a)));
+                if let Some(is_flipped) = self.flip(is_free, "takes the other sign from a NaN") {
+                    (value, of_b) = (pick(is_flipped, -value, value), and(b.nondet, sign(a)));
+                }
+                let (result, nondet) = (Lanes::derived(value, a.width, operands), or(nondet, of_b));
+                return Some(with_nans_recognised(Lanes { nondet, nan_bits, ..result }));
+            }
+            ("fmuladd", &[a, b, c]) => {
+                let unfused = self.output(a.value * b.value) + c.value;
+                let chosen = self.choose(unfused, a.value.fma(b.value, c.value), "is fused");
+                return Some(self.rounded(chosen, operands));
+            }
+            ("minnum" | "maxnum", &[a, b]) => {
+                return Some(self.legacy_extreme(name == "maxnum", a, b));
+            }
+            ("round", &[a]) => return Some(self.computed(round(a.value), operands)),
+            ("minimumnum", _) => Op::Min,
+            ("maximumnum", _) => Op::Max,
+            ("nearbyint" | "roundeven", _) => Op::Rint,
+            ("sqrt" | "fma" | "minimum" | "maximum" | "canonicalize", _)
+            | ("floor" | "ceil" | "trunc" | "rint", _) => Op::from_name(name)?,
+            _ => Op::from_name(name)?.math_function()?.op(),
+        };
+        (op.arity() == operands.len()).then(|| self.arithmetic(op, operands))
+    }
+
+    pub fn ldexp(&mut self, x: Lanes<'g>, exponent: Lanes<'g>) -> Lanes<'g> {
+        let value = scaled(x.value, resized(exponent.signed(), I64));
+        self.rounded(value, &[x, exponent])
+    }
+
+    /// `frem`, by long division of the significands. It is exact.
+    pub fn remainder(&mut self, a: Lanes<'g>, b: Lanes<'g>) -> Lanes<'g> {
+        let (x, y, format) = (a.value, b.value, format_of(a.value));
+        let [(dividend, high), (divisor, low)] = [x, y].map(unpacked);
+        let room = u64::from(64 - format.significand_bits());
+        let step = |(rest, gap): (Expr<'g>, Expr<'g>), _| {
+            let shift = gap.min(room);
+            ((rest << shift) % divisor, gap - shift)
+        };
+        let widest_gap = format.exponent_mask() >> format.fraction_bits();
+        let (rest, _) = (0..widest_gap.div_ceil(room)).fold((dividend, high - low), step);
+        let unit = retyped(low, I64) - format.exponent_bias() - format.fraction_bits();
+        let reduced = scaled(rest.cast(format).copysign(x), unit);
+        // These comparisons read through the input mode.
+        let is_valid = x.abs().lt(f64::INFINITY) & y.abs().gt(0);
+        let value = x.abs().lt(y.abs()).select(x.canonicalize(), reduced);
+        self.rounded(is_valid.select(value, like(x, format.quiet_nan())), &[a, b])
+    }
+
+    /// `fcmp`, if `predicate` is one of its own.
+    pub fn compare_floats(&self, predicate: &str, a: Lanes<'g>, b: Lanes<'g>) -> Option<Lanes<'g>> {
+        let (x, y) = (a.value, b.value);
+        let is_nan = |x: Expr<'g>| match x.constant() {
+            Some(value) => like(a.poison, format_of(x).is_nan(value).into()),
+            None => x.differs(x),
+        };
+        let value = match predicate {
+            "false" | "true" => bits(x, a.poison.ty(), (predicate == "true").into()),
+            "oeq" => x.equals(y),
+            "une" => x.differs(y),
+            "olt" => x.lt(y),
+            "ole" => x.le(y),
+            "ogt" => x.gt(y),
+            "oge" => x.ge(y),
+            "uge" => !x.lt(y),
+            "ugt" => !x.le(y),
+            "ule" => !x.gt(y),
+            "ult" => !x.ge(y),
+            "one" => x.lt(y) | x.gt(y),
+            "ueq" => !(x.lt(y) | x.gt(y)),
+            "uno" => or(is_nan(x), is_nan(y)),
+            "ord" => not(or(is_nan(x), is_nan(y))),
+            _ => return None,
+        };
+        Some(Lanes::derived(value, 1, &[a, b]))
+    }
+}

@@ -1,0 +1,402 @@
+//! Allocas and constant globals. They are followed while reading, so no access is left in a kernel.
+//!
+//! Blocks are built in an order that every path keeps, so one memory serves them all: a store
+//! selects between its value and the old one, by whether it is reached.
+
+use std::rc::Rc;
+
+use hashbrown::HashMap;
+use samebits_graph::Expr;
+use samebits_types::{BOOL, ByteOrder, I8, I64, Type};
+
+use super::Builder;
+use super::cast::resize;
+use super::lanes::{Data, Lanes};
+use super::logic::{and, is_zero, like, not, or, resized};
+use crate::Read;
+use samebits_source::At;
+
+/// A value that is not an aggregate.
+#[derive(Clone)]
+pub enum Leaf<'g> {
+    Lanes(Lanes<'g>),
+    Pointer(Pointer<'g>),
+}
+
+/// The places that a pointer may have. At most one applies, and an access with none is undefined.
+pub type Pointer<'g> = Rc<[Place<'g>]>;
+
+/// The byte at `offset + index * stride` of an object.
+#[derive(Clone, Copy)]
+pub struct Place<'g> {
+    pub(super) applies: Expr<'g>,
+    pub(super) object: usize,
+    pub(super) offset: i64,
+    pub(super) index: Option<(Expr<'g>, i64)>,
+}
+
+/// A type that is loaded or stored in one piece, and its size in bytes.
+#[derive(Clone, Copy)]
+pub struct Piece {
+    /// `None` for a pointer.
+    pub data: Option<Data>,
+    pub size: u64,
+}
+
+#[derive(Clone)]
+pub(super) enum Byte<'g> {
+    Known(u8),
+    /// This byte of a value that was stored.
+    Of(Rc<Leaf<'g>>, u64),
+}
+
+pub(super) struct Object<'g> {
+    pub size: u64,
+    /// `None` if the target chooses it.
+    pub alignment: Option<u64>,
+    /// A byte that was never written has no entry.
+    pub bytes: HashMap<u64, Byte<'g>>,
+    /// Whether it was made, which is so wherever it is used.
+    pub exists: Expr<'g>,
+    /// Whether its lifetime has ended.
+    pub is_dead: Expr<'g>,
+    is_constant: bool,
+}
+
+impl Piece {
+    pub fn of(data: Data) -> Self {
+        Self { data: Some(data), size: data.bit_size().div_ceil(8) }
+    }
+}
+
+fn gcd(mut a: i64, mut b: i64) -> i64 {
+    while b != 0 {
+        (a, b) = (b, a % b);
+    }
+    a
+}
+
+impl<'g> Builder<'g> {
+    /// A new object of `size` bytes that are not yet written.
+    pub fn allocate(&mut self, size: u64, alignment: Option<u64>) -> Read<Pointer<'g>> {
+        self.require(size <= u32::MAX.into(), "an object must be under 4 GiB")?;
+        let (bytes, exists, is_dead) = (HashMap::new(), self.reached, like(self.reached, 0));
+        self.objects.push(Object { size, alignment, bytes, exists, is_dead, is_constant: false });
+        let applies = self.graph.constant(BOOL, true);
+        Ok([Place { applies, object: self.objects.len() - 1, offset: 0, index: None }].into())
+    }
+
+    /// Makes it undefined to write to an object from now on.
+    pub fn seal(&mut self, pointer: &Pointer<'g>) {
+        pointer.iter().for_each(|place| self.objects[place.object].is_constant = true);
+    }
+
+    /// `pointer` moved by a constant number of bytes.
+    pub fn moved(&mut self, pointer: &Pointer<'g>, bytes: i64) -> Read<Pointer<'g>> {
+        self.spend(pointer.len() as u64)?;
+        Ok(pointer
+            .iter()
+            .map(|&at| Place { offset: at.offset.wrapping_add(bytes), ..at })
+            .collect())
+    }
+
+    /// `pointer` moved by `count` elements of `size` bytes.
+    pub fn indexed(
+        &mut self,
+        pointer: &Pointer<'g>,
+        count: Lanes<'g>,
+        size: u64,
+    ) -> Read<Pointer<'g>> {
+        let (index, size) = (resized(count.signed(), I64), size as i64);
+        if let (Some(_), Some(index)) = (count.known(), index.constant()) {
+            return self.moved(pointer, size.wrapping_mul(index as i64));
+        }
+        self.spend(pointer.len() as u64)?;
+        let is_sound = not(self.is_bad_in_address(count));
+        let moved = |at: &Place<'g>| {
+            let index = match at.index {
+                _ if size == 0 => at.index,
+                None => Some((index, size)),
+                Some((earlier, stride)) => {
+                    let unit = gcd(stride, size);
+                    Some((earlier * (stride / unit) + index * (size / unit), unit))
+                }
+            };
+            Place { applies: and(at.applies, is_sound), index, ..*at }
+        };
+        Ok(pointer.iter().map(moved).collect())
+    }
+
+    /// `pointer` where `condition` is true, and no place elsewhere.
+    pub fn restricted(&mut self, pointer: &Pointer<'g>, condition: Expr<'g>) -> Read<Pointer<'g>> {
+        self.spend(pointer.len() as u64)?;
+        let places = pointer.iter().map(|&at| Place { applies: and(at.applies, condition), ..at });
+        Ok(places.filter(|place| !is_zero(place.applies)).collect())
+    }
+
+    /// `a` where `condition` is true, and else `b`. They have one type.
+    pub fn merge(&mut self, condition: Expr<'g>, a: &Leaf<'g>, b: &Leaf<'g>) -> Read<Leaf<'g>> {
+        Ok(match (a, b) {
+            (&Leaf::Lanes(a), &Leaf::Lanes(b)) => Leaf::Lanes(Lanes::merge(condition, a, b)),
+            (Leaf::Pointer(a), Leaf::Pointer(b)) if !Rc::ptr_eq(a, b) => {
+                let (a, b) = (self.restricted(a, condition)?, self.restricted(b, not(condition))?);
+                Leaf::Pointer(a.iter().chain(&*b).copied().collect())
+            }
+            _ => a.clone(),
+        })
+    }
+
+    /// The offsets that an access of `size` bytes at `place` can have within its object, and the
+    /// position of the one that it has in that list.
+    fn offsets(&mut self, place: Place<'g>, size: u64) -> Read<(Vec<u64>, Expr<'g>)> {
+        let last = self.objects[place.object].size.checked_sub(size).map_or(-1, |last| last as i64);
+        let Some((index, stride)) = place.index else {
+            let offset = (0..=last).contains(&place.offset).then_some(place.offset as u64);
+            self.spend(size)?;
+            return Ok((offset.into_iter().collect(), self.graph.constant(I64, 0)));
+        };
+        self.spend(((last / stride + 1) as u64).saturating_mul(size.max(1)))?;
+        let offsets = (place.offset.rem_euclid(stride)..=last).step_by(stride as usize);
+        let position = match place.offset.div_euclid(stride) {
+            0 => index,
+            first => index + first,
+        };
+        Ok((offsets.map(|offset| offset as u64).collect(), position))
+    }
+
+    fn applies_at(place: Place<'g>, position: Expr<'g>, wanted: usize) -> Expr<'g> {
+        place.index.map_or(place.applies, |_| and(place.applies, position.equals(wanted as i64)))
+    }
+
+    fn is_within(&self, place: Place<'g>, position: Expr<'g>, count: usize) -> Expr<'g> {
+        match place.index {
+            Some(_) => and(place.applies, position.to_bits().lt(count as u64)),
+            None => and(place.applies, self.graph.constant(BOOL, count > 0)),
+        }
+    }
+
+    pub fn load(&mut self, pointer: &Pointer<'g>, piece: Piece) -> Read<Leaf<'g>> {
+        let (mut result, mut is_valid) = (None, self.graph.constant(BOOL, false));
+        for &place in pointer.iter() {
+            let (offsets, position) = self.offsets(place, piece.size)?;
+            is_valid = or(is_valid, self.is_within(place, position, offsets.len()));
+            let entries = offsets.iter().map(|&offset| self.read(place.object, offset, piece));
+            let entries = entries.collect::<Read<Vec<_>>>()?;
+            let known = |leaf: &Leaf<'g>| match leaf {
+                Leaf::Lanes(x) if !x.value.ty().is_vector() => x.known().and(x.value.constant()),
+                _ => None,
+            };
+            let table: Option<Vec<u64>> = entries.iter().map(known).collect();
+            let cases = match (table.filter(|table| table.len() > 1), piece.data) {
+                (Some(table), Some(data)) => {
+                    let entry =
+                        Lanes::exact(position.lookup(data.ty.element(), &table), data.width);
+                    vec![(place.applies, Leaf::Lanes(entry))]
+                }
+                _ => (0..).map(|at| Self::applies_at(place, position, at)).zip(entries).collect(),
+            };
+            for (applies, entry) in cases {
+                result = Some(match result {
+                    Some(other) => self.merge(applies, &entry, &other)?,
+                    None => entry,
+                });
+            }
+        }
+        self.forbid(not(is_valid));
+        Ok(match result.unwrap_or_else(|| self.unwritten(piece)) {
+            Leaf::Lanes(x) => Leaf::Lanes(x.poisoned(self.is_dead(pointer))),
+            address => address,
+        })
+    }
+
+    pub fn store(&mut self, pointer: &Pointer<'g>, piece: Piece, value: &Leaf<'g>) -> Read<()> {
+        let mut is_valid = self.graph.constant(BOOL, false);
+        for &place in pointer.iter() {
+            let Object { exists, is_constant: false, .. } = self.objects[place.object] else {
+                continue;
+            };
+            let (offsets, position) = self.offsets(place, piece.size)?;
+            is_valid = or(is_valid, self.is_within(place, position, offsets.len()));
+            for (at, offset) in offsets.into_iter().enumerate() {
+                let happens = and(self.reached, Self::applies_at(place, position, at));
+                // A plain kernel may give anything for what was never written.
+                let is_fresh =
+                    self.role.is_none() && self.is_unwritten(place.object, offset, piece);
+                let value = if happens == exists || is_fresh {
+                    value.clone()
+                } else {
+                    let kept = self.faithful(Some((place.object, offset)), piece);
+                    let new = match (value, kept.data) {
+                        (&Leaf::Lanes(x), Some(data)) => Leaf::Lanes(self.bitcast(x, data)?),
+                        _ => value.clone(),
+                    };
+                    let old = self.read(place.object, offset, kept)?;
+                    self.merge(happens, &new, &old)?
+                };
+                self.write(place.object, offset, piece, value);
+            }
+        }
+        self.forbid(or(not(is_valid), self.is_dead(pointer)));
+        Ok(())
+    }
+
+    /// `piece`, or a vector of its bytes if reading it at this object and offset could spread one
+    /// byte's poison to the others.
+    fn faithful(&self, at: Option<(usize, u64)>, piece: Piece) -> Piece {
+        let Some(data) = piece.data.filter(|data| data.width > 8 && data.width.is_multiple_of(8))
+        else {
+            return piece;
+        };
+        let is_harmless = |(object, offset): (usize, u64)| {
+            let has_poison = |at| match self.objects[object].bytes.get(&at) {
+                Some(Byte::Of(leaf, _)) => matches!(**leaf, Leaf::Lanes(x) if !is_zero(x.poison)),
+                _ => false,
+            };
+            matches!(self.whole(object, offset, piece), Some(Leaf::Lanes(x)) if x.width == data.width)
+                || !(offset..offset + piece.size).any(has_poison)
+        };
+        match self.role.is_none() || at.is_some_and(is_harmless) {
+            true => piece,
+            false => self.byte_vector(data).map_or(piece, Piece::of),
+        }
+    }
+
+    /// `memmove`. Where it can, it moves whole values as they were stored.
+    pub fn copy(
+        &mut self,
+        to: &Pointer<'g>,
+        from: &Pointer<'g>,
+        size: u64,
+        pointer_size: u64,
+    ) -> Read<()> {
+        self.spend(size)?;
+        let (mut done, mut pieces) = (0, Vec::new());
+        while done < size {
+            let source = self.moved(from, done as i64)?;
+            let byte = source
+                .first()
+                .and_then(|at| self.objects[at.object].bytes.get(&(at.offset as u64)));
+            let stored = match byte {
+                Some(Byte::Of(leaf, 0)) => Some(match &**leaf {
+                    Leaf::Lanes(x) => Piece::of(x.data()),
+                    Leaf::Pointer(_) => Piece { data: None, size: pointer_size },
+                }),
+                _ => None,
+            };
+            let piece =
+                stored.filter(|piece| piece.size <= size - done).unwrap_or(Piece::of(Data::int(8)));
+            let only_place = match *source {
+                [Place { object, offset, index: None, .. }] => Some((object, offset as u64)),
+                _ => None,
+            };
+            let piece = self.faithful(only_place, piece);
+            pieces.push((done, piece, self.load(&source, piece)?));
+            done += piece.size;
+        }
+        pieces.into_iter().try_for_each(|(offset, piece, value)| {
+            let target = self.moved(to, offset as i64)?;
+            self.store(&target, piece, &value)
+        })
+    }
+
+    pub fn unwritten(&self, piece: Piece) -> Leaf<'g> {
+        piece.data.map_or_else(|| Leaf::Pointer([].into()), |data| Leaf::Lanes(self.undef(data)))
+    }
+
+    fn is_unwritten(&self, object: usize, offset: u64, piece: Piece) -> bool {
+        (offset..offset + piece.size).all(|at| !self.objects[object].bytes.contains_key(&at))
+    }
+
+    /// How far up a number of `size` bytes its byte at `index` is.
+    fn shift_of(&self, index: u64, size: u64) -> u64 {
+        8 * if self.order == ByteOrder::Big { size - 1 - index } else { index }
+    }
+
+    fn write(&mut self, object: usize, offset: u64, piece: Piece, value: Leaf<'g>) {
+        let known = match &value {
+            Leaf::Lanes(x) if !x.value.ty().is_vector() => x.known(),
+            _ => None,
+        };
+        let value = Rc::new(value);
+        for index in 0..piece.size {
+            let byte = match known {
+                Some(bits) => Byte::Known((bits >> self.shift_of(index, piece.size)) as u8),
+                None => Byte::Of(value.clone(), index),
+            };
+            self.objects[object].bytes.insert(offset + index, byte);
+        }
+    }
+
+    /// The value that was stored at `offset`, if the bytes of `piece` there are all still its own.
+    fn whole(&self, object: usize, offset: u64, piece: Piece) -> Option<&Leaf<'g>> {
+        let stored = &self.objects[object].bytes;
+        let Some(Byte::Of(whole, 0)) = stored.get(&offset) else { return None };
+        let is_in_place = |at: u64| matches!(stored.get(&(offset + at)), Some(Byte::Of(leaf, index)) if Rc::ptr_eq(leaf, whole) && *index == at);
+        (0..piece.size).all(is_in_place).then_some(whole)
+    }
+
+    fn read(&mut self, object: usize, offset: u64, piece: Piece) -> Read<Leaf<'g>> {
+        if self.is_unwritten(object, offset, piece) {
+            return Ok(self.unwritten(piece));
+        }
+        match (self.whole(object, offset, piece), piece.data) {
+            (Some(pointer @ Leaf::Pointer(_)), None) => return Ok(pointer.clone()),
+            (Some(&Leaf::Lanes(x)), Some(data)) if x.data().bit_size() == data.bit_size() => {
+                return self.bitcast(x, data).map(Leaf::Lanes);
+            }
+            _ => {}
+        }
+        let stored = &self.objects[object].bytes;
+        let bytes: Vec<_> =
+            (offset..offset + piece.size).map(|at| stored.get(&at).cloned()).collect();
+        let Some(data) = piece.data else {
+            return Err(self.fault("reading numbers as a pointer is not supported"));
+        };
+        let add = |all: u64, (byte, at): (&Option<Byte<'g>>, u64)| match byte {
+            Some(Byte::Known(byte)) if !data.ty.is_vector() => {
+                Some(all | u64::from(*byte) << self.shift_of(at, piece.size))
+            }
+            _ => None,
+        };
+        if let Some(bits) = bytes.iter().zip(0..).try_fold(0, add) {
+            return Ok(Leaf::Lanes(Lanes::constant(self.graph, data, bits)));
+        }
+        let bytes = bytes.iter().map(|byte| self.byte(byte.as_ref())).collect::<Read<Vec<_>>>()?;
+        let mut all = Lanes::gather(&bytes, self.byte_vector(data)?);
+        if !data.bit_size().is_multiple_of(8) {
+            let padded = self.bitcast(all, Data::int(8 * piece.size as u32))?;
+            all = resize(padded, false, Data::int(data.bit_size() as u32));
+        }
+        self.bitcast(all, data).map(Leaf::Lanes)
+    }
+
+    /// The vector of the bytes that `data` is stored as.
+    fn byte_vector(&self, data: Data) -> Read<Data> {
+        let has_bytes =
+            !data.ty.is_scalable() && (data.bit_size() <= 64 || data.bit_size().is_multiple_of(8));
+        self.require(has_bytes, format_args!("an access to a part of {data} is not supported"))?;
+        Ok(Data { ty: Type::fixed(I8, Piece::of(data).size as u32).at(self.at)?, width: 8 })
+    }
+
+    fn byte(&mut self, byte: Option<&Byte<'g>>) -> Read<Lanes<'g>> {
+        let (leaf, index) = match byte {
+            None => return Ok(self.undef(Data::int(8))),
+            Some(&Byte::Known(bits)) => {
+                return Ok(Lanes::constant(self.graph, Data::int(8), bits.into()));
+            }
+            Some(Byte::Of(leaf, index)) => (leaf, *index),
+        };
+        let Leaf::Lanes(mut x) = **leaf else {
+            return Err(self.fault("reading a pointer as a number is not supported"));
+        };
+        let (bytes, bits) = (self.byte_vector(x.data())?, x.data().bit_size() as u32);
+        if !bits.is_multiple_of(8) {
+            x = resize(
+                self.bitcast(x, Data::int(bits))?,
+                false,
+                Data::int(bits.next_multiple_of(8)),
+            );
+        }
+        Ok(self.bitcast(x, bytes)?.lane(index as usize))
+    }
+}

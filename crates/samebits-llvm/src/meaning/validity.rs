@@ -1,0 +1,104 @@
+//! What makes an access undefined, apart from being outside its object. Only a model needs this.
+
+use samebits_graph::Expr;
+use samebits_types::I64;
+
+use super::Builder;
+use super::lanes::Lanes;
+use super::logic::{and, like, nonzero, not, or};
+use super::memory::{Place, Pointer};
+use crate::Read;
+
+impl<'g> Builder<'g> {
+    /// How many bytes into its object `place` is, as an `i64`.
+    fn offset_of(&self, place: Place<'g>) -> Expr<'g> {
+        let offset = self.graph.constant(I64, place.offset);
+        place.index.map_or(offset, |(index, stride)| index * stride + offset)
+    }
+
+    /// The places of `pointer`, in a model.
+    fn modelled_places(&self, pointer: &Pointer<'g>) -> Vec<Place<'g>> {
+        pointer.iter().copied().filter(|_| self.role.is_some()).collect()
+    }
+
+    /// An access at `pointer` promises this alignment.
+    pub fn check_alignment(&mut self, pointer: &Pointer<'g>, alignment: u64) {
+        for place in self.modelled_places(pointer) {
+            let low_bits = alignment.saturating_sub(1);
+            let varying = place.index.map_or(0, |(_, stride)| stride);
+            if self.objects[place.object].alignment.is_some_and(|own| own < alignment) {
+                self.forbid(place.applies);
+            } else if (place.offset | varying) as u64 & low_bits != 0 {
+                let offset = self.offset_of(place);
+                self.forbid(and(place.applies, nonzero(offset & like(offset, low_bits))));
+            }
+        }
+    }
+
+    /// The result of `getelementptr inbounds`, which is poison unless it is in its object or at its end.
+    pub fn in_bounds(&self, pointer: Pointer<'g>) -> Pointer<'g> {
+        if self.role.is_none() {
+            return pointer;
+        }
+        let bounded = |&place: &Place<'g>| {
+            let size = self.objects[place.object].size;
+            let is_inside = match place.index {
+                None => like(place.applies, (place.offset as u64 <= size).into()),
+                Some(_) => self.offset_of(place).to_bits().le(size),
+            };
+            Place { applies: and(place.applies, is_inside), ..place }
+        };
+        pointer.iter().map(bounded).collect()
+    }
+
+    /// The result of `getelementptr nuw`, which is poison if it steps back by `index`.
+    pub fn forwards(&mut self, pointer: Pointer<'g>, index: Lanes<'g>) -> Read<Pointer<'g>> {
+        let is_forwards = match index.known() {
+            _ if self.role.is_none() => return Ok(pointer),
+            Some(bits) => like(index.poison, (bits >> (index.width - 1) == 0).into()),
+            None => index.signed().ge(0),
+        };
+        self.restricted(&pointer, is_forwards)
+    }
+
+    /// The two blocks of a `memcpy` must be the same or apart.
+    pub fn check_overlap(&mut self, to: &Pointer<'g>, from: &Pointer<'g>, size: u64) -> Read<()> {
+        self.spend((to.len() * from.len()) as u64)?;
+        for target in self.modelled_places(to) {
+            for &source in from.iter().filter(|source| source.object == target.object) {
+                let gap = (self.offset_of(target) - self.offset_of(source)).abs().to_bits();
+                let overlaps = gap.differs(0) & gap.lt(size);
+                self.forbid(and(and(target.applies, source.applies), overlaps));
+            }
+        }
+        Ok(())
+    }
+
+    /// `llvm.lifetime.start`: the object is alive, and holds nothing.
+    pub fn start_lifetime(&mut self, pointer: &Pointer<'g>) {
+        for place in self.modelled_places(pointer) {
+            let (happens, object) =
+                (and(self.reached, place.applies), &mut self.objects[place.object]);
+            object.is_dead = and(object.is_dead, not(happens));
+            // On a path that goes round this, the bytes are still needed.
+            if happens == object.exists {
+                object.bytes.clear();
+            }
+        }
+    }
+
+    /// `llvm.lifetime.end`: a load from the object is poison, and a store to it is undefined.
+    pub fn end_lifetime(&mut self, pointer: &Pointer<'g>) {
+        for place in self.modelled_places(pointer) {
+            let (happens, object) =
+                (and(self.reached, place.applies), &mut self.objects[place.object]);
+            object.is_dead = or(object.is_dead, happens);
+        }
+    }
+
+    /// Whether `pointer` is in an object whose lifetime has ended.
+    pub(super) fn is_dead(&self, pointer: &Pointer<'g>) -> Expr<'g> {
+        let is_dead = |place: &Place<'g>| and(place.applies, self.objects[place.object].is_dead);
+        pointer.iter().map(is_dead).fold(like(self.reached, 0), or)
+    }
+}

@@ -1,0 +1,202 @@
+//! The attributes that affect results. All others are passed over.
+
+use samebits_fpenv::{Denormal, DenormalMode, DenormalModes, FloatClass};
+use samebits_types::F32;
+
+use super::lexer::{Kind, Lexer, Token};
+use super::number;
+use crate::Read;
+use samebits_source::{At, Fault};
+
+const FAST_MATH_FLAGS: [&str; 8] =
+    ["fast", "nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc"];
+const FAST_MATH_ATTRIBUTES: [&str; 5] = [
+    "unsafe-fp-math",
+    "no-nans-fp-math",
+    "no-infs-fp-math",
+    "no-signed-zeros-fp-math",
+    "approx-func-fp-math",
+];
+
+pub fn refuse_fast_math(token: Token<'_>) -> Read<()> {
+    match FAST_MATH_FLAGS.contains(&token.text) {
+        true => Err(token.span.fault(format!("the fast-math flag {token} is not supported"))),
+        false => Ok(()),
+    }
+}
+
+/// What a function says of itself, in its heading or in a group.
+#[derive(Clone, Debug, Default)]
+pub struct FunctionAttributes {
+    general: Option<DenormalMode>,
+    single: Option<DenormalMode>,
+    /// The least and the greatest vscale, in LLVM's unit.
+    pub vscales: Option<(u64, u64)>,
+    pub never_returns: bool,
+    /// `"samebits-body"`: it only puts the machine in the mode of this function, and calls that.
+    pub body: Option<String>,
+    /// `"samebits-private"`: it is a part of another function that samebits emitted.
+    pub is_private: bool,
+}
+
+impl FunctionAttributes {
+    pub fn denormals(&self) -> DenormalModes {
+        let general = self.general.unwrap_or_default();
+        DenormalModes::from(general).with_override(F32, self.single.unwrap_or(general))
+    }
+
+    pub fn add(&mut self, other: &Self) {
+        self.general = other.general.or(self.general);
+        self.single = other.single.or(self.single);
+        self.vscales = other.vscales.or(self.vscales);
+        self.never_returns |= other.never_returns;
+        self.body = other.body.clone().or(self.body.take());
+        self.is_private |= other.is_private;
+    }
+
+    /// Reads one attribute.
+    pub fn read(&mut self, lexer: &mut Lexer<'_>) -> Read<()> {
+        let key = lexer.peek();
+        lexer.skip()?;
+        match key.text {
+            "noreturn" => self.never_returns = true,
+            r#""samebits-private""# => self.is_private = true,
+            "denormal_fpenv" => self.read_environment(lexer)?,
+            "vscale_range" => {
+                lexer.expect("(")?;
+                let least = lexer.count()?;
+                let greatest = if lexer.eat(",") { lexer.count()? } else { least };
+                self.vscales = Some((least, if greatest == 0 { u64::MAX } else { greatest }));
+                lexer.expect(")")?;
+            }
+            _ if key.kind == Kind::String && lexer.eat("=") => {
+                let value = lexer.expect_kind(Kind::String, "a string")?;
+                match key.name() {
+                    "denormal-fp-math" => self.general = Some(value.name().parse().at(value.span)?),
+                    "samebits-body" => self.body = Some(value.name().into()),
+                    "denormal-fp-math-f32" => {
+                        self.single = Some(value.name().parse().at(value.span)?)
+                    }
+                    name if FAST_MATH_ATTRIBUTES.contains(&name) && value.name() == "true" => {
+                        let message = format!("the fast-math attribute {key} is not supported");
+                        return Err(key.span.fault(message));
+                    }
+                    _ => {}
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// `(OUT|IN, float: OUT|IN)`, where either half, and `|IN`, may be left out.
+    fn read_environment(&mut self, lexer: &mut Lexer<'_>) -> Read<()> {
+        let part = |token: Token<'_>| {
+            let is_named = |mode: &Denormal| mode.name().replace('-', "") == token.text;
+            let wanted = "`ieee`, `preservesign`, `positivezero` or `dynamic`";
+            Denormal::ALL.into_iter().find(is_named).ok_or_else(|| token.is_not(wanted))
+        };
+        lexer.expect("(")?;
+        loop {
+            let is_single = lexer.eat("float:") || (lexer.eat("float") && lexer.eat(":"));
+            let output = part(lexer.next())?;
+            let input = if lexer.eat("|") { part(lexer.next())? } else { output };
+            *(if is_single { &mut self.single } else { &mut self.general }) =
+                Some(DenormalMode::new(output, input));
+            if !lexer.has_item(")", false)? {
+                return Ok(());
+            }
+        }
+    }
+}
+
+/// What a parameter, an argument or a result promises about its value.
+#[derive(Clone, Debug, Default)]
+pub struct Promises {
+    /// `noundef`: poison here is undefined behaviour.
+    pub is_defined: bool,
+    /// `returned`: the function gives this argument back.
+    pub is_returned: bool,
+    /// `nofpclass`: these classes become poison.
+    pub excluded: Option<FloatClass>,
+    /// `range`: a value outside all of these becomes poison. Each is a width, a start and an end.
+    pub ranges: Vec<(u32, u64, u64)>,
+}
+
+impl Promises {
+    /// Reads attributes up to the first word for which `ends` holds.
+    pub fn read(lexer: &mut Lexer<'_>, ends: fn(&str) -> bool) -> Read<Self> {
+        let mut promises = Self::default();
+        while matches!(lexer.peek().kind, Kind::Word | Kind::String) && !ends(lexer.peek().text) {
+            let word = lexer.next();
+            refuse_fast_math(word)?;
+            match word.text {
+                "noundef" => promises.is_defined = true,
+                "returned" => promises.is_returned = true,
+                "nofpclass" => promises.excluded = Some(classes(lexer)?),
+                "range" => {
+                    lexer.expect("(")?;
+                    promises.read_range(lexer)?;
+                    lexer.expect(")")?;
+                }
+                "align" | "cc" => lexer.skip()?,
+                "byval" | "inalloca" | "preallocated" => return Err(word.unsupported()),
+                _ if lexer.eat("=") => lexer.skip()?,
+                _ => lexer.skip_arguments()?,
+            }
+        }
+        Ok(promises)
+    }
+
+    /// `i32 0, 12`. In metadata the type is written twice.
+    pub fn read_range(&mut self, lexer: &mut Lexer<'_>) -> Read<()> {
+        let ty = lexer.next();
+        let width = integer_width(ty.text).ok_or_else(|| ty.is_not("an integer type"))?;
+        let width = supported_width(ty, width)?;
+        let start = number::integer(lexer.next(), width)?;
+        lexer.expect(",")?;
+        lexer.eat(ty.text);
+        self.ranges.push((width, start, number::integer(lexer.next(), width)?));
+        Ok(())
+    }
+}
+
+/// The N of `iN`.
+pub fn integer_width(word: &str) -> Option<u32> {
+    word.strip_prefix('i').filter(|digits| !digits.starts_with('+'))?.parse().ok()
+}
+
+pub fn supported_width(ty: Token<'_>, width: u32) -> Result<u32, Fault> {
+    match width {
+        1..=64 => Ok(width),
+        _ => Err(ty.fault("is not supported; an integer has from 1 to 64 bits")),
+    }
+}
+
+fn classes(lexer: &mut Lexer<'_>) -> Read<FloatClass> {
+    lexer.expect("(")?;
+    let mut classes = FloatClass::empty();
+    while !lexer.eat(")") {
+        let word = lexer.next();
+        let unsigned = |name: &str| match name {
+            "inf" => Some(FloatClass::INFINITY),
+            "norm" => Some(FloatClass::NORMAL),
+            "sub" => Some(FloatClass::SUBNORMAL),
+            "zero" => Some(FloatClass::ZERO),
+            _ => None,
+        };
+        let signed = |sign: char, side| Some(unsigned(word.text.strip_prefix(sign)?)? & side);
+        let class = match word.text {
+            "all" => Some(FloatClass::all()),
+            "nan" => Some(FloatClass::NAN),
+            "snan" => Some(FloatClass::SIGNALLING_NAN),
+            "qnan" => Some(FloatClass::QUIET_NAN),
+            name => unsigned(name)
+                .or(signed('n', FloatClass::NEGATIVE))
+                .or(signed('p', FloatClass::POSITIVE))
+                .or(name.parse().ok().and_then(FloatClass::from_bits)),
+        };
+        classes |= class.ok_or_else(|| word.is_not("a float class"))?;
+    }
+    Ok(classes)
+}

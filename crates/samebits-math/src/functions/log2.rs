@@ -1,0 +1,38 @@
+//! log2(x) = e - log2(c) + log2(1 + r), by the reduction in `kit::logarithm`.
+
+use samebits_graph::{Expr, OpSet};
+
+use super::{Definition, Subnormals};
+use crate::Error;
+use crate::kit::coefficients::{LOG2_1P, LOG2_E, LOG2_HIGH, LOG2_LOW};
+use crate::kit::double_word::DoubleWord;
+use crate::kit::logarithm::{Reduced, logarithm, of_mantissa, paths, precise_log, reduce};
+use crate::kit::primitives::Primitives;
+use crate::kit::rounding_test::Paths;
+
+pub(super) const DEFINITION: Definition = Definition {
+    faithful: |p, x| log2(p, x[0]),
+    correct: Some(correct),
+    subnormals: Subnormals::Logarithmic(1.0),
+};
+
+/// The base-2 logarithm of an f32 or f64, subnormals included: +∞ at +∞, -∞ at both zeros, and NaN
+/// below zero and at NaN.
+pub fn xlog2(d: Expr<'_>, ops: OpSet) -> Result<Expr<'_>, Error> {
+    Ok(log2(Primitives::new("xlog2", d, ops)?, d))
+}
+
+fn log2<'g>(p: Primitives, x: Expr<'g>) -> Expr<'g> {
+    logarithm(p, x, |Reduced { e, row, r }| {
+        let whole = e + p.entry(row, p.pick(&LOG2_HIGH));
+        let head = p.product_and_sum(r, r.literal(p.pick(&LOG2_E)[0]), whole);
+        let tail = p.mul_add(r, p.fitted(r, &LOG2_1P), p.entry(row, p.pick(&LOG2_LOW)));
+        head.high + (head.low + tail)
+    })
+}
+
+fn correct(p: Primitives, x: Expr<'_>) -> Paths<'_> {
+    let (reduced, log2_e) = (reduce(p, x.to_bits()), DoubleWord::literal(x, p.pick(&LOG2_E)));
+    let estimate = p.mul_add(of_mantissa(p, reduced), log2_e.high, reduced.e);
+    paths(p, x, estimate, p.multiply(precise_log(p, reduced), log2_e))
+}

@@ -1,0 +1,43 @@
+//! The bits of π, computed when they are first needed.
+
+use std::sync::LazyLock;
+
+use num_bigint::{BigInt, Sign};
+
+use crate::kit::primitives::power_of_two;
+
+/// The binary places that are kept: enough to reduce the greatest f64, and some to spare for the
+/// rounding errors of the series.
+const PLACES: u32 = 1536;
+
+/// arctan(1/`n`) in fixed point.
+fn arctan_of_inverse(n: u32) -> BigInt {
+    let powers = std::iter::successors(Some((BigInt::from(1) << PLACES) / n), |power| {
+        Some(-power / (n * n))
+    });
+    let terms = powers.take_while(|power| power.sign() != Sign::NoSign).zip((1u32..).step_by(2));
+    terms.map(|(power, odd)| power / odd).sum()
+}
+
+/// π/2 by Machin's formula.
+static HALF_PI: LazyLock<BigInt> =
+    LazyLock::new(|| 8 * arctan_of_inverse(5) - 2 * arctan_of_inverse(239));
+
+static INVERSE_TWO_PI: LazyLock<BigInt> =
+    LazyLock::new(|| (BigInt::from(1) << (2 * PLACES - 2)) / &*HALF_PI);
+
+/// π/2 as a sum of parts, each with the given number of significant bits and nearest to the rest.
+pub(crate) fn half_pi_parts(widths: impl IntoIterator<Item = u32>) -> impl Iterator<Item = f64> {
+    widths.into_iter().scan(HALF_PI.clone(), |rest, width| {
+        let dropped = rest.bits() as u32 - width;
+        let kept: BigInt = ((&*rest >> (dropped - 1)) + 1) >> 1;
+        *rest -= &kept << dropped;
+        Some(i64::try_from(kept).ok()? as f64 * power_of_two(dropped as i32 - PLACES as i32))
+    })
+}
+
+/// The first `count` words after the point of 2^-`zeros` / (2π), each `width` bits.
+pub(crate) fn inverse_two_pi_words(zeros: u32, width: u32, count: u32) -> Vec<u64> {
+    let word = |end: u32| (&*INVERSE_TWO_PI >> (PLACES + zeros - end)).iter_u64_digits().next();
+    (1..=count).map(|index| word(index * width).unwrap_or(0) & u64::MAX >> (64 - width)).collect()
+}

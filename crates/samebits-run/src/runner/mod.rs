@@ -1,0 +1,85 @@
+//! The ways to turn emitted code into a program that answers calls. `main.c` has the protocol.
+
+mod cpu;
+mod opencl;
+
+use std::fmt::Debug;
+use std::path::Path;
+
+use samebits_emit::{Emitter, Function, Language, Output};
+use samebits_types::{F32, F64, ScalarMode};
+
+pub use cpu::Cpu;
+pub use opencl::OpenCl;
+
+use crate::{Error, Toolchain};
+
+/// One kind of machine that emitted code can run on.
+pub trait Runner: Debug + Send + Sync {
+    /// Fails unless the tools that it needs are installed.
+    fn check(&self, emitter: &Emitter, toolchain: &Toolchain) -> Result<(), Error>;
+
+    /// Builds the program `driver` in `folder`. It fails if a tool does.
+    fn build(
+        &self,
+        emitter: &Emitter,
+        output: &Output,
+        toolchain: &Toolchain,
+        folder: &Path,
+    ) -> Result<(), Error>;
+
+    /// For a self-test: the command that builds and runs it, and the C that calls `output`.
+    fn self_test(&self, emitter: &Emitter, output: &Output) -> (&'static str, String);
+}
+
+/// The runner for code in `language`.
+pub fn of(language: Language) -> &'static dyn Runner {
+    if language == Language::OpenCl { &OpenCl { is_bundled: false } } else { &Cpu }
+}
+
+/// The same, for a program of many kernels that are each called only a few times.
+pub fn for_many(language: Language) -> &'static dyn Runner {
+    if language == Language::OpenCl { &OpenCl { is_bundled: true } } else { &Cpu }
+}
+
+impl Toolchain {
+    /// Checks that this machine has what it takes to compile and run what `emitter` writes.
+    pub fn check(&self, emitter: &Emitter) -> Result<(), Error> {
+        self.check_programs(emitter)?;
+        of(emitter.language()).check(emitter, self)
+    }
+}
+
+fn c_type(element: ScalarMode) -> String {
+    match element {
+        ScalarMode::Bool => "bool".into(),
+        ScalarMode::Float(F32) => "float".into(),
+        ScalarMode::Float(F64) => "double".into(),
+        ScalarMode::Int(int) if int.is_signed() => format!("int{}_t", int.bit_size()),
+        _ => format!("uint{}_t", element.bit_size()),
+    }
+}
+
+/// The name of `function` that is right in any mode.
+pub(crate) fn entry(function: &Function) -> &str {
+    function.wrapper().unwrap_or(function.symbol())
+}
+
+pub(crate) const REQUEST: &str = include_str!("request.h");
+
+/// Builds `driver` from the `part` that makes the calls, and the files and libraries in `others`.
+fn link(
+    part: &str,
+    others: &[&str],
+    emitter: &Emitter,
+    toolchain: &Toolchain,
+    folder: &Path,
+) -> Result<(), Error> {
+    let settings =
+        "#define SB_SOURCE_PATH \"kernels.cl\"\nextern void (*const sb_calls[])(void **);";
+    std::fs::write(
+        folder.join("driver.c"),
+        [REQUEST, settings, include_str!("main.c"), part].join("\n"),
+    )?;
+    toolchain.link(emitter.target(), &[&["driver.c", "-o", "driver"], others].concat(), folder)
+}

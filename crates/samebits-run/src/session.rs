@@ -1,0 +1,196 @@
+//! Calls to a running program. `runner/main.c` describes what is said.
+
+use std::io::{self, BufReader, Read, Write};
+use std::process::{ChildStdin, ChildStdout, Stdio};
+use std::sync::Arc;
+use std::time::Duration;
+
+use samebits_emit::{Emitter, Output};
+use samebits_fpenv::{DenormalMode, Exceptions};
+use samebits_interp::{Argument, Outcome};
+use samebits_target::Registers;
+use samebits_types::ByteOrder;
+use tempfile::NamedTempFile;
+
+use crate::Error;
+use crate::caller::Caller;
+use crate::cleanup::{Folder, Process};
+use crate::request::Request;
+use crate::{Toolchain, tool, toolchain};
+
+#[derive(Debug)]
+pub(crate) struct Program {
+    pub emitter: Emitter,
+    pub output: Output,
+    pub toolchain: Toolchain,
+    pub folder: Folder,
+}
+
+/// A running [`Native`](crate::Native) program, which stops when this is dropped. A crash or a hang
+/// in it is an error, and ends it.
+#[derive(Debug)]
+pub struct Session {
+    /// First, so that it has stopped before its folder goes.
+    process: Process,
+    program: Arc<Program>,
+    vscale: u32,
+    requests: ChildStdin,
+    answers: BufReader<ChildStdout>,
+    log: NamedTempFile,
+    time_limit: Duration,
+}
+
+/// The bit of an answer that says that the function changed its caller's mode.
+const CHANGED_MODE: u64 = 0x100;
+
+impl Session {
+    pub(crate) fn start(program: Arc<Program>, vscale: u32) -> Result<Self, Error> {
+        let (folder, target) = (program.folder.path(), program.emitter.target());
+        let (log, is_scalable) =
+            (NamedTempFile::new_in(folder)?, target.registers() == Registers::Scalable);
+        let mut command = toolchain::launcher(target, &folder.join("driver"), vscale)?;
+        command
+            .current_dir(folder)
+            .env("POCL_CACHE_DIR", folder)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(log.reopen()?);
+        let mut process = Process::start(&mut command)?;
+        let (requests, answers) = process.take_pipes().expect("both are piped");
+        let vscale = if is_scalable { vscale } else { program.emitter.lowering().vscale() };
+        let (answers, time_limit) = (BufReader::new(answers), program.toolchain.time_limit);
+        let mut session = Self { process, program, vscale, requests, answers, log, time_limit };
+        let found = session.receive().map_err(|_| session.failure())?;
+        if is_scalable && found != u64::from(vscale) {
+            return Err(Error::Call(format!(
+                "the machine was asked for vscale {vscale}, and has {found}"
+            )));
+        }
+        Ok(session)
+    }
+
+    /// Limits each later call.
+    pub fn set_time_limit(&mut self, limit: Duration) {
+        self.time_limit = limit;
+    }
+
+    /// The vector length that its kernels run at.
+    pub fn vscale(&self) -> u32 {
+        self.vscale
+    }
+
+    /// Calls the function at `index` as a user would who has set the denormal mode `denormal`, which
+    /// only `dynamic` follows. Arguments are checked as the interpreter checks them, but accesses are not.
+    pub fn call(
+        &mut self,
+        index: usize,
+        arguments: &[Argument],
+        denormal: DenormalMode,
+    ) -> Result<Outcome, Error> {
+        let (request, caller) = self.prepare(index, arguments, denormal)?;
+        self.call_from(caller, index, &request)
+    }
+
+    /// Like [`call`](Self::call), and calls again from each other mode that a caller may be in. It is an
+    /// error if that changes a bit.
+    pub fn call_from_every_mode(
+        &mut self,
+        index: usize,
+        arguments: &[Argument],
+        denormal: DenormalMode,
+    ) -> Result<Outcome, Error> {
+        let (request, caller) = self.prepare(index, arguments, denormal)?;
+        let (outcome, program) = (self.call_from(caller, index, &request)?, &self.program);
+        for other in caller.others(&program.output.functions()[index], program.emitter.target()) {
+            let changed = self.call_from(other, index, &request)?;
+            if changed != outcome {
+                let [first, second] = [&outcome, &changed].map(|it| {
+                    let flags = it.raised().map(|raised| format!(" flags:{raised}"));
+                    format!("{:.200}{}", it.to_string(), flags.unwrap_or_default())
+                });
+                return Err(Error::Mode(format!("{first} for {caller}, and {second} for {other}")));
+            }
+        }
+        Ok(outcome)
+    }
+
+    fn prepare(
+        &self,
+        index: usize,
+        arguments: &[Argument],
+        denormal: DenormalMode,
+    ) -> Result<(Request, Caller), Error> {
+        let Program { emitter, output, .. } = &*self.program;
+        let function = output
+            .functions()
+            .get(index)
+            .ok_or_else(|| Error::Call(format!("there is no function number {index}")))?;
+        let order = emitter.target().byte_order().unwrap_or(ByteOrder::HOST);
+        Ok((
+            Request::new(function, emitter.language(), arguments, self.vscale, order)?,
+            Caller::choosing(denormal, function, emitter.target())?,
+        ))
+    }
+
+    fn call_from(
+        &mut self,
+        caller: Caller,
+        index: usize,
+        request: &Request,
+    ) -> Result<Outcome, Error> {
+        let mut objects = request.objects.clone();
+        let raised = self
+            .exchange([index as u64, caller.bits()], &mut objects, &request.places)
+            .map_err(|_| self.failure())?;
+        if raised & CHANGED_MODE != 0 {
+            return Err(Error::Mode(format!("the native code changed the mode of {caller}")));
+        }
+        let raised = Exceptions::from_bits_truncate(raised as u8);
+        Ok(request.outcome(&self.program.output.functions()[index], objects, raised))
+    }
+
+    fn exchange(
+        &mut self,
+        call: [u64; 2],
+        objects: &mut [Vec<u8>],
+        places: &[[u64; 3]],
+    ) -> io::Result<u64> {
+        let numbers = |numbers: &[u64]| {
+            numbers.iter().flat_map(|number| number.to_le_bytes()).collect::<Vec<u8>>()
+        };
+        let mut request =
+            numbers(&[call[0], call[1], self.time_limit.as_secs().max(1), objects.len() as u64]);
+        for object in objects.iter() {
+            request.extend(numbers(&[object.len() as u64]));
+            request.extend(object);
+        }
+        request.extend(numbers(&[&[places.len() as u64], places.as_flattened()].concat()));
+        self.requests.write_all(&request)?;
+        let raised = self.receive()?;
+        objects.iter_mut().try_for_each(|object| self.answers.read_exact(object))?;
+        Ok(raised)
+    }
+
+    fn receive(&mut self) -> io::Result<u64> {
+        let mut bytes = [0; 8];
+        self.answers.read_exact(&mut bytes).map(|()| u64::from_le_bytes(bytes))
+    }
+
+    /// Why the program has stopped answering.
+    fn failure(&mut self) -> Error {
+        let how = match self.process.wait(self.program.toolchain.time_limit) {
+            Ok(None) => "stopped answering".into(),
+            Ok(Some(status)) if status.to_string().contains("SIGALRM") => {
+                let seconds = self.time_limit.as_secs().max(1);
+                return Error::TimeLimit(format!(
+                    "the native code was stopped after {seconds} s (`--max-seconds`)"
+                ));
+            }
+            Ok(Some(status)) => format!("crashed ({status})"),
+            Err(error) => format!("was lost: {error}"),
+        };
+        Error::Crash(
+            format!("the native code {how}\n{}", tool::log_tail(self.log.path())).trim_end().into(),
+        )
+    }
+}

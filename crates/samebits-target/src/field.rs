@@ -1,0 +1,111 @@
+//! The values of a target file.
+
+use samebits_fpenv::{DenormalMode, FloatRules, NanRule, Tininess};
+use samebits_graph::Op;
+use samebits_source::{At, Fault, Span};
+use samebits_types::ByteOrder;
+use samebits_vector::Registers;
+use toml_span::Value;
+
+pub(crate) fn span_of(span: toml_span::Span) -> Span {
+    Span { start: span.start, end: span.end }
+}
+
+pub(crate) fn expected(value: &Value<'_>, what: &str) -> Fault {
+    span_of(value.span).fault(format!("expected {what}"))
+}
+
+/// What can stand after the `=` of a key.
+pub(crate) trait Field: Sized {
+    fn read(value: &Value<'_>) -> Result<Self, Fault>;
+    fn write(&self) -> String;
+}
+
+macro_rules! fields {
+    ($($ty:ty: |$value:ident| $read:expr, |$own:ident| $write:expr;)*) => {$(
+        impl Field for $ty {
+            fn read($value: &Value<'_>) -> Result<Self, Fault> {
+                $read
+            }
+
+            fn write(&self) -> String {
+                let $own = self;
+                $write
+            }
+        }
+    )*};
+}
+
+fn escaped(c: char) -> String {
+    match c {
+        '"' | '\\' => format!("\\{c}"),
+        _ if c.is_control() => format!("\\u{:04x}", c as u32),
+        _ => c.into(),
+    }
+}
+
+fields! {
+    String: |it| it.as_str().map(String::from).ok_or_else(|| expected(it, "a string")),
+        |it| format!("\"{}\"", it.chars().map(escaped).collect::<String>());
+    bool: |it| it.as_bool().ok_or_else(|| expected(it, "`true` or `false`")), |it| it.to_string();
+    u32: |it| it.as_integer().and_then(|it| it.try_into().ok()).ok_or_else(|| expected(it, "a number")),
+        |it| it.to_string();
+    ByteOrder: |it| String::read(it)?.parse().at(span_of(it.span)), |it| it.to_string().write();
+    DenormalMode: |it| String::read(it)?.parse().at(span_of(it.span)), |it| it.to_string().write();
+    Op: |it| Op::from_name(&String::read(it)?).ok_or_else(|| expected(it, "the name of an op")),
+        |it| it.to_string().write();
+    Registers: |it| match it.as_str() {
+        Some("none") => Ok(Self::Scalar),
+        Some("scalable") => Ok(Self::Scalable),
+        _ => u32::read(it).map(Self::Fixed).map_err(|_| expected(it, r#"bits, "scalable" or "none""#)),
+    }, |it| match it {
+        Self::Fixed(bits) => bits.write(),
+        Self::Scalable => r#""scalable""#.into(),
+        _ => r#""none""#.into(),
+    };
+}
+
+impl<T: Field> Field for Vec<T> {
+    fn read(value: &Value<'_>) -> Result<Self, Fault> {
+        value.as_array().ok_or_else(|| expected(value, "a list"))?.iter().map(T::read).collect()
+    }
+
+    fn write(&self) -> String {
+        format!("[{}]", Vec::from_iter(self.iter().map(T::write)).join(", "))
+    }
+}
+
+impl<T: Field, const N: usize> Field for [T; N] {
+    fn read(value: &Value<'_>) -> Result<Self, Fault> {
+        Vec::read(value)?.try_into().map_err(|_| expected(value, &format!("a list of {N}")))
+    }
+
+    fn write(&self) -> String {
+        format!("[{}]", self.each_ref().map(T::write).join(", "))
+    }
+}
+
+/// Makes a field of a type whose values have names.
+macro_rules! named {
+    ($ty:ty: $($name:literal $value:ident),*) => {
+        impl $crate::field::Field for $ty {
+            fn read(value: &toml_span::Value<'_>) -> Result<Self, samebits_source::Fault> {
+                match value.as_str() {
+                    $(Some($name) => Ok(Self::$value),)*
+                    _ => Err($crate::field::expected(value, concat!("one of", $(" \"", $name, "\""),*))),
+                }
+            }
+
+            fn write(&self) -> String {
+                let name = [$(($name, Self::$value)),*].into_iter().find(|it| it.1 == *self);
+                format!("{:?}", name.expect("each value that is written has a name").0)
+            }
+        }
+    };
+}
+
+pub(crate) use named;
+
+named!(FloatRules: "generic" GENERIC, "x86" X86, "arm" ARM, "riscv" RISCV, "s390x" S390X);
+named!(Tininess: "before-rounding" BeforeRounding, "after-rounding" AfterRounding, "subnormal" Subnormal);
+named!(NanRule: "fixed" Fixed, "first-operand" FirstOperand, "x86" X86, "arm" Arm, "s390x" S390x, "default" DefaultNan);
