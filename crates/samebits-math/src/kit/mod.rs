@@ -7,6 +7,7 @@ pub(crate) mod exponential;
 pub(crate) mod logarithm;
 mod pi;
 pub(crate) mod primitives;
+pub(crate) mod real;
 pub(crate) mod rounding_test;
 pub(crate) mod series;
 pub(crate) mod sine;
