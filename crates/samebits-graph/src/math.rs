@@ -21,6 +21,8 @@ macro_rules! for_each_math_function {
             Exp exp expf(a);
             /// The natural logarithm.
             Log log logf(a);
+            /// The base-10 logarithm.
+            Log10 log10 log10f(a);
             /// The hyperbolic tangent.
             Tanh tanh tanhf(a);
             /// `a` to the power `b`.

@@ -4,6 +4,7 @@ pub(crate) mod cos;
 pub(crate) mod exp;
 pub(crate) mod exp2;
 pub(crate) mod log;
+mod log10;
 pub(crate) mod log2;
 pub(crate) mod pow;
 pub(crate) mod sin;

@@ -4,6 +4,7 @@ mod cos;
 mod exp;
 mod exp2;
 mod log;
+mod log10;
 mod log2;
 mod pow;
 mod sin;
@@ -88,6 +89,7 @@ functions! {
     Cos cos,
     Exp exp,
     Log log,
+    Log10 log10,
     Tanh tanh,
     Sqrt sqrt,
     Pow pow,
