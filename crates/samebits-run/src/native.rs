@@ -8,7 +8,7 @@ use samebits_graph::{Graph, Kernel};
 use samebits_types::F32;
 
 use crate::cleanup::Folder;
-use crate::session::Program;
+use crate::runner::Program;
 use crate::{Error, Runner, Session, Toolchain, runner};
 
 /// Kernels that were compiled into a program that answers calls. Its files go when the last clone and
@@ -35,8 +35,8 @@ impl Native {
     ) -> Result<Self, Error> {
         toolchain.check_programs(emitter).and_then(|()| runner.check(emitter, toolchain))?;
         let (emitter, toolchain, folder) = (emitter.clone(), toolchain.clone(), Folder::new()?);
-        runner.build(&emitter, &output, &toolchain, folder.path())?;
-        Ok(Self(Arc::new(Program { emitter, output, toolchain, folder })))
+        let program = Program { emitter, output, toolchain, folder };
+        runner.build(&program).map(|()| Self(Arc::new(program)))
     }
 
     /// Builds and starts the simplest kernel. If that fails, the fault is the environment's or that of

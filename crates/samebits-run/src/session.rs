@@ -5,7 +5,6 @@ use std::process::{ChildStdin, ChildStdout, Stdio};
 use std::sync::Arc;
 use std::time::Duration;
 
-use samebits_emit::{Emitter, Output};
 use samebits_fpenv::{DenormalMode, Exceptions};
 use samebits_interp::{Argument, Outcome};
 use samebits_target::Registers;
@@ -14,17 +13,10 @@ use tempfile::NamedTempFile;
 
 use crate::Error;
 use crate::caller::Caller;
-use crate::cleanup::{Folder, Process};
+use crate::cleanup::Process;
 use crate::request::Request;
-use crate::{Toolchain, tool, toolchain};
-
-#[derive(Debug)]
-pub(crate) struct Program {
-    pub emitter: Emitter,
-    pub output: Output,
-    pub toolchain: Toolchain,
-    pub folder: Folder,
-}
+use crate::runner::Program;
+use crate::{tool, toolchain};
 
 /// A running [`Native`](crate::Native) program, which stops when this is dropped. A crash or a hang
 /// in it is an error, and ends it.
@@ -45,7 +37,7 @@ const CHANGED_MODE: u64 = 0x100;
 
 impl Session {
     pub(crate) fn start(program: Arc<Program>, vscale: u32) -> Result<Self, Error> {
-        let (folder, target) = (program.folder.path(), program.emitter.target());
+        let (folder, target) = (program.folder(), program.emitter.target());
         let (log, is_scalable) =
             (NamedTempFile::new_in(folder)?, target.registers() == Registers::Scalable);
         let mut command = toolchain::launcher(target, &folder.join("driver"), vscale)?;
@@ -138,10 +130,8 @@ impl Session {
         index: usize,
         request: &Request,
     ) -> Result<Outcome, Error> {
-        let mut objects = request.objects.clone();
-        let raised = self
-            .exchange([index as u64, caller.bits()], &mut objects, &request.places)
-            .map_err(|_| self.failure())?;
+        let call = [index as u64, caller.bits()];
+        let (raised, objects) = self.exchange(call, request).map_err(|_| self.failure())?;
         if raised & CHANGED_MODE != 0 {
             return Err(Error::Mode(format!("the native code changed the mode of {caller}")));
         }
@@ -149,26 +139,22 @@ impl Session {
         Ok(request.outcome(&self.program.output.functions()[index], objects, raised))
     }
 
-    fn exchange(
-        &mut self,
-        call: [u64; 2],
-        objects: &mut [Vec<u8>],
-        places: &[[u64; 3]],
-    ) -> io::Result<u64> {
-        let numbers = |numbers: &[u64]| {
-            numbers.iter().flat_map(|number| number.to_le_bytes()).collect::<Vec<u8>>()
-        };
-        let mut request =
+    /// Sends `request`, and gives the flags and the objects that come back.
+    fn exchange(&mut self, call: [u64; 2], request: &Request) -> io::Result<(u64, Vec<Vec<u8>>)> {
+        let numbers =
+            |numbers: &[u64]| Vec::from_iter(numbers.iter().flat_map(|it| it.to_le_bytes()));
+        let (mut objects, places) = (request.objects.clone(), &request.places);
+        let mut message =
             numbers(&[call[0], call[1], self.time_limit.as_secs().max(1), objects.len() as u64]);
-        for object in objects.iter() {
-            request.extend(numbers(&[object.len() as u64]));
-            request.extend(object);
+        for object in &objects {
+            message.extend(numbers(&[object.len() as u64]));
+            message.extend(object);
         }
-        request.extend(numbers(&[&[places.len() as u64], places.as_flattened()].concat()));
-        self.requests.write_all(&request)?;
+        message.extend(numbers(&[&[places.len() as u64], places.as_flattened()].concat()));
+        self.requests.write_all(&message)?;
         let raised = self.receive()?;
         objects.iter_mut().try_for_each(|object| self.answers.read_exact(object))?;
-        Ok(raised)
+        Ok((raised, objects))
     }
 
     fn receive(&mut self) -> io::Result<u64> {

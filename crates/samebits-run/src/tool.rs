@@ -1,6 +1,5 @@
 //! Finding and running outside programs. None of them is given to a shell.
 
-use std::ffi::OsString;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -37,18 +36,12 @@ pub(crate) fn log_tail(path: &Path) -> String {
     .into()
 }
 
-/// Runs a program in `folder`. If it outlasts `limit`, it and whatever it started are killed.
-pub(crate) fn run(
-    program: &Path,
-    arguments: &[OsString],
-    folder: &Path,
-    limit: Duration,
-) -> Result<(), Error> {
-    let (log_path, mut command) = (folder.join("tool.log"), Command::new(program));
+/// Runs `command` in `folder`. If it outlasts `limit`, it and whatever it started are killed.
+pub(crate) fn run(mut command: Command, folder: &Path, limit: Duration) -> Result<(), Error> {
+    let (log_path, program) = (folder.join("tool.log"), command.get_program().to_owned());
     let log = File::create(&log_path)?;
     // A compiler's temporary files and crash reports then go with the folder.
     command
-        .args(arguments)
         .current_dir(folder)
         .env("TMPDIR", folder)
         // Naming the frames of a crash takes a second, and shrinking brings on hundreds.

@@ -1,6 +1,5 @@
 //! The compilers and emulators of each architecture.
 
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
@@ -87,7 +86,8 @@ impl Toolchain {
 
     /// The name of the program that compiles what `emitter` writes, if there is one.
     pub fn compiler_name(&self, emitter: &Emitter) -> Option<String> {
-        Some(self.kernel_compiler(emitter).ok()?.0.file_name()?.display().to_string())
+        let compiler = self.kernel_compiler(emitter).ok()?;
+        Some(Path::new(compiler.get_program()).file_name()?.display().to_string())
     }
 
     /// Whether the machine that this runs on takes the code of `target` with no emulator.
@@ -104,28 +104,19 @@ impl Toolchain {
         self.kernel_compiler(emitter).and_then(|_| gcc(emitter.target())).map(drop)
     }
 
-    /// The program that compiles the kernels, and its flags for the target.
-    fn kernel_compiler(&self, emitter: &Emitter) -> Result<(PathBuf, Vec<String>), Error> {
+    /// The program that compiles the kernels, with its flags for the target.
+    fn kernel_compiler(&self, emitter: &Emitter) -> Result<Command, Error> {
         let clang = match (&self.clang, emitter.language()) {
             (Some(name), _) => tool::find(&[name], name)?,
             (None, Language::Llvm) => chosen("SAMEBITS_CLANG", &CLANGS, "clang-22")?,
             (None, _) => return gcc(emitter.target()),
         };
-        let flags = foreign(emitter.target())?
-            .map(|it| [&[format!("--target={}", it.gnu_triple)], &*it.flags].concat());
-        let quiet = ["-Wno-override-module", "-fno-crash-diagnostics"].map(String::from);
-        Ok((clang, [flags.unwrap_or_default(), quiet.into()].concat()))
-    }
-
-    fn run(
-        &self,
-        (program, flags): (PathBuf, Vec<String>),
-        arguments: &[&str],
-        folder: &Path,
-    ) -> Result<(), Error> {
-        let arguments: Vec<OsString> =
-            flags.iter().map(OsString::from).chain(arguments.iter().map(OsString::from)).collect();
-        tool::run(&program, &arguments, folder, self.time_limit)
+        let mut command = Command::new(clang);
+        if let Some(cpu) = foreign(emitter.target())? {
+            command.arg(format!("--target={}", cpu.gnu_triple)).args(&cpu.flags);
+        }
+        command.args(["-Wno-override-module", "-fno-crash-diagnostics"]);
+        Ok(command)
     }
 
     /// Compiles `source` to `output` in `folder`, with `step` as `-c` or `-S`.
@@ -139,41 +130,30 @@ impl Toolchain {
     ) -> Result<(), Error> {
         let file = if emitter.language() == Language::Llvm { "kernels.ll" } else { "kernels.c" };
         std::fs::write(folder.join(file), source)?;
-        let arguments: Vec<&str> = ["-O2", "-fPIC"]
-            .into_iter()
-            .chain(self.flags.iter().map(String::as_str))
-            .chain([step, file, "-o", output])
-            .collect();
-        let compiler = self.kernel_compiler(emitter)?;
-        let silent = Error::Build(format!("`{}` wrote no {output}", compiler.0.display()));
-        self.run(compiler, &arguments, folder)?;
-        if folder.join(output).exists() { Ok(()) } else { Err(silent) }
+        let mut compiler = self.kernel_compiler(emitter)?;
+        compiler.args(["-O2", "-fPIC"]).args(&self.flags).args([step, file, "-o", output]);
+        let silent = format!("`{}` wrote no {output}", compiler.get_program().display());
+        tool::run(compiler, folder, self.time_limit)?;
+        if folder.join(output).exists() { Ok(()) } else { Err(Error::Build(silent)) }
     }
 
     /// Compiles and links C with the target's gcc.
     pub fn link(&self, target: &Target, arguments: &[&str], folder: &Path) -> Result<(), Error> {
-        let sanitizers =
-            self.flags.iter().map(String::as_str).filter(|flag| flag.starts_with("-fsanitize"));
-        let linkage = foreign(target)?.map(|_| "-static");
-        self.run(
-            gcc(target)?,
-            &["-O1"]
-                .into_iter()
-                .chain(arguments.iter().copied())
-                .chain(sanitizers)
-                .chain(linkage)
-                .collect::<Vec<_>>(),
-            folder,
-        )
+        let sanitizers = self.flags.iter().filter(|flag| flag.starts_with("-fsanitize"));
+        let (linkage, mut linker) = (foreign(target)?.map(|_| "-static"), gcc(target)?);
+        linker.arg("-O1").args(arguments).args(sanitizers).args(linkage);
+        tool::run(linker, folder, self.time_limit)
     }
 }
 
-fn gcc(target: &Target) -> Result<(PathBuf, Vec<String>), Error> {
+fn gcc(target: &Target) -> Result<Command, Error> {
     let Some(Architecture { gnu_triple, debian, flags, .. }) = foreign(target)? else {
-        return Ok((chosen("SAMEBITS_CC", &["cc", "gcc", "clang"], "gcc")?, Vec::new()));
+        return chosen("SAMEBITS_CC", &["cc", "gcc", "clang"], "gcc").map(Command::new);
     };
     let packages = format!("gcc-{gnu_triple} libc6-dev-{debian}-cross");
-    Ok((tool::find(&[&format!("{gnu_triple}-gcc")], &packages)?, flags.clone()))
+    let mut command = Command::new(tool::find(&[&format!("{gnu_triple}-gcc")], &packages)?);
+    command.args(flags);
+    Ok(command)
 }
 
 /// The command that starts `program` with vectors of 128 × `vscale` bits, if the target's are scalable.

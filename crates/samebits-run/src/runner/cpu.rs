@@ -5,7 +5,7 @@ use std::path::Path;
 use samebits_emit::{Emitter, MODE_SWITCH, Output, Passing};
 use samebits_target::Registers;
 
-use super::{Runner, c_type, entry, link};
+use super::{Program, Runner, c_type, entry};
 use crate::{Error, Toolchain};
 
 /// Links C or LLVM IR with a driver in C.
@@ -17,16 +17,11 @@ impl Runner for Cpu {
         crate::toolchain::launcher(emitter.target(), Path::new(""), 1).map(drop)
     }
 
-    fn build(
-        &self,
-        emitter: &Emitter,
-        output: &Output,
-        toolchain: &Toolchain,
-        folder: &Path,
-    ) -> Result<(), Error> {
+    fn build(&self, program: &Program) -> Result<(), Error> {
+        let (Program { emitter, output, toolchain, .. }, folder) = (program, program.folder());
         toolchain.compile(emitter, output.source(), "-c", "kernels.o", folder)?;
         std::fs::write(folder.join("calls.c"), adapters(output))?;
-        link(&cpu(emitter, true), &["calls.c", "kernels.o", "-lm"], emitter, toolchain, folder)
+        program.link(&cpu(emitter, true), &["calls.c", "kernels.o", "-lm"])
     }
 
     fn self_test(&self, emitter: &Emitter, output: &Output) -> (&'static str, String) {

@@ -12,21 +12,28 @@ use samebits_types::{F32, F64, ScalarMode};
 pub use cpu::Cpu;
 pub use opencl::OpenCl;
 
+use crate::cleanup::Folder;
 use crate::{Error, Toolchain};
+
+/// Emitted code, and how and where it is built.
+#[derive(Debug)]
+pub struct Program {
+    /// What wrote the code.
+    pub emitter: Emitter,
+    /// The code.
+    pub output: Output,
+    /// What compiles it.
+    pub toolchain: Toolchain,
+    pub(crate) folder: Folder,
+}
 
 /// One kind of machine that emitted code can run on.
 pub trait Runner: Debug + Send + Sync {
     /// Fails unless the tools that it needs are installed.
     fn check(&self, emitter: &Emitter, toolchain: &Toolchain) -> Result<(), Error>;
 
-    /// Builds the program `driver` in `folder`. It fails if a tool does.
-    fn build(
-        &self,
-        emitter: &Emitter,
-        output: &Output,
-        toolchain: &Toolchain,
-        folder: &Path,
-    ) -> Result<(), Error>;
+    /// Builds `program` as the file `driver` in its folder. It fails if a tool does.
+    fn build(&self, program: &Program) -> Result<(), Error>;
 
     /// For a self-test: the command that builds and runs it, and the C that calls `output`.
     fn self_test(&self, emitter: &Emitter, output: &Output) -> (&'static str, String);
@@ -67,19 +74,19 @@ pub(crate) fn entry(function: &Function) -> &str {
 
 pub(crate) const REQUEST: &str = include_str!("request.h");
 
-/// Builds `driver` from the `part` that makes the calls, and the files and libraries in `others`.
-fn link(
-    part: &str,
-    others: &[&str],
-    emitter: &Emitter,
-    toolchain: &Toolchain,
-    folder: &Path,
-) -> Result<(), Error> {
-    let settings =
-        "#define SB_SOURCE_PATH \"kernels.cl\"\nextern void (*const sb_calls[])(void **);";
-    std::fs::write(
-        folder.join("driver.c"),
-        [REQUEST, settings, include_str!("main.c"), part].join("\n"),
-    )?;
-    toolchain.link(emitter.target(), &[&["driver.c", "-o", "driver"], others].concat(), folder)
+impl Program {
+    /// The temporary folder that has its files.
+    pub fn folder(&self) -> &Path {
+        self.folder.path()
+    }
+
+    /// Builds `driver` from the `part` that makes the calls, and the files and libraries in `others`.
+    fn link(&self, part: &str, others: &[&str]) -> Result<(), Error> {
+        let settings =
+            "#define SB_SOURCE_PATH \"kernels.cl\"\nextern void (*const sb_calls[])(void **);";
+        let driver = [REQUEST, settings, include_str!("main.c"), part].join("\n");
+        std::fs::write(self.folder().join("driver.c"), driver)?;
+        let arguments = [&["driver.c", "-o", "driver"], others].concat();
+        self.toolchain.link(self.emitter.target(), &arguments, self.folder())
+    }
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use samebits_emit::{Emitter, Function, Output, Passing};
 use samebits_types::ScalarMode;
 
-use super::{Runner, c_type, entry, link};
+use super::{Program, Runner, c_type, entry};
 use crate::{Error, Toolchain};
 
 /// Hands OpenCL C to the installed driver.
@@ -29,16 +29,11 @@ impl Runner for OpenCl {
         Err(Error::MissingTool { tool: tool.into(), package: package.into() })
     }
 
-    fn build(
-        &self,
-        emitter: &Emitter,
-        output: &Output,
-        toolchain: &Toolchain,
-        folder: &Path,
-    ) -> Result<(), Error> {
+    fn build(&self, program: &Program) -> Result<(), Error> {
+        let (Program { output, toolchain, .. }, folder) = (program, program.folder());
         let bundle = if self.is_bundled { bundle(output) } else { String::new() };
         std::fs::write(folder.join("kernels.cl"), [output.source(), &bundle].concat())?;
-        link(&opencl(output, toolchain, self.is_bundled), &["-lOpenCL"], emitter, toolchain, folder)
+        program.link(&opencl(output, toolchain, self.is_bundled), &["-lOpenCL"])
     }
 
     fn self_test(&self, _: &Emitter, output: &Output) -> (&'static str, String) {
