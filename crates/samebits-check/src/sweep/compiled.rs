@@ -46,13 +46,8 @@ impl NativeFunction {
         let native = Native::build(&emitter, std::slice::from_ref(kernel), toolchain)?;
         let order = emitter.target().byte_order().expect("an emitter's target has one");
         let time_limit = toolchain.time_limit();
-        Ok(Self(Code::Remote(Remote::new(super::remote::Program {
-            native,
-            format,
-            order,
-            denormal,
-            time_limit,
-        }))))
+        let remote = Remote { native, format, order, denormal, time_limit, session: None };
+        Ok(Self(Code::Remote(remote)))
     }
 
     /// Runs it on an array for each parameter, in the target's byte order. This is for benchmarks: code

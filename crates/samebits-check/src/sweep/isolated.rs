@@ -2,12 +2,12 @@
 
 use std::ops::{Range, RangeInclusive};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use samebits_run::Error as RunError;
 
-use super::mode_change::{ModeChange, ModeLog};
+use super::mode_change::{ModeChange, ModeLog, locked};
 use super::{Subject, call_text};
 use crate::Error;
 use samebits_run::worker::{CAPACITY, Callee, Convention, Request, SLICE, Stop, Worker};
@@ -34,10 +34,6 @@ pub(crate) struct Isolated {
     worker: Option<Worker>,
     /// The consecutive inputs whose results the worker holds.
     ready: Range<u64>,
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Clone for Isolated {

@@ -75,6 +75,19 @@ impl<'a> Job<'a> {
         Results { tally, profile, mode_change: changes.into_iter().flatten().min() }
     }
 
+    /// Does one of the tasks that make up `total` inputs, and reports the progress.
+    fn task(
+        &self,
+        total: u64,
+        work: impl FnOnce() -> Result<Tally, Error>,
+    ) -> Result<Tally, Error> {
+        let tally = in_default_mode(work)?;
+        let done = self.done.fetch_add(tally.inputs, Ordering::Relaxed) + tally.inputs;
+        // `total` counts the inputs of all shards, of which this one has about its share.
+        (self.sweep.progress)(done, done.max(total / u64::from(self.sweep.shard.count())));
+        Ok(tally)
+    }
+
     fn guarded<S: Subject>(&self, subject: &S) -> Guarded<'_, S> {
         Guarded(subject.clone(), &self.changes)
     }
@@ -121,14 +134,10 @@ impl<'a> Job<'a> {
         };
         let hard_cases = own.par_chunks(SAMPLE_TASK as usize).map(<[Call]>::to_vec);
         let tasks = shard.tasks(count.div_ceil(SAMPLE_TASK)).par_bridge();
-        let tally = merge(hard_cases.chain(tasks.map(samples)).map_with(
-            self.guarded(subject),
-            |subject, calls| {
-                in_default_mode(|| self.listed(subject, &calls))
-                    .inspect(|it| self.advance(it, total))
-            },
-        ))?;
-        Ok((tally, total))
+        let listed =
+            |subject: &mut _, calls: Vec<Call>| self.task(total, || self.listed(subject, &calls));
+        let tallies = hard_cases.chain(tasks.map(samples)).map_with(self.guarded(subject), listed);
+        Ok((merge(tallies)?, total))
     }
 
     pub fn exhaustive(&self, subject: &impl Subject) -> Result<Tally, Error> {
@@ -149,7 +158,7 @@ impl<'a> Job<'a> {
             self.listed(&mut self.guarded(subject), &guesses)?;
         }
 
-        let advance = |tally: &Tally| self.advance(tally, self.size() as u64);
+        let total = self.size() as u64;
         let pieces = |domain: &Domain| -> Vec<RangeInclusive<u64>> {
             domain.runs.iter().flat_map(|run| aligned_pieces(run.clone(), length)).collect()
         };
@@ -162,40 +171,30 @@ impl<'a> Job<'a> {
             return merge(tasks.par_bridge().map_init(
                 || (self.guarded(subject), [0; 3].map(|_| vec![0; ROW_BATCH as usize])),
                 |(subject, columns), (x, run)| {
-                    in_default_mode(|| self.row(subject, columns, screen.as_ref(), x, run))
-                        .inspect(advance)
+                    self.task(total, || self.row(subject, columns, screen.as_ref(), x, run))
                 },
             ));
         }
         let filtered = self.screened().filter(|_| self.format == F32);
         let tasks = pieces(&self.domains[0]).into_iter().filter(|run| is_own(*run.start()));
+        let filter = || filtered.map(|it| in_default_mode(|| Filter::new(it, self.mode)));
         merge(tasks.par_bridge().map_init(
-            || {
-                (
-                    self.guarded(subject),
-                    filtered.map(|it| in_default_mode(|| Filter::new(it, self.mode))),
-                )
-            },
-            |(subject, filter), run| {
-                in_default_mode(|| match filter {
-                    Some(filter) => self.filtered(subject, filter, run),
-                    None => aligned_pieces(run, SAMPLE_TASK)
-                        .try_fold(Tally::default(), |tally, piece| {
-                            Ok(tally.merge(self.listed(subject, &twice(piece))?))
-                        }),
-                })
-                .inspect(advance)
-            },
+            || (self.guarded(subject), filter()),
+            |(subject, filter), run| self.task(total, || self.run(subject, filter.as_mut(), run)),
         ))
     }
 
-    /// A run of f32 inputs, of which `filter` settles most.
-    fn filtered(
+    /// A run of inputs. If they are f32, `filter` may settle most.
+    fn run(
         &self,
         subject: &mut Guarded<'_, impl Subject>,
-        filter: &mut Filter,
+        filter: Option<&mut Filter>,
         run: RangeInclusive<u64>,
     ) -> Result<Tally, Error> {
+        let Some(filter) = filter else {
+            let add = |all: Tally, piece| Ok(all.merge(self.listed(subject, &twice(piece))?));
+            return aligned_pieces(run, SAMPLE_TASK).try_fold(Tally::default(), add);
+        };
         let (mut tally, mut results, last) =
             (Tally::default(), Lanes([0; BLOCK]), *run.end() as u32);
         for block in aligned_pieces(run, BLOCK as u64) {
@@ -305,12 +304,6 @@ impl<'a> Job<'a> {
             self.worst.fetch_max(measure.to_bits(), Ordering::Relaxed);
         }
         Ok(())
-    }
-
-    /// `total` counts the inputs of all shards, of which this one has about its share.
-    fn advance(&self, tally: &Tally, total: u64) {
-        let done = self.done.fetch_add(tally.inputs, Ordering::Relaxed) + tally.inputs;
-        (self.sweep.progress)(done, done.max(total / u64::from(self.sweep.shard.count())));
     }
 }
 

@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use samebits_types::{BF16, F16, F32, F64, ScalarFloatMode};
 
-use super::isolated::Isolated;
 use crate::Error;
 use crate::shard::digest;
+use samebits_run::Error::Load;
 use samebits_run::worker::{Callee, Convention, Worker};
 
 /// Whether `_Float16` and `__bf16` are passed in the low bits of the register that a `float` is.
@@ -66,26 +66,18 @@ impl LibraryFunction {
             arity,
             time_limit,
         };
-        let (_, loaded) = Worker::start(&callee).map_err(|why| {
-            samebits_run::Error::Load(format!("cannot load `{symbol}` from {shown}: {why}"))
-        })?;
+        let (_, loaded) = Worker::start(&callee)
+            .map_err(|why| Load(format!("cannot load `{symbol}` from {shown}: {why}")))?;
 
         // The loader also looks in what a library links, and would find libm's function instead.
         let home = loaded.home.unwrap_or_else(|| path.clone());
         let asked_for = home.parent().unwrap_or(&home).join(&path);
         if fs::canonicalize(asked_for).ok() != fs::canonicalize(&home).ok() {
             let home = home.display();
-            return Err(samebits_run::Error::Load(format!(
-                "`{symbol}` is not in {shown}, but in {home}"
-            ))
-            .into());
+            return Err(Load(format!("`{symbol}` is not in {shown}, but in {home}")).into());
         }
         let label =
             fs::read(&home).map_or(symbol.into(), |all| format!("{symbol} {}", digest(all)));
         Ok(Self { callee, label })
-    }
-
-    pub(super) fn subject(&self) -> Isolated {
-        Isolated::new(self.callee.clone())
     }
 }

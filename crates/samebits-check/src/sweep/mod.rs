@@ -40,6 +40,7 @@ use crate::shard::json::Number;
 use crate::shard::{Shard, digest};
 use closure::Closure;
 use inputs::Domain;
+use isolated::Isolated;
 use job::Job;
 use mode_change::ModeLog;
 use report::Setup;
@@ -253,7 +254,8 @@ impl<'a> Sweep<'a> {
     /// Measures a function of a shared library. It fails if a call crashes, exits or outlasts its limit.
     pub fn library(self, function: &LibraryFunction) -> Result<SweepReport, Error> {
         let sweep = Sweep { label: self.label.or(Some(&function.label)), ..self };
-        sweep.unbounded(&function.subject(), function.callee.format, function.callee.arity)
+        let callee = &function.callee;
+        sweep.unbounded(&Isolated::new(callee.clone()), callee.format, callee.arity)
     }
 
     fn unbounded(
@@ -303,42 +305,34 @@ impl<'a> Sweep<'a> {
         bounds: &[Option<Bounds>],
         mode: DenormalMode,
     ) -> Result<SweepReport, Error> {
-        in_default_mode(|| self.measure(subject, format, bounds, mode))
-    }
-
-    fn measure(
-        self,
-        subject: &impl Subject,
-        format: ScalarFloatMode,
-        bounds: &[Option<Bounds>],
-        mode: DenormalMode,
-    ) -> Result<SweepReport, Error> {
-        self.check(bounds.len())?;
-        let domain = |(&bounds, range)| Domain::new(format, bounds).within(range);
-        let domains: Vec<Domain> =
-            bounds.iter().zip(self.ranges).map(domain).collect::<Result<_, _>>()?;
-        let ranges = domains.iter().map(|domain| Some(domain.range()?.map(Number))).collect();
-        let job = Job::new(self, domains, mode);
-        let limit = self.samples.map_or(1 << 32, |count| count.max(1 << 16));
-        let samples =
-            (job.size() > limit.into()).then(|| self.samples.unwrap_or(Self::DEFAULT_SAMPLES));
-        let (tally, total_inputs) = match samples {
-            None => (job.exhaustive(subject)?, job.size() as u64),
-            Some(count) => job.sampled(subject, count)?,
-        };
-        let setup = Setup {
-            subject: self.label.unwrap_or_default().into(),
-            against: self.standard.name().into(),
-            format,
-            mode,
-            ranges,
-            samples,
-            seed: if samples.is_some() { self.seed } else { 0 },
-            total_inputs,
-            metric: self.metric.map(|metric| metric.unit().into()),
-            bound: self.bound.map(Number),
-            profile: self.profile,
-        };
-        Ok(SweepReport { job: setup, results: job.finish(tally, subject) })
+        in_default_mode(|| {
+            self.check(bounds.len())?;
+            let domain = |(&bounds, range)| Domain::new(format, bounds).within(range);
+            let domains: Vec<Domain> =
+                bounds.iter().zip(self.ranges).map(domain).collect::<Result<_, _>>()?;
+            let ranges = domains.iter().map(|domain| Some(domain.range()?.map(Number))).collect();
+            let job = Job::new(self, domains, mode);
+            let limit = self.samples.map_or(1 << 32, |count| count.max(1 << 16));
+            let samples =
+                (job.size() > limit.into()).then(|| self.samples.unwrap_or(Self::DEFAULT_SAMPLES));
+            let (tally, total_inputs) = match samples {
+                None => (job.exhaustive(subject)?, job.size() as u64),
+                Some(count) => job.sampled(subject, count)?,
+            };
+            let setup = Setup {
+                subject: self.label.unwrap_or_default().into(),
+                against: self.standard.name().into(),
+                format,
+                mode,
+                ranges,
+                samples,
+                seed: if samples.is_some() { self.seed } else { 0 },
+                total_inputs,
+                metric: self.metric.map(|metric| metric.unit().into()),
+                bound: self.bound.map(Number),
+                profile: self.profile,
+            };
+            Ok(SweepReport { job: setup, results: job.finish(tally, subject) })
+        })
     }
 }

@@ -29,25 +29,25 @@ impl fmt::Display for ModeChange {
     }
 }
 
+pub(super) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 /// The lowest input that any thread has seen change the mode.
 #[derive(Debug, Default)]
 pub(crate) struct ModeLog(Mutex<Option<(Vec<u64>, FloatMode)>>);
 
 impl ModeLog {
-    fn lowest(&self) -> MutexGuard<'_, Option<(Vec<u64>, FloatMode)>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     #[cold]
     pub fn record(&self, arguments: &[u64], mode: FloatMode) {
-        let mut lowest = self.lowest();
+        let mut lowest = locked(&self.0);
         if lowest.as_ref().is_none_or(|(lowest, _)| arguments < &lowest[..]) {
             *lowest = Some((arguments.into(), mode));
         }
     }
 
     pub fn take(&self, format: ScalarFloatMode) -> Option<ModeChange> {
-        let (arguments, mode) = self.lowest().take()?;
+        let (arguments, mode) = locked(&self.0).take()?;
         let arguments = arguments.iter().map(|&bits| hex(Float::from_bits(format, bits))).collect();
         Some(ModeChange { arguments, left: mode.difference() })
     }

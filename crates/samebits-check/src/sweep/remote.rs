@@ -12,77 +12,55 @@ use super::isolated::SLICE_SHARE;
 use super::{Subject, call_text};
 use crate::Error;
 
-#[derive(Clone, Debug)]
-pub(super) struct Program {
+/// Each clone starts a session when it first needs one.
+#[derive(Debug)]
+pub(super) struct Remote {
     pub native: Native,
     pub format: ScalarFloatMode,
     pub order: ByteOrder,
     pub denormal: DenormalMode,
     pub time_limit: Duration,
-}
-
-/// Each clone starts a session when it first needs one.
-#[derive(Debug)]
-pub(super) struct Remote {
-    program: Program,
-    session: Option<Box<Session>>,
+    pub session: Option<Box<Session>>,
 }
 
 impl Clone for Remote {
     fn clone(&self) -> Self {
-        Self::new(self.program.clone())
+        Self { native: self.native.clone(), session: None, ..*self }
     }
 }
 
 impl Remote {
-    pub fn new(program: Program) -> Self {
-        Self { program, session: None }
-    }
-
     pub fn run_bytes(&mut self, inputs: &[&[u8]], results: &mut [u8]) -> Result<(), Error> {
         if inputs.iter().any(|bytes| bytes.len() != results.len()) {
             return Err(Error::Signature("these arrays do not fit the compiled function".into()));
         }
         let buffers = inputs.iter().map(|bytes| bytes.to_vec()).collect();
-        results.copy_from_slice(&self.call(buffers, results.len(), self.program.time_limit)?);
+        results.copy_from_slice(&self.call(buffers, self.time_limit)?);
         Ok(())
     }
 
     fn session(&mut self) -> Result<Box<Session>, Error> {
-        Ok(self.session.take().map_or_else(|| self.program.native.start().map(Box::new), Ok)?)
+        Ok(self.session.take().map_or_else(|| self.native.start().map(Box::new), Ok)?)
     }
 
-    /// The results for `inputs`, which have `length` bytes each.
-    fn call(
-        &mut self,
-        inputs: Vec<Vec<u8>>,
-        length: usize,
-        limit: Duration,
-    ) -> Result<Vec<u8>, Error> {
-        let (arity, count) = (inputs.len(), length as u64 / u64::from(self.program.format.size()));
+    /// The results for `inputs`, which have one length.
+    fn call(&mut self, inputs: Vec<Vec<u8>>, limit: Duration) -> Result<Vec<u8>, Error> {
+        let (arity, length) = (inputs.len(), inputs.first().map_or(0, Vec::len));
+        let count = length as u64 / u64::from(self.format.size());
         let buffers = inputs.into_iter().chain([vec![0; length]]).map(Argument::Buffer);
         let arguments: Vec<Argument> = buffers.chain([count.into()]).collect();
         let mut session = self.session()?;
         session.set_time_limit(limit);
-        let outcome = session.call(0, &arguments, self.program.denormal)?;
+        let outcome = session.call(0, &arguments, self.denormal)?;
         self.session = Some(session);
         Ok(outcome.buffers()[arity].bytes().into())
     }
 
-    fn on_bits(
-        &mut self,
-        arguments: &[&[u64]],
-        results: &mut [u64],
-        limit: Duration,
-    ) -> Result<(), Error> {
-        let order = self.program.order;
-        let element = self.program.format.into();
-        let inputs =
-            arguments.iter().map(|it| to_bytes(element, it.iter().copied(), order)).collect();
-        let bytes =
-            self.call(inputs, results.len() * self.program.format.size() as usize, limit)?;
-        results.copy_from_slice(&from_bytes(element, &bytes, order));
-        Ok(())
+    /// The results for a column of each argument.
+    fn on_bits(&mut self, arguments: &[&[u64]], limit: Duration) -> Result<Vec<u64>, Error> {
+        let (element, order) = (self.format.into(), self.order);
+        let inputs = arguments.iter().map(|it| to_bytes(element, it.iter().copied(), order));
+        Ok(from_bytes(element, &self.call(inputs.collect(), limit)?, order))
     }
 }
 
@@ -93,25 +71,19 @@ impl Subject for Remote {
         }
         // No input is to blame if the program cannot start.
         self.session = Some(self.session()?);
-        let Err(error) = self.on_bits(arguments, results, self.program.time_limit / SLICE_SHARE)
-        else {
-            return Ok(());
-        };
-        let format = self.program.format;
+        let whole = self.on_bits(arguments, self.time_limit / SLICE_SHARE);
+        let Err(error) = whole.map(|bits| results.copy_from_slice(&bits)) else { return Ok(()) };
+        let format = self.format;
         let is_late = |error: &Error| matches!(error, Error::Run(RunError::TimeLimit(_)));
         let on = |error: &Error, what: &str, row: usize| {
             let call: Vec<u64> = arguments.iter().map(|column| column[row]).collect();
-            let message = format!("on {what} {}, {error}", call_text(format, &call));
-            Error::Run(if is_late(error) {
-                RunError::TimeLimit(message)
-            } else {
-                RunError::Crash(message)
-            })
+            let kind = if is_late(error) { RunError::TimeLimit } else { RunError::Crash };
+            Error::Run(kind(format!("on {what} {}, {error}", call_text(format, &call))))
         };
-        for (row, result) in results.chunks_mut(1).enumerate() {
+        for (row, result) in results.iter_mut().enumerate() {
             let columns: Vec<&[u64]> = arguments.iter().map(|column| &column[row..=row]).collect();
-            self.on_bits(&columns, result, self.program.time_limit)
-                .map_err(|it| on(&it, "the input", row))?;
+            let alone = self.on_bits(&columns, self.time_limit);
+            *result = alone.map_err(|it| on(&it, "the input", row))?[0];
         }
         if is_late(&error) {
             Ok(())

@@ -46,16 +46,6 @@ impl Worst {
         self.arguments().iter().copied().map(hex).collect::<Vec<_>>().join(" ")
     }
 
-    /// What it gave.
-    pub fn result(&self) -> Float {
-        self.result
-    }
-
-    /// How far that is from the true value.
-    pub fn error(&self) -> UlpError {
-        self.error
-    }
-
     pub(super) fn wanted(&self) -> Float {
         Float::from_bits(self.result.format(), self.error.correct())
     }
