@@ -40,36 +40,20 @@ pub(super) fn dependence(
     let seeded = calls::seeded(kernel, &mut shortest, 1, 16);
     for vscale in VSCALES {
         let mut longer = Reference::new(kernel, &machine.clone().with_vscale(vscale))?;
-        for arguments in listed.iter().chain(&seeded) {
-            let (Ok(short), Ok(long)) =
-                (shortest.call(arguments), longer.call(&repeated(kernel, arguments, vscale)))
-            else {
-                continue;
-            };
-            if !short.matches(&shortened(&long, &short)) {
-                let arguments = trimmed(arguments, |it| {
-                    let both =
-                        shortest.call(it).ok().zip(longer.call(&repeated(kernel, it, vscale)).ok());
-                    both.is_some_and(|(short, long)| !short.matches(&shortened(&long, &short)))
-                });
-                let (short, long) = (
-                    shortest.call(&arguments)?,
-                    longer.call(&repeated(kernel, &arguments, vscale))?,
-                );
-                let [first, second] =
-                    difference::parting(kernel, &arguments, [&short, &shortened(&long, &short)]);
-                let label = format!("vscale {vscale}");
-                let rows = [
-                    ("input", difference::words(&arguments)),
-                    ("vscale 1", first),
-                    (&label, second),
-                ];
-                return Ok(Some(format!(
-                    "`{}` depends on the vector length{}",
-                    kernel.name(),
-                    difference::table(&rows)
-                )));
-            }
+        // The outcomes at both lengths, if the call has them and they differ.
+        let mut differing = |arguments: &[Argument]| {
+            let short = shortest.call(arguments).ok()?;
+            let long = shortened(&longer.call(&repeated(kernel, arguments, vscale)).ok()?, &short);
+            (!short.matches(&long)).then_some([short, long])
+        };
+        if let Some(found) = listed.iter().chain(&seeded).find(|it| differing(it).is_some()) {
+            let arguments = trimmed(found, |it| differing(it).is_some());
+            let outcomes = differing(&arguments).expect("trimming keeps the difference");
+            let [first, second] = difference::parting(kernel, &arguments, outcomes.each_ref());
+            let (input, label) = (difference::words(&arguments), format!("vscale {vscale}"));
+            let table =
+                difference::table(&[("input", input), ("vscale 1", first), (&label, second)]);
+            return Ok(Some(format!("`{}` depends on the vector length{table}", kernel.name())));
         }
     }
     Ok(None)

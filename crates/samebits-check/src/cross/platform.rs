@@ -4,10 +4,10 @@ use std::fmt;
 
 use samebits_emit::{Emitter, Language};
 use samebits_graph::Kernel;
-use samebits_interp::Outcome;
 use samebits_target::{Lowering, Target};
 use samebits_types::ByteOrder;
 
+use super::difference::{parting, parting_element};
 use super::suite::Trial;
 use super::{Suite, difference};
 use crate::Error;
@@ -148,14 +148,15 @@ impl Platform {
         let job = |form: &Form| {
             (&suite.specimens[form.specimen].kernel, self.emitter.lowering().with_map(form.maps))
         };
+        let trials = |Form { specimen, maps }, vscale| {
+            suite.trials(suite.setting(specimen, &self.emitter, maps, vscale), &self.emitter)
+        };
         for (specimen, kernel) in suite.specimens.iter().map(|it| &it.kernel).enumerate() {
             let own = [false, true].map(|maps| Form { specimen, maps });
             let own = &own[..1 + usize::from(Batch::is_scalar(kernel))];
             let emitted =
                 self.emitter.emit_each(&Vec::from_iter(own.iter().map(job))).map_err(Error::from);
-            match emitted
-                .and_then(|_| suite.trials(specimen, &self.emitter, false, self.vscales[0]))
-            {
+            match emitted.and_then(|_| trials(own[0], self.vscales[0])) {
                 Ok(_) => {
                     forms.extend(own);
                     report.kernels.push(kernel.name().into());
@@ -179,7 +180,7 @@ impl Platform {
                 if is_faulty[form.specimen] {
                     continue;
                 }
-                let trials = suite.trials(form.specimen, &self.emitter, form.maps, vscale)?;
+                let trials = trials(*form, vscale)?;
                 let mut running = session.take().map_or_else(|| native.start_at(vscale), Ok)?;
                 let kernel = &suite.specimens[form.specimen].kernel;
                 let mut faults = trials.iter().filter_map(|trial| {
@@ -211,43 +212,22 @@ impl Platform {
         let (input, rest) = match session.call_from_every_mode(index, arguments, *denormal) {
             Ok(got) if wanted.matches(&got) => return None,
             Ok(got) => {
-                let (input, [wanted, got]) = self.parting(kernel, maps, trial, &got);
+                let (both, order) =
+                    ([wanted, &got], self.target().byte_order().unwrap_or(ByteOrder::HOST));
+                let element = maps.then(|| parting_element(kernel, arguments, both, order));
+                let whole = || (arguments.clone(), parting(kernel, arguments, both));
+                let (input, [wanted, got]) = element.flatten().unwrap_or_else(whole);
                 (input, vec![("interpreter", wanted), ("native", got)])
             }
-            Err(error) => (difference::words(arguments), vec![("native", error.to_string())]),
+            Err(error) => (arguments.clone(), vec![("native", error.to_string())]),
         };
-        let mut rows = vec![("input", input)];
-        rows.extend(
-            kernel
-                .attributes()
-                .denormals()
-                .is_dynamic()
-                .then(|| ("denormal", denormal.to_string())),
-        );
+        let mut rows = vec![("input", difference::words(&input))];
+        if kernel.attributes().denormals().is_dynamic() {
+            rows.push(("denormal", denormal.to_string()));
+        }
         rows.extend((self.vscales.len() > 1).then(|| ("vscale", session.vscale().to_string())));
         rows.extend(rest);
         let form = if maps { ", mapped," } else { "" };
         Some(format!("`{}`{form} differs on {self}{}", kernel.name(), difference::table(&rows)))
-    }
-
-    fn parting(
-        &self,
-        kernel: &Kernel,
-        maps: bool,
-        trial: &Trial,
-        got: &Outcome,
-    ) -> (String, [String; 2]) {
-        let (outcomes, order) =
-            ([&trial.wanted, got], self.target().byte_order().unwrap_or(ByteOrder::HOST));
-        match maps
-            .then(|| difference::parting_element(kernel, &trial.arguments, outcomes, order))
-            .flatten()
-        {
-            Some((arguments, results)) => (difference::words(&arguments), results),
-            None => (
-                difference::words(&trial.arguments),
-                difference::parting(kernel, &trial.arguments, outcomes),
-            ),
-        }
     }
 }

@@ -63,7 +63,7 @@ pub(super) struct Trial {
 
 /// All that the trials of a specimen depend on. Platforms that agree on it share them.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-struct Setting {
+pub(super) struct Setting {
     specimen: usize,
     /// The order of the arrays, if the kernel is mapped.
     arrays: Option<ByteOrder>,
@@ -132,7 +132,7 @@ impl Suite {
                     // Its flushing would be that of a machine that is not known.
                     setting.modes = vec![DenormalMode::IEEE];
                 }
-                stored.push((index, vscale, self.trials_in(setting, emitter)?));
+                stored.push((index, vscale, self.trials(setting, emitter)?));
             }
         }
         let mut calls = Vec::new();
@@ -152,19 +152,14 @@ impl Suite {
         Ok(samebits_run::self_test(emitter, output, &calls)?)
     }
 
-    /// The trials of a specimen, or of its mapped form, for what `emitter` writes. It is an error if
-    /// there are none.
-    pub(super) fn trials(
+    /// The setting of a specimen, or of its mapped form, for what `emitter` writes.
+    pub(super) fn setting(
         &self,
         specimen: usize,
         emitter: &Emitter,
         maps: bool,
         vscale: u32,
-    ) -> Result<Arc<[Trial]>, Error> {
-        self.trials_in(self.setting(specimen, emitter, maps, vscale), emitter)
-    }
-
-    fn setting(&self, specimen: usize, emitter: &Emitter, maps: bool, vscale: u32) -> Setting {
+    ) -> Setting {
         let (kernel, target) = (&self.specimens[specimen].kernel, emitter.target());
         let (attributes, machine) = (kernel.attributes(), hardware(target));
         let lowering = if self.follows_lowering { emitter.lowering() } else { Lowering::default() };
@@ -192,7 +187,12 @@ impl Suite {
         }
     }
 
-    fn trials_in(&self, setting: Setting, emitter: &Emitter) -> Result<Arc<[Trial]>, Error> {
+    /// It is an error if there are none.
+    pub(super) fn trials(
+        &self,
+        setting: Setting,
+        emitter: &Emitter,
+    ) -> Result<Arc<[Trial]>, Error> {
         let known = || self.trials.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(trials) = known().get(&setting) {
             return Ok(Arc::clone(trials));

@@ -65,12 +65,6 @@ impl Failure {
     pub fn file_name(&self) -> String {
         file_name(&self.stage, self.seed)
     }
-
-    /// The command that replays it. For a user's own pass or back end, that shows the right answer, and
-    /// [`Fuzz::only`](super::Fuzz::only) repeats the failure.
-    pub fn replay(&self) -> &str {
-        &self.replay
-    }
 }
 
 impl fmt::Display for Failure {

@@ -136,14 +136,14 @@ impl<'a> Fuzz<'a> {
     /// is missing or broken, or there is no room for temporary files.
     pub fn stages(&self, stages: &Stages) -> Result<FuzzReport, Error> {
         let halt = OnceLock::new();
-        let backends = stages.backends(&halt)?;
-        let entrants = backends.iter().map(|(stage, backend)| Entrant {
+        let backends: Vec<_> =
+            stages.chosen.iter().map(|&it| stages.backend(it, &halt)).collect::<Result<_, _>>()?;
+        let entrants = stages.chosen.iter().zip(&backends).map(|(&stage, backend)| Entrant {
             name: stage.name(),
             backend: &**backend,
-            replay: Box::new(|batch| Some(stages.replay(*stage, batch))),
-            is_slow: stage.is_compiled(),
+            stage: Some((stage, stages)),
         });
-        let fuzz = self.clone().with_generator(self.generator.clone().running_on(stages.target()));
+        let fuzz = self.clone().with_generator(self.generator.clone().running_on(&stages.target));
         let report = fuzz.run(stages.subject(), &entrants.collect::<Vec<_>>(), &halt);
         drop(backends);
         // A failure that was found before the fault is still worth having.
@@ -151,11 +151,7 @@ impl<'a> Fuzz<'a> {
     }
 
     fn own(&self, name: &'static str, backend: &dyn Backend) -> FuzzReport {
-        self.run(
-            self.label.into(),
-            &[Entrant { name, backend, replay: Box::new(|_| None), is_slow: false }],
-            &OnceLock::new(),
-        )
+        self.run(self.label.into(), &[Entrant { name, backend, stage: None }], &OnceLock::new())
     }
 
     fn run(&self, subject: String, entrants: &[Entrant<'_>], halt: &OnceLock<Error>) -> FuzzReport {

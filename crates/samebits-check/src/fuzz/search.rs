@@ -9,21 +9,18 @@ use rayon::prelude::*;
 use super::compare::{Fault, Verdict, compare};
 use super::report::Results;
 use super::shrink::shrink;
-use super::{Backend, Batch, Failure, Fuzz, Tally};
+use super::{Backend, Batch, Failure, Fuzz, Stage, Stages, Tally};
 use crate::Error;
 
 /// The kernels that a thread takes at once, and so those of one compilation. It starts with few, so
 /// that a short run uses every core and ends on time.
 const CHUNK: RangeInclusive<u64> = 8..=64;
 
-/// Gives the start of the command that repeats a failure.
-type Replay<'a> = Box<dyn Fn(&Batch) -> Option<String> + Sync + 'a>;
-
 pub(super) struct Entrant<'a> {
     pub name: &'static str,
     pub backend: &'a dyn Backend,
-    pub replay: Replay<'a>,
-    pub is_slow: bool,
+    /// Which of the workspace's own stages it is, if it is one.
+    pub stage: Option<(Stage, &'a Stages)>,
 }
 
 /// Entrants that take the same kernels together. The slow ones each have their own queue, and the
@@ -65,7 +62,8 @@ struct Search<'a> {
 /// It ends early once `halt` is set.
 pub(super) fn run(fuzz: &Fuzz<'_>, entrants: &[Entrant<'_>], halt: &OnceLock<Error>) -> Results {
     let count = fuzz.shard.share_of(fuzz.total().unwrap_or(u64::MAX));
-    let (slow, quick): (Vec<usize>, _) = (0..entrants.len()).partition(|&it| entrants[it].is_slow);
+    let is_slow = |&index: &usize| entrants[index].stage.is_some_and(|it| it.0.is_compiled());
+    let (slow, quick): (Vec<usize>, _) = (0..entrants.len()).partition(is_slow);
     let queues = [quick].into_iter().chain(slow.into_iter().map(|it| vec![it]));
     let queue = |entrants| Queue { entrants, left: 0..count, done: 0, spent: Duration::ZERO };
     let tally = |entrant: &Entrant<'_>| Tally { stage: entrant.name.into(), ..Tally::default() };
@@ -82,9 +80,9 @@ pub(super) fn run(fuzz: &Fuzz<'_>, entrants: &[Entrant<'_>], halt: &OnceLock<Err
     faults.sort_by_key(|&(seed, entrant, _)| (seed, entrant));
     faults.truncate(fuzz.max_failures);
     let shrunk = |(seed, entrant, fault): (u64, usize, Box<Fault>)| {
-        let Entrant { name, backend, replay, .. } = &entrants[entrant];
+        let Entrant { name, backend, stage } = &entrants[entrant];
         let fault = shrink(*backend, fault);
-        Failure::new(name, seed, &fault, replay(&fault.batch))
+        Failure::new(name, seed, &fault, stage.map(|(it, stages)| stages.replay(it, &fault.batch)))
     };
     Results { tallies, failures: faults.into_par_iter().map(shrunk).collect() }
 }

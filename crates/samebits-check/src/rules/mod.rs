@@ -80,7 +80,10 @@ pub fn check_rule(rule: &Rule, effort: Effort) -> Result<RuleReport, Error> {
             constants(instance, effort).into_iter().map(move |bits| (instance, bits))
         })
         .collect();
-    let run = |(instance, constants)| Trial::new(instance, constants, effort).run();
+    let run = |(instance, constants)| {
+        let elements = elements_of(instance, false);
+        Trial { instance, constants, elements, effort, cases: 0 }.run()
+    };
     let merge = |a: RuleReport, b: RuleReport| -> Result<_, Error> {
         Ok(RuleReport {
             instances: 0,
@@ -104,19 +107,11 @@ fn constants(instance: &Instance<'_>, effort: Effort) -> Vec<Vec<Option<u64>>> {
         true => cases::batches(&elements, effort).collect(),
         false => vec![cases::of_edges(&elements, 40)],
     };
-    let rows = batches.iter().flat_map(|batch: &Batch| {
-        (0..batch.first().map_or(1, Vec::len)).map(move |row| {
-            let mut columns = batch.iter();
-            instance
-                .leaves
-                .iter()
-                .map(|leaf| {
-                    leaf.is_constant.then(|| columns.next().map(|column| column[row])).flatten()
-                })
-                .collect()
-        })
-    });
-    rows.collect()
+    let choice = |row: Vec<Value>| {
+        let mut bits = row.iter().flat_map(Value::bits);
+        instance.leaves.iter().map(|leaf| leaf.is_constant.then(|| bits.next()).flatten()).collect()
+    };
+    batches.iter().flat_map(|batch| rows(batch, &elements, 1)).map(choice).collect()
 }
 
 fn elements_of(instance: &Instance<'_>, constant: bool) -> Vec<ScalarMode> {
@@ -135,72 +130,47 @@ struct Trial<'a> {
     constants: Vec<Option<u64>>,
     elements: Vec<ScalarMode>,
     effort: Effort,
-    report: RuleReport,
+    /// The calls that were compared so far.
+    cases: u64,
 }
 
 /// The replacement's nodes, and the machine. Declared modes that come to the same are run once.
 type Run = (Vec<Node>, DenormalMode, FloatRules);
 
-impl<'a> Trial<'a> {
-    fn new(instance: &'a Instance<'a>, constants: Vec<Option<u64>>, effort: Effort) -> Self {
-        Self {
-            instance,
-            constants,
-            elements: elements_of(instance, false),
-            effort,
-            report: RuleReport::default(),
-        }
+impl Trial<'_> {
+    fn run(mut self) -> Result<RuleReport, Error> {
+        let counterexample = self.search()?;
+        Ok(RuleReport { instances: 0, cases: self.cases, counterexample })
     }
 
-    fn run(mut self) -> Result<RuleReport, Error> {
+    fn search(&mut self) -> Result<Option<Counterexample>, Error> {
         let has_floats = self.instance.types.iter().any(|ty| ty.element().float().is_some());
         let mut suspects: HashMap<Run, Vec<Vec<Value>>> = HashMap::new();
         for declared in DenormalMode::all().take(if has_floats { 16 } else { 1 }) {
             let attributes = Attributes::default().with_denormals(declared);
             let Some(kernels) = self.sides(attributes)? else { continue };
             let computes = kernels.iter().any(Kernel::has_float_arithmetic);
-            for mode in declared
-                .concrete()
-                .map(|mode| if computes { mode } else { DenormalMode::IEEE })
-                .take(if computes { 9 } else { 1 })
-            {
-                let flushes = mode.output != Denormal::Ieee;
-                for rules in [FloatRules::PORTABLE, FloatRules::ARM, FloatRules::X86]
-                    .into_iter()
-                    .take(if flushes { 3 } else { 1 })
-                {
-                    let machine = Machine::default().with_denormal(mode).with_rules(rules);
-                    let run =
-                        (kernels[1].nodes().map(|(_, node)| node.clone()).collect(), mode, rules);
-                    if !suspects.contains_key(&run) {
-                        let found = [
-                            self.differences(&kernels, &machine)?,
-                            self.flag_differences(&kernels, &machine, computes)?,
-                        ]
-                        .concat();
-                        suspects.insert(run.clone(), found);
+            for (mode, rules) in machines(if computes { declared } else { DenormalMode::IEEE }) {
+                let machine = Machine::default().with_denormal(mode).with_rules(rules);
+                let run = (kernels[1].nodes().map(|(_, node)| node.clone()).collect(), mode, rules);
+                if !suspects.contains_key(&run) {
+                    let mut found = self.differences(&kernels, &machine)?;
+                    if computes && self.keeps_flags() {
+                        found.extend(self.flag_differences(&kernels, &machine)?);
                     }
-                    for arguments in suspects[&run]
-                        .iter()
-                        .filter(|arguments| self.is_accepted(attributes, arguments))
-                    {
-                        if let Some(outcomes) = self.confirm(&kernels, &machine, arguments)? {
-                            let counterexample = Counterexample {
-                                kernels: [kernels[0].clone(), kernels[1].clone()],
-                                mode,
-                                arguments: arguments.clone(),
-                                outcomes,
-                            };
-                            return Ok(RuleReport {
-                                counterexample: Some(counterexample),
-                                ..self.report
-                            });
-                        }
+                    suspects.insert(run.clone(), found);
+                }
+                for arguments in suspects[&run].iter().filter(|it| self.is_accepted(attributes, it))
+                {
+                    if let Some(outcomes) = self.confirm(&kernels, &machine, arguments)? {
+                        let ([pattern, replacement, _], arguments) = (kernels, arguments.clone());
+                        let kernels = [pattern, replacement];
+                        return Ok(Some(Counterexample { kernels, mode, arguments, outcomes }));
                     }
                 }
             }
         }
-        Ok(self.report)
+        Ok(None)
     }
 
     /// The pattern, the replacement, and the replacement with what a strict kernel still runs beside
@@ -216,11 +186,15 @@ impl<'a> Trial<'a> {
         else {
             return Ok(None);
         };
-        let probes = || {
-            rows(&cases::of_edges(&self.elements, 2048), &self.elements, 1).chain(self.small_rows())
-        };
+        let is_small =
+            self.elements.len() <= 2 && cases::is_exhaustive(&self.elements, self.effort);
+        // A guard is asked about edges, and about every combination if there are few enough.
+        let every = is_small.then(|| cases::batches(&self.elements, self.effort));
+        let edges = std::iter::once_with(|| cases::of_edges(&self.elements, 2048));
+        let batches = edges.chain(every.into_iter().flatten());
+        let mut probes = batches.flat_map(|batch| rows(&batch, &self.elements, 1));
         if !rule.unmet_needs(a.root, &a.captures).is_empty()
-            || !probes().any(|row| self.is_accepted(attributes, &row))
+            || !probes.any(|row| self.is_accepted(attributes, &row))
         {
             return Ok(None);
         }
@@ -240,17 +214,6 @@ impl<'a> Trial<'a> {
             graphs[1].finish(&[replacement])?,
             graphs[2].finish(&anchored)?,
         ]))
-    }
-
-    /// Every combination, if there are few enough to ask a guard about each.
-    fn small_rows(&self) -> impl Iterator<Item = Vec<Value>> {
-        let is_small =
-            self.elements.len() <= 2 && cases::is_exhaustive(&self.elements, self.effort);
-        is_small
-            .then(|| cases::batches(&self.elements, self.effort))
-            .into_iter()
-            .flatten()
-            .flat_map(|batch| rows(&batch, &self.elements, 1))
     }
 
     /// Whether the guards accept these arguments as constants. Of a vector they see the first lane.
@@ -296,7 +259,7 @@ impl<'a> Trial<'a> {
             for (engine, results) in engines.iter_mut().zip(&mut results) {
                 engine.run(&columns, &mut [(&mut results[..]).into()])?;
             }
-            self.report.cases += count as u64;
+            self.cases += count as u64;
             if results[0] != results[1] {
                 let differs = |&index: &usize| {
                     results[0][index] != results[1][index]
@@ -313,25 +276,16 @@ impl<'a> Trial<'a> {
         Ok(found)
     }
 
+    /// The calls on which the sides raise different exceptions.
     fn flag_differences(
         &self,
         kernels: &[Kernel; 3],
         machine: &Machine,
-        computes: bool,
     ) -> Result<Vec<Vec<Value>>, Error> {
-        if !computes || !self.keeps_flags() {
-            return Ok(Vec::new());
-        }
-        let (mut before, mut after, mut found) = (
-            Reference::new(&kernels[0], machine)?,
-            Reference::new(&kernels[2], machine)?,
-            Vec::new(),
-        );
-        for values in rows(
-            &cases::of_edges(&self.elements, if self.effort == Effort::Quick { 40 } else { 1296 }),
-            &self.elements,
-            self.lanes(),
-        ) {
+        let [before, after] = [0, 2].map(|side| Reference::new(&kernels[side], machine));
+        let (mut before, mut after, mut found) = (before?, after?, Vec::new());
+        let count = if self.effort == Effort::Quick { 40 } else { 1296 };
+        for values in rows(&cases::of_edges(&self.elements, count), &self.elements, self.lanes()) {
             let arguments: Vec<Argument> = values.iter().cloned().map(Argument::from).collect();
             if before.call(&arguments)?.raised() != after.call(&arguments)?.raised() {
                 found.push(values);
@@ -359,6 +313,14 @@ impl<'a> Trial<'a> {
             && (!self.keeps_flags() || before.raised() == run(2)?.raised());
         Ok((!is_sound).then_some([before, after]))
     }
+}
+
+/// Each mode that `declared` can turn out to be, with each way of flushing if it flushes results.
+fn machines(declared: DenormalMode) -> impl Iterator<Item = (DenormalMode, FloatRules)> {
+    declared.concrete().flat_map(|mode| {
+        let all = [FloatRules::PORTABLE, FloatRules::ARM, FloatRules::X86].map(|it| (mode, it));
+        all.into_iter().take(if mode.output == Denormal::Ieee { 1 } else { 3 })
+    })
 }
 
 /// Whether `machine` models hardware, on which a rule may change which quiet NaN arithmetic gives.

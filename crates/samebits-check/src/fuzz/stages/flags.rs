@@ -77,12 +77,10 @@ fn are_taken(flags: &[&str], emitter: &Emitter, toolchain: &Toolchain) -> bool {
 }
 
 fn usable(emitter: &Emitter, toolchain: &Toolchain) -> Vec<Vec<&'static str>> {
-    if emitter.language() == Language::OpenCl {
-        return FOR_OPENCL.iter().map(|group| group.to_vec()).collect();
-    }
+    let groups = if emitter.language() == Language::OpenCl { FOR_OPENCL } else { FOR_COMPILERS };
     let is_usable = |flag: &&str| {
         (*flag != "-xc++" || emitter.language() == Language::C)
             && are_taken(&[flag], emitter, toolchain)
     };
-    FOR_COMPILERS.iter().map(|group| group.iter().copied().filter(is_usable).collect()).collect()
+    groups.iter().map(|group| group.iter().copied().filter(is_usable).collect()).collect()
 }

@@ -3,6 +3,7 @@
 use samebits_fpenv::DenormalMode;
 use samebits_graph::Kernel;
 use samebits_interp::{Bulk, Machine};
+use samebits_memory::{lower, raise};
 use samebits_target::{Error, Lowering, Target};
 use samebits_types::ByteOrder;
 
@@ -20,18 +21,6 @@ pub(super) fn refusal(error: Error, target: &Target) -> Refusal {
         Error::Legalize(Strict { .. } | AlwaysFlushed(..)) => Refusal::Unsupported,
         Error::Illegal { .. } if !Target::NAMES.contains(&target.name()) => Refusal::Unsupported,
         _ => error.into(),
-    }
-}
-
-pub(super) struct Optimised;
-
-impl Backend for Optimised {
-    fn run(&self, batch: &Batch) -> Answer {
-        Ok(batch.interpret(&samebits_opt::optimize(batch.kernel())?, self.machine())?)
-    }
-
-    fn has_exact_nans(&self) -> bool {
-        true
     }
 }
 
@@ -67,31 +56,28 @@ impl Backend for Lowered {
     }
 }
 
-pub(super) struct Raised;
-
-impl Backend for Raised {
-    fn run(&self, batch: &Batch) -> Answer {
-        let round_trip = |kernel: &Kernel, order| {
-            samebits_memory::raise(&samebits_memory::lower(kernel, order)?)
-        };
-        let kernel = round_trip(&round_trip(batch.kernel(), ByteOrder::Big)?, ByteOrder::Little)?;
-        Ok(batch.interpret(&kernel, self.machine())?)
-    }
-
-    fn has_exact_nans(&self) -> bool {
-        true
-    }
-
-    fn meaning(&self, batch: &Batch) -> Result<Kernel, Refusal> {
-        only_if(batch.kernel().uses_memory()).map(|()| batch.kernel().clone())
-    }
+/// A stage that runs on the plain machine, and only on the kernels that it `applies` to.
+pub(super) struct Plain {
+    applies: fn(&Kernel) -> bool,
+    run: fn(&Batch) -> Answer,
 }
 
-pub(super) struct BulkEngine;
+pub(super) const RAISED: Plain = Plain { applies: Kernel::uses_memory, run: raised };
+pub(super) const IN_BULK: Plain = Plain { applies: Bulk::supports, run: in_bulk };
 
-impl Backend for BulkEngine {
+fn raised(batch: &Batch) -> Answer {
+    let round_trip = |kernel: &Kernel, order| raise(&lower(kernel, order)?);
+    let kernel = round_trip(&round_trip(batch.kernel(), ByteOrder::Big)?, ByteOrder::Little)?;
+    Ok(batch.interpret(&kernel, Machine::default())?)
+}
+
+fn in_bulk(batch: &Batch) -> Answer {
+    Ok(Bulk::new(batch.kernel(), &batch.machine(Machine::default()))?.call_all(batch.calls())?)
+}
+
+impl Backend for Plain {
     fn run(&self, batch: &Batch) -> Answer {
-        Ok(Bulk::new(batch.kernel(), &batch.machine(self.machine()))?.call_all(batch.calls())?)
+        (self.run)(batch)
     }
 
     fn has_exact_nans(&self) -> bool {
@@ -99,6 +85,6 @@ impl Backend for BulkEngine {
     }
 
     fn meaning(&self, batch: &Batch) -> Result<Kernel, Refusal> {
-        only_if(Bulk::supports(batch.kernel())).map(|()| batch.kernel().clone())
+        only_if((self.applies)(batch.kernel())).map(|()| batch.kernel().clone())
     }
 }

@@ -39,19 +39,13 @@ impl<B> Mapped<B> {
             for (results, bits) in
                 results.iter_mut().zip(from_bytes(ty.element(), bytes, self.order))
             {
-                only_a_bit_in_a_bool(bits, ty.element().mask())?;
+                if bits > ty.element().mask() {
+                    return Err(Refusal::Failed(format!("the byte {bits:#x} for a bool")));
+                }
                 results.push(Value::from_bits(ty.element(), [bits]));
             }
         }
         Ok(results.into_iter().map(|results| Outcome::new(results, [], None)).collect())
-    }
-}
-
-fn only_a_bit_in_a_bool(bits: u64, mask: u64) -> Result<(), Refusal> {
-    if bits <= mask {
-        Ok(())
-    } else {
-        Err(Refusal::Failed(format!("the byte {bits:#x} for a bool")))
     }
 }
 

@@ -12,15 +12,14 @@ use std::sync::OnceLock;
 use samebits_emit::{Emitter, Language};
 use samebits_target::{Lowering, Target};
 
+use super::backend::Pass;
 use super::{Backend, Batch};
 use crate::Error;
 use compiled::Compiled;
 use flags::Flags;
-use interpreted::{BulkEngine, Lowered, Optimised, Raised};
+use interpreted::{IN_BULK, Lowered, RAISED};
 use mapped::Mapped;
 use samebits_run::Toolchain;
-
-type StageBackend<'a> = (Stage, Box<dyn Backend + 'a>);
 
 /// A part of this workspace that is compared with the reference engine.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -98,8 +97,8 @@ impl FromStr for Stage {
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Stages {
-    target: Target,
-    chosen: Vec<Stage>,
+    pub(super) target: Target,
+    pub(super) chosen: Vec<Stage>,
     language: Language,
     toolchain: Toolchain,
     /// `None` if the toolchain's own flags are used.
@@ -145,10 +144,6 @@ impl Stages {
         self.toolchain.clone().with_flags(flags.draw(seed, &emitter, &self.toolchain))
     }
 
-    pub(super) fn target(&self) -> &Target {
-        &self.target
-    }
-
     /// What a report calls them.
     pub(super) fn subject(&self) -> String {
         match self.chosen.iter().any(|stage| stage.is_compiled()) {
@@ -157,15 +152,8 @@ impl Stages {
         }
     }
 
-    /// They put a fault of the environment into `halt`.
-    pub(super) fn backends<'a>(
-        &'a self,
-        halt: &'a OnceLock<Error>,
-    ) -> Result<Vec<StageBackend<'a>>, Error> {
-        self.chosen.iter().map(|&stage| Ok((stage, self.backend(stage, halt)?))).collect()
-    }
-
-    fn backend<'a>(
+    /// It puts a fault of the environment into `halt`.
+    pub(super) fn backend<'a>(
         &'a self,
         stage: Stage,
         halt: &'a OnceLock<Error>,
@@ -177,14 +165,14 @@ impl Stages {
             Compiled::new(Emitter::new(self.language, target).with_lowering(lowering), self, halt)
         };
         Ok(match stage {
-            Stage::Opt => Box::new(Optimised),
+            Stage::Opt => Box::new(Pass(samebits_opt::optimize)),
             Stage::Lower => Box::new(lowered(plain)),
             Stage::Soft => Box::new(lowered(plain.with_software_flush(true))),
-            Stage::Raise => Box::new(Raised),
+            Stage::Raise => Box::new(RAISED),
             Stage::Map => {
                 Box::new(Mapped::new(lowered(plain), lowered(plain.with_map(true)), target))
             }
-            Stage::Bulk => Box::new(BulkEngine),
+            Stage::Bulk => Box::new(IN_BULK),
             Stage::Native => Box::new(compiled(plain)?),
             Stage::NativeMap => {
                 Box::new(Mapped::new(compiled(plain)?, compiled(plain.with_map(true))?, target))
