@@ -8,7 +8,8 @@ use samebits_graph::{Kernel, Param};
 use samebits_interp::{Argument, Error as InterpreterError, Machine, Outcome, Reference};
 
 use crate::Error;
-use crate::file_test::FileTest;
+use crate::arguments::word;
+use crate::file_test::{Case, FileTest};
 
 /// A kernel, calls to make of it, and the state of the machine that makes them.
 ///
@@ -84,14 +85,7 @@ impl Batch {
 
     /// The arguments of one call as the command line takes them.
     pub(crate) fn words(&self, call: &[Argument]) -> String {
-        let word = |argument: &Argument| match argument {
-            &Argument::Alias { buffer, offset } => {
-                let name = crate::arguments::buffer_params(self.kernel.params(), call).nth(buffer);
-                format!(" alias:{}+{offset}", name.map_or("", Param::name))
-            }
-            _ => format!(" {argument}"),
-        };
-        call.iter().map(word).collect()
+        call.iter().map(|it| format!(" {}", word(self.kernel.params(), call, it))).collect()
     }
 
     /// The file test that expects `outcomes`.
@@ -130,10 +124,8 @@ impl FromStr for Batch {
         let first = test.cases().first().ok_or_else(|| {
             Error::Input("there is no call to make; one is a line like `#> f 1.5 => 3`".into())
         })?;
-        let state = |case: &crate::file_test::Case| (case.kernel, case.denormal(), case.vscale());
-        let is_odd = |case: &&crate::file_test::Case| {
-            state(case) != state(first) || case.host_order().is_some()
-        };
+        let state = |case: &Case| (case.kernel, case.denormal(), case.vscale());
+        let is_odd = |case: &&Case| state(case) != state(first) || case.host_order().is_some();
         if let Some(odd) = test.cases().iter().find(is_odd) {
             return Err(Error::Input(format!(
                 "line {}: the calls must share one function, mode and vscale, and have no host order",

@@ -114,6 +114,12 @@ pub fn buffer_params<'a>(
         .map(|(param, _)| param)
 }
 
+/// One of the arguments of `call`, as [`parse_arguments`] reads it.
+pub(crate) fn word(params: &[Param], call: &[Argument], argument: &Argument) -> String {
+    let &Argument::Alias { buffer, offset } = argument else { return argument.to_string() };
+    format!("alias:{}+{offset}", buffer_params(params, call).nth(buffer).map_or("", Param::name))
+}
+
 fn alias(place: &str, params: &[Param], before: &[Argument]) -> Result<Argument, String> {
     let (name, offset) = place.split_once('+').unwrap_or((place, "0"));
     let buffer = buffer_params(params, before).position(|param| param.name() == name);

@@ -20,20 +20,9 @@ pub(super) enum Finding {
         choices: Vec<bool>,
     },
     Differs(Box<Difference>),
-    /// A makes a bad access, so the input is its caller's fault.
-    Refused(Error),
-    OverLimit(Error),
+    /// A call goes over a limit, or A makes a bad access, so that the input is its caller's fault.
+    Failed(Error),
     Undecided,
-}
-
-/// The finding if A fails.
-impl From<Error> for Finding {
-    fn from(error: Error) -> Self {
-        match error.kind() {
-            ErrorKind::Limit => Self::OverLimit(error),
-            _ => Self::Refused(error),
-        }
-    }
 }
 
 /// A run of A from which others can be reached, by changing one more choice that mattered in it.
@@ -64,7 +53,7 @@ impl<'p> Arbiter<'p> {
 
     /// Whether A allows what B does with the choices `of_b`. The search starts from `of_a`.
     pub fn examine(&mut self, arguments: &[Argument], of_a: &[bool], of_b: &[bool]) -> Finding {
-        self.try_examine(arguments, of_a, of_b).unwrap_or_else(Finding::from)
+        self.try_examine(arguments, of_a, of_b).unwrap_or_else(Finding::Failed)
     }
 
     fn try_examine(

@@ -6,6 +6,7 @@ use samebits_types::{ScalarMode, Type};
 
 use super::Obstacle;
 use super::inputs::Batch;
+use super::obstacle::{signature_text, types};
 use super::refinement::Compared;
 use super::side::Erased;
 use super::word::Word;
@@ -75,7 +76,7 @@ pub(super) fn check_signature(
     kernel: &Kernel,
     closure: [Vec<ScalarMode>; 2],
 ) -> Result<(), Obstacle> {
-    let own = [kernel.params().iter().map(|param| param.ty()).collect(), kernel.results().to_vec()];
+    let own = types(kernel);
     let closure = closure.map(|elements| Vec::from_iter(elements.into_iter().map(Type::from)));
     // Rust has no narrow floats, so a closure takes their bits.
     let passed = |ty: &Type| match ty.element().float() {
@@ -86,7 +87,7 @@ pub(super) fn check_signature(
     {
         return Ok(());
     }
-    let [own, closure] = [own, closure].map(super::obstacle::signature_text);
+    let [own, closure] = [own, closure].map(signature_text);
     Err(Obstacle::Signatures(own, closure))
 }
 

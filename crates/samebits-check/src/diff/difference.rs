@@ -10,7 +10,7 @@ use samebits_llvm::ArgumentState;
 use super::Side;
 use super::side::Trial;
 use super::side::{Pair, Parts, Prepared, is_set};
-use crate::arguments::buffer_params;
+use crate::arguments::{buffer_params, word};
 
 /// The most bytes of a buffer that an explanation shows.
 const SHOWN_BYTES: usize = 32;
@@ -201,18 +201,13 @@ impl Difference {
 
     /// The input for one side, as [`parse_arguments`](crate::arguments::parse_arguments) reads it.
     pub fn words(&self, side: Side) -> Vec<String> {
-        let buffers: Vec<&Param> =
-            buffer_params(&self.params[side as usize], &self.arguments).collect();
-        let word = |argument: &Argument| match argument {
-            Argument::Alias { buffer, offset } => {
-                format!("alias:{}+{offset}", buffers[*buffer].name())
-            }
+        let shortest = |argument: &Argument| match argument {
             Argument::Buffer(bytes) if bytes.iter().all(|&byte| byte == 0) => {
                 format!("zero:{}", bytes.len())
             }
-            _ => argument.to_string(),
+            _ => word(&self.params[side as usize], &self.arguments, argument),
         };
-        self.arguments.iter().map(word).collect()
+        self.arguments.iter().map(shortest).collect()
     }
 }
 

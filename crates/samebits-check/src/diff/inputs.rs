@@ -101,6 +101,7 @@ impl Supply {
     }
 
     fn sample(&self, rng: &mut Xoshiro256PlusPlus, stage: Stage, twin: Option<u64>) -> u64 {
+        let (element, bounds) = (self.param.ty().element(), self.param.bounds());
         let (random, any) = (rng.next_u64(), rng.next_u64());
         let from = |values: &[u64]| values[(((any >> 32) * values.len() as u64) >> 32) as usize];
         let bits = match (random % 16, twin) {
@@ -115,18 +116,11 @@ impl Supply {
             (5..9, _) => from(&self.pool),
             // The size of a value from the pool, with other low bits.
             (9..13, _) => {
-                from(&self.pool)
-                    ^ ((random >> 4)
-                        & (self.param.ty().element().mask()
-                            >> (self.param.ty().element().precision() / 3)))
+                from(&self.pool) ^ ((random >> 4) & (element.mask() >> (element.precision() / 3)))
             }
             _ => return self.domain.any(any),
-        } & self.param.ty().element().mask();
-        if self.param.bounds().is_none_or(|bounds| bounds.contains(bits)) {
-            bits
-        } else {
-            self.domain.any(any)
-        }
+        } & element.mask();
+        if bounds.is_none_or(|it| it.contains(bits)) { bits } else { self.domain.any(any) }
     }
 }
 

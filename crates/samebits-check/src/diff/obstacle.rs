@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use samebits_graph::Kernel;
 use samebits_text::ParseError;
 use samebits_types::Type;
 
@@ -50,6 +51,11 @@ impl Obstacle {
     pub(super) fn cannot_run(error: impl fmt::Display) -> Self {
         Self::CannotRun(error.to_string())
     }
+}
+
+/// Those of its parameters, and those of its results.
+pub(super) fn types(kernel: &Kernel) -> [Vec<Type>; 2] {
+    [kernel.params().iter().map(|param| param.ty()).collect(), kernel.results().to_vec()]
 }
 
 pub(super) fn signature_text(types: [Vec<Type>; 2]) -> String {

@@ -9,10 +9,10 @@ use samebits_llvm::{Modelling, Role};
 use samebits_types::Type;
 
 use super::inputs::Stage;
-use super::obstacle::signature_text;
+use super::obstacle::{signature_text, types};
 use super::search::Search;
 use super::side::{Erased, Pair, Prepared, Trial};
-use super::tally::Tally;
+use super::tally::{Findings, Tally};
 use super::trials::TrialColumns;
 use super::{Candidate, Coverage, Diff, Obstacle, Side, Verdict};
 
@@ -36,10 +36,6 @@ const CALLS_PER_TRIAL: u64 = 8;
 const SEEDS: u64 = 1 << 10;
 /// The most counts that each get a stage of long calls, and lanes that each get a stage as poison.
 const MAX_STAGES: usize = 16;
-
-fn types(kernel: &Kernel) -> [Vec<Type>; 2] {
-    [kernel.params().iter().map(|param| param.ty()).collect(), kernel.results().to_vec()]
-}
 
 fn check_signatures(a: &Kernel, b: &Kernel, is_llvm: bool) -> Result<(), Obstacle> {
     // LLVM's integers have no sign.
@@ -188,65 +184,23 @@ pub(super) fn compare<'c>(
         };
         pairs.extend(each(&vscales).map(at_vscale).filter(is_needed));
     }
-    let Findings { calls: mut tally, is_exhaustive, draw_trials, argument_trials, open_trials } =
-        run(diff, &pairs)?;
+    let mut found = Box::new(run(diff, &pairs)?);
+    let tally = &mut found.calls;
     if let Some(difference) = tally.difference.take() {
         return Ok(Verdict::Differs(difference));
     }
     let choices = pairs.iter().map(|pair| pair.b.choices().len() as u64);
     let sampled_choices = choices.filter(|&count| count > 2).max().unwrap_or(0);
-    let Tally { calls, partial, vacuous, refused, over_limit, reach, undecided, excuse, .. } =
-        tally;
     let has_pointer =
         functions[0].plain.params().iter().any(|param| param.ty().element().pointer().is_some());
-    match (undecided, calls) {
+    match (tally.undecided.take(), tally.calls) {
         (Some(arguments), _) => Err(Obstacle::Undecided(arguments)),
         (_, 0) => Err(Obstacle::CannotRun(format!(
             "no call could be compared: {}",
-            excuse.unwrap_or("there were no samples".into())
+            tally.excuse.as_deref().unwrap_or("there were no samples")
         ))),
-        _ if vacuous == calls => Err(Obstacle::AlwaysUndefined(calls)),
-        _ => Ok(Verdict::Same(Coverage {
-            is_exhaustive,
-            calls,
-            partial,
-            vacuous,
-            refused,
-            over_limit,
-            draw_trials,
-            argument_trials,
-            open_trials,
-            longest_count: reach.count,
-            longest_buffer: has_pointer.then_some(reach.elements),
-            sampled_choices,
-            modes,
-            vscales,
-        })),
-    }
-}
-
-#[derive(Default)]
-struct Findings {
-    /// It also has the difference, or the undecided input, that a trial found.
-    calls: Tally,
-    is_exhaustive: bool,
-    draw_trials: u64,
-    argument_trials: u64,
-    open_trials: u64,
-}
-
-impl Findings {
-    fn add(&mut self, trial: Option<Trial>, found: Tally) {
-        match trial {
-            None => return self.calls.add(found),
-            Some(Trial::Draws) => self.draw_trials += found.calls,
-            Some(Trial::Arguments) => {
-                self.argument_trials += found.calls;
-                self.open_trials += found.partial + found.vacuous;
-            }
-        }
-        self.calls.difference = found.difference;
-        self.calls.undecided = self.calls.undecided.take().or(found.undecided);
+        (_, calls) if tally.vacuous == calls => Err(Obstacle::AlwaysUndefined(calls)),
+        _ => Ok(Verdict::Same(Coverage { found, has_pointer, sampled_choices, modes, vscales })),
     }
 }
 

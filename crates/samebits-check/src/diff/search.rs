@@ -4,12 +4,13 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use rayon::prelude::*;
-use samebits_interp::{Bulk, Machine, Reference};
+use samebits_interp::{Bulk, ErrorKind, Machine, Reference};
 
 use super::arbiter::{Arbiter, Finding};
 use super::filter::{Filter, Scratch, has_rejected};
 use super::inputs::{Batch, Space, Stage};
 use super::memory::Reach;
+use super::obstacle::types;
 use super::refinement::Compared;
 use super::side::Pair;
 use super::tally::Tally;
@@ -101,10 +102,7 @@ impl<'p> Search<'p> {
             true => (rows, 4),
             false => (64, 8),
         };
-        let plain = self.pair.a.plain;
-        let mut types =
-            plain.params().iter().map(|param| param.ty()).chain(plain.results().iter().copied());
-        let is_wide = types.any(|ty| ty.element().size() > 4);
+        let is_wide = types(self.pair.a.plain).concat().iter().any(|ty| ty.element().size() > 4);
         let (length, budget) = (rows as u64 * batches, self.budget(stage, count));
         let mut tally = Tally::with_budget(budget);
         // Waves of a fixed size make the outcome the same for any number of threads.
@@ -255,7 +253,7 @@ impl<W: Word> Worker<'_, '_, W> {
             .map_or_else(|| pair.likely_match(of_b), |filter| filter.favourite().to_vec());
         let (finding, reach) = match reach {
             Ok(reach) => (self.arbiter.examine(&arguments, &of_a, of_b), reach),
-            Err(error) => (error.into(), Reach::default()),
+            Err(error) => (Finding::Failed(error), Reach::default()),
         };
         tally.slow_runs += (self.arbiter.runs - runs).saturating_sub(filter.is_none().into());
         match finding {
@@ -275,13 +273,14 @@ impl<W: Word> Worker<'_, '_, W> {
             Finding::Differs(difference) => {
                 tally.difference = Some(self.arbiter.shrink(arguments, difference, &of_a, of_b))
             }
-            Finding::Refused(error) => {
-                tally.refused += 1;
-                tally.fruitless += u64::from(long.is_some());
-                tally.excuse.get_or_insert_with(|| error.to_string());
-            }
-            Finding::OverLimit(error) => {
-                (tally.over_limit, tally.unanswered) = (tally.over_limit + 1, tally.unanswered + 1);
+            Finding::Failed(error) => {
+                if error.kind() == ErrorKind::Limit {
+                    tally.over_limit += 1;
+                    tally.unanswered += 1;
+                } else {
+                    tally.refused += 1;
+                    tally.fruitless += u64::from(long.is_some());
+                }
                 tally.excuse.get_or_insert_with(|| error.to_string());
             }
             Finding::Undecided => {

@@ -138,20 +138,12 @@ impl Prepared<'_> {
     /// Sorts the results of [`kernel`](Self::kernel), or anything else that there is one of for each.
     pub fn parts<'r, T>(&self, results: &'r [T]) -> Parts<'r, T> {
         let count = self.plain.results().len();
-        let (values, rest) = results.split_at(count);
-        if self.model.is_none() {
-            return Parts {
-                values,
-                poison: &[],
-                nondet: &[],
-                undefined: None,
-                matters: &[],
-                nan_bits: &[],
-            };
-        }
-        let (matters, nan_bits) = rest[2 * count + 1..].split_at(self.choices().len());
-        let (poison, nondet) = rest[..2 * count].split_at(count);
-        Parts { values, poison, nondet, undefined: rest.get(2 * count), matters, nan_bits }
+        let (values, mut rest) = results.split_at(count);
+        // A plain kernel has no more, so its other parts are empty.
+        let mut next = |count: usize| rest.split_off(..count).unwrap_or_default();
+        let (poison, nondet, undefined) = (next(count), next(count), next(1).first());
+        let (matters, nan_bits) = (next(self.choices().len()), next(count));
+        Parts { values, poison, nondet, undefined, matters, nan_bits }
     }
 }
 

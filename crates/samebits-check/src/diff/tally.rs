@@ -2,6 +2,7 @@
 
 use super::Difference;
 use super::memory::Reach;
+use super::side::Trial;
 
 /// A stage ends early after this many inputs with no answer, since each takes long.
 const MAX_UNANSWERED: u64 = 4;
@@ -10,7 +11,7 @@ const MAX_SLOW_RUNS: u64 = 1 << 20;
 /// A stage ends early once A has made a bad access in this many long calls in a row.
 const MAX_FRUITLESS: u64 = 64;
 
-#[derive(Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Tally {
     pub calls: u64,
     /// The calls in which only a part of the result was compared, and those in which none was.
@@ -63,5 +64,32 @@ impl Tally {
             || self.slow_runs >= MAX_SLOW_RUNS
             || self.fruitless >= MAX_FRUITLESS
             || self.budget.is_some_and(|budget| self.reach.lanes >= budget)
+    }
+}
+
+/// What all the stages of a comparison showed.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Findings {
+    /// It also has the difference, or the undecided input, that a trial found.
+    pub calls: Tally,
+    pub is_exhaustive: bool,
+    pub draw_trials: u64,
+    pub argument_trials: u64,
+    /// Those of them in which A left some or all of the result open.
+    pub open_trials: u64,
+}
+
+impl Findings {
+    pub fn add(&mut self, trial: Option<Trial>, found: Tally) {
+        match trial {
+            None => return self.calls.add(found),
+            Some(Trial::Draws) => self.draw_trials += found.calls,
+            Some(Trial::Arguments) => {
+                self.argument_trials += found.calls;
+                self.open_trials += found.partial + found.vacuous;
+            }
+        }
+        self.calls.difference = found.difference;
+        self.calls.undecided = self.calls.undecided.take().or(found.undecided);
     }
 }

@@ -5,6 +5,7 @@ use std::fmt;
 use samebits_fpenv::DenormalMode;
 use samebits_graph::syntax::counted;
 
+use super::tally::Findings;
 use super::{Difference, Obstacle};
 
 /// What comparing two functions found. It prints as one line, and a difference as several. With
@@ -23,70 +24,51 @@ pub enum Verdict {
 /// What was tried on two functions that agree.
 #[derive(Clone, Debug)]
 pub struct Coverage {
-    pub(super) is_exhaustive: bool,
-    pub(super) calls: u64,
-    pub(super) partial: u64,
-    pub(super) vacuous: u64,
-    pub(super) refused: u64,
-    pub(super) over_limit: u64,
-    pub(super) draw_trials: u64,
-    pub(super) argument_trials: u64,
-    /// Those of them in which A left some or all of the result open.
-    pub(super) open_trials: u64,
-    pub(super) longest_count: u64,
-    pub(super) longest_buffer: Option<u64>,
+    pub(super) found: Box<Findings>,
+    pub(super) has_pointer: bool,
     /// The choices of B, if they are too many to be made in every way.
     pub(super) sampled_choices: u64,
+    /// What `dynamic` stood for, and the vector lengths. Each is empty if it makes no difference.
     pub(super) modes: Vec<DenormalMode>,
     pub(super) vscales: Vec<u32>,
 }
 
 impl Coverage {
-    /// Whether every input was tried, in each mode and at each vector length that is listed.
+    /// Whether every input was tried, in each mode and at each vector length that it prints.
     pub fn is_exhaustive(&self) -> bool {
-        self.is_exhaustive
+        self.found.is_exhaustive
     }
 
     /// The calls with well-defined arguments, over all modes and vector lengths.
     pub fn calls(&self) -> u64 {
-        self.calls
+        self.found.calls.calls
     }
 
     /// In how many of the calls some of the result was not compared, because A has poison, `undef` or
     /// undefined behaviour there, or shows the bits of a NaN that it computed.
     pub fn open_calls(&self) -> u64 {
-        self.partial + self.vacuous
+        self.found.calls.partial + self.vacuous_calls()
     }
 
     /// In how many of the [open calls](Self::open_calls) no bit of the result was compared.
     pub fn vacuous_calls(&self) -> u64 {
-        self.vacuous
+        self.found.calls.vacuous
     }
 
     /// The trials beside the calls in which an argument was poison or `undef`.
     pub fn poison_trials(&self) -> u64 {
-        self.argument_trials
+        self.found.argument_trials
     }
 
     /// The trials beside the calls in which B's NaNs, `undef`s and frozen poison had other bits.
     pub fn nondeterminism_trials(&self) -> u64 {
-        self.draw_trials
+        self.found.draw_trials
     }
 
     /// The most elements of one buffer that A reached in a call that was compared. It is `None` if the
     /// functions take no pointer.
     pub fn longest_buffer(&self) -> Option<u64> {
-        self.longest_buffer
-    }
-
-    /// What `dynamic` stood for. It is empty if that makes no difference.
-    pub fn modes(&self) -> &[DenormalMode] {
-        &self.modes
-    }
-
-    /// The vector lengths. It is empty if they make no difference.
-    pub fn vscales(&self) -> &[u32] {
-        &self.vscales
+        self.has_pointer.then_some(self.found.calls.reach.elements)
     }
 }
 
@@ -95,7 +77,7 @@ impl fmt::Display for Verdict {
         match self {
             Self::Same(coverage) => {
                 write!(f, "same {coverage}")?;
-                let Coverage { argument_trials: count, open_trials: open, .. } = coverage;
+                let Findings { argument_trials: count, open_trials: open, .. } = &*coverage.found;
                 if f.alternate() && *count > 0 {
                     write!(
                         f,
@@ -118,8 +100,9 @@ impl fmt::Display for Verdict {
 
 impl fmt::Display for Coverage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let extent = if self.is_exhaustive { "exhaustive" } else { "sampled" };
-        write!(f, "({extent}): {}", counted(self.calls, "call"))?;
+        let tally = &self.found.calls;
+        let extent = if self.found.is_exhaustive { "exhaustive" } else { "sampled" };
+        write!(f, "({extent}): {}", counted(tally.calls, "call"))?;
         match &self.modes[..] {
             [] => {}
             [only] => write!(f, " in the mode {only}")?,
@@ -129,21 +112,21 @@ impl fmt::Display for Coverage {
             let vscales: Vec<String> = self.vscales.iter().map(u32::to_string).collect();
             write!(f, " at vscale {}", vscales.join(", "))?;
         }
-        if let Some(elements) = self.longest_buffer {
+        if let Some(elements) = self.longest_buffer() {
             f.write_str(", with ")?;
-            if self.longest_count > 0 {
-                write!(f, "counts up to {} and ", self.longest_count)?;
+            if tally.reach.count > 0 {
+                write!(f, "counts up to {} and ", tally.reach.count)?;
             }
             write!(f, "buffers of up to {}", counted(elements, "element"))?;
         }
         let notes = [
             (
-                self.vacuous,
+                tally.vacuous,
                 "of them compared nothing, since A is poison, undefined or nondeterministic",
             ),
-            (self.partial, "of them compared only the bits that A defines"),
-            (self.refused, "more were bad accesses in A"),
-            (self.over_limit, "more went over the step limit"),
+            (tally.partial, "of them compared only the bits that A defines"),
+            (tally.refused, "more were bad accesses in A"),
+            (tally.over_limit, "more went over the step limit"),
             (self.sampled_choices, "choices of B were made in only 4 ways"),
         ];
         notes

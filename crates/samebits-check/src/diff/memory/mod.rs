@@ -32,7 +32,7 @@ const LONG_CEILING: usize = 1 << 22;
 const MAX_SAMPLED_COUNT: u64 = 256;
 
 /// How much of its buffers a call of A accessed.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Reach {
     /// The greatest count among its arguments.
     pub count: u64,
