@@ -64,10 +64,10 @@ impl<'a> Output<'a> {
 }
 
 /// Where a report will go.
-pub enum Reporter<'a> {
-    Text,
-    Json,
-    TextAndFile(Output<'a>),
+pub struct Reporter<'a> {
+    file: Option<Output<'a>>,
+    /// Whether JSON is printed in place of the text.
+    prints_json: bool,
 }
 
 impl Saving {
@@ -77,11 +77,8 @@ impl Saving {
     }
 
     pub fn reporter(&self) -> Result<Reporter<'_>> {
-        Ok(match self.path() {
-            Some(path) => Reporter::TextAndFile(Output::open(path)?),
-            None if self.json.is_some() => Reporter::Json,
-            None => Reporter::Text,
-        })
+        let file = self.path().map(Output::open).transpose()?;
+        Ok(Reporter { prints_json: self.json.is_some() && file.is_none(), file })
     }
 }
 
@@ -89,11 +86,9 @@ impl Reporter<'_> {
     /// Prints and saves `report`, and says whether it holds.
     pub fn publish(&self, report: &ShardReport, out: &mut impl Write) -> Result<bool> {
         // If one of the two fails, the other still has the result.
-        let (saved, printed) = match self {
-            Self::Text => (Ok(()), writeln!(out, "{report}")),
-            Self::Json => (Ok(()), out.write_all(report.to_json().as_bytes())),
-            Self::TextAndFile(file) => (file.write(report.to_json()), writeln!(out, "{report}")),
-        };
+        let saved = self.file.as_ref().map_or(Ok(()), |file| file.write(report.to_json()));
+        let text = if self.prints_json { report.to_json() } else { format!("{report}\n") };
+        let printed = out.write_all(text.as_bytes());
         saved?;
         // A closed pipe must not hide a fault from the exit status.
         let holds = report.holds();

@@ -6,9 +6,8 @@ use std::path::PathBuf;
 use anyhow::{Result, bail, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::Verdict;
 use super::source::Document;
-use crate::check::diff::{self, Candidate, Diff, Difference, Obstacle, Side};
+use crate::check::diff::{Candidate, Diff, Difference, Obstacle, Side, Verdict};
 use crate::fpenv::DenormalMode;
 use crate::interp::MAX_VSCALE;
 
@@ -67,7 +66,8 @@ fn replay(path: &std::path::Path, function: &str, difference: &Difference, side:
     words.iter().fold("samebits run".into(), |line, word| line + " " + &quoted(word))
 }
 
-pub fn run(options: &Options, out: &mut impl Write) -> Result<Verdict> {
+/// Says whether no function differs.
+pub fn run(options: &Options, out: &mut impl Write) -> Result<bool> {
     let paths = [&options.a, &options.b];
     ensure!(
         paths.iter().any(|path| path.as_os_str() != "-"),
@@ -109,12 +109,10 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<Verdict> {
         bar.finish_and_clear();
         let mut text = format!("{name}: {verdict:#}\n");
         match &verdict {
-            diff::Verdict::Same(_) => {}
+            Verdict::Same(_) => {}
             // `run` cannot be given poison or `undef`.
-            diff::Verdict::Differs(difference) if !difference.has_defined_arguments() => {
-                differs = true
-            }
-            diff::Verdict::Differs(difference) => {
+            Verdict::Differs(difference) if !difference.has_defined_arguments() => differs = true,
+            Verdict::Differs(difference) => {
                 differs = true;
                 let [a, b] = [Side::A, Side::B].map(|side| {
                     let own = documents[side as usize].own_name(name, &documents[0]);
@@ -126,14 +124,14 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<Verdict> {
         }
         // The exit status tells of every function, even if nobody reads on.
         written = written.and_then(|()| out.write_all(text.as_bytes())).and_then(|()| out.flush());
-        if let diff::Verdict::NotChecked(Obstacle::Refused(side, error)) = verdict {
+        if let Verdict::NotChecked(Obstacle::Refused(side, error)) = verdict {
             let _ = writeln!(io::stderr(), "{}", error.in_file(&documents[side as usize].name));
         }
         bar.reset();
     }
     bar.finish_and_clear();
     if differs {
-        return Ok(Verdict::Fault);
+        return Ok(false);
     }
     ensure!(
         unchecked == 0,
@@ -141,5 +139,5 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<Verdict> {
         if unchecked == 1 { "function was" } else { "functions were" }
     );
     written?;
-    Ok(Verdict::Fine)
+    Ok(true)
 }

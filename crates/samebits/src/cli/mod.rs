@@ -51,7 +51,7 @@ enum Command {
     Lower(passes::Lower),
     /// Print a `little` or `big` module in portable form
     #[command(after_help = "Example:\n  samebits lower pcm.sb --target s390x | samebits raise -")]
-    Raise(passes::Raise),
+    Raise(source::Input),
     /// Print lowered source that needs no math library
     #[command(
         after_help = "Example:\n  samebits emit sine.sb --to c --target x86-64-v3 --map --header sine.h > sine.c"
@@ -91,37 +91,24 @@ enum Command {
     Targets,
 }
 
-/// How a command that could do its work ended.
-#[derive(Clone, Copy)]
-enum Verdict {
-    Fine,
-    /// A check found a difference, or a bound was broken.
-    Fault,
-}
-
-impl Verdict {
-    fn of(holds: bool) -> Self {
-        if holds { Self::Fine } else { Self::Fault }
-    }
-}
-
-fn dispatch(command: Command, out: &mut impl Write) -> Result<Verdict> {
+/// Says whether it found no fault, such as a difference or a broken bound.
+fn dispatch(command: Command, out: &mut impl Write) -> Result<bool> {
     match command {
         Command::Run(options) => run::run(&options, out)?,
         Command::Opt(options) => options.run(out)?,
         Command::Lower(options) => options.run(out)?,
-        Command::Raise(options) => options.run(out)?,
+        Command::Raise(input) => passes::print(&input, out, |it| Ok(crate::memory::raise(it)?))?,
         Command::Emit(options) => emit::run(&options, out)?,
-        Command::Check(options) => return check::run(&options, out).map(Verdict::of),
-        Command::Fuzz(options) => return fuzz::run(&options, out).map(Verdict::of),
-        Command::Sweep(options) => return sweep::run(&options, out).map(Verdict::of),
-        Command::Verify(options) => return verify::run(&options, out).map(Verdict::of),
-        Command::Merge(options) => return merge::run(&options, out).map(Verdict::of),
+        Command::Check(options) => return check::run(&options, out),
+        Command::Fuzz(options) => return fuzz::run(&options, out),
+        Command::Sweep(options) => return sweep::run(&options, out),
+        Command::Verify(options) => return verify::run(&options, out),
+        Command::Merge(options) => return merge::run(&options, out),
         Command::Diff(options) => return diff::run(&options, out),
         Command::Inspect(options) => inspect::run(&options, out)?,
         Command::Targets => targets::run(out)?,
     }
-    Ok(Verdict::Fine)
+    Ok(true)
 }
 
 /// Puts a space before a word like `-1.5` or `-inf`, so that it is not taken for an option.
@@ -159,11 +146,11 @@ pub fn main(words: impl IntoIterator<Item = OsString>) -> ExitCode {
     let (verdict, flushed) = (dispatch(command, &mut out), out.flush());
     let is_closed_pipe = |error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe;
     match (verdict, flushed) {
-        (Ok(Verdict::Fault), _) => ExitCode::from(1),
-        (Ok(Verdict::Fine), Ok(())) => ExitCode::SUCCESS,
-        (Ok(Verdict::Fine), Err(error)) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+        (Ok(false), _) => ExitCode::from(1),
+        (Ok(true), Ok(())) => ExitCode::SUCCESS,
+        (Ok(true), Err(error)) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         (Err(error), _) if error.downcast_ref().is_some_and(is_closed_pipe) => ExitCode::SUCCESS,
-        (Ok(Verdict::Fine), Err(error)) => {
+        (Ok(true), Err(error)) => {
             fail(&anyhow::Error::from(error).context("cannot write the output"))
         }
         (Err(error), _) => fail(&error),

@@ -11,7 +11,7 @@ use crate::opt::Optimizer;
 use crate::vector::forward_stores;
 
 /// Prints what `pass` makes of each kernel.
-fn print(
+pub fn print(
     input: &Input,
     out: &mut impl Write,
     mut pass: impl FnMut(&Kernel) -> Result<Kernel>,
@@ -67,17 +67,5 @@ impl Lower {
         print(&self.input, out, |kernel| {
             Ok(self.destination.lowering().run(kernel, &self.destination.target)?)
         })
-    }
-}
-
-#[derive(clap::Args)]
-pub struct Raise {
-    #[command(flatten)]
-    input: Input,
-}
-
-impl Raise {
-    pub fn run(&self, out: &mut impl Write) -> Result<()> {
-        print(&self.input, out, |kernel| Ok(crate::memory::raise(kernel)?))
     }
 }

@@ -60,7 +60,7 @@ fn destination(text: &str) -> Result<(String, PathBuf)> {
 
 pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
     ensure!(
-        !(options.batch && options.input.is_stdin()),
+        !(options.batch && options.input.path() == Path::new("-")),
         "`--batch` reads its calls from standard input, so the kernel must come from a file"
     );
     let buffers = options.arguments.iter().filter_map(|word| word.strip_prefix('@'));
@@ -263,14 +263,10 @@ impl Session<'_> {
         for ((outcome, call), number) in self.call_all(&calls).into_iter().zip(&calls).zip(lines) {
             let outcome = outcome.with_context(|| at_line(number))?;
             self.trace(call, &outcome)?;
-            self.write_line(&outcome, out)?;
+            let flags = self.flags(&outcome).unwrap_or_default();
+            writeln!(out, "{}", format!("{outcome} {flags}").trim())?;
         }
         Ok(out.flush()?)
-    }
-
-    fn write_line(&self, outcome: &Outcome, out: &mut impl Write) -> io::Result<()> {
-        let flags = self.flags(outcome).unwrap_or_default();
-        writeln!(out, "{}", format!("{outcome} {flags}").trim())
     }
 
     fn flags(&self, outcome: &Outcome) -> Option<String> {

@@ -131,10 +131,6 @@ impl Input {
         &self.file
     }
 
-    pub fn is_stdin(&self) -> bool {
-        self.file == Path::new("-")
-    }
-
     pub fn read(&self) -> Result<Source> {
         let document = Document::read(&self.file)?;
         let (functions, name) = (document.functions(self.function.as_deref()), &document.name);
