@@ -79,8 +79,8 @@ pub fn parse(source: &str) -> Result<Module, ParseError> {
         let span = index.functions[name];
         let own = WORK_PER_BYTE * (span.end - span.start) as u64;
         let mut job = Job::new(&index, name, own + reserve);
-        let kernel = job.kernel(&kernel_name);
-        reserve = reserve.saturating_sub(job.spent().saturating_sub(own));
+        let kernel = job.run(&kernel_name, None).map(|plain| plain.kernel);
+        reserve = reserve.saturating_sub(job.spent.saturating_sub(own));
         Function { name: name.clone(), kernel, vscales: job.vscales(), index: index.clone() }
     };
     Ok(Module { functions: index.order.iter().zip(kernel_names).map(function).collect() })
@@ -130,7 +130,7 @@ impl Function {
     pub fn model(&self, modelling: Modelling) -> Result<Model, ParseError> {
         let kernel = self.kernel.as_ref().map_err(ParseError::clone)?;
         // The kernel has shown that its expansion is bounded.
-        Job::new(&self.index, &self.name, u64::MAX).model(modelling, kernel)
+        Job::new(&self.index, &self.name, u64::MAX).run("model", Some((modelling, kernel)))
     }
 }
 

@@ -74,25 +74,21 @@ impl<'g> Builder<'g> {
         Ok(())
     }
 
-    /// `llvm.lifetime.start`: the object is alive, and holds nothing.
-    pub fn start_lifetime(&mut self, pointer: &Pointer<'g>) {
+    /// After `llvm.lifetime.start` the object is alive, and holds nothing. After `llvm.lifetime.end` a
+    /// load from it is poison, and a store to it is undefined.
+    pub fn mark_lifetime(&mut self, pointer: &Pointer<'g>, is_start: bool) {
         for place in self.modelled_places(pointer) {
             let (happens, object) =
                 (and(self.reached, place.applies), &mut self.objects[place.object]);
-            object.is_dead = and(object.is_dead, not(happens));
+            object.is_dead = if is_start {
+                and(object.is_dead, not(happens))
+            } else {
+                or(object.is_dead, happens)
+            };
             // On a path that goes round this, the bytes are still needed.
-            if happens == object.exists {
+            if is_start && happens == object.exists {
                 object.bytes.clear();
             }
-        }
-    }
-
-    /// `llvm.lifetime.end`: a load from the object is poison, and a store to it is undefined.
-    pub fn end_lifetime(&mut self, pointer: &Pointer<'g>) {
-        for place in self.modelled_places(pointer) {
-            let (happens, object) =
-                (and(self.reached, place.applies), &mut self.objects[place.object]);
-            object.is_dead = or(object.is_dead, happens);
         }
     }
 

@@ -4,7 +4,7 @@ use hashbrown::HashMap;
 use samebits_graph::Expr;
 use samebits_types::BOOL;
 
-use super::types::{Shape, Ty, starts_type};
+use super::types::{Ty, starts_type};
 use super::{Reader, Value};
 use crate::Read;
 use crate::meaning::lanes::Data;
@@ -169,9 +169,12 @@ impl<'s, 'g> Reader<'s, 'g> {
     /// The one of `cases` whose condition is true.
     fn merge_all(&mut self, ty: Ty, mut cases: Vec<(Expr<'g>, Value<'g>)>) -> Read<Value<'g>> {
         let Some((_, last)) = cases.pop() else { return self.filled(ty, "poison") };
-        cases
-            .iter()
-            .try_rfold(last, |rest, (condition, value)| self.merge(*condition, value, &rest))
+        cases.iter().try_rfold(last, |rest, (condition, value)| {
+            self.build.spend(value.leaves.len() as u64)?;
+            let pairs = value.leaves.iter().zip(&*rest.leaves);
+            let leaves = pairs.map(|(a, b)| self.build.merge(*condition, a, b));
+            Ok(Value { ty: value.ty, leaves: leaves.collect::<Read<_>>()? })
+        })
     }
 
     /// Reads one instruction, and says whether its block goes on.
@@ -241,12 +244,8 @@ impl<'s, 'g> Reader<'s, 'g> {
         match opcode.text {
             "unreachable" => self.build.forbid(always),
             "ret" => {
-                let value = match self.types[heading.result].shape == Shape::Void
-                    && self.lexer.eat("void")
-                {
-                    true => Value { ty: heading.result, leaves: [].into() },
-                    false => self.typed_as(heading.result)?,
-                };
+                let is_void = heading.result == self.void().ty && self.lexer.eat("void");
+                let value = if is_void { self.void() } else { self.typed_as(heading.result)? };
                 self.frame.returns.push((self.build.reached, value));
             }
             "br" if self.lexer.is_at("label") => {
@@ -254,8 +253,7 @@ impl<'s, 'g> Reader<'s, 'g> {
                 self.branch(target, always);
             }
             "br" => {
-                let ty = self.intern(Shape::Data(Data::int(1)));
-                let condition = self.typed_as(ty).and_then(|value| self.as_lanes(&value))?;
+                let condition = self.lanes_as(Data::int(1))?;
                 self.build.steer(condition);
                 let is_true = self.build.takes(condition, always, always);
                 for is_taken in [is_true, not(is_true)] {
@@ -272,10 +270,10 @@ impl<'s, 'g> Reader<'s, 'g> {
         let x = self.scalar_integer()?;
         self.build.steer(x);
         let default = self.lexer.expect(",").and_then(|()| self.label())?;
-        let (ty, mut is_listed) = (self.intern(Shape::Data(x.data())), x.no_lanes());
+        let mut is_listed = x.no_lanes();
         self.lexer.expect("[")?;
         while !self.lexer.eat("]") {
-            let case = self.typed_as(ty).and_then(|value| self.as_lanes(&value))?;
+            let case = self.lanes_as(x.data())?;
             let target = self.lexer.expect(",").and_then(|()| self.label())?;
             let is_taken = self.build.takes(x, case.value, not(is_listed));
             self.branch(target, is_taken);

@@ -149,8 +149,7 @@ impl<'s, 'g> Reader<'s, 'g> {
             return self.build.extract_element(x, index);
         }
         let is_insert = opcode.text == "insertelement";
-        let ty = self.intern(Shape::Data(if is_insert { data.lane() } else { data }));
-        let other = self.typed_as(ty).and_then(|value| self.as_lanes(&value))?;
+        let other = self.lanes_as(if is_insert { data.lane() } else { data })?;
         self.lexer.expect(",")?;
         if is_insert {
             let index = self.scalar_integer()?;

@@ -2,7 +2,7 @@
 
 use samebits_fpenv::FloatClass;
 use samebits_graph::{Attr, Op};
-use samebits_types::{Poly, U64};
+use samebits_types::{Poly, Type, U64};
 
 use super::types::{Shape, Ty};
 use super::{Reader, Value};
@@ -32,10 +32,7 @@ impl<'g> Reader<'_, 'g> {
         if matches!(name, "memcpy" | "memmove" | "memset") {
             return self.block_operation(name, arguments);
         } else if let ("lifetime.start" | "lifetime.end", [.., object]) = (name, arguments) {
-            match (name, self.as_pointer(object)?) {
-                ("lifetime.start", object) => self.build.start_lifetime(&object),
-                (_, object) => self.build.end_lifetime(&object),
-            }
+            self.build.mark_lifetime(&self.as_pointer(object)?, name == "lifetime.start");
             return Ok(Some(self.void()));
         }
         let operands =
@@ -173,11 +170,7 @@ impl<'g> Reader<'_, 'g> {
             }
             ("vector.deinterleave2", _, &[x]) if x.data().count().is_multiple_of(2) => {
                 let (ty, count) = (x.value.ty(), x.data().count() as u32 / 2);
-                let make = if ty.is_scalable() {
-                    samebits_types::Type::scalable
-                } else {
-                    samebits_types::Type::fixed
-                };
+                let make = if ty.is_scalable() { Type::scalable } else { Type::fixed };
                 let half = make(ty.element(), count).at(self.build.at)?;
                 let part =
                     |offset| self.build.rearrange(Op::Extract, half, Attr::Poly(offset), &[x]);

@@ -27,7 +27,7 @@ use super::syntax::lexer::Lexer;
 use super::{Choice, Model, Modelling, Read, Role};
 use function::{Frame, function_attributes};
 use samebits_source::ParseError;
-use samebits_source::{At, Span};
+use samebits_source::{At, Fault, Span};
 use types::{Ty, Types};
 
 /// Which model is made, and the function's plain kernel.
@@ -54,15 +54,15 @@ struct Reader<'s, 'g> {
     depth: usize,
 }
 
+fn too_deep(span: Span) -> Fault {
+    span.fault(format!("this nests more than {MAX_NESTING} deep"))
+}
+
 impl<'s, 'g> Reader<'s, 'g> {
     /// Reads something that can hold another of its kind.
     fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Read<T>) -> Read<T> {
         if self.depth >= MAX_NESTING {
-            return Err(self
-                .lexer
-                .peek()
-                .span
-                .fault(format!("this nests more than {MAX_NESTING} deep")));
+            return Err(too_deep(self.lexer.peek().span));
         }
         self.depth += 1;
         let result = read(self);
@@ -116,18 +116,14 @@ pub struct Job<'s> {
     index: &'s Index,
     name: &'s str,
     budget: u64,
-    spent: u64,
+    /// The work that it took, whether or not it was refused.
+    pub spent: u64,
     vscales: Option<(u64, u64)>,
 }
 
 impl<'s> Job<'s> {
     pub fn new(index: &'s Index, name: &'s str, budget: u64) -> Self {
         Self { index, name, budget, spent: 0, vscales: None }
-    }
-
-    /// The work that it took, whether or not it was refused.
-    pub fn spent(&self) -> u64 {
-        self.spent
     }
 
     pub fn vscales(&self) -> RangeInclusive<u32> {
@@ -138,15 +134,8 @@ impl<'s> Job<'s> {
         least..=greatest
     }
 
-    pub fn kernel(&mut self, name: &str) -> Result<Kernel, ParseError> {
-        self.run(name, None).map(|model| model.kernel)
-    }
-
-    pub fn model(&mut self, modelling: Modelling, plain: &Kernel) -> Result<Model, ParseError> {
-        self.run("model", Some((modelling, plain)))
-    }
-
-    fn run(&mut self, name: &str, modelled: Option<Modelled<'_>>) -> Result<Model, ParseError> {
+    /// Reads it as a kernel called `name`, which is a model if one is asked for.
+    pub fn run(&mut self, name: &str, modelled: Option<Modelled<'_>>) -> Result<Model, ParseError> {
         self.read(name, modelled).map_err(|fault| {
             let shown: String = self.name.chars().take(200).filter(|c| !c.is_control()).collect();
             self.index.error(fault.after(format_args!("in `@{shown}`")))

@@ -103,6 +103,12 @@ impl<'s, 'g> Reader<'s, 'g> {
         self.as_lanes(&value)
     }
 
+    /// A type, which must be `wanted`, and a value.
+    pub fn lanes_as(&mut self, wanted: Data) -> Read<Lanes<'g>> {
+        let ty = self.intern(Shape::Data(wanted));
+        self.typed_as(ty).and_then(|value| self.as_lanes(&value))
+    }
+
     /// A type and a value, which is one integer.
     pub fn scalar_integer(&mut self) -> Read<Lanes<'g>> {
         let (first, x) = (self.lexer.peek(), self.lanes()?);
@@ -128,7 +134,7 @@ impl<'s, 'g> Reader<'s, 'g> {
             }
             ("splat", Shape::Data(data)) if data.ty.is_vector() => {
                 self.lexer.expect("(")?;
-                let lane = self.lane(data)?;
+                let lane = self.nested(|reader| reader.lanes_as(data.lane()))?;
                 self.lexer.expect(")")?;
                 self.value_of(lane.splat(data.ty))
             }
@@ -168,16 +174,10 @@ impl<'s, 'g> Reader<'s, 'g> {
         Ok(Value { ty, leaves: leaves.collect() })
     }
 
-    fn lane(&mut self, vector: Data) -> Read<Lanes<'g>> {
-        let ty = self.intern(Shape::Data(vector.lane()));
-        let lane = self.nested(|reader| reader.typed_as(ty))?;
-        self.as_lanes(&lane)
-    }
-
     fn vector(&mut self, open: Token<'_>, data: Data) -> Read<Value<'g>> {
         let mut lanes = Vec::new();
         while self.lexer.has_item(">", lanes.is_empty())? {
-            lanes.push(self.lane(data)?);
+            lanes.push(self.nested(|reader| reader.lanes_as(data.lane()))?);
         }
         if lanes.len() != data.count() {
             return Err(open.span.fault(format!("{data} does not have {} lanes", lanes.len())));
@@ -210,19 +210,6 @@ impl<'s, 'g> Reader<'s, 'g> {
         }
         self.lexer.expect(close)?;
         Ok(Value { ty, leaves: leaves.into() })
-    }
-
-    /// `a` where `condition` is true, and else `b`. They have one type.
-    pub fn merge(
-        &mut self,
-        condition: samebits_graph::Expr<'g>,
-        a: &Value<'g>,
-        b: &Value<'g>,
-    ) -> Read<Value<'g>> {
-        self.build.spend(a.leaves.len() as u64)?;
-        let leaves =
-            a.leaves.iter().zip(&*b.leaves).map(|(a, b)| self.build.merge(condition, a, b));
-        Ok(Value { ty: a.ty, leaves: leaves.collect::<Read<_>>()? })
     }
 
     /// `value` with `change` made to each scalar and vector in it.

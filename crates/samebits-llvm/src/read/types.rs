@@ -6,7 +6,7 @@ use hashbrown::HashMap;
 use samebits_graph::MAX_NESTING;
 use samebits_types::{BF16, F16, F32, F64, Type};
 
-use super::Reader;
+use super::{Reader, too_deep};
 use crate::Read;
 use crate::meaning::lanes::Data;
 use crate::meaning::memory::Piece;
@@ -29,8 +29,9 @@ const OTHER_TYPES: [&str; 9] = [
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Ty(usize);
 
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub enum Shape {
+    #[default]
     Void,
     Data(Data),
     Pointer,
@@ -48,6 +49,7 @@ pub struct Member {
 }
 
 /// Its numbers saturate, and are checked where they are used.
+#[derive(Default)]
 pub struct Entry {
     pub shape: Shape,
     /// With its padding.
@@ -110,15 +112,7 @@ impl Reader<'_, '_> {
             return ty;
         }
         let (layout, types) = (&self.index.layout, &self.types);
-        let mut entry = Entry {
-            shape: shape.clone(),
-            size: 0,
-            leaves: 0,
-            alignment: 1,
-            weight: 1,
-            depth: 0,
-            fields: Vec::new(),
-        };
+        let mut entry = Entry { shape: shape.clone(), alignment: 1, weight: 1, ..Entry::default() };
         let padded =
             |size: u64, alignment| size.checked_next_multiple_of(alignment).unwrap_or(u64::MAX);
         let mut append = |ty: Ty, count: u64, is_packed: bool| {
@@ -204,7 +198,7 @@ impl Reader<'_, '_> {
         };
         let ty = self.intern(shape);
         if self.types[ty].depth > MAX_NESTING {
-            return Err(token.span.fault(format!("this nests more than {MAX_NESTING} deep")));
+            return Err(too_deep(token.span));
         }
         Ok(ty)
     }

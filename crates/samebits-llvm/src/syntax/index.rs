@@ -16,7 +16,7 @@ const EXCERPT: usize = 400;
 const X86_AND_ARM: [&str; 9] =
     ["x86", "amd64", "i386", "i486", "i586", "i686", "arm", "thumb", "aarch64"];
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Index {
     pub source: String,
     line_starts: Vec<usize>,
@@ -81,19 +81,8 @@ fn group(mut lexer: Lexer<'_>) -> Read<FunctionAttributes> {
 impl Index {
     pub fn new(source: String) -> Result<Self, ParseError> {
         let line_ends = source.match_indices('\n').map(|(end, _)| end + 1);
-        let mut index = Self {
-            line_starts: [0].into_iter().chain(line_ends).collect(),
-            source: String::new(),
-            layout: DataLayout::new(""),
-            vscale_unit: 1,
-            has_extra_payloads: false,
-            order: Vec::new(),
-            functions: HashMap::new(),
-            types: HashMap::new(),
-            globals: HashMap::new(),
-            metadata: HashMap::new(),
-            groups: HashMap::new(),
-        };
+        let line_starts = [0].into_iter().chain(line_ends).collect();
+        let mut index = Self { line_starts, vscale_unit: 1, ..Self::default() };
         let mut lexer = Lexer::new(&source, Span { start: 0, end: source.len() });
         while lexer.peek().kind != Kind::End {
             index.entity(&source, &mut lexer).map_err(|fault| ParseError::new(&source, fault))?;

@@ -11,11 +11,16 @@ pub struct DataLayout {
     alignments: HashMap<(char, u64), u64>,
 }
 
+impl Default for DataLayout {
+    fn default() -> Self {
+        Self { order: ByteOrder::Little, pointer_size: 8, alignments: [(('i', 64), 4)].into() }
+    }
+}
+
 impl DataLayout {
     /// Parts that say nothing of sizes or order are passed over.
     pub fn new(text: &str) -> Self {
-        let alignments = HashMap::from([(('i', 64), 4)]);
-        let mut layout = Self { order: ByteOrder::Little, pointer_size: 8, alignments };
+        let mut layout = Self::default();
         for part in text.split('-') {
             let mut letters = part.chars();
             let (kind, mut fields) = (letters.next(), letters.as_str().split(':'));
