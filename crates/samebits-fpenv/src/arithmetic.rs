@@ -96,6 +96,12 @@ impl FpEnv {
         self.rules().nan().overflowed(format, Overflow::Plain, negative)
     }
 
+    /// The result of arithmetic whose exact value is `value`.
+    #[inline(always)]
+    fn rounded(&mut self, format: ScalarFloatMode, value: Exact) -> u64 {
+        self.round(format, value, Overflow::Plain)
+    }
+
     /// `a + b`.
     pub fn add(&mut self, format: ScalarFloatMode, a: u64, b: u64) -> u64 {
         specialised!(format, self.add_or_sub(format, a, b, false))
@@ -128,7 +134,7 @@ impl FpEnv {
     fn add_finite(&mut self, format: ScalarFloatMode, a: u64, b: u64) -> u64 {
         let widen =
             |x: Exact| Exact { significand: x.significand << 32, exponent: x.exponent - 32, ..x };
-        self.round(format, sum(Exact::of(format, a), Exact::of(format, b), widen), Overflow::Plain)
+        self.rounded(format, sum(Exact::of(format, a), Exact::of(format, b), widen))
     }
 
     /// `a * b`.
@@ -139,11 +145,7 @@ impl FpEnv {
     #[inline(always)]
     fn multiply(&mut self, format: ScalarFloatMode, a: u64, b: u64) -> u64 {
         if are_ordinary(format, a, b) {
-            return self.round(
-                format,
-                product(Exact::of(format, a), Exact::of(format, b)),
-                Overflow::Plain,
-            );
+            return self.rounded(format, product(Exact::of(format, a), Exact::of(format, b)));
         }
         let (a, b) = (self.read(format, a), self.read(format, b));
         if format.is_nan(a) || format.is_nan(b) || is_zero_times_infinity(format, a, b) {
@@ -151,7 +153,7 @@ impl FpEnv {
         } else if format.is_infinite(a) || format.is_infinite(b) {
             self.infinity(format, signs_differ(format, a, b))
         } else {
-            self.round(format, product(Exact::of(format, a), Exact::of(format, b)), Overflow::Plain)
+            self.rounded(format, product(Exact::of(format, a), Exact::of(format, b)))
         }
     }
 
@@ -168,11 +170,7 @@ impl FpEnv {
         } else if format.is_zero(a) || format.is_infinite(b) {
             format.with_sign(0, signs_differ(format, a, b))
         } else {
-            self.round(
-                format,
-                quotient(Exact::of(format, a), Exact::of(format, b)),
-                Overflow::Plain,
-            )
+            self.rounded(format, quotient(Exact::of(format, a), Exact::of(format, b)))
         }
     }
 
@@ -188,11 +186,7 @@ impl FpEnv {
             c
         } else {
             let exact = product(Exact::of(format, a), Exact::of(format, b));
-            self.round(
-                format,
-                sum(exact, Exact::of(format, c), |x| x.with_top_bit(126)),
-                Overflow::Plain,
-            )
+            self.rounded(format, sum(exact, Exact::of(format, c), |x| x.with_top_bit(126)))
         }
     }
 
@@ -217,7 +211,7 @@ impl FpEnv {
         } else if format.is_zero(a) || format.is_infinite(a) {
             a
         } else {
-            self.round(format, root(Exact::of(format, a)), Overflow::Plain)
+            self.rounded(format, root(Exact::of(format, a)))
         }
     }
 

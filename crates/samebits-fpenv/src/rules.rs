@@ -36,11 +36,6 @@ pub enum Tininess {
     Subnormal,
 }
 
-impl Tininess {
-    /// All three.
-    pub const ALL: [Self; 3] = [Self::BeforeRounding, Self::AfterRounding, Self::Subnormal];
-}
-
 /// Which quiet NaN an operation gives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -63,10 +58,6 @@ pub enum NanRule {
 }
 
 impl NanRule {
-    /// Every rule.
-    pub const ALL: &[Self] =
-        &[Self::Fixed, Self::FirstOperand, Self::X86, Self::Arm, Self::S390x, Self::DefaultNan];
-
     /// The NaN that an invalid operation makes from operands that are not NaNs.
     pub const fn default_nan(self, format: ScalarFloatMode) -> u64 {
         format.with_sign(format.quiet_nan(), matches!(self, Self::X86))

@@ -3,6 +3,8 @@
 use samebits_graph::{Address, Error, Expr, Graph, Kernel, Translation, Translator};
 use samebits_types::{ByteOrder, Type};
 
+use crate::swap::stated;
+
 /// `kernel`, with `host` as the stated order of each portable access that has the `host` flag.
 pub fn resolve_host_order(kernel: &Kernel, host: ByteOrder) -> Result<Kernel, Error> {
     let graph = Graph::with_attributes(kernel.name(), kernel.attributes());
@@ -12,10 +14,9 @@ pub fn resolve_host_order(kernel: &Kernel, host: ByteOrder) -> Result<Kernel, Er
 struct Host(ByteOrder);
 
 impl Host {
-    fn resolved<'g>(&self, mut address: Address<'g>) -> Address<'g> {
+    fn resolved<'g>(&self, address: Address<'g>) -> Address<'g> {
         let order = address.access.data_order(Some(self.0));
-        address.access = address.access.with_order(order);
-        address
+        stated(address, order)
     }
 }
 

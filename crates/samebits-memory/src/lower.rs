@@ -3,7 +3,7 @@
 use samebits_graph::{Address, Attr, Error, Expr, Graph, Kernel, Node, Translation, Translator};
 use samebits_types::{ByteOrder, Layout, Type};
 
-use crate::swap::{carrier, retyped, swapped};
+use crate::swap::{carrier, retyped, stated, swapped};
 
 /// `kernel` in plain accesses for a machine of this byte order. One that was written for the other
 /// order is raised first. `host` accesses have their stated order, unless
@@ -19,17 +19,21 @@ pub fn lower(kernel: &Kernel, order: ByteOrder) -> Result<Kernel, Error> {
     Translation::with_same_signature(kernel, &graph).finish(&mut Lowering { order })
 }
 
+/// The integers on which `ty` is swapped.
+fn carriers(ty: Type) -> Type {
+    ty.with_element(carrier(ty.element()))
+}
+
 struct Lowering {
     order: ByteOrder,
 }
 
 impl Lowering {
     /// The plain form of an access to `ty`, and whether its data needs a swap.
-    fn plain<'g>(&self, ty: Type, mut address: Address<'g>) -> (Address<'g>, bool) {
+    fn plain<'g>(&self, ty: Type, address: Address<'g>) -> (Address<'g>, bool) {
         let swaps =
             ty.element().size() > 1 && address.access.order() == Some(self.order.opposite());
-        address.access = address.access.with_order(None);
-        (address, swaps)
+        (stated(address, None), swaps)
     }
 }
 
@@ -42,20 +46,15 @@ impl<'g> Translator<'g> for Lowering {
         node: &Node,
         operands: &[Expr<'g>],
     ) -> Result<Expr<'g>, Error> {
-        let (&Attr::Order(stated), ty) = (node.attr(), node.ty()) else {
-            return graph.try_copy(node, operands);
-        };
-        Ok(if stated == self.order {
-            operands[0].bitcast_lanes(ty, None)
-        } else {
-            retyped(
-                swapped(
-                    swapped(operands[0])
-                        .bitcast_lanes(ty.with_element(carrier(ty.element())), None),
-                ),
-                ty.element(),
-            )
-        })
+        let ty = node.ty();
+        match *node.attr() {
+            Attr::Order(order) if order == self.order => Ok(operands[0].bitcast_lanes(ty, None)),
+            Attr::Order(_) => {
+                let bits = swapped(operands[0]).bitcast_lanes(carriers(ty), None);
+                Ok(retyped(swapped(bits), ty.element()))
+            }
+            _ => graph.try_copy(node, operands),
+        }
     }
 
     fn load(
@@ -65,10 +64,9 @@ impl<'g> Translator<'g> for Lowering {
         address: Address<'g>,
     ) -> Result<Expr<'g>, Error> {
         match self.plain(ty, address) {
-            (address, true) => Ok(retyped(
-                graph.load(ty.with_element(carrier(ty.element())), address)?.bswap(),
-                ty.element(),
-            )),
+            (address, true) => {
+                Ok(retyped(graph.load(carriers(ty), address)?.bswap(), ty.element()))
+            }
             (address, false) => graph.load(ty, address),
         }
     }

@@ -8,7 +8,7 @@ use samebits_graph::{
 };
 use samebits_types::{ByteOrder, GLOBAL, Layout, Type};
 
-use crate::swap::{carrier, retyped, unswapped};
+use crate::swap::{carrier, retyped, stated, unswapped};
 
 /// A `little` or `big` kernel in portable form. A swap beside an access is folded into its order.
 /// [Lowering](crate::lower) the result for the same order gives back `kernel`.
@@ -64,11 +64,6 @@ struct Raising {
     /// undoes them.
     stand_ins: HashSet<NodeId>,
     folded: HashSet<NodeId>,
-}
-
-fn stated(mut address: Address<'_>, order: ByteOrder) -> Address<'_> {
-    address.access = address.access.with_order(Some(order));
-    address
 }
 
 impl<'g> Translator<'g> for Raising {

@@ -1,7 +1,13 @@
 //! Swapping the bytes of each lane, on integers.
 
-use samebits_graph::{Expr, Op};
-use samebits_types::ScalarMode;
+use samebits_graph::{Address, Expr, Op};
+use samebits_types::{ByteOrder, ScalarMode};
+
+/// `address`, stating this order.
+pub(crate) fn stated(mut address: Address<'_>, order: impl Into<Option<ByteOrder>>) -> Address<'_> {
+    address.access = address.access.with_order(order.into());
+    address
+}
 
 /// The integers on which lanes of `element` are swapped.
 pub(crate) fn carrier(element: ScalarMode) -> ScalarMode {

@@ -70,12 +70,7 @@ impl ScalarIntMode {
 
     /// The unsigned type of the same width.
     pub const fn unsigned(self) -> Self {
-        match self {
-            Self::I8 | Self::U8 => Self::U8,
-            Self::I16 | Self::U16 => Self::U16,
-            Self::I32 | Self::U32 => Self::U32,
-            Self::I64 | Self::U64 => Self::U64,
-        }
+        Self::unsigned_of_width(self.bit_size()).expect("each width has one")
     }
 
     /// The unsigned type that is `bits` wide.

@@ -113,13 +113,3 @@ pub enum AddressSpace {
     /// Memory that every thread and the host can see.
     Global,
 }
-
-impl AddressSpace {
-    /// The number of the address space in LLVM IR for OpenCL.
-    pub const fn number(self) -> u32 {
-        match self {
-            Self::Private => 0,
-            Self::Global => 1,
-        }
-    }
-}
