@@ -28,14 +28,12 @@ macro_rules! kinds {
         impl Findings {
             /// Whether no fault was found.
             pub fn holds(&self) -> bool {
-                match self {
-                    $(Self::$kind(report) => Part::holds(&**report),)*
-                }
+                self.part().holds()
             }
 
-            pub(super) fn is_complete(&self) -> bool {
+            pub(super) fn part(&self) -> &dyn Part {
                 match self {
-                    $(Self::$kind(report) => Part::is_complete(&**report),)*
+                    $(Self::$kind(report) => &**report,)*
                 }
             }
 
@@ -43,14 +41,6 @@ macro_rules! kinds {
                 match (self, other) {
                     $((Self::$kind(own), Self::$kind(other)) => own.absorb(*other),)*
                     _ => unreachable!("shards of different kinds are refused first"),
-                }
-            }
-        }
-
-        impl fmt::Display for Findings {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                match self {
-                    $(Self::$kind(report) => report.fmt(f),)*
                 }
             }
         }
@@ -64,4 +54,10 @@ kinds! {
     Verify(VerifyReport),
     /// Of a [`Fuzz`](crate::fuzz::Fuzz) run.
     Fuzz(FuzzReport),
+}
+
+impl fmt::Display for Findings {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.part().fmt(f)
+    }
 }

@@ -66,7 +66,7 @@ pub fn merge(
         whole.0.findings.absorb(report.0.findings);
     }
     check_none_is_missing(&present, whole.shard().count())?;
-    if !whole.findings().is_complete() {
+    if !whole.findings().part().is_complete() {
         return Err(ReportError::Incomplete.into());
     }
     whole.0.shard = Shard::WHOLE;

@@ -88,31 +88,22 @@ impl Platform {
     /// a warning. On the host it also runs under sanitizers, without extensions and as C++. `host` stands
     /// for `x86-64-v4` where the CPU has that.
     pub fn matrix() -> Vec<Self> {
-        let c = |flags: &[&str]| {
-            Toolchain::default().with_flags([&["-Wall", "-Wextra", "-Werror"], flags].concat())
-        };
+        let with = |flags: &[&str]| Toolchain::default().with_flags(flags.iter().copied());
+        let c = |flags: &[&str]| with(&[&["-Wall", "-Wextra", "-Werror"], flags].concat());
         let mut platforms = Vec::new();
         for target in Target::all().filter(|target| target.name() != "x86-64-v4") {
             let mut add = |label, language, toolchain| {
                 platforms.push(Self::new(label, Emitter::new(language, &target), toolchain))
             };
             if target.is_opencl() {
-                add("PoCL", Language::OpenCl, Toolchain::default());
-                add(
-                    "PoCL flushing",
-                    Language::OpenCl,
-                    Toolchain::default().with_flags(["-cl-denorms-are-zero"]),
-                );
+                add("PoCL", Language::OpenCl, with(&[]));
+                add("PoCL flushing", Language::OpenCl, with(&["-cl-denorms-are-zero"]));
                 continue;
             }
             add("C gcc", Language::C, c(&[]));
             add("C clang", Language::C, c(&["-O3"]).with_clang("clang-22"));
-            add("LLVM 19", Language::Llvm, Toolchain::default().with_clang("clang-19"));
-            add(
-                "LLVM 22",
-                Language::Llvm,
-                Toolchain::default().with_clang("clang-22").with_flags(["-O3"]),
-            );
+            add("LLVM 19", Language::Llvm, with(&[]).with_clang("clang-19"));
+            add("LLVM 22", Language::Llvm, with(&["-O3"]).with_clang("clang-22"));
             if target.name() == "host" {
                 let sanitizers = "-fsanitize=address,undefined,float-cast-overflow";
                 add(

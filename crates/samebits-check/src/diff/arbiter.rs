@@ -20,8 +20,6 @@ pub(super) enum Finding {
         choices: Vec<bool>,
     },
     Differs(Box<Difference>),
-    /// A call goes over a limit, or A makes a bad access, so that the input is its caller's fault.
-    Failed(Error),
     Undecided,
 }
 
@@ -51,12 +49,9 @@ impl<'p> Arbiter<'p> {
         self.a.call(&self.pair.a.arguments(arguments, lanes, self.pair.machine.vscale()))
     }
 
-    /// Whether A allows what B does with the choices `of_b`. The search starts from `of_a`.
-    pub fn examine(&mut self, arguments: &[Argument], of_a: &[bool], of_b: &[bool]) -> Finding {
-        self.try_examine(arguments, of_a, of_b).unwrap_or_else(Finding::Failed)
-    }
-
-    fn try_examine(
+    /// Whether A allows what B does with the choices `of_b`. The search starts from `of_a`. It fails if
+    /// a call goes over a limit, or if A makes a bad access, so that the input is its caller's fault.
+    pub fn examine(
         &mut self,
         arguments: &[Argument],
         of_a: &[bool],
@@ -156,7 +151,7 @@ impl<'p> Arbiter<'p> {
             let mut attempt = |simpler: Argument| {
                 let before = std::mem::replace(&mut arguments[index], simpler);
                 match self.examine(&arguments, of_a, of_b) {
-                    Finding::Differs(new) if returns(&new) == returns(&difference) => {
+                    Ok(Finding::Differs(new)) if returns(&new) == returns(&difference) => {
                         difference = new;
                         true
                     }

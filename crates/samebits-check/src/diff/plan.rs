@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use samebits_fpenv::DenormalMode;
-use samebits_graph::{Kernel, Op};
+use samebits_graph::{Effect, Kernel, Op};
 use samebits_interp::Machine;
 use samebits_llvm::{Modelling, Role};
 use samebits_types::Type;
@@ -167,6 +167,10 @@ pub(super) fn compare<'c>(
         (a.is_llvm() && b.is_llvm()).then_some(Some(Trial::Arguments)),
     ];
 
+    let mut statements = functions.iter().flat_map(|function| function.plain.body().walk());
+    let has_loop = statements.any(|statement| matches!(statement.effect(), Effect::For(_)));
+    let steps =
+        if has_loop { diff.step_limit.unwrap_or(Diff::DEFAULT_STEP_LIMIT) } else { u64::MAX };
     let mut pairs = Vec::new();
     for (trial, denormal) in
         trials.into_iter().flatten().flat_map(|trial| each(&modes).map(move |mode| (trial, mode)))
@@ -175,12 +179,9 @@ pub(super) fn compare<'c>(
         let at_vscale = |vscale: Option<u32>| {
             let machine = Machine::default()
                 .with_denormal(denormal.unwrap_or_default())
-                .with_vscale(vscale.unwrap_or(1));
-            let pair =
-                Pair { a: a.clone(), b: b.clone(), closure, machine, denormal, vscale, trial };
-            let steps = diff.step_limit.unwrap_or(Diff::DEFAULT_STEP_LIMIT);
-            let steps = if pair.has_loop() { steps } else { u64::MAX };
-            Pair { machine: pair.machine.clone().with_step_limit(steps), ..pair }
+                .with_vscale(vscale.unwrap_or(1))
+                .with_step_limit(steps);
+            Pair { a: a.clone(), b: b.clone(), closure, machine, has_loop, denormal, vscale, trial }
         };
         pairs.extend(each(&vscales).map(at_vscale).filter(is_needed));
     }

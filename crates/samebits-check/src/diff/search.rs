@@ -80,7 +80,7 @@ impl<'p> Search<'p> {
     fn machine(&self, stage: Stage, inputs: &Range<u64>) -> Machine {
         let machine = self.pair.machine.clone();
         match stage {
-            Stage::Long(_) if !self.has_step_limit && self.pair.has_loop() => {
+            Stage::Long(_) if !self.has_step_limit && self.pair.has_loop => {
                 let longest = self.space.long_calls()[inputs.end as usize - 1].count;
                 machine.with_step_limit(Diff::DEFAULT_STEP_LIMIT.max(longest * STEPS_PER_ELEMENT))
             }
@@ -251,13 +251,10 @@ impl<W: Word> Worker<'_, '_, W> {
         let of_a = filter
             .as_ref()
             .map_or_else(|| pair.likely_match(of_b), |filter| filter.favourite().to_vec());
-        let (finding, reach) = match reach {
-            Ok(reach) => (self.arbiter.examine(&arguments, &of_a, of_b), reach),
-            Err(error) => (Finding::Failed(error), Reach::default()),
-        };
+        let finding = reach.and_then(|it| Ok((self.arbiter.examine(&arguments, &of_a, of_b)?, it)));
         tally.slow_runs += (self.arbiter.runs - runs).saturating_sub(filter.is_none().into());
         match finding {
-            Finding::Same { compared, choices } => {
+            Ok((Finding::Same { compared, choices }, reach)) => {
                 tally.add_reach(reach);
                 let has_news = |filter: &&mut Filter| {
                     self.lessons < MAX_LESSONS_PER_CHUNK && !filter.knows(&choices)
@@ -270,10 +267,10 @@ impl<W: Word> Worker<'_, '_, W> {
                 self.scratch.codes[row] = compared as u32;
                 return Ok(());
             }
-            Finding::Differs(difference) => {
+            Ok((Finding::Differs(difference), _)) => {
                 tally.difference = Some(self.arbiter.shrink(arguments, difference, &of_a, of_b))
             }
-            Finding::Failed(error) => {
+            Err(error) => {
                 if error.kind() == ErrorKind::Limit {
                     tally.over_limit += 1;
                     tally.unanswered += 1;
@@ -283,7 +280,7 @@ impl<W: Word> Worker<'_, '_, W> {
                 }
                 tally.excuse.get_or_insert_with(|| error.to_string());
             }
-            Finding::Undecided => {
+            Ok((Finding::Undecided, _)) => {
                 tally.unanswered += 1;
                 let words: Vec<String> = arguments.iter().map(ToString::to_string).collect();
                 tally.undecided.get_or_insert(words.join(" "));

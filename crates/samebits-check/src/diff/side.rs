@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use samebits_fpenv::DenormalMode;
-use samebits_graph::{Effect, Kernel, Param};
+use samebits_graph::{Kernel, Param};
 use samebits_interp::{Argument, Machine, Value};
 use samebits_llvm::{self as llvm, Choice, Model, Modelling};
 use samebits_text::ParseError;
@@ -168,6 +168,7 @@ pub(super) struct Pair<'a> {
     /// What runs in place of B, which then only gives the types.
     pub closure: Option<Erased<'a>>,
     pub machine: Machine,
+    pub has_loop: bool,
     /// These are `None` where they make no difference.
     pub denormal: Option<DenormalMode>,
     pub vscale: Option<u32>,
@@ -179,12 +180,6 @@ impl Pair<'_> {
     /// Whether the rules are LLVM's.
     pub fn is_llvm(&self) -> bool {
         self.a.model.is_some() || self.b.model.is_some()
-    }
-
-    pub fn has_loop(&self) -> bool {
-        let mut statements =
-            [&self.a, &self.b].into_iter().flat_map(|side| side.plain.body().walk());
-        statements.any(|statement| matches!(statement.effect(), Effect::For(_)))
     }
 
     /// What an input has a value for: A's inputs, and then B's seed if it has one.

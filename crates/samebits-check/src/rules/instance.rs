@@ -51,28 +51,20 @@ impl<'r> Instance<'r> {
             (Vec::new(), 0, ScalarMode::data_types().collect::<Vec<_>>());
         survey(rule.pattern(), &mut leaves, &mut casts);
         let holes = leaves.len() as u32 + casts;
+        let numbered = |shape: Type, choice: usize| {
+            let element = |hole| elements[choice / elements.len().pow(hole) % elements.len()];
+            let types = (0..holes).map(|hole| shape.with_element(element(hole))).collect();
+            Self { rule, leaves: leaves.clone(), types }
+        };
+        let is_accepted = |instance: &Self| {
+            let graph = Graph::new("instance");
+            let found = instance.build(&graph, &vec![None; leaves.len()]);
+            found.is_some_and(|found| rule.accepts_types(&found.captures))
+        };
         let with_shape = |shape: Type| -> Vec<Self> {
-            let types = |choice: usize| {
-                (0..holes)
-                    .map(|hole| {
-                        shape.with_element(
-                            elements[choice / elements.len().pow(hole) % elements.len()],
-                        )
-                    })
-                    .collect()
-            };
-            let candidates = (0..elements.len().pow(holes)).map(|choice| Self {
-                rule,
-                leaves: leaves.clone(),
-                types: types(choice),
-            });
-            candidates
-                .filter(|instance| {
-                    let graph = Graph::new("instance");
-                    instance
-                        .build(&graph, &vec![None; leaves.len()])
-                        .is_some_and(|found| rule.accepts_types(&found.captures))
-                })
+            (0..elements.len().pow(holes))
+                .map(|it| numbered(shape, it))
+                .filter(is_accepted)
                 .collect()
         };
         let shapes = [BOOL.into()].into_iter().chain(Type::fixed(BOOL, 4));

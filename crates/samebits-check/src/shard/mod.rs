@@ -98,7 +98,9 @@ impl FromStr for Shard {
 /// shard. `results` has what was found, and no times.
 pub(crate) trait Part: fmt::Display {
     /// Adds the results of another shard of the same job. The order must not matter.
-    fn absorb(&mut self, other: Self);
+    fn absorb(&mut self, other: Self)
+    where
+        Self: Sized;
 
     /// Whether it has the results of the whole job, each once.
     fn is_complete(&self) -> bool;

@@ -1,7 +1,6 @@
 //! Emitted code, against the interpreter.
 
 use std::collections::HashMap;
-use std::collections::hash_map::Entry;
 use std::sync::OnceLock;
 
 use samebits_emit::{Emitter, Language};
@@ -13,7 +12,7 @@ use super::Stages;
 use super::interpreted::{only_if, refusal};
 use crate::fuzz::{Answer, Backend, Batch, Refusal};
 use crate::{Error, expand_math, machine_of};
-use samebits_run::{Error as RunError, Native, Session, hardware, runner};
+use samebits_run::{Error as RunError, Native, Session, runner};
 
 /// On many more than this, gcc can take minutes and gigabytes, and shrinking would repeat that.
 const MAX_C_NODES: usize = 4000;
@@ -29,23 +28,14 @@ const EXHAUSTION: [&str; 6] = [
 ];
 
 pub(super) struct Compiled<'a> {
-    emitter: Emitter,
-    stages: &'a Stages,
-    hardware: Target,
+    pub emitter: Emitter,
+    pub stages: &'a Stages,
+    pub hardware: Target,
     /// A fault of the environment, which ends the search.
-    halt: &'a OnceLock<Error>,
+    pub halt: &'a OnceLock<Error>,
 }
 
-impl<'a> Compiled<'a> {
-    pub fn new(
-        emitter: Emitter,
-        stages: &'a Stages,
-        halt: &'a OnceLock<Error>,
-    ) -> Result<Self, Error> {
-        stages.toolchain.check(&emitter)?;
-        Ok(Self { hardware: hardware(emitter.target()), emitter, stages, halt })
-    }
-
+impl Compiled<'_> {
     /// The kernel to emit. Each has its own length, where that is fixed before compiling.
     fn source(&self, batch: &Batch) -> Result<Kernel, Refusal> {
         Ok(match self.emitter.target().registers() {
@@ -85,19 +75,13 @@ impl<'a> Compiled<'a> {
         let mut answers = Vec::new();
         for (index, batch) in batches.iter().enumerate() {
             let vscale = if is_scalable { batch.vscale() } else { 1 };
-            let session = match sessions.entry(vscale) {
-                Entry::Occupied(entry) => entry.into_mut(),
-                Entry::Vacant(entry) => {
-                    entry.insert(native.start_at(vscale).map_err(|it| self.blame(it))?)
-                }
-            };
-            let outcomes = batch
-                .calls()
-                .iter()
-                .map(|call| session.call_from_every_mode(index, call, batch.denormal()));
-            answers.push(outcomes.collect::<Result<_, _>>().map_err(|it| self.blame(it)));
-            if answers[index].is_err() {
-                sessions.remove(&vscale);
+            let running = sessions.remove(&vscale).map_or_else(|| native.start_at(vscale), Ok);
+            let mut session = running.map_err(|it| self.blame(it))?;
+            let call = |call: &Vec<_>| session.call_from_every_mode(index, call, batch.denormal());
+            let outcomes: Result<_, _> = batch.calls().iter().map(call).collect();
+            answers.push(outcomes.map_err(|it| self.blame(it)));
+            if answers[index].is_ok() {
+                sessions.insert(vscale, session);
             }
         }
         Ok(answers)

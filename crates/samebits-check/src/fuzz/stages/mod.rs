@@ -19,7 +19,7 @@ use compiled::Compiled;
 use flags::Flags;
 use interpreted::{IN_BULK, Lowered, RAISED};
 use mapped::Mapped;
-use samebits_run::Toolchain;
+use samebits_run::{Toolchain, hardware};
 
 /// A part of this workspace that is compared with the reference engine.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -162,7 +162,9 @@ impl Stages {
         let lowered =
             |lowering| Lowered { target: target.clone(), lowering, is_soft: stage == Stage::Soft };
         let compiled = |lowering| {
-            Compiled::new(Emitter::new(self.language, target).with_lowering(lowering), self, halt)
+            let emitter = Emitter::new(self.language, target).with_lowering(lowering);
+            let is_ready = self.toolchain.check(&emitter);
+            is_ready.map(|()| Compiled { emitter, stages: self, hardware: hardware(target), halt })
         };
         Ok(match stage {
             Stage::Opt => Box::new(Pass(samebits_opt::optimize)),
