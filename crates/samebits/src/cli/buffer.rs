@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, TypeStr, WriteOptions, WriterBuilder};
 
 use super::source::{has_extension, read_limited};
-use crate::graph::{AccessFlags, Effect, Kernel, Op};
+use crate::graph::{AccessFlags, Direction, Effect, Kernel, Op};
 use crate::interp::check_room;
 use crate::types::{BF16, ByteOrder, F16, F32, F64, ScalarMode};
 
@@ -25,12 +25,8 @@ pub struct Use {
     order: Option<ByteOrder>,
 }
 
-/// For each parameter, the ways in which `kernel` loads at an offset from it.
-pub fn uses(kernel: &Kernel) -> Vec<Vec<Use>> {
-    accesses(kernel, false)
-}
-
-fn accesses(kernel: &Kernel, are_stores: bool) -> Vec<Vec<Use>> {
+/// For each parameter, the ways in which `kernel` loads, or stores, at an offset from it.
+pub fn uses(kernel: &Kernel, direction: Direction) -> Vec<Vec<Use>> {
     let mut bases = Vec::new();
     for (id, node) in kernel.nodes() {
         let is_offset = node.op() == Op::Offset;
@@ -39,8 +35,10 @@ fn accesses(kernel: &Kernel, are_stores: bool) -> Vec<Vec<Use>> {
     let mut uses = vec![Vec::new(); kernel.params().len()];
     for statement in kernel.body().walk() {
         let (pointer, value, access) = match statement.effect() {
-            Effect::Load(it) if !are_stores => (it.pointer, it.result, &it.access),
-            Effect::Store(it) if are_stores => (it.pointer, it.value, &it.access),
+            Effect::Load(it) if direction == Direction::Load => (it.pointer, it.result, &it.access),
+            Effect::Store(it) if direction == Direction::Store => {
+                (it.pointer, it.value, &it.access)
+            }
             _ => continue,
         };
         let stated = access.order().or(kernel.attributes().layout().byte_order());
@@ -92,7 +90,7 @@ pub fn file_contents(path: &Path, bytes: &[u8], kernel: &Kernel, name: &str) -> 
     if !has_extension(path, "npy") {
         return Ok(bytes.into());
     }
-    let mut stores = kernel.params().iter().zip(accesses(kernel, true));
+    let mut stores = kernel.params().iter().zip(uses(kernel, Direction::Store));
     let dtype = match stores.find(|(param, _)| param.name() == name).map(|it| it.1).as_deref() {
         Some([only]) if bytes.len().is_multiple_of(only.element.size() as usize) => only.dtype(),
         _ => None,

@@ -11,10 +11,12 @@ use indicatif::ProgressBar;
 use super::campaign::{Output, Saving, Sharding};
 use super::options::Compiling;
 use super::overwrite;
+use super::source::read_file;
 use crate::check::campaign::ShardReport;
-use crate::check::fuzz::{Batch, Fuzz, FuzzReport, Stage, Stages, Tally};
+use crate::check::fuzz::{Fuzz, FuzzReport, Stage, Stages, Tally};
 use crate::check::generate::Generator;
 use crate::target::Target;
+use crate::text::{MAX_SOURCE_SIZE, decode};
 
 /// The time between two lines of progress in a log.
 const LOG_SECONDS: u64 = 10;
@@ -77,15 +79,14 @@ impl Options {
             .with_shard(self.sharding.shard)
             .with_max_failures(self.max_failures.into());
         if let Some(path) = &self.replay {
-            let read = || -> Result<Batch> { Ok(super::source::read_text(path)?.parse()?) };
+            let read = || anyhow::Ok(decode(&read_file(path, MAX_SOURCE_SIZE)?)?.parse()?);
             fuzz = fuzz.only(read().with_context(|| format!("cannot replay {}", path.display()))?);
         }
         fuzz = self.count.into_iter().fold(fuzz, Fuzz::with_count);
         Ok(self
             .time
-            .map(|time| Duration::from_secs(time.into()))
             .into_iter()
-            .fold(fuzz, Fuzz::with_time))
+            .fold(fuzz, |it, time| it.with_time(Duration::from_secs(time.into()))))
     }
 
     /// A replay leaves the file that it was given as it is.

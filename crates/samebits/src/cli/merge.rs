@@ -1,6 +1,5 @@
 //! `samebits merge`.
 
-use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -8,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::campaign::{Output, Saving};
 use super::overwrite;
-use super::source::read_limited;
+use super::source::read_file;
 use crate::check::campaign::{Findings, ShardReport, merge};
 
 const MAX_REPORT_SIZE: usize = 1 << 28;
@@ -26,7 +25,7 @@ pub struct Options {
 }
 
 fn read(path: &Path) -> Result<ShardReport> {
-    let bytes = read_limited(File::open(path)?, MAX_REPORT_SIZE)?;
+    let bytes = read_file(path, MAX_REPORT_SIZE)?;
     ensure!(bytes.len() <= MAX_REPORT_SIZE, "it has more than {} MiB", MAX_REPORT_SIZE >> 20);
     Ok(ShardReport::from_json(&bytes)?)
 }

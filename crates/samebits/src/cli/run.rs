@@ -12,7 +12,7 @@ use super::source::{Input, Source};
 use super::{buffer, overwrite};
 use crate::check::arguments::{buffer_params, parse_arguments};
 use crate::check::native::{self, Native};
-use crate::graph::{Kernel, Param};
+use crate::graph::{Direction, Kernel, Param};
 use crate::interp::{Argument, Engine, Interpreter, Outcome};
 
 /// The most calls, and about the most bytes of buffers, that `--batch` makes at once.
@@ -95,7 +95,7 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
         let interpreter = Interpreter::new(kernel, &machine, engine);
         Runner::Interpreter(interpreter.map_err(|error| locate(error.into()))?)
     };
-    let uses = buffer::uses(source.kernel()?);
+    let uses = buffer::uses(source.kernel()?, Direction::Load);
     let mut session = Session { options, source: &source, kernel, uses, runner };
     if options.batch { session.batch(out) } else { session.single(out) }
 }

@@ -59,6 +59,11 @@ pub fn read_limited(reader: impl Read, limit: usize) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
+/// The same of the file at `path`.
+pub fn read_file(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
+    read_limited(File::open(path)?, limit)
+}
+
 fn listed<'a>(names: impl Iterator<Item = &'a str>) -> String {
     let mut names: Vec<&str> = names.take(21).collect();
     names.iter_mut().skip(20).for_each(|name| *name = "…");
@@ -82,10 +87,7 @@ impl Document {
     pub fn read(path: &Path) -> Result<Self> {
         let (name, bytes) = match path == Path::new("-") {
             true => ("<stdin>".into(), read_limited(io::stdin(), MAX_SOURCE_SIZE)),
-            false => (
-                path.display().to_string(),
-                File::open(path).and_then(|file| read_limited(file, MAX_SOURCE_SIZE)),
-            ),
+            false => (path.display().to_string(), read_file(path, MAX_SOURCE_SIZE)),
         };
         let bytes = bytes.with_context(|| format!("cannot read {name}"))?;
         let text = decode(&bytes).map_err(|error| error.in_file(&name))?.into_owned();
@@ -218,10 +220,8 @@ impl Source {
 }
 
 fn graph_error(error: &anyhow::Error) -> Option<&graph::Error> {
-    let emitting = match (error.downcast_ref(), error.downcast_ref()) {
-        (Some(check::Error::Emit(fault)), _) | (_, Some(check::native::Error::Emit(fault))) => {
-            Some(fault)
-        }
+    let emitting = match error.downcast_ref() {
+        Some(check::Error::Emit(fault)) => Some(fault),
         _ => error.downcast_ref(),
     };
     let lowering = match emitting {
@@ -237,15 +237,8 @@ fn graph_error(error: &anyhow::Error) -> Option<&graph::Error> {
 }
 
 fn interpreter_error(error: &anyhow::Error) -> Option<&interp::Error> {
-    match (error.downcast_ref(), error.downcast_ref()) {
-        (Some(check::Error::Interpreter(fault)), _)
-        | (_, Some(check::native::Error::Arguments(fault))) => Some(fault),
+    match error.downcast_ref() {
+        Some(check::Error::Interpreter(fault)) => Some(fault),
         _ => error.downcast_ref(),
     }
-}
-
-/// The text of a file, read as a source is.
-pub fn read_text(path: &Path) -> Result<String> {
-    let bytes = read_limited(File::open(path)?, MAX_SOURCE_SIZE)?;
-    Ok(decode(&bytes)?.into_owned())
 }

@@ -35,6 +35,7 @@ pub enum Row {
     Title,
 }
 
+#[derive(Default)]
 pub struct Table<'a> {
     params: &'a [Param],
     mark: DecimalMark,
@@ -73,16 +74,8 @@ fn ends_in_quotes(row: &str) -> bool {
 
 impl<'a> Table<'a> {
     pub fn new(params: &'a [Param], has_decimal_comma: bool) -> Self {
-        Self {
-            params,
-            mark: DecimalMark::new(has_decimal_comma),
-            fields: Fields::default(),
-            splits_at_commas: !has_decimal_comma,
-            columns: None,
-            unfinished: String::new(),
-            titles: 0,
-            has_calls: false,
-        }
+        let mark = DecimalMark::new(has_decimal_comma);
+        Self { params, mark, splits_at_commas: !has_decimal_comma, ..Self::default() }
     }
 
     pub fn row(&mut self, line: &str) -> Result<Row> {
