@@ -115,11 +115,6 @@ impl Type {
     pub fn bit_size(self) -> Poly {
         self.size() * 8
     }
-
-    /// The number of bits that carry the value.
-    pub fn precision(self) -> Poly {
-        self.lanes() * i64::from(self.element.precision())
-    }
 }
 
 impl From<ScalarMode> for Type {

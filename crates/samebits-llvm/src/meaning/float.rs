@@ -70,14 +70,11 @@ impl<'g> Builder<'g> {
     pub fn arithmetic(&mut self, op: Op, operands: &[Lanes<'g>]) -> Lanes<'g> {
         let values: Vec<Expr<'g>> = operands.iter().map(|x| x.value).collect();
         let value = self.graph.try_apply(op, &values).expect("the caller checked the operands");
-        let value = match op {
-            Op::Floor | Op::Ceil | Op::Trunc | Op::Rint => value,
-            Op::Canonicalize => {
-                return self.canonical(self.flushed(value).unwrap_or(value), operands[0]);
-            }
-            _ => self.output(value),
-        };
-        self.computed(value, operands)
+        match op {
+            Op::Floor | Op::Ceil | Op::Trunc | Op::Rint => self.computed(value, operands),
+            Op::Canonicalize => self.canonical(self.flushed(value).unwrap_or(value), operands[0]),
+            _ => self.rounded(value, operands),
+        }
     }
 
     /// The result of arithmetic that can give a subnormal.

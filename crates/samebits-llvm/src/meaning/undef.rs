@@ -81,7 +81,7 @@ impl<'g> Builder<'g> {
 
     /// The bits of `x` that the original may give another value, to excuse a replacement. A
     /// replacement is judged by the value that it has.
-    pub(super) fn open_bits(&self, x: Lanes<'g>) -> Expr<'g> {
+    pub fn open_bits(&self, x: Lanes<'g>) -> Expr<'g> {
         if self.role == Some(Role::Original) { x.nondet } else { like(x.nondet, 0) }
     }
 

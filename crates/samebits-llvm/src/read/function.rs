@@ -284,7 +284,10 @@ impl<'s, 'g> Reader<'s, 'g> {
     }
 
     fn label(&mut self) -> Read<usize> {
-        self.lexer.expect("label")?;
+        self.lexer.expect("label").and_then(|()| self.block())
+    }
+
+    fn block(&mut self) -> Read<usize> {
         self.frame.flow.block(self.lexer.expect_kind(Kind::Local, "a block")?)
     }
 
@@ -309,10 +312,7 @@ impl<'s, 'g> Reader<'s, 'g> {
             while !self.lexer.eat(",") {
                 self.lexer.skip()?;
             }
-            starts.insert(
-                self.frame.flow.block(self.lexer.expect_kind(Kind::Local, "a block")?)?,
-                start,
-            );
+            starts.insert(self.block()?, start);
             self.lexer.expect("]")?;
             if self.lexer.second().text != "[" || !self.lexer.eat(",") {
                 break;

@@ -19,12 +19,11 @@ use samebits_types::F32;
 
 use super::meaning::Builder;
 use super::meaning::lanes::Lanes;
-use super::meaning::logic::like;
 use super::meaning::memory::{Leaf, Pointer};
 use super::meaning::nan::free_nan_bits;
 use super::syntax::index::Index;
 use super::syntax::lexer::Lexer;
-use super::{Choice, Model, Modelling, Read, Role};
+use super::{Choice, Model, Modelling, Read};
 use function::{Frame, function_attributes};
 use samebits_source::ParseError;
 use samebits_source::{At, Fault, Span};
@@ -188,13 +187,9 @@ fn inputs_only(modes: DenormalModes) -> DenormalModes {
 /// What the kernel returns. For a model, [`Model::kernel`] describes it.
 fn outputs<'g>(build: &Builder<'g>, results: &[Lanes<'g>]) -> Vec<Expr<'g>> {
     let mut outputs: Vec<Expr<'g>> = results.iter().map(|x| x.value).collect();
-    if let Some(role) = build.role {
+    if build.role.is_some() {
         outputs.extend(results.iter().map(|x| x.poison));
-        outputs.extend(
-            results
-                .iter()
-                .map(|x| if role == Role::Original { x.nondet } else { like(x.nondet, 0) }),
-        );
+        outputs.extend(results.iter().map(|&x| build.open_bits(x)));
         outputs.push(build.undefined);
         outputs.extend(build.sites.iter().map(|site| site.matters));
         outputs.extend(results.iter().map(|&x| free_nan_bits(x)));
