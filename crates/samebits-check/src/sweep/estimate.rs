@@ -3,8 +3,6 @@
 //! The inputs are a + j·h, for a last place h. An addition formula joins CORE-MATH's value at a with
 //! its values at j·h, which are the same throughout a binade.
 
-use std::ops::{Deref, DerefMut};
-
 use crate::oracle::{Addition, Function, scaled};
 
 /// The inputs that are estimated together.
@@ -17,20 +15,6 @@ const LEAST_SHARE: f64 = 1.0 / 4096.0;
 /// A value for each input of a block. It starts a cache line, so that no vector access spans two.
 #[repr(align(64))]
 pub(super) struct Lanes<T>(pub [T; BLOCK]);
-
-impl<T> Deref for Lanes<T> {
-    type Target = [T; BLOCK];
-
-    fn deref(&self) -> &Self::Target {
-        &self.0
-    }
-}
-
-impl<T> DerefMut for Lanes<T> {
-    fn deref_mut(&mut self) -> &mut Self::Target {
-        &mut self.0
-    }
-}
 
 /// What is known of a block.
 #[derive(Clone, Copy)]
@@ -66,7 +50,7 @@ impl Estimator {
         self.step = step;
         for j in 0..BLOCK {
             let x = j as f64 * step;
-            (self.own[j], self.other[j]) = match addition {
+            (self.own.0[j], self.other.0[j]) = match addition {
                 Addition::Rotation(_) => {
                     (Function::Sin.nearest([x; 2]), Function::Cos.nearest([x; 2]))
                 }
@@ -79,7 +63,7 @@ impl Estimator {
     #[inline(always)]
     fn fill(&self, estimates: &mut [f64; BLOCK], formula: impl Fn(f64, f64) -> f64) {
         for (lane, estimate) in estimates.iter_mut().enumerate() {
-            *estimate = formula(self.own[lane], self.other[lane]);
+            *estimate = formula(self.own.0[lane], self.other.0[lane]);
         }
     }
 

@@ -134,13 +134,13 @@ impl Filter {
                 if differences == 0 && distance == 0 && !is_open(distance, threshold) {
                     return BLOCK as u64;
                 }
-                self.estimates.fill(value);
+                self.estimates.0.fill(value);
                 0.0
             }
             Estimate::Each { least_trusted } => least_trusted,
         };
         let (pieces, mut correct) =
-            (self.estimates.as_chunks().0.iter().zip(results.as_chunks().0), 0);
+            (self.estimates.0.as_chunks().0.iter().zip(results.as_chunks().0), 0);
         for (piece, (estimates, results)) in pieces.enumerate() {
             if let Some(count) = settle_ordinary(estimates, results, least_trusted, threshold) {
                 correct += count;
@@ -181,7 +181,7 @@ impl Filter {
             || {
                 let estimate = match is_flushed {
                     true => Estimate::Unknown,
-                    false => self.estimator.estimate(first, &mut self.estimates),
+                    false => self.estimator.estimate(first, &mut self.estimates.0),
                 };
                 (estimate, self.measure(estimate, results, threshold(worst)))
             },
@@ -207,7 +207,7 @@ impl Filter {
         let (estimate, least_trusted) = match estimate {
             Estimate::Unknown => return Ok(()),
             Estimate::Constant(value) => (value, 0.0),
-            Estimate::Each { least_trusted } => (self.estimates[lane], least_trusted),
+            Estimate::Each { least_trusted } => (self.estimates.0[lane], least_trusted),
         };
         let input = f64::from(f32::from_bits(first + lane as u32));
         let wanted = self.function.nearest([input; 2]);

@@ -195,8 +195,8 @@ impl<'a> Job<'a> {
             let add = |all: Tally, piece| Ok(all.merge(self.listed(subject, &twice(piece))?));
             return aligned_pieces(run, SAMPLE_TASK).try_fold(Tally::default(), add);
         };
-        let (mut tally, mut results, last) =
-            (Tally::default(), Lanes([0; BLOCK]), *run.end() as u32);
+        let (mut tally, last) = (Tally::default(), *run.end() as u32);
+        let Lanes(results) = &mut Lanes([0; BLOCK]);
         for block in aligned_pieces(run, BLOCK as u64) {
             let (start, end) = (*block.start(), *block.end());
             let count = (end - start + 1) as usize;
@@ -207,7 +207,7 @@ impl<'a> Job<'a> {
             let has_one_threshold =
                 self.profile.as_ref().is_none_or(|it| it.are_together(start, end));
             let settled = if count == BLOCK && has_one_threshold {
-                filter.screen(start as u32, &results, self.enter(start), |lane| {
+                filter.screen(start as u32, results, self.enter(start), |lane| {
                     judge(lane).map(|()| self.threshold(start))
                 })?
             } else {

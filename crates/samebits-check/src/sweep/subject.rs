@@ -32,7 +32,7 @@ pub trait Subject: Clone + Send + Sync {
     ) -> Result<(), Error> {
         for (results, start) in results.chunks_mut(BLOCK).zip(inputs.step_by(BLOCK)) {
             let block = Lanes(std::array::from_fn(|lane| start.wrapping_add(lane as u32)));
-            self.run_32(&block[..results.len()], results)?;
+            self.run_32(&block.0[..results.len()], results)?;
         }
         Ok(())
     }
