@@ -52,12 +52,13 @@ fields! {
         |it| it.to_string();
     ByteOrder: |it| String::read(it)?.parse().at(span_of(it.span)), |it| it.to_string().write();
     DenormalMode: |it| String::read(it)?.parse().at(span_of(it.span)), |it| it.to_string().write();
-    Op: |it| Op::from_name(&String::read(it)?).ok_or_else(|| expected(it, "the name of an op")),
+    Op: |it| Op::from_name(&String::read(it)?).ok_or_else(|| expected(it, r#"the name of an op, such as "add", "lt" or "fma""#)),
         |it| it.to_string().write();
     Registers: |it| match it.as_str() {
         Some("none") => Ok(Self::Scalar),
         Some("scalable") => Ok(Self::Scalable),
-        _ => u32::read(it).map(Self::Fixed).map_err(|_| expected(it, r#"bits, "scalable" or "none""#)),
+        _ => u32::read(it).ok().filter(|bits| (32..=32768).contains(bits) && bits % 32 == 0).map(Self::Fixed)
+            .ok_or_else(|| expected(it, r#"a multiple of 32 bits up to 32768, "scalable" or "none""#)),
     }, |it| match it {
         Self::Fixed(bits) => bits.write(),
         Self::Scalable => r#""scalable""#.into(),

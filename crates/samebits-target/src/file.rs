@@ -56,7 +56,8 @@ pub(crate) fn parse(
 fn read(root: &Table<'_>, parent: &dyn Fn(&str) -> Option<Target>) -> Result<Target, Fault> {
     let mut target = match root.get("extends") {
         Some(name) => {
-            parent(&String::read(name)?).ok_or_else(|| expected(name, "a built-in target"))?
+            let what = "a built-in target, as `samebits targets` lists them";
+            parent(&String::read(name)?).ok_or_else(|| expected(name, what))?
         }
         None => Target::new(""),
     };

@@ -22,6 +22,7 @@ pub mod as_text {
 }
 
 /// For `#[serde(with)]`: a float format as its name.
+#[cfg(feature = "sweep")]
 pub mod as_format {
     use samebits_types::ScalarFloatMode;
 

@@ -46,11 +46,12 @@ impl<'s, 'g> Parser<'s, 'g> {
             _ => return Err(self.instances.items.missing(bad_call(name, op, ty))),
         };
         if self.lexer.next_item(false, ")")? {
-            return Err(self
-                .lexer
-                .peek()
-                .span
-                .fault(format!("too many arguments for `{}`", name.text)));
+            let takes = op
+                .filter(|op| op.math_function().is_some())
+                .map(|op| format!(", which takes {}", op.arity()));
+            let message =
+                format!("too many arguments for `{}`{}", name.text, takes.unwrap_or_default());
+            return Err(self.lexer.peek().span.fault(message));
         }
         Ok(value)
     }

@@ -61,8 +61,9 @@ impl<'s, 'g> Parser<'s, 'g> {
             )));
         } else if count != results {
             return Err(span.fault(format!(
-                "{shown} has {}, but this takes {count}",
-                counted(results, "result")
+                "{shown} has {}, but {} wanted here",
+                counted(results, "result"),
+                if count == 1 { "1 is".into() } else { format!("{count} are") }
             )));
         }
 

@@ -119,7 +119,9 @@ fn constant<'s>(lexer: &mut Lexer<'s>) -> Result<Item<'s>, Fault> {
             .span
             .fault(format!("{} is a literal, and cannot name a constant", quoted(name.text))));
     }
-    lexer.expect(":")?;
+    if !lexer.eat(":") {
+        return Err(lexer.expected("`:` and the constant's type"));
+    }
     let signature = Signature { results: vec![value_type(lexer, &[])?], ..Signature::default() };
     lexer.expect("=")?;
     Ok(Item {
