@@ -6,8 +6,8 @@ use std::process::Command;
 
 use crate::common::workspace;
 
-const LAYERS: [&str; 17] = [
-    "types", "fpenv", "graph", "interp", "oracle", "source", "llvm", "text", "opt", "math",
+const LAYERS: [&str; 18] = [
+    "types", "fpenv", "graph", "interp", "oracle", "source", "llvm", "text", "facts", "math", "opt",
     "memory", "vector", "legalize", "target", "emit", "run", "check",
 ];
 

@@ -1,6 +1,8 @@
 //! What the preparation of a kernel must know of a language.
 
+use samebits_graph::{Op, OpSet};
 use samebits_target::{Architecture, Bug, Target};
+use samebits_types::ScalarMode;
 
 /// What a language can express. Start from [`new`](Self::new), and change the fields that differ.
 #[derive(Clone, Copy, Debug)]
@@ -17,12 +19,14 @@ pub struct Conventions {
     pub runs_on_cpu: bool,
     /// Whether it has vector types of every length, scalable ones too.
     pub has_vectors: bool,
+    /// Whether its writer keeps subroutines apart. For any other, they are inlined.
+    pub(crate) has_calls: bool,
 }
 
 impl Conventions {
     /// A language for the CPU that has every op of its target, and vectors only as arrays.
     pub const fn new(name: &'static str) -> Self {
-        Self { name, restrict: |it| it, reserves: |_| false, runs_on_cpu: true, has_vectors: false }
+        Self { name, restrict: |it| it, reserves: |_| false, runs_on_cpu: true, has_vectors: false, has_calls: false }
     }
 }
 
@@ -35,7 +39,9 @@ pub struct Platform {
 
 impl Platform {
     pub(crate) fn new(conventions: Conventions, target: &Target) -> Self {
-        Self { conventions, target: (conventions.restrict)(target.through_compiler()) }
+        let lacking = if conventions.has_calls { OpSet::empty() } else { Op::Call.into() };
+        let target = target.through_compiler().without(ScalarMode::data_types(), lacking);
+        Self { conventions, target: (conventions.restrict)(target) }
     }
 
     /// The target, as the language reaches it.

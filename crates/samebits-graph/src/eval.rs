@@ -25,6 +25,8 @@ impl Node {
         let ([a, b, c], from) = (operands, self.operand_element());
         match (op, from) {
             (Select, _) => Some(if a != 0 { b } else { c }),
+            (Call, _) if c == 0 => Some(0),
+            (Call, _) => self.callee().map(|callee| callee.evaluate([a, b], env)),
             (Bitcast, _) => self.is_lanewise().then_some(a),
             (Cast, _) => cast(from, self.ty().element(), a, Overflow::Plain, env),
             (CastSat, _) => cast(from, self.ty().element(), a, Overflow::Saturate, env),
@@ -107,7 +109,7 @@ fn integer(op: Lanewise, int: ScalarIntMode, a: u64, b: u64) -> Option<u64> {
         Le => (x <= y).into(),
         Fma | Sqrt | CopySign | Minimum | Maximum => return None,
         Floor | Ceil | Trunc | Rint | Canonicalize => return None,
-        Select | XPow | PowInt | Cast | CastSat | Bitcast | Lookup => return None,
+        Select | XPow | PowInt | Cast | CastSat | Bitcast | Lookup | Call => return None,
     }))
 }
 
@@ -155,7 +157,7 @@ fn float(
         Rem | And | Or | Xor | Not | Shl | Shr | Bswap => {
             return None;
         }
-        Select | XPow | PowInt | Cast | CastSat | Bitcast | Lookup => return None,
+        Select | XPow | PowInt | Cast | CastSat | Bitcast | Lookup | Call => return None,
     })
 }
 

@@ -87,9 +87,10 @@ impl Kernel {
             || self.slots.iter().any(|it| it.size().to_constant().is_none())
     }
 
-    /// Whether any node [is float arithmetic](Node::is_float_arithmetic), so that the float mode matters.
+    /// Whether any node [is float arithmetic](Node::is_float_arithmetic), here or in a subroutine, so that
+    /// the float mode matters.
     pub fn has_float_arithmetic(&self) -> bool {
-        self.nodes.iter().any(Node::is_float_arithmetic)
+        self.all_nodes().any(Node::is_float_arithmetic)
     }
 
     /// Whether it has a pointer or a slot.

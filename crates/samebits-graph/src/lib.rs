@@ -36,6 +36,7 @@ mod rewrite;
 mod schedule;
 mod scope;
 mod signature;
+mod subroutine;
 pub mod syntax;
 mod translate;
 mod typing;
@@ -54,6 +55,7 @@ pub use samebits_fpenv as fpenv;
 pub use samebits_types as types;
 pub use schedule::Step;
 pub use signature::{Attributes, Bounds, Param, Slot};
+pub use subroutine::Subroutine;
 pub use translate::{Translation, Translator};
 
 /// The most nodes that a kernel may have.

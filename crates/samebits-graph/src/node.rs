@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use samebits_types::{ByteOrder, Poly, ScalarMode, Type};
 
-use crate::Op;
+use crate::{Op, Subroutine};
 
 /// The position of a node in its graph or kernel. Operands come before their users.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -42,6 +42,8 @@ pub enum Attr {
     /// The condition of this `select` is rarely true. Its meaning is unchanged, but engines and back
     /// ends may skip what only its first arm needs.
     Rare,
+    /// What a `call` runs.
+    Callee(Subroutine),
 }
 
 /// A pure operation on earlier nodes.
@@ -129,13 +131,19 @@ impl Node {
         if let Attr::Poly(poly) = self.attr { Some(poly) } else { None }
     }
 
+    /// Its [`Attr::Callee`].
+    #[inline]
+    pub fn callee(&self) -> Option<&Subroutine> {
+        if let Attr::Callee(callee) = &self.attr { Some(callee) } else { None }
+    }
+
     /// Whether it is a `select` whose condition is rarely true.
     pub fn is_rare(&self) -> bool {
         matches!(self.attr, Attr::Rare)
     }
 
     /// Whether it reads or writes a float as a number, and so obeys the denormal mode and may raise
-    /// exceptions.
+    /// exceptions. A `call` does not, although the nodes of its subroutine may.
     #[inline]
     pub fn is_float_arithmetic(&self) -> bool {
         let is_float = |element: ScalarMode| element.float().is_some();

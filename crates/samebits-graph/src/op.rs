@@ -200,6 +200,9 @@ Lanewise(Lanewise) {
     Bitcast "bitcast", 1, Own;
     /// The entry of [`Attr::Table`](crate::Attr::Table) at index `a`, which is clamped.
     Lookup "lookup", 1, Own;
+    /// The [`Attr::Callee`](crate::Attr::Callee) of `a` and `b` where `c` is true, and zero bits
+    /// elsewhere. For a subroutine of one parameter, `b` is `a`.
+    Call "call", 3, Own;
 }
 
 /// A math function, which means its correctly rounded value in each lane.

@@ -59,6 +59,7 @@ pub(crate) fn check(
             | (Op::Poly | Op::Extract | Op::Insert, Attr::Poly(_))
             | (Op::Bitcast, Attr::Order(_))
             | (Op::Select, Attr::Rare)
+            | (Op::Call, Attr::Callee(_))
     );
     let needs_attr = matches!(
         op,
@@ -183,6 +184,16 @@ fn check_own(
             );
             require!(index.same_shape(ty), Type, "a {index} index cannot look up {ty}");
             check_constants(ty, table)?;
+        }
+        (Op::Call, &[a, b, mask], Attr::Callee(callee)) => {
+            let (name, params) = (callee.name(), callee.kernel().params());
+            for (param, given) in params.iter().zip([a, b]) {
+                let wanted = ty.with_element(param.ty().element());
+                check_same(format_args!("`{}` of `{name}` and its argument", param.name()), wanted, given)?;
+            }
+            let wanted = ty.with_element(BOOL);
+            require!(mask == wanted, Type, "the mask of this call must be {wanted}, not {mask}");
+            require!(element == callee.result(), Type, "`{name}` does not give {ty}");
         }
         (Op::Offset, &[pointer, bytes], _) => {
             let is_valid = pointer.element().pointer().is_some() && is_scalar_int(bytes);

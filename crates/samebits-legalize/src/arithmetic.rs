@@ -3,10 +3,10 @@
 //! Such an operation is its IEEE form between two software flushes. The IEEE form in turn is built so
 //! that the machine's own mode cannot touch it.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use samebits_fpenv::{Denormal, DenormalMode, DenormalModes, Overflow, Tininess};
-use samebits_graph::{Attr, Attributes, Expr, Graph, Kernel, Node, NodeId, Op, OpSet};
+use samebits_graph::{Attr, Attributes, Expr, Graph, Kernel, Node, NodeId, Op, OpSet, Subroutine};
 use samebits_types::{BF16, F32, F64, ScalarFloatMode, ScalarMode, Type};
 
 use crate::fields::Fields;
@@ -32,8 +32,14 @@ pub(crate) fn legalize(
     let wanted = kernel.attributes();
     let flushes_early = tininess != Tininess::Subnormal && !wanted.is_strict();
     let mut legalizer = Legalizer { ops, wanted, hardware, flushes_early, flushed: HashSet::new() };
+    let mut callees: HashMap<Subroutine, Subroutine> = HashMap::new();
     kernel.map_nodes(kernel.attributes().with_denormals(hardware), |graph, node, operands| {
-        legalizer.node(graph, node, operands)
+        let Some(callee) = node.callee() else { return legalizer.node(graph, node, operands) };
+        if !callees.contains_key(callee) {
+            let legal = Subroutine::new(legalize(callee.kernel(), ops, hardware, tininess)?)?;
+            callees.insert(callee.clone(), legal);
+        }
+        Ok(graph.try_node(Op::Call, node.ty(), operands, Attr::Callee(callees[callee].clone()))?)
     })
 }
 

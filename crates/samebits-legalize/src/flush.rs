@@ -23,7 +23,7 @@ pub(crate) fn flush(
     witness: ScalarFloatMode,
 ) -> Result<Expr<'_>, Error> {
     let is_never_subnormal = || {
-        samebits_opt::facts(x.value).is_never(FloatClass::SUBNORMAL)
+        samebits_facts::facts(x.value).is_never(FloatClass::SUBNORMAL)
             || Grain::of(x.value) >= Grain(x.format.min_exponent())
     };
     if mode == Denormal::Ieee || is_never_subnormal() {

@@ -3,7 +3,7 @@
 
 use samebits_fpenv::Float;
 use samebits_graph::{Analysis, Expr, Op};
-use samebits_opt::facts;
+use samebits_facts::facts;
 use samebits_types::{F64, ScalarFloatMode};
 
 /// Every finite value is a multiple of 2 to this power.

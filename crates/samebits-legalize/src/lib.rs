@@ -61,10 +61,13 @@ pub fn legalize_with(
     hardware: impl Into<DenormalModes>,
     tininess: Tininess,
 ) -> Result<Kernel, Error> {
-    let kernel = arithmetic::legalize(kernel, &ops, hardware.into(), tininess)?;
-    Ok(Rewriter::default().run(&kernel, |expr| {
-        lacking_type(&expr.node(), &ops).and_then(|_| bitwise::expand(expr))
-    })?)
+    expand_bitwise(&arithmetic::legalize(kernel, &ops, hardware.into(), tininess)?, &ops)
+}
+
+fn expand_bitwise(kernel: &Kernel, ops: &dyn Fn(ScalarMode) -> OpSet) -> Result<Kernel, Error> {
+    let expanded = Rewriter::default()
+        .run(kernel, |expr| lacking_type(&expr.node(), ops).and_then(|_| bitwise::expand(expr)));
+    expanded?.map_subroutines(|callee| expand_bitwise(callee, ops))
 }
 
 /// `kernel` for a machine that never flushes. Its modes must be static, and it must not be strict.

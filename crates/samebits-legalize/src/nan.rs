@@ -19,24 +19,33 @@ pub fn fix_nans(kernel: &Kernel) -> Result<Kernel, Error> {
 
 /// Like [`fix_nans`], where only the arithmetic that `is_hardware` accepts makes NaNs of its own.
 pub fn fix_nans_of(kernel: &Kernel, is_hardware: impl Fn(&Node) -> bool) -> Result<Kernel, Error> {
+    repaired(kernel, &is_hardware)
+}
+
+fn repaired(kernel: &Kernel, is_hardware: &dyn Fn(&Node) -> bool) -> Result<Kernel, Error> {
     let graph = Graph::with_attributes(kernel.name(), kernel.attributes());
-    Translation::with_same_signature(kernel, &graph).finish(&mut Repairs::new(kernel, is_hardware))
+    let own = Translation::with_same_signature(kernel, &graph).finish(&mut Repairs::new(kernel, is_hardware));
+    own?.map_subroutines(|callee| repaired(callee, is_hardware))
 }
 
 /// The operands whose NaNs reach the result of `node`, if it only moves floats or changes their signs.
 fn passed_on(node: &Node) -> &[NodeId] {
     match node.op() {
         _ if node.ty().element().float().is_none() || node.is_float_arithmetic() => &[],
-        Op::Bitcast | Op::Lookup => &[],
+        Op::Bitcast | Op::Lookup | Op::Call => &[],
         Op::Select => &node.operands()[1..],
         Op::CopySign => &node.operands()[..1],
         _ => node.operands(),
     }
 }
 
-/// The operand whose bits `node` turns into those of a number.
-fn shown_by(node: &Node) -> Option<NodeId> {
-    node.operands().last().copied().filter(|_| matches!(node.op(), Op::Bitcast | Op::CopySign))
+/// The operands whose bits `node` may turn into those of a number.
+fn shown_by(node: &Node) -> &[NodeId] {
+    match node.op() {
+        Op::Bitcast | Op::Call => node.operands(),
+        Op::CopySign => &node.operands()[1..],
+        _ => &[],
+    }
 }
 
 /// Whether `node` is a repair that is already there, as in a kernel that is lowered twice.
@@ -118,7 +127,7 @@ impl<'k> Repairs<'k> {
             Effect::Return(values) => values,
             Effect::Anchor(_) | Effect::Load(_) | Effect::For(_) | Effect::If(_) => &[],
         });
-        let shown = kernel.nodes().filter_map(|(_, node)| shown_by(node)).chain(written.copied());
+        let shown = kernel.nodes().flat_map(|(_, node)| shown_by(node)).chain(written).copied();
 
         let is_seen = reached(shown, &inward);
         let has_other_nans = reached(other.into_iter(), &outward);
@@ -175,7 +184,7 @@ impl<'g> Translator<'g> for Repairs<'_> {
     ) -> Result<Expr<'g>, Error> {
         let passed = if self.exact_nodes.contains(node) { passed_on(node) } else { &[] };
         let operand = |(&id, &x): (&NodeId, &Expr<'g>)| {
-            if passed.contains(&id) || shown_by(node) == Some(id) { self.exact(id, x) } else { x }
+            if passed.contains(&id) || shown_by(node).contains(&id) { self.exact(id, x) } else { x }
         };
         graph.try_copy(node, &node.operands().iter().zip(operands).map(operand).collect::<Vec<_>>())
     }

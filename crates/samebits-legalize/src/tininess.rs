@@ -4,8 +4,8 @@
 //! rounding, so they also flush some results that round up to the least normal number.
 
 use samebits_fpenv::{Denormal, FloatClass, Overflow};
-use samebits_graph::{Expr, Kernel, Node, Op};
-use samebits_opt::facts;
+use samebits_graph::{Expr, Kernel, Node, Op, Subroutine};
+use samebits_facts::facts;
 
 use crate::fields::Fields;
 use crate::grain::Grain;
@@ -29,10 +29,12 @@ pub fn depends_on_tininess(
     is_hardware: impl Fn(&Node) -> bool,
 ) -> Result<bool, Error> {
     let mut depends = false;
-    kernel.map_nodes(kernel.attributes(), |graph, node, operands| {
-        let copy = graph.try_copy(node, operands);
-        copy.inspect(|&x| depends = depends || (is_hardware(node) && may_round_up_to_normal(x)))
-    })?;
+    for kernel in kernel.subroutines().into_iter().map(Subroutine::kernel).chain([kernel]) {
+        kernel.map_nodes(kernel.attributes(), |graph, node, operands| {
+            let copy = graph.try_copy(node, operands);
+            copy.inspect(|&x| depends = depends || (is_hardware(node) && may_round_up_to_normal(x)))
+        })?;
+    }
     Ok(depends)
 }
 

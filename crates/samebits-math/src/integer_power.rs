@@ -4,7 +4,7 @@ use std::ops::{Add, Mul, Neg, Shl, Sub};
 
 use num_bigint::BigInt;
 use samebits_graph::{Expr, Literal};
-use samebits_opt::facts;
+use samebits_facts::facts;
 use samebits_types::{I64, ScalarIntMode, ScalarMode, U64};
 
 use crate::Error;

@@ -18,6 +18,7 @@ pub struct Optimizer<'a> {
     rules: &'a Matcher,
     is_legal: Option<&'a dyn Fn(&Node) -> bool>,
     float_rules: FloatRules,
+    folds_math: bool,
 }
 
 impl Default for Optimizer<'_> {
@@ -29,13 +30,19 @@ impl Default for Optimizer<'_> {
 impl<'a> Optimizer<'a> {
     /// The constant folder with other rules.
     pub fn new(rules: &'a Matcher) -> Self {
-        Self { rules, is_legal: None, float_rules: FloatRules::PORTABLE }
+        Self { rules, is_legal: None, float_rules: FloatRules::PORTABLE, folds_math: true }
     }
 
     /// Folds constants to the NaNs and the flushing of some hardware, rather than to what a kernel
     /// means.
     pub fn with_float_rules(self, float_rules: FloatRules) -> Self {
         Self { float_rules, ..self }
+    }
+
+    /// With `false`, a math function of constants stays. That is for a machine whose own instruction would
+    /// not give the correctly rounded value.
+    pub fn with_math_folding(self, folds_math: bool) -> Self {
+        Self { folds_math, ..self }
     }
 
     /// Declines a rewrite unless `is_legal` accepts its result and that result's operands, which is
@@ -60,7 +67,7 @@ impl<'a> Optimizer<'a> {
         kernel: &Kernel,
         mut explanation: Option<&mut Explanation>,
     ) -> Result<Kernel, Error> {
-        Rewriter::default().with_droppable_anchors(is_silent).run(kernel, |expr| {
+        let optimised = Rewriter::default().with_droppable_anchors(is_silent).run(kernel, |expr| {
             let mut notes: Vec<(String, Option<Obstacle>)> = Vec::new();
             let next = self.step(expr, |name, obstacle| {
                 notes.extend(explanation.as_ref().map(|_| (name.into(), obstacle)))
@@ -78,7 +85,8 @@ impl<'a> Optimizer<'a> {
                 shown.for_each(|(name, obstacle)| explanation.record(name, *obstacle));
             }
             next
-        })
+        });
+        optimised?.map_subroutines(|callee| self.observed(callee, None))
     }
 
     fn step<'g>(
@@ -86,7 +94,8 @@ impl<'a> Optimizer<'a> {
         expr: Expr<'g>,
         mut note: impl FnMut(&str, Option<Obstacle>),
     ) -> Option<Expr<'g>> {
-        match fold(expr, self.float_rules) {
+        let may_fold = self.folds_math || !expr.op().is_math();
+        match may_fold.then(|| fold(expr, self.float_rules)).flatten() {
             Some(Fold::Done(name, folded)) => {
                 note(name, None);
                 return Some(folded);

@@ -27,17 +27,6 @@ pub enum Error {
     /// The target with this name cannot be put in this mode at run time.
     #[error("the target `{0}` has no denormal mode {1} to choose at run time")]
     NoSuchMode(String, DenormalMode),
-    /// An op is to be correctly rounded, on a target that has no f64 arithmetic.
-    #[error(
-        "`{op}` with the accuracy `correct` computes in f64, which the target `{target}` does not have"
-    )]
-    #[non_exhaustive]
-    NoF64 {
-        /// The target's name.
-        target: String,
-        /// The op.
-        op: Op,
-    },
     /// An op is not offered with the accuracy that was asked for.
     #[error(transparent)]
     Math(#[from] samebits_math::Error),

@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 
 use samebits_fpenv::{DenormalModes, FloatRules, NanRule, Tininess};
-use samebits_graph::{Kernel, Node, Op, OpSet, Rewriter};
+use samebits_graph::{Kernel, Node, Op, Rewriter};
 use samebits_legalize::{depends_on_tininess, fix_nans_of, legalize_with, scalarize};
-use samebits_math::{MathOptions, patterns_with};
+use samebits_math::{MathOptions, patterns_on};
 use samebits_opt::Optimizer;
-use samebits_types::{ByteOrder, F64, Layout, ScalarMode};
+use samebits_types::{ByteOrder, Layout};
 use samebits_vector::{Registers, expand_polynomials, fix_vscale, forward_stores};
 
 use crate::{Error, Target};
@@ -75,7 +75,7 @@ impl Lowering {
         Self { fixes_nans, ..self }
     }
 
-    /// Sets how math is lowered, such as the accuracy of each op. By default it is faithful.
+    /// Sets how math is lowered, such as the accuracy of each op. By default it is correctly rounded.
     pub fn with_math(self, math: MathOptions) -> Self {
         Self { math, ..self }
     }
@@ -137,11 +137,15 @@ impl Lowering {
         if self.fixes_nans {
             kernel = fix_nans_of(&kernel, |node| self.may_give_own_nan(node, target))?;
         }
-        kernel = self.lower_memory(self.lower_math(&kernel, target)?, target)?;
+        kernel = self.lower_math(&kernel, target)?;
+        kernel = kernel.inline_subroutines(|call| !target.ops(call.ty().element()).has(Op::Call))?;
+        kernel = self.lower_memory(kernel, target)?;
         if target.registers() != Registers::Scalable {
             kernel = fix_vscale(&kernel, self.vscale)?;
         }
-        let optimizer = Optimizer::default().with_float_rules(self.rules(&kernel, target.rules()));
+        // The math ops that are left are the target's own instructions.
+        let optimizer = Optimizer::default().with_math_folding(false);
+        let optimizer = optimizer.with_float_rules(self.rules(&kernel, target.rules()));
         kernel = optimizer.run(&forward_stores(&optimizer.run(&kernel)?)?)?;
         let tininess =
             if self.keeps_machine_flush() { Tininess::Subnormal } else { target.rules().flush() };
@@ -213,20 +217,12 @@ impl Lowering {
     }
 
     fn lower_math(self, kernel: &Kernel, target: &Target) -> Result<Kernel, Error> {
-        for (_, node) in kernel.nodes() {
-            if self.math.needs_f64(node)? && !target.ops(F64).has(Op::Mul) {
-                return Err(Error::NoF64 { target: target.name().into(), op: node.op() });
-            }
-        }
-        let (lookup, mut matchers) = (OpSet::from(Op::Lookup), HashMap::new());
+        kernel.nodes().try_for_each(|(_, node)| self.math.check(node))?;
+        let (hardware, mut matchers) = (target.math_hardware(), HashMap::new());
         let mut lower = |kernel: &Kernel| {
             Rewriter::default().run(kernel, |expr| {
-                let is_wide = expr.op().is_math() && self.math.needs_f64(&expr.node()) == Ok(true);
-                let element: ScalarMode = if is_wide { F64.into() } else { expr.element() };
-                let matcher = matchers.entry(element).or_insert_with(|| {
-                    // The tables of a math function hold words, not floats.
-                    let words = target.ops(element.bits_type()) & lookup;
-                    patterns_with(false, (target.ops(element) - lookup) | words, self.math)
+                let matcher = matchers.entry(expr.element()).or_insert_with(|| {
+                    patterns_on(hardware, false, target.math_ops(expr.element()), self.math)
                 });
                 matcher.apply(expr)
             })

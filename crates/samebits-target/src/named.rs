@@ -60,7 +60,8 @@ impl Target {
         for element in ScalarMode::data_types().filter(|&element| self.has_type(element)) {
             // No other op stands for a math instruction, so it stays for a back end to refuse.
             let kept = self.ops(element).filter(|op| op.is_math() || compiler.ops(element).has(op));
-            target = target.with_ops(element, kept);
+            // Every language has arrays.
+            target = target.with_ops(element, kept | (compiler.ops(element) & Op::Lookup.into()));
         }
         if self.architecture().is_some() {
             return target;

@@ -4,8 +4,9 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use samebits_fpenv::{DenormalMode, FloatRules};
-use samebits_graph::{Attributes, Kernel, Node, OpSet};
-use samebits_types::{ByteOrder, ScalarFloatMode, ScalarMode, Type};
+use samebits_graph::{Attributes, Kernel, Node, Op, OpSet};
+use samebits_math::Hardware;
+use samebits_types::{ByteOrder, F32, F64, I64, ScalarFloatMode, ScalarMode, Type, U64};
 use samebits_vector::Registers;
 
 use crate::{Architecture, Error};
@@ -157,6 +158,21 @@ impl Target {
         self.architecture().is_some_and(Architecture::is_opencl)
     }
 
+    /// The ops that the algorithm of a math function may use on `element`. Its tables hold words, not floats.
+    pub(crate) fn math_ops(&self, element: ScalarMode) -> OpSet {
+        let lookup = OpSet::from(Op::Lookup);
+        (self.ops(element) - lookup) | (self.ops(element.bits_type()) & lookup)
+    }
+
+    /// What its correctly rounded math may use.
+    pub fn math_hardware(&self) -> Hardware {
+        let needed = OpSet::of(&[Op::Add, Op::Mul, Op::Cast]);
+        let has_f64 = [F64.into(), I64.into(), U64.into()].map(|it: ScalarMode| self.ops(it).contains(needed));
+        Hardware::new(self.math_ops(F32.into()))
+            .with_f64((has_f64 == [true; 3]).then(|| self.math_ops(F64.into())))
+            .with_table_registers(self.architecture().is_some_and(|it| it.has("avx512f")))
+    }
+
     /// Whether `node` is vector arithmetic that the vector unit would do in the wrong mode.
     pub(crate) fn needs_scalar_unit(&self, node: &Node, attributes: Attributes) -> bool {
         let is_wrong = |format| {
@@ -174,8 +190,8 @@ impl Target {
 
     /// Checks that it has every node of `kernel`.
     pub fn check(&self, kernel: &Kernel) -> Result<(), Error> {
-        let lacking = kernel.nodes().find(|(_, node)| !self.has(node, kernel.attributes()));
-        lacking.map_or(Ok(()), |(_, node)| {
+        let lacking = kernel.all_nodes().find(|node| !self.has(node, kernel.attributes()));
+        lacking.map_or(Ok(()), |node| {
             let (op, ty) = (node.op(), self.lacking_type(node).unwrap_or(node.ty()));
             Err(Error::Illegal { kernel: kernel.name().into(), target: self.name.clone(), op, ty })
         })

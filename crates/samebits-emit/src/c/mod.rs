@@ -7,7 +7,7 @@ use crate::c_family::syntax::prototype;
 use crate::c_family::{self, File, gnu};
 use crate::lines::Lines;
 use crate::prepare::guard::guard;
-use crate::prepare::split::split;
+use crate::prepare::split::{register_bytes, split};
 use crate::{Conventions, Error, Function, Platform, Writer, with_barriers};
 use dialect::DIALECT;
 
@@ -19,7 +19,7 @@ pub(crate) struct C;
 
 impl Writer for C {
     fn conventions(&self) -> Conventions {
-        Conventions { restrict: c_family::restrict, ..Conventions::new("C") }
+        Conventions { restrict: c_family::restrict, has_calls: true, ..Conventions::new("C") }
     }
 
     fn source(&self, platform: &Platform, functions: &[Function]) -> Result<String, Error> {
@@ -48,7 +48,7 @@ fn bodies(file: &mut File<'_>, function: &Function) -> Result<String, Error> {
     let plain = function.definition(function.role(), with_barriers(&function.guarded, platform)?);
     let mask_lanes = gnu::mask_bits(&plain.kernel);
     if mask_lanes.is_some() {
-        let kernel = match split(function.kernel(), gnu::register_bytes(platform))? {
+        let kernel = match split(function.kernel(), register_bytes(platform))? {
             Some(parts) => with_barriers(&guard(&parts, platform)?, platform)?,
             None => plain.kernel.clone(),
         };

@@ -9,10 +9,11 @@ use samebits_vector::Frame;
 use super::File;
 use super::helpers::Helpers;
 use super::syntax::{prototype, type_name};
-use crate::lines::Lines;
+use crate::lines::{Lines, joined};
 use crate::prepare::definition::{Definition, Role};
 use crate::prepare::plan::{Item, Rare, plan};
 use crate::prepare::software::Software;
+use crate::prepare::subroutine::Subroutines;
 use crate::{Error, Passing, Platform};
 
 type WorkItems = Option<[&'static str; 2]>;
@@ -46,6 +47,7 @@ pub(super) struct Body<'a> {
     pub kernel: &'a Kernel,
     pub frame: Frame,
     pub software: &'a Software,
+    pub subroutines: &'a Subroutines,
     /// The lanes of a mask, if vectors are GNU vectors.
     pub mask_lanes: Option<ScalarIntMode>,
     pub helpers: &'a mut Helpers,
@@ -68,7 +70,7 @@ impl<'a> Body<'a> {
         definition: &'a Definition,
         mask_lanes: Option<ScalarIntMode>,
     ) -> Result<(), Error> {
-        let File { platform, helpers, software, out } = file;
+        let File { platform, helpers, software, subroutines, out } = file;
         let (kernel, dialect) = (&definition.kernel, helpers.dialect);
         let mut body = Self {
             platform,
@@ -76,6 +78,7 @@ impl<'a> Body<'a> {
             kernel,
             frame: Frame::new(kernel.slots()),
             software,
+            subroutines,
             mask_lanes,
             helpers,
             out,
@@ -88,7 +91,16 @@ impl<'a> Body<'a> {
         };
         let Definition { symbol, role, params, returned, .. } = definition;
         let head = if *role == Role::Public { dialect.public } else { dialect.private };
-        body.out.open(format!("{head} {}", prototype(params, *returned, symbol, dialect)));
+        let signature = match kernel.results() {
+            // Only a subroutine takes and gives vectors by value.
+            &[ty] if returned.is_some() && ty.is_vector() => {
+                let typed = params.iter().zip(kernel.params());
+                let list = joined(typed.map(|((name, _), it)| format!("{} {name}", body.vector_type(it.ty()))));
+                format!("{} {symbol}({list})", body.vector_type(ty))
+            }
+            _ => prototype(params, *returned, symbol, dialect),
+        };
+        body.out.open(format!("{head} {signature}"));
         (dialect.prologue)(body.helpers, definition).inspect(|line| body.out.push(line));
         body.parameters();
         if !kernel.slots().is_empty() {
@@ -113,7 +125,7 @@ impl<'a> Body<'a> {
         {
             match passing {
                 _ if self.uses[id.index()] == 0 => self.out.push(format!("(void){name};")),
-                _ if node.ty().is_vector() => self.read(id, &Place::plain(name, true)),
+                Passing::Input(_) if node.ty().is_vector() => self.read(id, &Place::plain(name, true)),
                 Passing::Value(BOOL) if self.helpers.dialect.passed_bool != BOOL => {
                     self.define(id, &format!("{name} != 0"))
                 }

@@ -1,15 +1,15 @@
 //! Ops on whole GNU vectors.
 
 use samebits_graph::{Kernel, Node, NodeId, Op};
-use samebits_target::{Bug, Registers};
+use samebits_target::Bug;
 use samebits_types::{BOOL, F64, ScalarIntMode, ScalarMode, Type};
 
 use super::body::Body;
 use super::scalar::{applied, symbol, wraps};
 use super::syntax::{literal, type_name};
-use crate::Platform;
 use crate::lines::joined;
 use crate::prepare::barrier::{is_barrier, is_real};
+use crate::prepare::split::register_bytes;
 
 /// The type of a mask's lanes, if `kernel` has vectors and GNU vectors can hold them all.
 pub(crate) fn mask_bits(kernel: &Kernel) -> Option<ScalarIntMode> {
@@ -19,14 +19,6 @@ pub(crate) fn mask_bits(kernel: &Kernel) -> Option<ScalarIntMode> {
     };
     let widest = vectors().map(|ty| ty.element().bits_type().signed()).max_by_key(|int| int.size());
     widest.filter(|_| vectors().all(fits))
-}
-
-/// The bytes of a vector register, as far as C can name one.
-pub(crate) fn register_bytes(platform: &Platform) -> usize {
-    match platform.target().registers() {
-        Registers::Fixed(bits @ 128..) if platform.has("avx2") => bits as usize / 8,
-        _ => 16,
-    }
 }
 
 impl Body<'_> {
@@ -156,6 +148,13 @@ impl Body<'_> {
                     .narrow_mask(node.operands()[0], ty)
                     .unwrap_or_else(|| self.resized(a, from, ty));
                 self.select(ty, &format!("{mask}, {}, {}", operands[1], operands[2]))
+            }
+            Op::Call => {
+                let symbol = self.subroutines.symbol(node, self.definition.role, true)?;
+                let call = operands[..node.callee()?.kernel().params().len()].join(", ");
+                let mask = self.resized(operands[2].clone(), kernel[node.operands()[2]].ty(), ty);
+                let bits = self.unsigned_type(ty);
+                format!("({name})(({bits}){mask} & ({bits}){symbol}({call}))")
             }
             Op::Splat => format!(
                 "({name}){{SB_{}(({}){}{a})}}",

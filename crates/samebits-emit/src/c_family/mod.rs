@@ -13,13 +13,15 @@ mod node;
 mod scalar;
 pub(crate) mod syntax;
 
-use samebits_graph::{Op, OpSet};
+use samebits_graph::{Kernel, Op, OpSet};
 use samebits_target::Target;
-use samebits_types::{ByteOrder, ScalarIntMode, ScalarMode};
+use samebits_types::{ByteOrder, ScalarIntMode, ScalarMode, Type};
 
 use crate::lines::Lines;
 use crate::prepare::definition::{Definition, Role};
 use crate::prepare::software::Software;
+use crate::prepare::split::register_bytes;
+use crate::prepare::subroutine::Subroutines;
 use crate::{Error, Function, Platform};
 use helpers::Helpers;
 
@@ -64,22 +66,35 @@ pub(crate) struct File<'a> {
     pub platform: &'a Platform,
     pub helpers: Helpers,
     software: Software,
+    subroutines: Subroutines,
     pub out: Lines,
 }
 
 impl<'a> File<'a> {
     pub fn new(platform: &'a Platform, dialect: &'static Dialect) -> Self {
         let (helpers, software) = (Helpers::new(dialect), Software::new(platform));
-        Self { platform, helpers, software, out: Lines::default() }
+        Self { platform, helpers, software, subroutines: Subroutines::default(), out: Lines::default() }
     }
 
-    /// Writes a function. With `mask_lanes`, its vectors are GNU vectors.
+    /// Writes a function, after any subroutines that are still missing. With `mask_lanes`, its vectors are GNU vectors.
     pub fn define(
         &mut self,
         definition: &Definition,
         mask_lanes: Option<ScalarIntMode>,
     ) -> Result<(), Error> {
+        self.callees(&definition.kernel, definition.role, mask_lanes.is_some())?;
         body::Body::write(self, definition, mask_lanes)
+    }
+
+    fn callees(&mut self, kernel: &Kernel, role: Role, has_vectors: bool) -> Result<(), Error> {
+        // Compilers warn of a parameter that is wider than a register.
+        let bytes = if has_vectors { register_bytes(self.platform) as i64 } else { 0 };
+        let can_pass = |ty: Type| ty.size().known_le(bytes);
+        for callee in self.subroutines.add(self.platform, kernel, role, &can_pass)? {
+            body::Body::write(self, &callee, gnu::mask_bits(&callee.kernel))?;
+            self.out.push("");
+        }
+        Ok(())
     }
 
     pub fn notes(&mut self, function: &Function) {
@@ -88,12 +103,13 @@ impl<'a> File<'a> {
     }
 
     /// Writes the probe and the integer path of `function` if it needs them, and gives their names. The
-    /// preprocessor leaves them out if `is_spared` holds.
+    /// preprocessor leaves them out if `is_spared` holds. Its scalar subroutines come first, outside any `#if`.
     pub fn integer_path(
         &mut self,
         function: &Function,
         is_spared: Option<&str>,
     ) -> Result<Option<[String; 2]>, Error> {
+        self.callees(&function.guarded, Role::Private, false)?;
         if !function.has_integer_path() {
             return Ok(None);
         }

@@ -44,6 +44,12 @@ impl Body<'_> {
                 self.helpers.entry(to, node.table().unwrap_or_default(), &index)
             }
             Lookup => self.helpers.entry(to, node.table().unwrap_or_default(), a),
+            Call => {
+                let symbol = self.subroutines.symbol(node, self.definition.role, false);
+                let count = node.callee().map_or(0, |it| it.kernel().params().len());
+                let call = operands[..count].join(", ");
+                format!("{} ? {}({call}) : ({result})0", operands[2], symbol.expect("it was defined"))
+            }
             Bswap => {
                 let word = type_name(to.bits_type().into());
                 format!("({result}){}(({word}){a})", self.helpers.bswap(to))

@@ -51,12 +51,26 @@ pub(super) struct Body<'a> {
     /// What goes at the top of the function.
     allocas: String,
     lines: Vec<String>,
-    label: String,
+    pub label: String,
     names: usize,
 }
 
 impl<'a> Body<'a> {
+    /// The text of a function, and of the subroutines that it is the first to call.
     pub fn write(
+        machine: &Machine<'_>,
+        definition: &Definition,
+        software: &Software,
+        globals: &mut Globals,
+    ) -> Result<String, Error> {
+        let Definition { kernel, role, .. } = definition;
+        let callees = globals.subroutines.add(machine.platform, kernel, *role, &|_| true)?;
+        let all = [definition].into_iter().chain(&callees);
+        let texts = all.map(|it| Body::function(machine, it, software, globals));
+        Ok(texts.collect::<Result<Vec<_>, _>>()?.join("\n"))
+    }
+
+    fn function(
         machine: &'a Machine<'a>,
         definition: &'a Definition,
         software: &'a Software,
@@ -140,7 +154,7 @@ impl<'a> Body<'a> {
         self.values[&id].clone()
     }
 
-    fn fresh(&mut self, stem: &str) -> String {
+    pub fn fresh(&mut self, stem: &str) -> String {
         self.names += 1;
         format!("{stem}{}", self.names)
     }
@@ -201,7 +215,7 @@ impl<'a> Body<'a> {
         Value::new("ptr", name)
     }
 
-    fn begin(&mut self, label: &str) {
+    pub fn begin(&mut self, label: &str) {
         self.lines.push(format!("{label}:"));
         self.label = label.into();
     }
@@ -308,11 +322,12 @@ impl<'a> Body<'a> {
     fn rare(&mut self, rare: &Rare<'_>) {
         let is_needed =
             self.reduce("or", self.kernel[rare.condition].ty(), self.get(rare.condition));
-        let ([arm, done], weights) = (
-            ["rare", "common"].map(|stem| self.fresh(stem)),
-            // Any rarer, and LLVM keeps the arm's values on the stack to spare the loop's constants.
-            self.globals.metadata("!\"branch_weights\", i32 1, i32 4".into()),
-        );
+        // Any rarer, and LLVM keeps the arm's values on the stack to spare the loop's constants. But a call
+        // overwrites every vector register, and should be the one to pay for that.
+        let is_call = |item: &Item<'_>| matches!(item, Item::Node(id) if self.kernel[*id].callee().is_some());
+        let odds = if rare.items.iter().any(is_call) { 2000 } else { 4 };
+        let weights = self.globals.metadata(format!("!\"branch_weights\", i32 1, i32 {odds}"));
+        let [arm, done] = ["rare", "common"].map(|stem| self.fresh(stem));
         self.line(format!("br {is_needed}, label %{arm}, label %{done}, !prof {weights}"));
         let if_skipped = |&(id, value): &(NodeId, Option<NodeId>)| {
             value.map_or_else(|| self.constant(self.kernel[id].ty(), 0), |value| self.get(value))

@@ -2,6 +2,7 @@
 
 mod access;
 mod body;
+mod call;
 mod entry;
 mod machine;
 mod node;
@@ -12,6 +13,7 @@ use std::collections::{BTreeSet, HashMap};
 use crate::prepare::barrier::with_barriers;
 use crate::prepare::definition::Role;
 use crate::prepare::software::Software;
+use crate::prepare::subroutine::Subroutines;
 use crate::{Conventions, Error, Function, Platform, Writer};
 use body::Body;
 use entry::Entry;
@@ -24,6 +26,7 @@ struct Globals {
     /// The number of each constant, by its type and value.
     tables: HashMap<String, usize>,
     metadata: Vec<String>,
+    subroutines: Subroutines,
 }
 
 impl Globals {
@@ -48,7 +51,7 @@ pub(crate) struct Llvm;
 
 impl Writer for Llvm {
     fn conventions(&self) -> Conventions {
-        Conventions { has_vectors: true, ..Conventions::new("LLVM IR") }
+        Conventions { has_vectors: true, has_calls: true, ..Conventions::new("LLVM IR") }
     }
 
     fn source(&self, platform: &Platform, functions: &[Function]) -> Result<String, Error> {

@@ -202,6 +202,7 @@ impl Body<'_> {
             }
             Cast => return self.cast(from, a, node.ty()),
             Lookup => return self.lookup(node, a),
+            Call => return self.subroutine(node, operands),
             Abs if is_signed => {
                 return self.call(&ty, "abs", &[&ty], &[a, self.constant(BOOL.into(), 0)]);
             }

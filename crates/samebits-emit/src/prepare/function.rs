@@ -155,7 +155,7 @@ impl Function {
     }
 
     pub(crate) fn has_floats(&self) -> bool {
-        self.guarded.nodes().any(|(_, node)| super::barrier::is_real(node.ty().element()))
+        self.guarded.all_nodes().any(|node| super::barrier::is_real(node.ty().element()))
     }
 
     /// The function that is right in any mode, if that is not the body itself.

@@ -8,3 +8,4 @@ pub(crate) mod permute;
 pub(crate) mod plan;
 pub(crate) mod software;
 pub(crate) mod split;
+pub(crate) mod subroutine;

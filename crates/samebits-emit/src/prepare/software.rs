@@ -57,7 +57,10 @@ impl Software {
     /// Defines the routines that `kernel` needs and its probe, and gives the name of the probe.
     pub fn add(&mut self, kernel: &Kernel) -> Result<String, Error> {
         let mut types = Vec::new();
-        for (_, node) in kernel.nodes().filter(|(_, node)| needs_routine(node)) {
+        let callees = kernel.subroutines().into_iter().map(|it| guard(it.kernel(), &self.platform));
+        let callees = callees.collect::<Result<Vec<_>, _>>()?;
+        let nodes = [kernel].into_iter().chain(&callees).flat_map(Kernel::nodes);
+        for (_, node) in nodes.filter(|(_, node)| needs_routine(node)) {
             let key @ (op, from, to, _) = self.key(kernel, node);
             if !self.numbers.contains_key(&key) {
                 let routine = self.integer_form(op, from, to, kernel.attributes())?;

@@ -8,9 +8,19 @@ use samebits_graph::{
     AccessFlags, Address, Effect, Error, Expr, Graph, Kernel, Literal, Node, NodeId, Op, Statement,
     Translation, Translator,
 };
+use samebits_target::Registers;
 use samebits_types::Type;
 
+use crate::Platform;
 use crate::prepare::barrier::is_float_operation;
+
+/// The bytes of a vector register, as far as a barrier can name one.
+pub(crate) fn register_bytes(platform: &Platform) -> usize {
+    match platform.target().registers() {
+        Registers::Fixed(bits @ 128..) if platform.has("avx2") => bits as usize / 8,
+        _ => 16,
+    }
+}
 
 /// `kernel` with no float operation on more than `bytes`, or `None` if it has none. Its vectors must
 /// be fixed, with a power of two of lanes.

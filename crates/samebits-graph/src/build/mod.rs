@@ -196,15 +196,20 @@ impl Graph {
             "`{op}` cannot be used in a `strict` kernel, because the exceptions that it raises are not defined"
         );
         let operand_element = types.get(usize::from(op == Op::PowInt)).unwrap_or(&ty).element();
+        let mut ids: SmallVec<[NodeId; 3]> = operands.iter().map(|operand| operand.id()).collect();
         match attr {
             // Each value has one spelling, so that equal nodes are found equal.
             Attr::Order(_) if operand_element.size() == ty.element().size() => attr = Attr::None,
             Attr::Poly(value) if op == Op::Poly => {
                 return Ok(self.poly(ty.element().int().expect("checked"), value));
             }
+            Attr::Callee(ref mut callee) => {
+                require!(!self.attributes.is_strict(), Strict, "a `strict` kernel cannot call a subroutine");
+                ids[1] = ids[callee.kernel().params().len() - 1];
+                *callee = callee.in_modes(self.attributes.denormals())?;
+            }
             _ => {}
         }
-        let ids: SmallVec<[NodeId; 3]> = operands.iter().map(|operand| operand.id()).collect();
         let node = Node::new(op, ty, operand_element, &ids, attr);
         let is_anchored = self.anchors.get() && node.is_float_arithmetic();
         let expr = self.intern(node);

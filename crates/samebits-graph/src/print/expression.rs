@@ -1,9 +1,10 @@
 //! The text of nodes. A short one that is used once is written where it is used.
 
-use crate::{Attr, Expr, Kernel, Node, NodeId, Op, OpSet};
+use crate::{Attr, Expr, Kernel, Node, NodeId, Op, Subroutine};
 use hashbrown::HashMap;
 use samebits_types::{I64, Type, U64};
 
+use super::names::Names;
 use super::{join, literal, print_literal};
 use crate::syntax::{self, ATOM, COMPARISON, PREFIX, states_type};
 
@@ -24,15 +25,14 @@ pub(super) struct Expressions<'k> {
     prefix: String,
     /// Whether a parameter hides a literal such as `inf`, so that literals must state their types.
     hides_literal: bool,
-    /// The ops whose names mean functions of the module.
-    hidden: OpSet,
+    functions: &'k Names<'k>,
     uses: Vec<u32>,
     inlined: HashMap<NodeId, Text>,
     aliases: HashMap<NodeId, NodeId>,
 }
 
 impl<'k> Expressions<'k> {
-    pub fn new(kernel: &'k Kernel, hidden: OpSet) -> Self {
+    pub fn new(kernel: &'k Kernel, functions: &'k Names<'k>) -> Self {
         let names = || kernel.params().iter().map(|param| param.name());
         let looks_generated = |rest: &&str| {
             rest.trim_start_matches(['_', 's']).starts_with(|c: char| c.is_ascii_digit())
@@ -56,7 +56,7 @@ impl<'k> Expressions<'k> {
 
         Self {
             kernel,
-            hidden,
+            functions,
             prefix: format!("v{}", "_".repeat(padding.unwrap_or(0))),
             hides_literal: names().any(|name| matches!(name, "inf" | "nan" | "true" | "false")),
             uses,
@@ -87,9 +87,12 @@ impl<'k> Expressions<'k> {
         let (kernel, node) = (self.kernel, &self.kernel[id]);
         let constants: Vec<_> =
             node.operands().iter().map(|&id| constant_type(&kernel[id])).collect();
-        let mut text =
-            operation(node, &constants, |i, is_bare| self.operand(node.operands()[i], is_bare));
-        if self.hidden.has(node.op()) && node.op().symbol().is_none() && node.op() != Op::PowInt {
+        let mut text = match node.callee() {
+            Some(callee) => self.call(callee, node.operands()),
+            None => operation(node, &constants, |i, is_bare| self.operand(node.operands()[i], is_bare)),
+        };
+        let is_named = node.op().symbol().is_none() && !matches!(node.op(), Op::PowInt | Op::Call);
+        if self.functions.hidden.has(node.op()) && is_named {
             text.0.insert_str(0, "builtin ");
         }
         // In a strict kernel, where an operation is written is where it runs.
@@ -101,6 +104,15 @@ impl<'k> Expressions<'k> {
             return None;
         }
         Some(format!("{} = {}", self.name(id), text.0))
+    }
+
+    fn call(&mut self, callee: &Subroutine, operands: &[NodeId]) -> Text {
+        let count = callee.kernel().params().len();
+        let mut arguments = Vec::from_iter(operands[..count].iter().map(|&id| self.typed(id)));
+        if self.kernel[operands[2]].constant() != Some(1) {
+            arguments.push(format!("mask {}", self.typed(operands[2])));
+        }
+        Text(format!("{}({})", self.functions.of_subroutine(callee), join(arguments)), ATOM)
     }
 
     /// A use of `id` where a literal must state its type.

@@ -2,36 +2,45 @@
 
 mod expression;
 mod literal;
+mod names;
 
 use std::fmt;
 
-use crate::syntax::is_reserved;
-use crate::{Access, Block, Effect, If, Kernel, Loop, Module, NodeId, Op, OpSet, Param, Step};
+use crate::{Access, Block, Effect, If, Kernel, Loop, Module, NodeId, Param, Step};
 use samebits_fpenv::DenormalMode;
+use samebits_types::Layout;
 
 pub use expression::print_operation;
 pub use literal::print_literal;
 
 use expression::Expressions;
+use names::Names;
 
 /// Deeper blocks are not indented further, so that the text stays linear in size.
 const MAX_INDENT: usize = 16;
 
 /// The text of a module.
 pub fn print(module: &Module) -> String {
-    let mut text = format!("layout {}\n", module.layout());
-    let defined = module.kernels().iter().map(Kernel::name).filter(|name| !is_reserved(name));
-    let hidden = defined.filter_map(Op::from_name).map(OpSet::from).collect();
-    for kernel in module.kernels() {
-        text.push('\n');
-        text.push_str(&function(kernel, hidden));
-    }
-    text
+    file(module.layout(), module.kernels())
 }
 
 /// The text of a module that holds only `kernel`.
 pub fn print_kernel(kernel: &Kernel) -> String {
-    format!("layout {}\n\n{}", kernel.attributes().layout(), function(kernel, OpSet::empty()))
+    file(kernel.attributes().layout(), std::slice::from_ref(kernel))
+}
+
+fn file(layout: Layout, kernels: &[Kernel]) -> String {
+    let names = Names::of(kernels);
+    let mut text = format!("layout {layout}\n");
+    for kernel in kernels {
+        text += &format!("\n{}{}", signature(kernel.name(), kernel), attributes(kernel));
+        text += &body(kernel, &names);
+    }
+    for &callee in &names.subroutines {
+        text += &format!("\nprivate {}", signature(names.of_subroutine(callee), callee.kernel()));
+        text += &body(callee.kernel(), &names);
+    }
+    text
 }
 
 /// The same as [`print()`].
@@ -52,14 +61,9 @@ fn join(parts: impl IntoIterator<Item: ToString>) -> String {
     parts.into_iter().map(|part| part.to_string()).collect::<Vec<_>>().join(", ")
 }
 
-/// The module has a function named after each op in `hidden`.
-fn function(kernel: &Kernel, hidden: OpSet) -> String {
-    let mut printer = Printer {
-        kernel,
-        expressions: Expressions::new(kernel, hidden),
-        text: signature(kernel),
-        depth: 1,
-    };
+fn body(kernel: &Kernel, names: &Names<'_>) -> String {
+    let expressions = Expressions::new(kernel, names);
+    let mut printer = Printer { kernel, expressions, text: " {\n".into(), depth: 1 };
     for (index, slot) in kernel.slots().iter().enumerate() {
         let (name, size) = (printer.expressions.slot_name(index), literal::poly(slot.size()));
         printer.line(format!("{name} = slot({size}, align {})", slot.alignment()));
@@ -70,14 +74,18 @@ fn function(kernel: &Kernel, hidden: OpSet) -> String {
     printer.text + "}\n"
 }
 
-fn signature(kernel: &Kernel) -> String {
-    let mut text = format!("fn {}({})", kernel.name(), join(kernel.params().iter().map(param)));
+fn signature(name: &str, kernel: &Kernel) -> String {
+    let mut text = format!("fn {name}({})", join(kernel.params().iter().map(param)));
     match kernel.results() {
         [] => {}
         [only] => text += &format!(" -> {only}"),
         several => text += &format!(" -> ({})", join(several)),
     }
-    let (attributes, denormals) = (kernel.attributes(), kernel.attributes().denormals());
+    text
+}
+
+fn attributes(kernel: &Kernel) -> String {
+    let (mut text, denormals) = (String::new(), kernel.attributes().denormals());
     let parts = |mode: DenormalMode| format!("({}, {})", mode.output, mode.input);
     if denormals.general() != DenormalMode::IEEE {
         text += &format!(" denormal{}", parts(denormals.general()));
@@ -85,7 +93,7 @@ fn signature(kernel: &Kernel) -> String {
     text.extend(
         denormals.overrides().map(|(format, mode)| format!(" denormal<{format}>{}", parts(mode))),
     );
-    text + if attributes.is_strict() { " strict {\n" } else { " {\n" }
+    text + if kernel.attributes().is_strict() { " strict" } else { "" }
 }
 
 fn param(param: &Param) -> String {

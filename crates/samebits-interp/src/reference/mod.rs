@@ -3,12 +3,13 @@
 mod memory;
 mod nondeterminism;
 
+use std::convert::Infallible;
 use std::ops::Range;
 
 use samebits_fpenv::FpEnv;
 use samebits_graph::CrossLane::*;
 use samebits_graph::{
-    Attr, Direction, Effect, Kernel, Loop, Node, NodeId, Op, Statement, Step, View,
+    Attr, Direction, Effect, Kernel, Loop, Node, NodeId, Op, Statement, Step, Subroutine, View,
 };
 use samebits_types::{ByteOrder, ScalarMode, Type, U64};
 
@@ -204,6 +205,14 @@ impl Call<'_> {
     }
 
     fn lane(&mut self, node: &Node, [a, b, c]: [u64; 3], nondet: [u64; 3]) -> Lane {
+        if let Some(callee) = node.callee().filter(|_| c != 0 || nondet[2] != 0) {
+            let arguments = [(a, nondet[0]), (b, nondet[1])].map(|(bits, nondet)| Lane { bits, nondet });
+            let result = self.subroutine(callee, arguments);
+            let unknown = if nondet[2] == 0 { result.nondet } else { node.ty().element().mask() };
+            return Lane { bits: result.bits * c, nondet: unknown };
+        } else if node.op() == Op::Call {
+            return Lane::default();
+        }
         let bits = math::lane(self.machine.math.as_deref(), node, [a, b, c], &mut self.env);
         let made_nan = node.ty().element().float().filter(|format| format.is_nan(bits));
         if made_nan.is_none() && nondet[0] | nondet[1] | nondet[2] == 0 {
@@ -214,6 +223,19 @@ impl Call<'_> {
             self.is_nondet |= nondeterminism::reads_unknown_number(node, operands);
         }
         Lane { bits, nondet: nondeterminism::of_result(node, operands, made_nan) }
+    }
+
+    #[inline(never)]
+    fn subroutine(&mut self, callee: &Subroutine, arguments: [Lane; 2]) -> Lane {
+        let Ok(result) = callee.run(arguments, &mut |node, operands| {
+            let padded: [Lane; 3] = std::array::from_fn(|i| operands.get(i).copied().unwrap_or_default());
+            self.steps += 1;
+            Ok::<Lane, Infallible>(match node.constant() {
+                Some(bits) => bits.into(),
+                None => self.lane(node, padded.map(|it| it.bits), padded.map(|it| it.nondet)),
+            })
+        });
+        result
     }
 
     /// The ops that are not lane by lane.

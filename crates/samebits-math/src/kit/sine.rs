@@ -51,7 +51,7 @@ pub(crate) fn of_angle<'g>(
     let (format, angle) = (p.format, x.abs());
     let limit = Float::from_f64(format, options.switch_over.max(1.0)).to_f64();
     let is_bounded =
-        samebits_opt::facts(angle).float_range().is_some_and(|range| *range.end() < limit);
+        samebits_facts::facts(angle).float_range().is_some_and(|range| *range.end() < limit);
 
     let small = cody_waite(p, angle, limit);
     if options.fast || is_bounded {

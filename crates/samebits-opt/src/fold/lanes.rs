@@ -24,7 +24,7 @@ pub(super) fn fold(expr: Expr<'_>, rules: FloatRules) -> Option<Result<Expr<'_>,
     let operands: Vec<Vec<u64>> =
         expr.operands().into_iter().map(lanes_of).collect::<Option<_>>()?;
     let node = expr.node();
-    let lanes = if node.op().is_math() {
+    let lanes = if node.op() == Op::XPow {
         return None;
     } else if node.op() == Op::ConstVector {
         lanes_of(expr)?
@@ -55,10 +55,14 @@ fn evaluate(
     let attributes: Attributes = expr.graph().attributes();
     let run = |mode: DenormalMode| {
         let mut env = FpEnv::new(attributes.denormals().resolve(mode), rules);
-        (node.evaluate(operands, &mut env).expect("it is lanewise, and not math"), env.raised())
+        let bits = match node.op().math_function().zip(node.ty().element().float()) {
+            Some((function, format)) => samebits_math::evaluate(function, format, &operands, &env),
+            None => node.evaluate(operands, &mut env).expect("it is lanewise"),
+        };
+        (bits, env.raised())
     };
     let (bits, mut raised) = run(DenormalMode::IEEE);
-    if node.is_float_arithmetic() && attributes.denormals().is_dynamic() {
+    if (node.is_float_arithmetic() || node.op() == Op::Call) && attributes.denormals().is_dynamic() {
         for (other, also_raised) in DenormalMode::DYNAMIC.concrete().map(run) {
             if other != bits {
                 return Err(Obstacle::ModesDisagree(mode_of(expr)));

@@ -2,7 +2,7 @@
 
 use samebits_graph::syntax::counted;
 use samebits_graph::{Expr, Kernel, Literal};
-use samebits_types::Type;
+use samebits_types::{BOOL, Type};
 
 use super::Parser;
 use super::builtin::is_builtin;
@@ -47,9 +47,14 @@ impl<'s, 'g> Parser<'s, 'g> {
         self.instances.check_not_open(callee, name.span)?;
         let stated = self.type_arguments(item, name)?;
         self.lexer.expect("(")?;
-        let mut arguments = Vec::new();
+        let (mut arguments, mut mask) = (Vec::new(), None);
         while self.lexer.next_item(arguments.is_empty(), ")")? {
-            arguments.push(self.expression()?);
+            let takes_mask = item.is_private && arguments.len() == item.signature.params.len();
+            if takes_mask && mask.is_none() && self.lexer.eat("mask") {
+                mask = Some(self.argument(Some(BOOL.into()))?);
+            } else {
+                arguments.push(self.expression()?);
+            }
         }
         let (span, shown) = (self.lexer.since(name.span), quoted(name.text));
         let (params, results) = (item.signature.params.len(), item.signature.results.len());
@@ -93,7 +98,15 @@ impl<'s, 'g> Parser<'s, 'g> {
         let typed = arguments.into_iter().zip(kernel.params()).map(|(argument, param)| {
             argument.or_type(self.graph, param.ty()).map(|it| self.widened(it, param.ty()))
         });
-        self.inline(&kernel, &typed.collect::<Result<Vec<_>, _>>()?, span)
+        let typed = typed.collect::<Result<Vec<_>, _>>()?;
+        if !item.is_private {
+            return self.inline(&kernel, &typed, span);
+        }
+        let shape = typed.iter().chain(&mask).map(|it| it.ty()).find(|ty| ty.is_vector());
+        let widened = |it: Expr<'g>| shape.filter(|_| !it.ty().is_vector()).map_or(it, |ty| it.splat(ty));
+        let arguments = Vec::from_iter(typed.into_iter().map(widened));
+        let call = self.instances.subroutine(callee, &kernel)?.call(&arguments, mask.map(widened));
+        Ok(vec![call.map_err(|error| span.fault(error.message()))?])
     }
 
     /// The value of the constant `name`, if the file has one.

@@ -3,8 +3,9 @@
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
+use hashbrown::HashMap;
 use samebits_fpenv::{DenormalMode, FloatRules, FpEnv};
-use samebits_graph::{Attributes, Graph, Kernel, Literal, Module, Op};
+use samebits_graph::{Attributes, Graph, Kernel, Literal, Module, Op, Subroutine};
 use samebits_types::Type;
 
 use super::Parser;
@@ -34,12 +35,14 @@ pub(super) struct Instances<'s> {
     readings: RefCell<Vec<Vec<(Instance, Reading)>>>,
     /// The items that are being read, outermost first.
     open: RefCell<Vec<usize>>,
+    /// By the address of a reading.
+    subroutines: RefCell<HashMap<*const Kernel, Subroutine>>,
 }
 
 impl<'s> Instances<'s> {
     pub fn new(source: &'s str, items: Items<'s>) -> Self {
         let readings = RefCell::new(vec![Vec::new(); items.all.len()]);
-        Self { source, items, readings, open: RefCell::default() }
+        Self { source, items, readings, open: RefCell::default(), subroutines: RefCell::default() }
     }
 
     /// The module of each function that is not generic.
@@ -48,7 +51,11 @@ impl<'s> Instances<'s> {
         let mut kernels = Vec::new();
         for (index, item) in plain {
             let kernel = self.get(self.by_itself(index), 0)?;
-            kernels.extend((!item.is_constant).then_some((kernel, item.name.span)));
+            if item.is_private {
+                self.subroutine(index, &kernel)?;
+            } else if !item.is_constant {
+                kernels.push((kernel, item.name.span));
+            }
         }
         self.items.fault.map_or(Ok(()), Err)?;
         drop(self.readings);
@@ -57,6 +64,22 @@ impl<'s> Instances<'s> {
             module.push(Rc::unwrap_or_clone(kernel)).at(name)?;
         }
         Ok(module)
+    }
+
+    /// The subroutine for a `reading` of the private function `item`.
+    pub fn subroutine(&self, item: usize, reading: &Rc<Kernel>) -> Result<Subroutine, Fault> {
+        let mut known = self.subroutines.borrow_mut();
+        if !known.contains_key(&Rc::as_ptr(reading)) {
+            let new = Subroutine::new(Kernel::clone(reading)).map_err(|error| self.fault(item, &error))?;
+            known.insert(Rc::as_ptr(reading), new);
+        }
+        Ok(known[&Rc::as_ptr(reading)].clone())
+    }
+
+    /// `error` at its statement, or else at the name of `item`.
+    fn fault(&self, item: usize, error: &samebits_graph::Error) -> Fault {
+        let name = self.items.all[item].name.span;
+        error.location().map_or(name, |at| Span::at(self.source, at)).fault(error.message())
     }
 
     /// An item as it is with no caller.
@@ -116,13 +139,13 @@ impl<'s> Instances<'s> {
     /// Gives `None` if the body must be read again with `has_slots`.
     fn body(
         &self,
-        item: usize,
+        index: usize,
         (signature, types): (&Signature<'s>, &Types<'s>),
         graph: &Graph,
         depth: usize,
         has_slots: bool,
     ) -> Result<Option<Kernel>, Fault> {
-        let item = &self.items.all[item];
+        let item = &self.items.all[index];
         let mut parser = Parser {
             name: item.name.text,
             lexer: item.body,
@@ -167,12 +190,7 @@ impl<'s> Instances<'s> {
         if !graph.has_returned() && !signature.results.is_empty() {
             return Err(end.fault(format!("{} can end without a `return`", quoted(item.name.text))));
         }
-        graph.finish(&[]).map(Some).map_err(|error| {
-            error
-                .location()
-                .map_or(item.name.span, |at| Span::at(self.source, at))
-                .fault(error.message())
-        })
+        graph.finish(&[]).map(Some).map_err(|error| self.fault(index, &error))
     }
 }
 

@@ -12,6 +12,8 @@ use samebits_source::{At, Fault};
 pub(super) struct Item<'s> {
     pub name: Token<'s>,
     pub is_constant: bool,
+    /// Whether it is a subroutine, which is called rather than copied.
+    pub is_private: bool,
     pub generics: Vec<&'s str>,
     /// That of a generic function has f64 for each type parameter. A constant's has only its result.
     pub signature: Signature<'s>,
@@ -71,7 +73,7 @@ impl<'s> Items<'s> {
                     return Err(keyword.span.fault("`layout` comes once, before every function"));
                 }
                 _ if lexer.eat("const") => constant(lexer)?,
-                _ => lexer.expect("fn").and_then(|()| function(lexer))?,
+                _ => function(lexer)?,
             };
             let (name, open, is_constant) = (item.name, item.body.peek().span, item.is_constant);
             if let Some(&earlier) = self.by_name.get(name.text) {
@@ -91,6 +93,8 @@ impl<'s> Items<'s> {
 }
 
 fn function<'s>(lexer: &mut Lexer<'s>) -> Result<Item<'s>, Fault> {
+    let is_private = lexer.eat("private");
+    lexer.expect("fn")?;
     let (name, mut generics) = (lexer.expect_kind(Kind::Word, "the function's name")?, Vec::new());
     let is_generic = lexer.eat("<");
     while is_generic && lexer.next_item(generics.is_empty(), ">")? {
@@ -100,7 +104,7 @@ fn function<'s>(lexer: &mut Lexer<'s>) -> Result<Item<'s>, Fault> {
         }
         generics.push(generic.text);
     }
-    if !generics.is_empty() && is_reserved(name.text) {
+    if (is_private || !generics.is_empty()) && is_reserved(name.text) {
         return Err(name
             .span
             .fault(format!("{} is built in, so this could never be called", quoted(name.text))));
@@ -109,7 +113,7 @@ fn function<'s>(lexer: &mut Lexer<'s>) -> Result<Item<'s>, Fault> {
     let signature = Signature::read(lexer, &types)?;
     let body = *lexer;
     lexer.expect("{")?;
-    Ok(Item { name, is_constant: false, generics, signature, heading, body, end: 0 })
+    Ok(Item { name, is_constant: false, is_private, generics, signature, heading, body, end: 0 })
 }
 
 fn constant<'s>(lexer: &mut Lexer<'s>) -> Result<Item<'s>, Fault> {
@@ -127,6 +131,7 @@ fn constant<'s>(lexer: &mut Lexer<'s>) -> Result<Item<'s>, Fault> {
     Ok(Item {
         name,
         is_constant: true,
+        is_private: false,
         generics: Vec::new(),
         signature,
         heading: *lexer,

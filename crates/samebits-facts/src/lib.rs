@@ -1,4 +1,18 @@
 //! What is known about a value: its bounds, its float classes, and whether it is canonical.
+//!
+//! ```
+//! use samebits_facts::fpenv::FloatClass;
+//! use samebits_facts::graph::{Graph, Param};
+//! use samebits_facts::types::F32;
+//!
+//! let graph = Graph::new("f");
+//! let x = graph.add_param(Param::new("x", F32).with_bounds(-4.0, 3.0)?);
+//! let known = samebits_facts::facts(x.abs() * 2.0 + 1.0);
+//! assert_eq!(known.float_range(), Some(1.0..=9.0));
+//! assert_eq!(known.classes(), FloatClass::POSITIVE_NORMAL);
+//! # Ok::<(), samebits_facts::graph::Error>(())
+//! ```
+#![forbid(unsafe_code)]
 
 mod float;
 mod integer;
@@ -11,6 +25,7 @@ use samebits_graph::{Analysis, Expr, Op};
 use samebits_types::ScalarMode;
 
 use integer::Interval;
+pub use samebits_graph::{self as graph, fpenv, types};
 use set::FloatSet;
 
 /// What holds for every lane of a value, in every mode that its kernel allows.
@@ -26,19 +41,6 @@ enum Known {
 }
 
 /// What is known about `expr`. The graph keeps the answers, so asking is cheap.
-///
-/// ```
-/// use samebits_fpenv::FloatClass;
-/// use samebits_graph::{Graph, Param};
-/// use samebits_types::F32;
-///
-/// let graph = Graph::new("f");
-/// let x = graph.add_param(Param::new("x", F32).with_bounds(-4.0, 3.0)?);
-/// let known = samebits_opt::facts(x.abs() * 2.0 + 1.0);
-/// assert_eq!(known.float_range(), Some(1.0..=9.0));
-/// assert_eq!(known.classes(), FloatClass::POSITIVE_NORMAL);
-/// # Ok::<(), samebits_graph::Error>(())
-/// ```
 pub fn facts(expr: Expr<'_>) -> Facts {
     expr.analysis()
 }
