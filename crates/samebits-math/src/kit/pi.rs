@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use num_bigint::{BigInt, Sign};
 
 use crate::kit::primitives::power_of_two;
+use crate::kit::real::Real;
 
 /// The binary places that are kept: enough to reduce the greatest f64, and some to spare for the
 /// rounding errors of the series.
@@ -26,6 +27,16 @@ static HALF_PI: LazyLock<BigInt> =
 static INVERSE_TWO_PI: LazyLock<BigInt> =
     LazyLock::new(|| (BigInt::from(1) << (2 * PLACES - 2)) / &*HALF_PI);
 
+pub(crate) fn pi() -> Real {
+    Real::from_fixed_point(&HALF_PI, PLACES - 1)
+}
+
+/// The `count` bits of 1/π that end with the one of weight 2^-`place`.
+pub(crate) fn inverse_pi_bits(place: i32, count: u32) -> u64 {
+    let bits = &*INVERSE_TWO_PI >> (PLACES as i32 - 1 - place);
+    bits.iter_u64_digits().next().unwrap_or(0) & u64::MAX >> (64 - count)
+}
+
 /// π/2 as a sum of parts, each with the given number of significant bits and nearest to the rest.
 pub(crate) fn half_pi_parts(widths: impl IntoIterator<Item = u32>) -> impl Iterator<Item = f64> {
     widths.into_iter().scan(HALF_PI.clone(), |rest, width| {
@@ -38,6 +49,6 @@ pub(crate) fn half_pi_parts(widths: impl IntoIterator<Item = u32>) -> impl Itera
 
 /// The first `count` words after the point of 2^-`zeros` / (2π), each `width` bits.
 pub(crate) fn inverse_two_pi_words(zeros: u32, width: u32, count: u32) -> Vec<u64> {
-    let word = |end: u32| (&*INVERSE_TWO_PI >> (PLACES + zeros - end)).iter_u64_digits().next();
-    (1..=count).map(|index| word(index * width).unwrap_or(0) & u64::MAX >> (64 - width)).collect()
+    let word = |index: u32| inverse_pi_bits((index * width) as i32 - zeros as i32 - 1, width);
+    (1..=count).map(word).collect()
 }

@@ -1,8 +1,9 @@
 //! Real numbers to 448 binary places, from which constants and tables are computed.
 
 use std::ops::{Add, Div, Mul, Neg, Sub};
+use std::sync::LazyLock;
 
-use num_bigint::{BigInt, Sign};
+use num_bigint::BigInt;
 
 use super::primitives::power_of_two;
 
@@ -13,6 +14,24 @@ const PLACES: u32 = 448;
 pub(crate) struct Real(BigInt);
 
 impl Real {
+    /// `number` / 2^`places`, where that has more places than are kept.
+    pub fn from_fixed_point(number: &BigInt, places: u32) -> Self {
+        Self(number >> (places - PLACES))
+    }
+
+    pub fn ln_2() -> Self {
+        static LN_2: LazyLock<Real> = LazyLock::new(|| Real::from(2.0).log());
+        LN_2.clone()
+    }
+
+    pub fn ln_10() -> Self {
+        Self::from(1.25).log() + Self::ln_2() * 3.0
+    }
+
+    pub fn inverse(self) -> Self {
+        Self::from(1.0) / self
+    }
+
     /// The sum of the terms from `first` on, each of which `next` makes from the one before and its number.
     fn series(first: Self, next: impl Fn(&Self, u32) -> Self) -> Self {
         let (mut sum, mut term, mut number) = (first.clone(), first, 0);
@@ -33,10 +52,41 @@ impl Real {
         Self::series(s, next) * 2.0
     }
 
+    pub fn exp(self) -> Self {
+        Self::series(1.0.into(), |term, n| Self((term.clone() * self.clone()).0 / n))
+    }
+
+    pub fn sin(self) -> Self {
+        let square = self.clone() * self.clone();
+        Self::series(self, |term, n| Self(-(term.clone() * square.clone()).0 / (2 * n * (2 * n + 1))))
+    }
+
+    /// Whether its magnitude is below 2^-`places`.
+    pub fn is_below(&self, places: u32) -> bool {
+        self.0.bits() <= u64::from(PLACES - places)
+    }
+
+    /// Its floor, and then `count` digits of `bits` bits each. The last is rounded.
+    pub fn digits(&self, bits: u32, count: u32) -> Vec<i64> {
+        let whole: BigInt = ((&self.0 >> (PLACES - bits * count - 1)) + 1) >> 1;
+        let digit = |index: u32| {
+            let upper = &whole >> (bits * (count - index));
+            let digit = if index == 0 { upper } else { upper & BigInt::from((1u64 << bits) - 1) };
+            i64::try_from(digit).expect("a constant is small")
+        };
+        (0..=count).map(digit).collect()
+    }
+
+    /// The nearest float with this many significant bits.
+    pub fn rounded(&self, width: u32) -> f64 {
+        self.clone().parts([width])[0]
+    }
+
     /// It as a sum of floats, each with the given number of significant bits and nearest to the rest.
     pub fn parts<const N: usize>(mut self, widths: [u32; N]) -> [f64; N] {
         widths.map(|width| {
-            if self.0.sign() == Sign::NoSign {
+            // What is left of an exact value is only the error of its series.
+            if self.is_below(PLACES - 16) {
                 return 0.0;
             }
             let dropped = (self.0.bits() as u32).saturating_sub(width).max(1);

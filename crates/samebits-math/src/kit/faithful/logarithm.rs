@@ -4,9 +4,8 @@
 use samebits_fpenv::Float;
 use samebits_graph::Expr;
 
-use super::rounding_test::{Paths, to_odd};
 use crate::kit::coefficients::{
-    INVERSE, LN_2, LOG_HIGH, LOG_LOW, LOG1P_ESTIMATE, LOG1P_PRECISE, THIRD,
+    INVERSE, LN_2, LOG_HIGH, LOG_LOW, LOG1P_PRECISE, THIRD,
 };
 use crate::kit::double_word::DoubleWord;
 use crate::kit::primitives::Primitives;
@@ -63,22 +62,7 @@ pub(crate) fn logarithm<'g>(
 }
 
 /// The comparisons read through the input mode, so a flushed subnormal counts as a zero.
-pub(crate) fn special_values<'g>(x: Expr<'g>, finite: Expr<'g>) -> Expr<'g> {
+fn special_values<'g>(x: Expr<'g>, finite: Expr<'g>) -> Expr<'g> {
     let not_positive = x.equals(0.0).select(x.literal(f64::NEG_INFINITY), f64::NAN);
     x.gt(0.0).select(x.lt(f64::INFINITY).select(finite, x), not_positive)
-}
-
-pub(crate) fn paths<'g>(
-    p: Primitives,
-    x: Expr<'g>,
-    estimate: Expr<'g>,
-    precise: DoubleWord<'g>,
-) -> Paths<'g> {
-    Paths { estimate, is_outside: p.is_unusual(x), precise: special_values(x, to_odd(precise)) }
-}
-
-/// An estimate of log(m).
-pub(crate) fn of_mantissa<'g>(p: Primitives, Reduced { row, r, .. }: Reduced<'g>) -> Expr<'g> {
-    let table: Vec<f64> = LOG_HIGH.f64.iter().zip(LOG_LOW.f64).map(|(a, b)| a + b).collect();
-    p.mul_add(r * r, p.polynomial(r, LOG1P_ESTIMATE), p.entry(row, &table) + r)
 }

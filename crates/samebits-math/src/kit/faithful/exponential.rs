@@ -3,11 +3,8 @@
 use std::f64::consts::LOG2_E;
 
 use samebits_graph::Expr;
-use samebits_types::{F32, F64};
 
-use super::rounding_test::to_odd;
-use super::series;
-use crate::kit::coefficients::{EXP, EXP2_ESTIMATE, LN_2};
+use crate::kit::coefficients::{EXP, LN_2};
 use crate::kit::double_word::DoubleWord;
 use crate::kit::primitives::{Nearest, Primitives, one_nan, power_of_two};
 
@@ -39,7 +36,7 @@ pub(crate) fn beyond_linear<'g>(p: Primitives, r: DoubleWord<'g>) -> Expr<'g> {
 }
 
 /// The bits of 2^`k` · `x`, for as long as that is normal. Past that, the exponent field wraps.
-pub(crate) fn scaled_bits<'g>(p: Primitives, x: Expr<'g>, k: Nearest<'g>) -> Expr<'g> {
+fn scaled_bits<'g>(p: Primitives, x: Expr<'g>, k: Nearest<'g>) -> Expr<'g> {
     x.to_bits() + (k.low_bits << p.format.fraction_bits())
 }
 
@@ -89,30 +86,4 @@ impl<'g> Power<'g> {
         let scale = is_small.select(x.literal(power_of_two(-HEADROOM)), power_of_two(HEADROOM));
         one_nan(signed(inside) * scale)
     }
-}
-
-/// An argument past this gives what an infinite one does.
-pub(crate) const FARTHEST: f64 = 200.0;
-
-/// Among the subnormals, the ties are not where they are looked for.
-pub(crate) fn is_outside(x: Expr<'_>, doubling: f64) -> Expr<'_> {
-    !x.abs().lt(f64::from(-F32.min_exponent()) * doubling)
-}
-
-/// 2^`x`.
-pub(crate) fn estimate(p: Primitives, x: Expr<'_>) -> Expr<'_> {
-    let k = p.nearest(x, 1.0);
-    scaled_bits(p, p.polynomial(x - k.value, &[&[1.0], EXP2_ESTIMATE].concat()), k).bitcast(F64)
-}
-
-/// `reduce` gives `(k, r)` for a result of 2^k · e^r.
-pub(crate) fn precise<'g>(
-    p: Primitives,
-    x: Expr<'g>,
-    reduce: impl FnOnce(Expr<'g>) -> (Nearest<'g>, DoubleWord<'g>),
-) -> Expr<'g> {
-    let (k, r) = reduce(x.lt(FARTHEST).select(x.lt(-FARTHEST).select(-FARTHEST, x), FARTHEST));
-    let terms: Vec<DoubleWord<'g>> = (0..17).map(|n| series::inverse_factorial(x, n)).collect();
-    let power = scaled_bits(p, to_odd(series::sum(p, r.normalised(), &terms)), k).bitcast(F64);
-    x.equals(x).select(power, x)
 }

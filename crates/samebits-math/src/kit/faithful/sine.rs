@@ -2,15 +2,11 @@
 
 use samebits_fpenv::Float;
 use samebits_graph::Expr;
-use samebits_types::F64;
 
-use super::pi::half_pi_parts;
-use super::rounding_test::{Paths, to_odd};
-use super::series;
 use crate::kit::angle::{Reduced, cody_waite, payne_hanek};
-use crate::kit::coefficients::{COS, SIN, SIN_ESTIMATE};
+use crate::kit::coefficients::{COS, SIN};
 use crate::kit::double_word::DoubleWord;
-use crate::kit::primitives::{Nearest, Primitives};
+use crate::kit::primitives::Primitives;
 
 /// How [`xsin`](crate::xsin) reduces its argument.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -86,45 +82,4 @@ pub(crate) fn in_quadrant<'g>(
     let either = |(&sine, &cosine): (&f64, &f64)| is_sine.select(r.literal(sine), cosine);
     let polynomial = p.horner(z, p.pick(&SIN).iter().zip(p.pick(&COS)).map(either));
     is_sine.select(r, head) + p.mul_add(is_sine.select(r, z) * z, polynomial, correction)
-}
-
-/// The estimate is for angles below 2^this.
-const ANGLE_BITS: u32 = 17;
-
-/// The sine of `angle` plus `phase` quarter turns.
-pub(crate) fn paths<'g>(
-    p: Primitives,
-    angle: Expr<'g>,
-    half_turns: Nearest<'g>,
-    phase: u32,
-) -> Paths<'g> {
-    let parts = half_pi_parts([F64.significand_bits() - ANGLE_BITS, F64.significand_bits()]);
-    let r = parts.fold(angle, |rest, part| p.mul_add(half_turns.value, -2.0 * part, rest));
-    let sine = p.mul_add(r * r * r, p.polynomial(r * r, SIN_ESTIMATE), r);
-    Paths {
-        estimate: p.flipped(sine, half_turns.low_bits << (F64.bit_size() - 1)),
-        is_outside: !angle.lt(1u32 << ANGLE_BITS),
-        precise: angle.lt(f64::INFINITY).select(precise(p, angle, phase), angle * 0.0),
-    }
-}
-
-fn precise(p: Primitives, angle: Expr<'_>, phase: u32) -> Expr<'_> {
-    let (is_small, large) = (angle.lt(1.0), payne_hanek(p, angle));
-    let r = DoubleWord::select(
-        is_small,
-        DoubleWord { high: angle, low: angle.literal(0.0) },
-        large.r.normalised(),
-    );
-    let q = is_small.select(0, large.q) + phase;
-    let is_sine = (q & 1).equals(0);
-    let either = |n: u32| {
-        let [sine, cosine] = [2 * n + 1, 2 * n].map(|n| series::inverse_factorial(angle, n));
-        DoubleWord::select(is_sine, sine, cosine)
-    };
-    let minus_square = p.multiply(r, DoubleWord { high: -r.high, low: -r.low });
-    let even = series::sum(p, minus_square, &(0..11).map(either).collect::<Vec<_>>());
-    p.flipped(
-        to_odd(DoubleWord::select(is_sine, p.multiply(r, even), even)),
-        q << (F64.bit_size() - 2),
-    )
 }
