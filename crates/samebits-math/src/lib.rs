@@ -42,7 +42,7 @@ pub use error::Error;
 pub use functions::{exp2::xexp2, log2::xlog2, sin::xsin};
 pub use integer_power::{Exponent, xpow_int};
 pub use kit::angle::{cody_waite_reduction, payne_hanek_reduction};
-pub use kit::sine::SinOptions;
+pub use kit::faithful::sine::SinOptions;
 pub use options::{Accuracy, MathOptions, can_be_correct};
 pub use patterns::{patterns, patterns_with};
 pub use samebits_graph::{self as graph, fpenv, types};

@@ -4,15 +4,18 @@ use samebits_graph::Expr;
 
 use super::{Definition, Subnormals};
 use crate::kit::coefficients::LOG1P;
-use crate::kit::logarithm::{
-    Reduced, logarithm, of_mantissa, paths, precise_log, reduce, up_to_linear,
+use crate::kit::faithful::logarithm::{
+    Reduced, logarithm, up_to_linear,
 };
 use crate::kit::primitives::Primitives;
-use crate::kit::rounding_test::Paths;
+use crate::kit::fast::logarithm::{self as fast, Base};
+use crate::kit::slow::elementary;
+use crate::kit::real::Real;
 
 pub(super) const DEFINITION: Definition = Definition {
     faithful: |p, x| log(p, x[0]),
-    correct: Some(correct),
+    fast: |w, x| fast::logarithm(w, x[0], Base { name: "log", ln: None }),
+    slow: |m, x| (&elementary::log2(m, &x[0]) * &m.constant(Real::ln_2())).into(),
     subnormals: Subnormals::Logarithmic(std::f64::consts::LN_2),
 };
 
@@ -21,10 +24,4 @@ fn log<'g>(p: Primitives, x: Expr<'g>) -> Expr<'g> {
         let linear = up_to_linear(p, reduced);
         linear.high + p.mul_add(r * r, p.fitted(r, &LOG1P), linear.low)
     })
-}
-
-fn correct(p: Primitives, x: Expr<'_>) -> Paths<'_> {
-    let reduced = reduce(p, x.to_bits());
-    let estimate = p.mul_add(reduced.e, std::f64::consts::LN_2, of_mantissa(p, reduced));
-    paths(p, x, estimate, precise_log(p, reduced))
 }

@@ -6,18 +6,20 @@ use samebits_graph::Expr;
 
 use super::{Definition, Subnormals};
 use crate::kit::double_word::DoubleWord;
-use crate::kit::logarithm::{logarithm, precise_log};
+use crate::kit::faithful::logarithm::{logarithm, precise_log};
 use crate::kit::primitives::Primitives;
 use crate::kit::real::Real;
+use crate::kit::fast::logarithm::{self as fast, Base};
+use crate::kit::slow::elementary;
 
 pub(super) const DEFINITION: Definition = Definition {
     faithful: |p, x| log10(p, x[0]),
-    correct: None,
+    fast: |w, x| fast::logarithm(w, x[0], Base { name: "log10", ln: Some(Real::ln_10) }),
+    slow: |m, x| (&elementary::log2(m, &x[0]) * &m.constant(Real::ln_2() / Real::ln_10())).into(),
     subnormals: Subnormals::Logarithmic(LOG10_2),
 };
 
 fn log10(p: Primitives, x: Expr<'_>) -> Expr<'_> {
-    let ln_10 = Real::from(1.25).log() + Real::from(2.0).log() * 3.0;
-    let inverse = (Real::from(1.0) / ln_10).parts([p.format.significand_bits(); 2]);
+    let inverse = Real::ln_10().inverse().parts([p.format.significand_bits(); 2]);
     logarithm(p, x, |it| p.multiply(precise_log(p, it), DoubleWord::literal(x, &inverse)).rounded())
 }

@@ -5,14 +5,15 @@ use samebits_graph::{Expr, OpSet};
 use super::{Definition, Subnormals};
 use crate::Error;
 use crate::kit::coefficients::{LOG2_1P, LOG2_E, LOG2_HIGH, LOG2_LOW};
-use crate::kit::double_word::DoubleWord;
-use crate::kit::logarithm::{Reduced, logarithm, of_mantissa, paths, precise_log, reduce};
+use crate::kit::faithful::logarithm::{Reduced, logarithm};
 use crate::kit::primitives::Primitives;
-use crate::kit::rounding_test::Paths;
+use crate::kit::fast::logarithm::{self as fast, Base};
+use crate::kit::slow::elementary;
 
 pub(super) const DEFINITION: Definition = Definition {
     faithful: |p, x| log2(p, x[0]),
-    correct: Some(correct),
+    fast: |w, x| fast::logarithm(w, x[0], Base::TWO),
+    slow: |m, x| elementary::log2(m, &x[0]).into(),
     subnormals: Subnormals::Logarithmic(1.0),
 };
 
@@ -29,10 +30,4 @@ fn log2<'g>(p: Primitives, x: Expr<'g>) -> Expr<'g> {
         let tail = p.mul_add(r, p.fitted(r, &LOG2_1P), p.entry(row, p.pick(&LOG2_LOW)));
         head.high + (head.low + tail)
     })
-}
-
-fn correct(p: Primitives, x: Expr<'_>) -> Paths<'_> {
-    let (reduced, log2_e) = (reduce(p, x.to_bits()), DoubleWord::literal(x, p.pick(&LOG2_E)));
-    let estimate = p.mul_add(of_mantissa(p, reduced), log2_e.high, reduced.e);
-    paths(p, x, estimate, p.multiply(precise_log(p, reduced), log2_e))
 }

@@ -12,15 +12,19 @@ pub(crate) mod tanh;
 
 use samebits_graph::{Expr, MathFunction};
 
+use crate::kit::fast::{Argument, Estimate, Working};
 use crate::kit::primitives::Primitives;
-use crate::kit::rounding_test::Paths;
+use crate::kit::slow::float::{Scaled, Unpacked};
+use crate::kit::slow::multiword::Multiword;
 
 /// All that lowering knows of one function.
 pub(crate) struct Definition {
     /// The function of f32 or f64 operands, within 1 ulp.
     pub faithful: for<'g> fn(Primitives, &[Expr<'g>]) -> Expr<'g>,
-    /// The ways to its correctly rounded value in f32, from an f64 operand.
-    pub correct: Option<for<'g> fn(Primitives, Expr<'g>) -> Paths<'g>>,
+    /// The fast path to its correctly rounded value.
+    pub fast: for<'g> fn(Working, &[Argument<'g>]) -> Estimate<'g>,
+    /// The slow path, for arguments that give none of the fast path's special values.
+    pub slow: for<'g> fn(Multiword<'g>, &[Unpacked<'g>]) -> Scaled<'g>,
     pub subnormals: Subnormals,
 }
 
@@ -29,7 +33,7 @@ pub(crate) struct Definition {
 pub(crate) enum Subnormals {
     /// Its result is the same for zero and for any of them.
     Ignored,
-    /// One is its own result.
+    /// One is its own result, as is any argument whose square is lost beside 1.
     Kept,
     /// It gives them. Its result doubles each time that its argument grows by this much.
     Exponential(f64),

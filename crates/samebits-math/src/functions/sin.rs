@@ -1,7 +1,5 @@
 //! sin(q · π/2 + r) is ±sin(r) or ±cos(r), by the quadrant q.
 
-use std::f64::consts::FRAC_1_PI;
-
 use samebits_fpenv::DenormalMode;
 use samebits_graph::{Expr, OpSet};
 
@@ -10,12 +8,14 @@ use crate::Error;
 use crate::error::MAX_CODY_WAITE;
 use crate::kit::angle::Reduced;
 use crate::kit::primitives::Primitives;
-use crate::kit::rounding_test::Paths;
-use crate::kit::sine::{SinOptions, half_turns, in_quadrant, of_angle, paths};
+use crate::kit::faithful::sine::{SinOptions, half_turns, in_quadrant, of_angle};
+use crate::kit::fast::sine::sine;
+use crate::kit::slow::elementary;
 
 pub(super) const DEFINITION: Definition = Definition {
     faithful: |p, x| sin(p, x[0], SinOptions::default()),
-    correct: Some(correct),
+    fast: |w, x| sine(w, x[0], false).with_sign(x[0].value.to_bits()),
+    slow: |m, x| elementary::sin_pi(m, &elementary::half_turns(m, &x[0])).into(),
     subnormals: Subnormals::Kept,
 };
 
@@ -36,11 +36,4 @@ fn sin(p: Primitives, x: Expr<'_>, options: SinOptions) -> Expr<'_> {
     }
     // A flushed subnormal need not keep its sign, so the machine is left to decide it.
     p.is_tiny(x).select(x * 1.0, result)
-}
-
-fn correct(p: Primitives, x: Expr<'_>) -> Paths<'_> {
-    let half_turns = p.nearest(x.abs(), FRAC_1_PI);
-    let Paths { estimate, is_outside, precise } = paths(p, x.abs(), half_turns, 0);
-    let [estimate, precise] = [estimate, precise].map(|value| p.flipped(value, x.to_bits()));
-    Paths { estimate, is_outside, precise }
 }

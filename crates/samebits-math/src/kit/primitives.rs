@@ -34,7 +34,7 @@ pub(crate) struct Nearest<'g> {
 #[derive(Clone, Copy)]
 pub(crate) struct Primitives {
     pub format: ScalarFloatMode,
-    ops: OpSet,
+    pub ops: OpSet,
 }
 
 impl Primitives {

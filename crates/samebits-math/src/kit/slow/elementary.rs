@@ -39,10 +39,10 @@ pub(crate) fn log2<'g>(m: Multiword<'g>, x: &Unpacked<'g>) -> Fixed<'g> {
 }
 
 /// |`x`| / π, but for a whole number, within 2^2.
-pub(crate) fn half_turns<'g>(m: Multiword<'g>, x: &Unpacked<'g>, max_exponent: i32) -> Fixed<'g> {
+pub(crate) fn half_turns<'g>(m: Multiword<'g>, x: &Unpacked<'g>) -> Fixed<'g> {
     // The entries overlap, so that one of them holds all of any limb. The first is zero.
     let (bits, stride) = (m.limb_bits() as i32, m.word.bit_size() as i32 / 2);
-    let entries = (max_exponent + m.places() as i32 + bits) / stride + 2;
+    let entries = (x.format.max_exponent() + m.places() as i32 + bits) / stride + 2;
     let entry = |index: i32| inverse_pi_bits(index * stride - 1, (bits + stride - 1) as u32);
     let table: Vec<u64> = (0..entries).map(entry).collect();
     // The limb of 2^exponent / π that has this index.

@@ -11,6 +11,7 @@ const TIE_TOLERANCE: i32 = 32;
 
 /// A finite argument that is not zero.
 pub(crate) struct Unpacked<'g> {
+    pub format: ScalarFloatMode,
     pub is_negative: Expr<'g>,
     /// From 1 up to 2. Only its first three limbs are used.
     pub mantissa: Fixed<'g>,
@@ -45,6 +46,7 @@ impl<'g> Unpacked<'g> {
         let length = bit_length(significand, format.significand_bits());
         let aligned = significand << (2 * limb_bits + 1 - length);
         Self {
+            format,
             is_negative: size.differs(bits),
             mantissa: m.of_limbs([m.integer(1), aligned >> limb_bits & m.limb_mask(), aligned & m.limb_mask()]),
             exponent: field + length - (format.exponent_bias() + format.significand_bits() as i32),

@@ -1,0 +1,117 @@
+//! e^x = 2^k · T · e^r, where T is near 2^(j/N), from a table of N = 256 [32] rows.
+
+use std::f64::consts::LOG2_E;
+
+use samebits_graph::Expr;
+
+use super::{Approximation, Argument, Bound, Estimate, Working};
+use crate::kit::coefficients::{EXP_NEAR, EXP2_ESTIMATE};
+use crate::kit::double_word::DoubleWord;
+use crate::kit::primitives::{Nearest, power_of_two};
+use crate::kit::real::Real;
+
+/// An exponential that is `entry` · e^`r`, times the power of two that `scale` stands for.
+#[derive(Clone, Copy)]
+pub(crate) struct Reduced<'g> {
+    pub scale: Expr<'g>,
+    pub entry: Expr<'g>,
+    /// At most 2^-9.5 [2^-6.5]. Its low part is under 2^-25 [2^-15.6].
+    pub r: DoubleWord<'g>,
+}
+
+/// Of a double word from [`Reduced::power`].
+///
+/// r²/2 is at most 2^-20.06 [2^-14.06], and bears 9 roundings without fma: 2^-69.9 [2^-34.9]. The low part of r
+/// bears 4: 2^-76 [2^-37.6]. The polynomial is off by 2^-71.3 [2^-42.4].
+pub(crate) fn relative_error(w: Working) -> f64 {
+    w.pick(0.71 * power_of_two(-34), power_of_two(-69))
+}
+
+fn rows(w: Working) -> u32 {
+    w.pick(32, 256)
+}
+
+/// Reduces e^`x`.
+pub(crate) fn reduce<'g>(w: Working, x: Expr<'g>) -> Reduced<'g> {
+    let k = w.p.nearest(x, f64::from(rows(w)) * LOG2_E);
+    with_table(w, k, w.remainder(x, k.value, w.pick(13, 19), Real::ln_2() / f64::from(rows(w))))
+}
+
+/// Reduces 2^`x`.
+pub(crate) fn reduce_binary<'g>(w: Working, x: Expr<'g>) -> Reduced<'g> {
+    // With a smaller bias, the last place of the sum is 1/N.
+    let (p, bias) = (w.p, w.p.rounding_bias() / f64::from(rows(w)));
+    let k = Nearest { value: (x + bias) - bias, low_bits: (x + bias).to_bits() };
+    let (rest, [high, low]) = (x - k.value, w.parts(Real::ln_2()));
+    let r = p.two_product(rest, x.literal(high));
+    with_table(w, k, DoubleWord { low: p.mul_add(rest, low, r.low), ..r })
+}
+
+/// What an entry lacks of its true value is a second column, and joins the low part of `r`.
+fn with_table<'g>(w: Working, k: Nearest<'g>, r: DoubleWord<'g>) -> Reduced<'g> {
+    let (rows, index) = (rows(w), k.low_bits);
+    let row = |steps: u32, width: u32| {
+        let power = (Real::ln_2() * (f64::from(steps) / f64::from(rows))).exp();
+        let entry = power.rounded(width);
+        [entry, (power / entry).log().rounded(w.precision())]
+    };
+    let [entry, lack] = if w.has_table_registers && rows == 256 {
+        // Two tables of 16 rows fit in registers, and the product of their entries is exact.
+        let coarse = w.row("exp coarse", 16, index >> 4, |j| row(16 * j, 26));
+        let fine = w.row("exp fine", 16, index, |j| row(j, 27));
+        [coarse[0] * fine[0], coarse[1] + fine[1]]
+    } else {
+        w.row("exp", rows, index, |j| row(j, w.precision()))
+    };
+    let scale = index >> rows.ilog2() << w.p.format.fraction_bits();
+    Reduced { scale, entry, r: DoubleWord { high: r.high, low: r.low + lack } }
+}
+
+impl<'g> Reduced<'g> {
+    /// `entry` · e^`r`.
+    pub fn power(self, w: Working) -> DoubleWord<'g> {
+        let (p, Self { entry, r, .. }) = (w.p, self);
+        let whole = r.rounded();
+        let tail = p.mul_add(whole * whole, p.fitted(whole, &EXP_NEAR), r.low);
+        let head = p.product_and_sum(entry, r.high, entry);
+        DoubleWord { high: head.high, low: p.mul_add(entry, tail, head.low) }
+    }
+
+    pub fn approximation(self, w: Working) -> Approximation<'g> {
+        Approximation::Double { value: self.power(w), error: Bound { size: self.entry, factor: relative_error(w) } }
+    }
+}
+
+/// 2^(`x` · `factor`) in a single word, and its scale. The polynomial is off by 2^-40.2, and the roundings add
+/// 2^-45 at most.
+pub(crate) fn single<'g>(w: Working, x: Expr<'g>, factor: f64) -> (Expr<'g>, Expr<'g>) {
+    let (p, k) = (w.p, w.p.nearest(x, factor));
+    let r = if factor == 1.0 { x - k.value } else { p.mul_add(x, factor, -k.value) };
+    (p.polynomial(r, &[&[1.0], EXP2_ESTIMATE].concat()), k.low_bits << p.format.fraction_bits())
+}
+
+/// Whether an exponential that doubles each time that `x` grows by `doubling` may not be a normal number.
+pub(crate) fn is_extreme(w: Working, x: Expr<'_>, doubling: f64) -> Expr<'_> {
+    !x.abs().lt(f64::from(-w.result.min_exponent() - 1) * doubling)
+}
+
+/// From this magnitude on, such an exponential is zero or infinite.
+pub(crate) fn farthest(w: Working, doubling: f64) -> f64 {
+    f64::from(w.result.significand_bits() as i32 - w.result.min_exponent() + 2) * doubling
+}
+
+/// e^`x`, or 2^`x` if `is_binary`.
+pub(crate) fn exponential<'g>(w: Working, x: Argument<'g>, is_binary: bool) -> Estimate<'g> {
+    let factor = if is_binary { 1.0 } else { LOG2_E };
+    let (approximation, scale) = if w.is_single() {
+        let (value, scale) = single(w, x.value, factor);
+        (Approximation::Single { value, error: -40 }, scale)
+    } else {
+        let reduced = if is_binary { reduce_binary(w, x.value) } else { reduce(w, x.value) };
+        (reduced.approximation(w), reduced.scale)
+    };
+    let far = farthest(w, 1.0 / factor);
+    Estimate { scale: Some(scale), ..Estimate::new(approximation, is_extreme(w, x.narrow, 1.0 / factor)) }
+        .with_special(x.value.ge(far), f64::INFINITY)
+        .with_special(x.value.le(-far), 0.0)
+}

@@ -1,0 +1,127 @@
+//! The sine of an angle plus a phase of no or one quarter turn.
+
+use std::f64::consts::{FRAC_1_PI, PI};
+
+use samebits_graph::Expr;
+use samebits_types::{F32, F64};
+
+use super::{Approximation, Argument, Bound, Estimate, Working};
+use crate::kit::angle::payne_hanek;
+use crate::kit::coefficients::{COS_NEAR, SIN_ESTIMATE, SIN_NEAR};
+use crate::kit::double_word::DoubleWord;
+use crate::kit::pi::{inverse_pi_bits, pi};
+use crate::kit::primitives::{Nearest, power_of_two};
+
+/// The sine of |`x`|, or its cosine.
+pub(crate) fn sine<'g>(w: Working, x: Argument<'g>, is_cosine: bool) -> Estimate<'g> {
+    let angle = x.value.abs();
+    let ((approximation, sign), limit_bits) = match w.is_single() {
+        true => (single(w, angle, is_cosine), SINGLE_LIMIT_BITS),
+        false => (double(w, angle, is_cosine), limit_bits(w)),
+    };
+    Estimate::new(approximation, !x.narrow.abs().lt(1u32 << limit_bits))
+        .with_sign(sign)
+        .with_special(angle.equals(f64::INFINITY), f64::NAN)
+}
+
+/// A single word is for angles below 2^this, unless it is general.
+const SINGLE_LIMIT_BITS: u32 = 17;
+
+/// ±sin(r), where r is the distance to the nearest zero. No f32 is nearer to one than 2^-30, and the reduction is
+/// off by under 2^-72. The polynomial is off by 2^-43.7.
+fn single<'g>(w: Working, angle: Expr<'g>, is_cosine: bool) -> (Approximation<'g>, Expr<'g>) {
+    let p = w.p;
+    let nearest_zero = |x: Expr<'g>, factor: f64| {
+        if !is_cosine {
+            return p.nearest(x, factor);
+        }
+        let next = p.nearest(p.mul_add(x, factor, 0.5), 1.0);
+        Nearest { value: next.value - 0.5, ..next }
+    };
+    let (k, r) = if w.is_general {
+        let [first, second, third] = inverse_pi_at(w, angle);
+        let k = nearest_zero(angle * first + angle * second, 1.0);
+        (k, p.mul_add(angle, third, (angle * first - k.value) + angle * second) * PI)
+    } else {
+        let k = nearest_zero(angle, FRAC_1_PI);
+        let parts = (-pi()).parts([w.precision() - SINGLE_LIMIT_BITS, w.precision()]);
+        (k, parts.into_iter().fold(angle, |rest, part| p.mul_add(k.value, part, rest)))
+    };
+    let value = r * p.polynomial(r * r, &[&[1.0], SIN_ESTIMATE].concat());
+    (Approximation::Single { value, error: -42 }, k.low_bits << (F64.bit_size() - 1))
+}
+
+/// Three parts of 1/π, less the bits whose product with the f32 `angle` is even. Its products with the first two are
+/// exact. A row serves eight binades.
+fn inverse_pi_at<'g>(w: Working, angle: Expr<'g>) -> [Expr<'g>; 3] {
+    let (short, binade) = (w.precision() - F32.significand_bits(), angle.to_bits() - F64.one());
+    let index = angle.lt(1.0).select(0, binade >> (F64.fraction_bits() + 3));
+    w.row("1/pi", 16, index, |row| {
+        let mut place = 8 * row as i32 - F32.significand_bits() as i32;
+        [short, short, w.precision()].map(|width| {
+            place += width as i32;
+            inverse_pi_bits(place, width) as f64 * power_of_two(-place)
+        })
+    })
+}
+
+/// A double word is for angles below 2^this, unless it is general.
+fn limit_bits(w: Working) -> u32 {
+    w.pick(8, 21)
+}
+
+/// The rows of the table, which are the steps in a half turn.
+fn steps(w: Working) -> u32 {
+    w.pick(32, 64)
+}
+
+/// An angle as `k` steps and `r`, which is off by at most 16u² · `size`.
+struct Reduced<'g> {
+    k: Expr<'g>,
+    r: DoubleWord<'g>,
+    size: Expr<'g>,
+}
+
+fn reduce<'g>(w: Working, angle: Expr<'g>, low: Option<Expr<'g>>) -> Reduced<'g> {
+    let k = w.p.nearest(angle, f64::from(steps(w)) * FRAC_1_PI);
+    let r = w.remainder(angle, k.value, w.pick(12, 26), pi() / f64::from(steps(w)));
+    let r = DoubleWord::fast_two_sum(r.high, low.map_or(r.low, |low| low + r.low));
+    Reduced { k: k.low_bits, r, size: angle.abs() }
+}
+
+/// Payne and Hanek's reduction comes first. It keeps all but the last 6 bits of two words.
+fn reduce_any<'g>(w: Working, angle: Expr<'g>) -> Reduced<'g> {
+    let (is_small, large) = (angle.lt(1.0), payne_hanek(w.p, angle));
+    let near = DoubleWord::select(is_small, DoubleWord { high: angle, low: angle.literal(0.0) }, large.r.normalised());
+    let Reduced { k, r, size } = reduce(w, near.high, Some(near.low));
+    let lost = power_of_two(6 - 2 * w.p.format.bit_size() as i32) / (16.0 * w.u() * w.u());
+    Reduced { k: is_small.select(k, k + (large.q << (steps(w) / 2).ilog2())), r, size: is_small.select(size, size + lost) }
+}
+
+/// S · cos(r) + C · sin(r), with S and C from the table. Its head is S + r · (C - S · r/2), in a double word.
+///
+/// The term in r³ is at most |r|³/6 and bears up to 12 roundings, and the terms that are left out come to under
+/// u · |r|³. The low parts add 16u² of the result, and the reduction as much of its `size`.
+fn double<'g>(w: Working, angle: Expr<'g>, is_cosine: bool) -> (Approximation<'g>, Expr<'g>) {
+    let (p, steps) = (w.p, steps(w));
+    let Reduced { k, r: DoubleWord { high: r, low: r_low }, size } =
+        if w.is_general { reduce_any(w, angle) } else { reduce(w, angle, None) };
+    let k = if is_cosine { k + steps / 2 } else { k };
+    let [sine, cosine, sine_low, cosine_low] = w.row("sine", steps, k, |j| {
+        let [[a, b], [c, d]] = [j, j + steps / 2].map(|j| w.parts((pi() * (f64::from(j) / f64::from(steps))).sin()));
+        [a, c, b, d]
+    });
+    let (half, square) = (r * -0.5, r * r);
+    let chord = p.product_and_sum(sine, half, cosine);
+    let head = p.product_and_sum(r, chord.high, sine);
+    let linear = p.mul_add(r, p.mul_add(sine_low, half, cosine_low) + chord.low, sine_low);
+    let lows = p.mul_add(r_low, p.mul_add(-sine, r, cosine), linear) + head.low;
+    let cubic = p.mul_add(sine * r, p.fitted(square, &COS_NEAR), cosine * p.fitted(square, &SIN_NEAR));
+    let value = DoubleWord { high: head.high, low: p.mul_add(square * r, cubic, lows) };
+
+    // The sine of the angle itself is less than it.
+    let size = if is_cosine || w.is_general { size + head.high.abs() } else { size };
+    let factor = 32.0 * w.u() * w.u();
+    let error = Bound { size: p.mul_add((square * r).abs(), 3.0 * w.u() / factor, size), factor };
+    (Approximation::Double { value, error }, k << (p.format.bit_size() - 1 - steps.ilog2()))
+}
