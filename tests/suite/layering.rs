@@ -7,8 +7,8 @@ use std::process::Command;
 use crate::common::workspace;
 
 const LAYERS: [&str; 18] = [
-    "types", "fpenv", "graph", "interp", "oracle", "source", "llvm", "text", "facts", "math", "opt",
-    "memory", "vector", "legalize", "target", "emit", "run", "check",
+    "types", "fpenv", "graph", "interp", "oracle", "source", "llvm", "text", "facts", "math",
+    "opt", "memory", "vector", "legalize", "target", "emit", "run", "check",
 ];
 
 #[test]

@@ -26,7 +26,14 @@ pub struct Conventions {
 impl Conventions {
     /// A language for the CPU that has every op of its target, and vectors only as arrays.
     pub const fn new(name: &'static str) -> Self {
-        Self { name, restrict: |it| it, reserves: |_| false, runs_on_cpu: true, has_vectors: false, has_calls: false }
+        Self {
+            name,
+            restrict: |it| it,
+            reserves: |_| false,
+            runs_on_cpu: true,
+            has_vectors: false,
+            has_calls: false,
+        }
     }
 }
 

@@ -64,19 +64,28 @@ fn compile(kernel: &Kernel, steps: &[Step<'_>], code: &mut Vec<Instruction>) -> 
             Step::Statement { statement, blocks } => match statement.effect() {
                 Effect::Return(_) => 0,
                 effect => {
-                    let fixed = if let Effect::For(l) = effect { indices(kernel, l).zip(Some(l)) } else { None };
+                    let fixed = if let Effect::For(l) = effect {
+                        indices(kernel, l).zip(Some(l))
+                    } else {
+                        None
+                    };
                     let Some((indices, l)) = fixed.filter(|_| !effect.may_return()) else {
                         let message = "a subroutine has only `for` loops with constant bounds, and one `return` at its end";
                         return Err(Error::new(crate::ErrorKind::Structure, message).at(statement));
                     };
                     let mut body = Vec::new();
-                    let count = indices.len() as u64 * (1 + compile(kernel, &blocks[0], &mut body)?);
+                    let count =
+                        indices.len() as u64 * (1 + compile(kernel, &blocks[0], &mut body)?);
                     code.push(Instruction::Repeat(l.clone(), indices, body));
                     count
                 }
             },
         };
-        require!(count <= MAX_STEPS, Limit, "a call of a subroutine may take at most {MAX_STEPS} steps");
+        require!(
+            count <= MAX_STEPS,
+            Limit,
+            "a call of a subroutine may take at most {MAX_STEPS} steps"
+        );
     }
     Ok(count)
 }
@@ -117,7 +126,8 @@ impl Subroutine {
         let steps = compile(&kernel, &kernel.schedule(), &mut code)?;
         // Attributes that cannot matter are dropped, so that all its callers share it.
         let has_float_arithmetic = kernel.has_float_arithmetic();
-        let modes = if has_float_arithmetic { kernel.attributes.denormals() } else { <_>::default() };
+        let modes =
+            if has_float_arithmetic { kernel.attributes.denormals() } else { <_>::default() };
         kernel.attributes = Attributes::default().with_denormals(modes);
         Ok(Self(Arc::new(Checked { kernel, code, steps, depth, has_float_arithmetic })))
     }
@@ -149,14 +159,28 @@ impl Subroutine {
 
     /// The node that calls it in each lane, or in those where `mask` is true. The others are zero. It fails
     /// unless the arguments and the mask have its types and one number of lanes.
-    pub fn call<'g>(&self, arguments: &[Expr<'g>], mask: Option<Expr<'g>>) -> Result<Expr<'g>, Error> {
+    pub fn call<'g>(
+        &self,
+        arguments: &[Expr<'g>],
+        mask: Option<Expr<'g>>,
+    ) -> Result<Expr<'g>, Error> {
         let (wanted, name) = (self.0.kernel.params.len(), self.name());
         let counted = crate::syntax::counted(wanted, "argument");
         require!(arguments.len() == wanted, Type, "`{name}` takes {counted}");
         let (graph, shape) = (arguments[0].graph(), arguments[0].ty());
         let mask = mask.unwrap_or_else(|| graph.constant(shape.with_element(BOOL), true));
         let operands = [arguments[0], arguments[wanted - 1], mask];
-        graph.try_node(Op::Call, shape.with_element(self.result()), &operands, Attr::Callee(self.clone()))
+        graph.try_node(
+            Op::Call,
+            shape.with_element(self.result()),
+            &operands,
+            Attr::Callee(self.clone()),
+        )
+    }
+
+    /// The nodes that the [`call`](Self::call) stands for, with loops unrolled. It fails if the graph grows too large.
+    pub fn inline(call: Expr<'_>) -> Result<Expr<'_>, Error> {
+        inlined(call.graph(), &call.node(), call.ty(), &call.operands(), &|_| true)
     }
 
     pub(crate) fn in_modes(&self, modes: DenormalModes) -> Result<Self, Error> {
@@ -165,7 +189,11 @@ impl Subroutine {
             return Ok(self.clone());
         }
         let modes = attributes.with_denormals(modes);
-        Self::new(self.0.kernel.map_nodes(modes, |graph, node, operands| graph.try_copy(node, operands))?)
+        Self::new(
+            self.0
+                .kernel
+                .map_nodes(modes, |graph, node, operands| graph.try_copy(node, operands))?,
+        )
     }
 
     /// Runs it on values of any kind. `apply` gives the value of a node from those of its operands. It
@@ -204,7 +232,8 @@ impl Subroutine {
                 Instruction::Repeat(l, indices, body) => {
                     copy(values, &l.carried, &l.initial);
                     for &index in indices {
-                        let index = Node::leaf(Op::Const, self.0.kernel[l.index].ty(), Attr::Bits(index));
+                        let index =
+                            Node::leaf(Op::Const, self.0.kernel[l.index].ty(), Attr::Bits(index));
                         values[l.index.index()] = apply(&index, &[])?;
                         self.execute(body, values, apply)?;
                         copy(values, &l.carried, &l.body.yields);
@@ -231,7 +260,8 @@ impl PartialEq for Subroutine {
     fn eq(&self, other: &Self) -> bool {
         let [a, b] = [self, other].map(Self::kernel);
         Arc::ptr_eq(&self.0, &other.0)
-            || (a.attributes, &a.params, &a.nodes, &a.body) == (b.attributes, &b.params, &b.nodes, &b.body)
+            || (a.attributes, &a.params, &a.nodes, &a.body)
+                == (b.attributes, &b.params, &b.nodes, &b.body)
     }
 }
 
@@ -260,6 +290,22 @@ fn inlined<'g>(
     let ty = shape.with_element(node.ty().element());
     let Some(callee) = node.callee().filter(|_| is_chosen(node)) else {
         graph.check_size()?;
+        // What depends only on the index of a loop is settled here, so that no trip has a copy of a whole table.
+        let constants: Option<SmallVec<[u64; 3]>> =
+            operands.iter().map(|it| it.constant()).collect();
+        if let Some(condition) =
+            operands.first().and_then(|it| it.constant()).filter(|_| node.op() == Op::Select)
+        {
+            return Ok(operands[if condition != 0 { 1 } else { 2 }]);
+        }
+        if let Some(bits) = constants
+            .filter(|bits| !bits.is_empty() && !node.is_float_arithmetic() && node.op() != Op::Call)
+        {
+            let padded = std::array::from_fn(|i| bits.get(i).copied().unwrap_or(0));
+            if let Some(bits) = node.evaluate(padded, &mut FpEnv::default()) {
+                return graph.try_constant(ty, crate::Literal::Bits(bits));
+            }
+        }
         return graph.try_node(node.op(), ty, operands, node.attr().clone());
     };
     let result = callee.run([operands[0], operands[1]], &mut |node, operands| {
@@ -271,7 +317,11 @@ fn inlined<'g>(
 impl Kernel {
     /// The subroutines that it calls at any depth, each once and after those that it calls.
     pub fn subroutines(&self) -> Vec<&Subroutine> {
-        fn visit<'k>(kernel: &'k Kernel, seen: &mut HashSet<&'k Subroutine>, all: &mut Vec<&'k Subroutine>) {
+        fn visit<'k>(
+            kernel: &'k Kernel,
+            seen: &mut HashSet<&'k Subroutine>,
+            all: &mut Vec<&'k Subroutine>,
+        ) {
             for callee in kernel.nodes.iter().filter_map(Node::callee) {
                 if seen.insert(callee) {
                     visit(callee.kernel(), seen, all);
@@ -302,10 +352,16 @@ impl Kernel {
             }
         }
         if known.iter().any(|(old, new)| old != new) {
-            self = self.map_nodes(self.attributes, |graph, node, operands| match node.callee() {
-                Some(old) => graph.try_node(Op::Call, node.ty(), operands, Attr::Callee(known[old].clone())),
-                None => graph.try_copy(node, operands),
-            })?;
+            self =
+                self.map_nodes(self.attributes, |graph, node, operands| match node.callee() {
+                    Some(old) => graph.try_node(
+                        Op::Call,
+                        node.ty(),
+                        operands,
+                        Attr::Callee(known[old].clone()),
+                    ),
+                    None => graph.try_copy(node, operands),
+                })?;
         }
         Ok(self)
     }

@@ -189,7 +189,11 @@ fn check_own(
             let (name, params) = (callee.name(), callee.kernel().params());
             for (param, given) in params.iter().zip([a, b]) {
                 let wanted = ty.with_element(param.ty().element());
-                check_same(format_args!("`{}` of `{name}` and its argument", param.name()), wanted, given)?;
+                check_same(
+                    format_args!("`{}` of `{name}` and its argument", param.name()),
+                    wanted,
+                    given,
+                )?;
             }
             let wanted = ty.with_element(BOOL);
             require!(mask == wanted, Type, "the mask of this call must be {wanted}, not {mask}");

@@ -1,9 +1,9 @@
 //! The power of two that a float is always a multiple of. A coarse value cannot be subnormal, however
 //! much cancels in it, which its bounds alone do not show.
 
+use samebits_facts::facts;
 use samebits_fpenv::Float;
 use samebits_graph::{Analysis, Expr, Op};
-use samebits_facts::facts;
 use samebits_types::{F64, ScalarFloatMode};
 
 /// Every finite value is a multiple of 2 to this power.

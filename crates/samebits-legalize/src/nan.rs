@@ -24,7 +24,8 @@ pub fn fix_nans_of(kernel: &Kernel, is_hardware: impl Fn(&Node) -> bool) -> Resu
 
 fn repaired(kernel: &Kernel, is_hardware: &dyn Fn(&Node) -> bool) -> Result<Kernel, Error> {
     let graph = Graph::with_attributes(kernel.name(), kernel.attributes());
-    let own = Translation::with_same_signature(kernel, &graph).finish(&mut Repairs::new(kernel, is_hardware));
+    let own = Translation::with_same_signature(kernel, &graph)
+        .finish(&mut Repairs::new(kernel, is_hardware));
     own?.map_subroutines(|callee| repaired(callee, is_hardware))
 }
 

@@ -3,9 +3,9 @@
 //! A kernel flushes the results that are subnormal once rounded. x86 and Arm look before that last
 //! rounding, so they also flush some results that round up to the least normal number.
 
+use samebits_facts::facts;
 use samebits_fpenv::{Denormal, FloatClass, Overflow};
 use samebits_graph::{Expr, Kernel, Node, Op, Subroutine};
-use samebits_facts::facts;
 
 use crate::fields::Fields;
 use crate::grain::Grain;

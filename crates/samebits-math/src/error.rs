@@ -1,6 +1,5 @@
 //! Arguments that a function is not defined for.
 
-use samebits_graph::Op;
 use samebits_types::Type;
 
 /// The greatest angle that Cody and Waite's reduction is offered for.
@@ -32,17 +31,9 @@ pub enum Error {
         "neither i64 nor u64 holds the bounds of this exponent, and a power reads all its bits"
     )]
     Exponent,
-    /// This op cannot be lowered to give correctly rounded results.
-    #[error(
-        "`{op}` on {ty} cannot be lowered with the accuracy `correct`; that is offered for exp2, exp, log2, log, sin and cos on f32 and narrower, and for sqrt unless it goes through xpow"
-    )]
-    #[non_exhaustive]
-    NotOffered {
-        /// The op.
-        op: Op,
-        /// Its type.
-        ty: Type,
-    },
+    /// `sqrt` is to go through `xpow`, and also to be correctly rounded.
+    #[error("`sqrt` cannot have the accuracy `correct` if it goes through `xpow`")]
+    SqrtByXpow,
     /// No accuracy has this name.
     #[error("an accuracy is `faithful` or `correct`")]
     UnknownAccuracy,

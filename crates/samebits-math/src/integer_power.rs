@@ -3,8 +3,8 @@
 use std::ops::{Add, Mul, Neg, Shl, Sub};
 
 use num_bigint::BigInt;
-use samebits_graph::{Expr, Literal};
 use samebits_facts::facts;
+use samebits_graph::{Expr, Literal};
 use samebits_types::{I64, ScalarIntMode, ScalarMode, U64};
 
 use crate::Error;

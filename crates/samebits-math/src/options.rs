@@ -4,25 +4,18 @@ use std::fmt;
 use std::str::FromStr;
 
 use samebits_graph::{Node, Op, OpSet};
-use samebits_types::F64;
 
 use crate::Error;
-use crate::functions::definition;
-
-/// Whether [`Accuracy::Correct`] is offered for `op`.
-pub fn can_be_correct(op: Op) -> bool {
-    op.math_function().is_some_and(|function| definition(function).correct.is_some())
-}
 
 /// How near a lowered function comes to the true value.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Accuracy {
-    /// One of the two values that bracket it. Which one depends on whether there is fma.
-    #[default]
+    /// One of the two values that bracket it, in about half the time. Which one depends on whether there is fma,
+    /// and on the release.
     Faithful,
-    /// The nearest value, and so the same on every machine. It is offered for `exp2`, `exp`, `log2`,
-    /// `log`, `sin` and `cos` in f32 and narrower, and it computes in f64.
+    /// The nearest value, and so the same on every machine.
+    #[default]
     Correct,
 }
 
@@ -44,20 +37,23 @@ impl FromStr for Accuracy {
     }
 }
 
-/// How [`patterns_with`](crate::patterns_with) lowers each op. By default, all are faithful.
+/// How [`patterns_with`](crate::patterns_with) lowers each op. By default, all are correctly rounded, but an op that
+/// the machine has as an instruction is left to that.
 ///
 /// ```
 /// use samebits_graph::Op;
 /// use samebits_math::{Accuracy, MathOptions};
 ///
-/// let options = MathOptions::default().with_accuracy_of(Op::Sin, Accuracy::Correct);
-/// assert_eq!(options.accuracy(Op::Sin), Accuracy::Correct);
-/// assert_eq!(options.accuracy(Op::Pow), Accuracy::Faithful);
+/// let options = MathOptions::default().with_accuracy_of(Op::Sin, Accuracy::Faithful);
+/// assert_eq!(options.accuracy(Op::Sin), Accuracy::Faithful);
+/// assert_eq!(options.accuracy(Op::Pow), Accuracy::Correct);
 /// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[must_use]
 pub struct MathOptions {
-    correct: OpSet,
+    faithful: OpSet,
+    /// The ops that were asked to be correct, and so are not left to an instruction.
+    pub(crate) correct: OpSet,
     pub(crate) has_sqrt_by_xpow: bool,
 }
 
@@ -68,8 +64,12 @@ impl MathOptions {
     }
 
     /// Sets the accuracy of an op, or of a set of them. `xpow` has that of `exp2` and `log2`.
+    ///
+    /// An op that is set to be correct is lowered even if the machine has it, because an instruction promises no such thing.
     pub fn with_accuracy_of(mut self, ops: impl Into<OpSet>, accuracy: Accuracy) -> Self {
-        self.correct.set(ops.into(), accuracy == Accuracy::Correct);
+        let ops = ops.into();
+        self.faithful.set(ops, accuracy == Accuracy::Faithful);
+        self.correct.set(ops, accuracy == Accuracy::Correct);
         self
     }
 
@@ -82,19 +82,12 @@ impl MathOptions {
 
     /// The accuracy that is asked of `op`.
     pub fn accuracy(self, op: Op) -> Accuracy {
-        if self.correct.has(op) { Accuracy::Correct } else { Accuracy::Faithful }
+        if self.faithful.has(op) { Accuracy::Faithful } else { Accuracy::Correct }
     }
 
-    /// Whether lowering `node` takes f64 arithmetic although it is narrower. It is an error if the
-    /// node's accuracy is not offered.
-    pub fn needs_f64(self, node: &Node) -> Result<bool, Error> {
-        let (op, ty) = (node.op(), node.ty());
-        let is_wanted = match op {
-            Op::XPow => self.correct.has(Op::Exp2) || self.correct.has(Op::Log2),
-            Op::Sqrt => self.has_sqrt_by_xpow && self.correct.has(op),
-            _ => op.is_math() && self.correct.has(op),
-        };
-        let is_offered = (can_be_correct(op) || op == Op::XPow) && ty.element() != F64.into();
-        if is_wanted && !is_offered { Err(Error::NotOffered { op, ty }) } else { Ok(is_wanted) }
+    /// Fails if `node` is a square root that is to go through `xpow`, and was also asked to be correct.
+    pub fn check(self, node: &Node) -> Result<(), Error> {
+        let is_both = node.op() == Op::Sqrt && self.has_sqrt_by_xpow && self.correct.has(Op::Sqrt);
+        if is_both { Err(Error::SqrtByXpow) } else { Ok(()) }
     }
 }

@@ -4,12 +4,11 @@ use std::collections::HashMap;
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use samebits_graph::{Expr, Matcher, Op, OpSet, Pat, Rule, rule};
-use samebits_types::F64;
 
+use crate::correct::Instance;
 use crate::functions::definition;
 use crate::kit::primitives::Primitives;
-use crate::kit::rounding_test::rounded;
-use crate::{Accuracy, MathOptions, integer_power, narrow, sqrt, xpow};
+use crate::{Accuracy, Hardware, MathOptions, integer_power, narrow, sqrt, xpow};
 
 /// The rules that rewrite each math op, `sqrt` and `pow` on integers that is not in `ops`, or all of
 /// them if `force` is set, as arithmetic that may use `ops`.
@@ -22,38 +21,59 @@ use crate::{Accuracy, MathOptions, integer_power, narrow, sqrt, xpow};
 ///
 /// Equal arguments give the same matcher.
 pub fn patterns(force: bool, ops: OpSet) -> Arc<Matcher> {
-    patterns_with(force, ops, MathOptions::default())
+    patterns_with(force, ops, MathOptions::default().with_accuracy(Accuracy::Faithful))
 }
 
-/// Like [`patterns`], with `options`.
+/// Like [`patterns`], with `options`, by which math is correctly rounded unless they say otherwise. That may use f64,
+/// with the same `ops`.
 ///
-/// An op that is to be correctly rounded is rewritten even if it is in `ops`, because an instruction
-/// promises no such thing. Where that is not offered it stays, and [`MathOptions::needs_f64`] says why.
+/// The rare paths of a correctly rounded function are calls if `ops` has [`Op::Call`]. If not, each use of the function
+/// gets a copy of them, which has thousands of nodes.
 pub fn patterns_with(force: bool, ops: OpSet, options: MathOptions) -> Arc<Matcher> {
-    type Cache = Mutex<HashMap<(bool, OpSet, MathOptions), Arc<Matcher>>>;
+    patterns_on(Hardware::new(ops).with_f64(Some(ops)), force, ops, options)
+}
+
+/// Like [`patterns_with`], where `hardware` says what the estimate of a correctly rounded function may use.
+pub fn patterns_on(
+    hardware: Hardware,
+    force: bool,
+    ops: OpSet,
+    options: MathOptions,
+) -> Arc<Matcher> {
+    type Cache = Mutex<HashMap<(bool, Choices), Arc<Matcher>>>;
     static CACHE: LazyLock<Cache> = LazyLock::new(Cache::default);
     let is_wanted = |&op: &Op| {
         let is_offered = op.is_math() || matches!(op, Op::Sqrt | Op::PowInt);
-        let is_correct =
-            crate::options::can_be_correct(op) && options.accuracy(op) == Accuracy::Correct;
+        let is_correct = op.math_function().is_some() && options.correct.has(op);
         is_offered && (force || is_correct || !ops.has(op))
     };
-    let rules = OpSet::all().ops().filter(is_wanted).map(|op| lowering(op, ops, options));
+    let choices = Choices { hardware, ops, options };
+    let rules = OpSet::all().ops().filter(is_wanted).map(|op| lowering(op, choices));
     let mut cache = CACHE.lock().unwrap_or_else(PoisonError::into_inner);
-    Arc::clone(cache.entry((force, ops, options)).or_insert_with(|| Arc::new(Matcher::new(rules))))
+    Arc::clone(cache.entry((force, choices)).or_insert_with(|| Arc::new(Matcher::new(rules))))
 }
 
-fn lowering(op: Op, ops: OpSet, options: MathOptions) -> Rule {
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Choices {
+    hardware: Hardware,
+    ops: OpSet,
+    options: MathOptions,
+}
+
+fn lowering(op: Op, choices: Choices) -> Rule {
     let name = format!("lower-{op}");
     if op.arity() == 1 {
-        rule(name, |[x]| Pat::apply(op, [x]), move |[x]| lower(op, &[x], ops, options)).into()
+        rule(name, |[x]| Pat::apply(op, [x]), move |[x]| lower(op, &[x], choices)).into()
     } else {
-        rule(name, |[x, y]| Pat::apply(op, [x, y]), move |both| lower(op, &both, ops, options))
-            .into()
+        rule(name, |[x, y]| Pat::apply(op, [x, y]), move |both| lower(op, &both, choices)).into()
     }
 }
 
-fn lower<'g>(op: Op, operands: &[Expr<'g>], ops: OpSet, options: MathOptions) -> Expr<'g> {
+fn lower<'g>(
+    op: Op,
+    operands: &[Expr<'g>],
+    Choices { hardware, ops, options }: Choices,
+) -> Expr<'g> {
     let (x, y, graph) = (operands[0], operands[operands.len() - 1], operands[0].graph());
     let function = op.math_function().map(definition);
     let lowered = match x.element().float() {
@@ -63,8 +83,9 @@ fn lower<'g>(op: Op, operands: &[Expr<'g>], ops: OpSet, options: MathOptions) ->
         Some(format) if op == Op::XPow => Some(xpow::by_formula(format, x, y)),
         Some(_) if op == Op::Sqrt && options.has_sqrt_by_xpow => Some(x.xpow(0.5)),
         Some(format) if op.is_math() && options.accuracy(op) == Accuracy::Correct => {
-            let paths = function.and_then(|it| it.correct).filter(|_| format != F64);
-            paths.map(|paths| rounded(x, paths(Primitives::of(F64, ops), x.cast(F64))))
+            op.math_function().and_then(|function| {
+                Instance { function, format, hardware }.lower(operands, ops.has(Op::Call))
+            })
         }
         Some(format) if format.size() < 4 => Some(narrow::through_f32(op, operands)),
         Some(format) => Some(match function {

@@ -138,7 +138,8 @@ impl Lowering {
             kernel = fix_nans_of(&kernel, |node| self.may_give_own_nan(node, target))?;
         }
         kernel = self.lower_math(&kernel, target)?;
-        kernel = kernel.inline_subroutines(|call| !target.ops(call.ty().element()).has(Op::Call))?;
+        kernel =
+            kernel.inline_subroutines(|call| !target.ops(call.ty().element()).has(Op::Call))?;
         kernel = self.lower_memory(kernel, target)?;
         if target.registers() != Registers::Scalable {
             kernel = fix_vscale(&kernel, self.vscale)?;

@@ -167,7 +167,8 @@ impl Target {
     /// What its correctly rounded math may use.
     pub fn math_hardware(&self) -> Hardware {
         let needed = OpSet::of(&[Op::Add, Op::Mul, Op::Cast]);
-        let has_f64 = [F64.into(), I64.into(), U64.into()].map(|it: ScalarMode| self.ops(it).contains(needed));
+        let has_f64 = [F64.into(), I64.into(), U64.into()]
+            .map(|it: ScalarMode| self.ops(it).contains(needed));
         Hardware::new(self.math_ops(F32.into()))
             .with_f64((has_f64 == [true; 3]).then(|| self.math_ops(F64.into())))
             .with_table_registers(self.architecture().is_some_and(|it| it.has("avx512f")))

@@ -95,7 +95,9 @@ impl<'a> Body<'a> {
             // Only a subroutine takes and gives vectors by value.
             &[ty] if returned.is_some() && ty.is_vector() => {
                 let typed = params.iter().zip(kernel.params());
-                let list = joined(typed.map(|((name, _), it)| format!("{} {name}", body.vector_type(it.ty()))));
+                let list = joined(
+                    typed.map(|((name, _), it)| format!("{} {name}", body.vector_type(it.ty()))),
+                );
                 format!("{} {symbol}({list})", body.vector_type(ty))
             }
             _ => prototype(params, *returned, symbol, dialect),
@@ -125,7 +127,9 @@ impl<'a> Body<'a> {
         {
             match passing {
                 _ if self.uses[id.index()] == 0 => self.out.push(format!("(void){name};")),
-                Passing::Input(_) if node.ty().is_vector() => self.read(id, &Place::plain(name, true)),
+                Passing::Input(_) if node.ty().is_vector() => {
+                    self.read(id, &Place::plain(name, true))
+                }
                 Passing::Value(BOOL) if self.helpers.dialect.passed_bool != BOOL => {
                     self.define(id, &format!("{name} != 0"))
                 }

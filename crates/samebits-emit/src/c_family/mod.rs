@@ -73,7 +73,13 @@ pub(crate) struct File<'a> {
 impl<'a> File<'a> {
     pub fn new(platform: &'a Platform, dialect: &'static Dialect) -> Self {
         let (helpers, software) = (Helpers::new(dialect), Software::new(platform));
-        Self { platform, helpers, software, subroutines: Subroutines::default(), out: Lines::default() }
+        Self {
+            platform,
+            helpers,
+            software,
+            subroutines: Subroutines::default(),
+            out: Lines::default(),
+        }
     }
 
     /// Writes a function, after any subroutines that are still missing. With `mask_lanes`, its vectors are GNU vectors.

@@ -48,7 +48,11 @@ impl Body<'_> {
                 let symbol = self.subroutines.symbol(node, self.definition.role, false);
                 let count = node.callee().map_or(0, |it| it.kernel().params().len());
                 let call = operands[..count].join(", ");
-                format!("{} ? {}({call}) : ({result})0", operands[2], symbol.expect("it was defined"))
+                format!(
+                    "{} ? {}({call}) : ({result})0",
+                    operands[2],
+                    symbol.expect("it was defined")
+                )
             }
             Bswap => {
                 let word = type_name(to.bits_type().into());

@@ -324,7 +324,8 @@ impl<'a> Body<'a> {
             self.reduce("or", self.kernel[rare.condition].ty(), self.get(rare.condition));
         // Any rarer, and LLVM keeps the arm's values on the stack to spare the loop's constants. But a call
         // overwrites every vector register, and should be the one to pay for that.
-        let is_call = |item: &Item<'_>| matches!(item, Item::Node(id) if self.kernel[*id].callee().is_some());
+        let is_call =
+            |item: &Item<'_>| matches!(item, Item::Node(id) if self.kernel[*id].callee().is_some());
         let odds = if rare.items.iter().any(is_call) { 2000 } else { 4 };
         let weights = self.globals.metadata(format!("!\"branch_weights\", i32 1, i32 {odds}"));
         let [arm, done] = ["rare", "common"].map(|stem| self.fresh(stem));

@@ -30,11 +30,16 @@ impl Body<'_> {
         self.line(format!("br label %{top}"));
         self.begin(&top);
         let lane = self.op("i64", format!("phi i64 [ 0, %{before} ], [ {next}, %{latch} ]"));
-        let so_far = self.op(&name, format!("phi {name} [ {}, %{before} ], [ {filled}, %{latch} ]", zero.name));
-        let mut extract = |x: &Value, element| self.op(&element_type(element), format!("extractelement {x}, {lane}"));
+        let so_far = self
+            .op(&name, format!("phi {name} [ {}, %{before} ], [ {filled}, %{latch} ]", zero.name));
+        let mut extract = |x: &Value, element| {
+            self.op(&element_type(element), format!("extractelement {x}, {lane}"))
+        };
         let is_wanted = extract(mask, BOOL);
         let params = callee.kernel().params().iter();
-        let scalars = Vec::from_iter(arguments.iter().zip(params).map(|(x, it)| extract(x, it.ty().element())));
+        let scalars = Vec::from_iter(
+            arguments.iter().zip(params).map(|(x, it)| extract(x, it.ty().element())),
+        );
         let result = self.call_if(&is_wanted, &symbol, &scalars, ty.element().into());
         self.line(format!("br label %{latch}"));
         self.begin(&latch);
@@ -48,13 +53,17 @@ impl Body<'_> {
 
     /// The scalar result of `symbol` if `condition` holds, and else zero.
     fn call_if(&mut self, condition: &Value, symbol: &str, arguments: &[Value], ty: Type) -> Value {
-        let ([call, done], before) = (["call", "endcall"].map(|stem| self.fresh(stem)), self.label.clone());
+        let ([call, done], before) =
+            (["call", "endcall"].map(|stem| self.fresh(stem)), self.label.clone());
         let (zero, returned) = (self.constant(ty, 0), self.machine.returned(Some(ty.element())));
         self.line(format!("br {condition}, label %{call}, label %{done}"));
         self.begin(&call);
         let result = self.op(&zero.ty, format!("call {returned} @{symbol}({})", joined(arguments)));
         self.line(format!("br label %{done}"));
         self.begin(&done);
-        self.op(&zero.ty, format!("phi {} [ {}, %{before} ], [ {}, %{call} ]", zero.ty, zero.name, result.name))
+        self.op(
+            &zero.ty,
+            format!("phi {} [ {}, %{before} ], [ {}, %{call} ]", zero.ty, zero.name, result.name),
+        )
     }
 }

@@ -15,7 +15,13 @@ pub(crate) struct OpenCl;
 
 impl Writer for OpenCl {
     fn conventions(&self) -> Conventions {
-        Conventions { restrict, reserves, runs_on_cpu: false, has_calls: true, ..Conventions::new("OpenCL C") }
+        Conventions {
+            restrict,
+            reserves,
+            runs_on_cpu: false,
+            has_calls: true,
+            ..Conventions::new("OpenCL C")
+        }
     }
 
     fn source(&self, platform: &Platform, functions: &[Function]) -> Result<String, Error> {

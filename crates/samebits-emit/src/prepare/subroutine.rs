@@ -26,7 +26,11 @@ fn key(call: &Node, role: Role, is_whole: bool) -> Option<Key> {
 }
 
 /// `callee` on vectors of `shape`, if the target has all that it then needs.
-fn vectorised(platform: &Platform, callee: &Subroutine, shape: Type) -> Result<Option<Kernel>, Error> {
+fn vectorised(
+    platform: &Platform,
+    callee: &Subroutine,
+    shape: Type,
+) -> Result<Option<Kernel>, Error> {
     let scalar = callee.kernel();
     let graph = Graph::with_attributes(scalar.name(), scalar.attributes());
     let params: Vec<Expr<'_>> =
@@ -53,12 +57,15 @@ impl Subroutines {
         let mut definitions = Vec::new();
         for (_, call) in kernel.nodes() {
             let Some(callee) = call.callee() else { continue };
-            let mut types = call.operands()[..2].iter().map(|&id| kernel[id].ty()).chain([call.ty()]);
+            let mut types =
+                call.operands()[..2].iter().map(|&id| kernel[id].ty()).chain([call.ty()]);
             let may_be_whole = call.ty().is_vector()
                 && role != Role::Software
                 && !callee.has_loop()
                 && types.all(|ty| ty.element() != BOOL && can_pass(ty));
-            let is_known = |is_whole| key(call, role, is_whole).is_some_and(|it| self.symbols.contains_key(&it));
+            let is_known = |is_whole| {
+                key(call, role, is_whole).is_some_and(|it| self.symbols.contains_key(&it))
+            };
             let whole = match may_be_whole {
                 true if is_known(true) => continue,
                 true => vectorised(platform, callee, call.ty())?,
@@ -75,8 +82,14 @@ impl Subroutines {
             };
             definitions.extend(self.add(platform, &body, own, can_pass)?);
             let symbol = format!("sb_call{}_{}", self.symbols.len(), callee.name());
-            let params = body.params().iter().map(|it| (format!("p_{}", it.name()), Passing::Value(it.ty().element())));
-            definitions.push(Definition { role: own, ..Definition::routine(symbol.clone(), params.collect(), body) });
+            let params = body
+                .params()
+                .iter()
+                .map(|it| (format!("p_{}", it.name()), Passing::Value(it.ty().element())));
+            definitions.push(Definition {
+                role: own,
+                ..Definition::routine(symbol.clone(), params.collect(), body)
+            });
             self.symbols.insert(key, symbol);
         }
         Ok(definitions)

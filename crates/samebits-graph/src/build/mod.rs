@@ -204,7 +204,11 @@ impl Graph {
                 return Ok(self.poly(ty.element().int().expect("checked"), value));
             }
             Attr::Callee(ref mut callee) => {
-                require!(!self.attributes.is_strict(), Strict, "a `strict` kernel cannot call a subroutine");
+                require!(
+                    !self.attributes.is_strict(),
+                    Strict,
+                    "a `strict` kernel cannot call a subroutine"
+                );
                 ids[1] = ids[callee.kernel().params().len() - 1];
                 *callee = callee.in_modes(self.attributes.denormals())?;
             }

@@ -89,7 +89,9 @@ impl<'k> Expressions<'k> {
             node.operands().iter().map(|&id| constant_type(&kernel[id])).collect();
         let mut text = match node.callee() {
             Some(callee) => self.call(callee, node.operands()),
-            None => operation(node, &constants, |i, is_bare| self.operand(node.operands()[i], is_bare)),
+            None => {
+                operation(node, &constants, |i, is_bare| self.operand(node.operands()[i], is_bare))
+            }
         };
         let is_named = node.op().symbol().is_none() && !matches!(node.op(), Op::PowInt | Op::Call);
         if self.functions.hidden.has(node.op()) && is_named {

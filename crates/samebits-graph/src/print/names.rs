@@ -23,7 +23,10 @@ impl<'k> Names<'k> {
         for callee in kernels.iter().flat_map(Kernel::subroutines) {
             names.of_subroutines.entry(callee).or_insert_with(|| {
                 let (mut name, mut number) = (callee.name().to_owned(), names.subroutines.len());
-                while is_reserved(&name) || Op::from_name(&name).is_some() || !taken.insert(name.clone()) {
+                while is_reserved(&name)
+                    || Op::from_name(&name).is_some()
+                    || !taken.insert(name.clone())
+                {
                     (name, number) = (format!("{}_{number}", callee.name()), number + 1);
                 }
                 names.subroutines.push(callee);

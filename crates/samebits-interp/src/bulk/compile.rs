@@ -34,7 +34,8 @@ const BYTES_PER_LANE: u128 = 256;
 pub(super) fn compile(kernel: &Kernel, machine: &Machine) -> Result<Tape, Error> {
     let order = machine.admit(kernel)?;
     // A subroutine with a loop is a slow path that few calls take, so it runs for each of those alone.
-    let inlined = kernel.clone().inline_subroutines(|call| call.callee().is_some_and(|it| !it.has_loop()));
+    let inlined =
+        kernel.clone().inline_subroutines(|call| call.callee().is_some_and(|it| !it.has_loop()));
     let kernel = inlined.as_ref().unwrap_or(kernel);
     let lanes: u128 =
         kernel.nodes().map(|(_, node)| node.ty().lanes_at(machine.vscale) as u128).sum();

@@ -206,7 +206,8 @@ impl Call<'_> {
 
     fn lane(&mut self, node: &Node, [a, b, c]: [u64; 3], nondet: [u64; 3]) -> Lane {
         if let Some(callee) = node.callee().filter(|_| c != 0 || nondet[2] != 0) {
-            let arguments = [(a, nondet[0]), (b, nondet[1])].map(|(bits, nondet)| Lane { bits, nondet });
+            let arguments =
+                [(a, nondet[0]), (b, nondet[1])].map(|(bits, nondet)| Lane { bits, nondet });
             let result = self.subroutine(callee, arguments);
             let unknown = if nondet[2] == 0 { result.nondet } else { node.ty().element().mask() };
             return Lane { bits: result.bits * c, nondet: unknown };
@@ -228,7 +229,8 @@ impl Call<'_> {
     #[inline(never)]
     fn subroutine(&mut self, callee: &Subroutine, arguments: [Lane; 2]) -> Lane {
         let Ok(result) = callee.run(arguments, &mut |node, operands| {
-            let padded: [Lane; 3] = std::array::from_fn(|i| operands.get(i).copied().unwrap_or_default());
+            let padded: [Lane; 3] =
+                std::array::from_fn(|i| operands.get(i).copied().unwrap_or_default());
             self.steps += 1;
             Ok::<Lane, Infallible>(match node.constant() {
                 Some(bits) => bits.into(),

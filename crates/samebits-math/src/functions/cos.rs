@@ -4,15 +4,17 @@ use samebits_graph::Expr;
 
 use super::{Definition, Subnormals};
 use crate::kit::angle::Reduced;
-use crate::kit::primitives::Primitives;
 use crate::kit::faithful::sine::{SinOptions, half_turns, in_quadrant, of_angle};
 use crate::kit::fast::sine::sine;
+use crate::kit::primitives::Primitives;
 use crate::kit::slow::elementary;
 
 pub(super) const DEFINITION: Definition = Definition {
     faithful: |p, x| cos(p, x[0]),
     fast: |w, x| sine(w, x[0], true),
-    slow: |m, x| elementary::sin_pi(m, &(&elementary::half_turns(m, &x[0]) + &m.constant(0.5))).into(),
+    slow: |m, x| {
+        elementary::sin_pi(m, &(&elementary::half_turns(m, &x[0]) + &m.constant(0.5))).into()
+    },
     subnormals: Subnormals::Ignored,
 };
 

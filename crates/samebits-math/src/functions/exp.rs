@@ -7,10 +7,10 @@ use samebits_graph::Expr;
 use super::{Definition, Subnormals};
 use crate::kit::coefficients::LN_2;
 use crate::kit::faithful::exponential::{Power, beyond_linear, reduce};
-use crate::kit::primitives::Primitives;
 use crate::kit::fast::exponential::exponential;
-use crate::kit::slow::elementary;
+use crate::kit::primitives::Primitives;
 use crate::kit::real::Real;
+use crate::kit::slow::elementary;
 
 pub(super) const DEFINITION: Definition = Definition {
     faithful: |p, x| exp(p, x[0]),

@@ -6,8 +6,8 @@ use super::{Definition, Subnormals};
 use crate::Error;
 use crate::kit::coefficients::EXP2;
 use crate::kit::faithful::exponential::{Power, precise};
-use crate::kit::primitives::Primitives;
 use crate::kit::fast::exponential::exponential;
+use crate::kit::primitives::Primitives;
 use crate::kit::slow::elementary;
 
 pub(super) const DEFINITION: Definition = Definition {

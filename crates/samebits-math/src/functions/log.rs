@@ -4,13 +4,11 @@ use samebits_graph::Expr;
 
 use super::{Definition, Subnormals};
 use crate::kit::coefficients::LOG1P;
-use crate::kit::faithful::logarithm::{
-    Reduced, logarithm, up_to_linear,
-};
-use crate::kit::primitives::Primitives;
+use crate::kit::faithful::logarithm::{Reduced, logarithm, up_to_linear};
 use crate::kit::fast::logarithm::{self as fast, Base};
-use crate::kit::slow::elementary;
+use crate::kit::primitives::Primitives;
 use crate::kit::real::Real;
+use crate::kit::slow::elementary;
 
 pub(super) const DEFINITION: Definition = Definition {
     faithful: |p, x| log(p, x[0]),

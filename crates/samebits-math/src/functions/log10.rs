@@ -7,9 +7,9 @@ use samebits_graph::Expr;
 use super::{Definition, Subnormals};
 use crate::kit::double_word::DoubleWord;
 use crate::kit::faithful::logarithm::{logarithm, precise_log};
+use crate::kit::fast::logarithm::{self as fast, Base};
 use crate::kit::primitives::Primitives;
 use crate::kit::real::Real;
-use crate::kit::fast::logarithm::{self as fast, Base};
 use crate::kit::slow::elementary;
 
 pub(super) const DEFINITION: Definition = Definition {

@@ -6,8 +6,8 @@ use super::{Definition, Subnormals};
 use crate::Error;
 use crate::kit::coefficients::{LOG2_1P, LOG2_E, LOG2_HIGH, LOG2_LOW};
 use crate::kit::faithful::logarithm::{Reduced, logarithm};
-use crate::kit::primitives::Primitives;
 use crate::kit::fast::logarithm::{self as fast, Base};
+use crate::kit::primitives::Primitives;
 use crate::kit::slow::elementary;
 
 pub(super) const DEFINITION: Definition = Definition {

@@ -9,8 +9,8 @@ use super::{Definition, Subnormals};
 use crate::kit::double_word::DoubleWord;
 use crate::kit::faithful::exponential::{Power, exp_of_double_word};
 use crate::kit::faithful::logarithm::{precise_log, reduce};
-use crate::kit::primitives::{Primitives, power_of_two};
 use crate::kit::fast::{Approximation, Argument, Bound, Estimate, Working, exponential, logarithm};
+use crate::kit::primitives::{Primitives, power_of_two};
 use crate::kit::slow::elementary;
 
 pub(super) const DEFINITION: Definition = Definition {
@@ -47,7 +47,8 @@ fn fast<'g>(w: Working, x: Argument<'g>, y: Argument<'g>) -> Estimate<'g> {
         return estimate;
     }
     let (x, parity, infinity) = (x.value, Parity::of(p.format, y), f64::INFINITY);
-    let is_far = !z.abs().lt(exponential::farthest(w, doubling)) | size.equals(0.0) | size.equals(infinity);
+    let is_far =
+        !z.abs().lt(exponential::farthest(w, doubling)) | size.equals(0.0) | size.equals(infinity);
     Estimate { is_short: Some(is_short(w, x, y)), ..estimate }
         .with_sign(parity.is_odd.select(x.to_bits(), 0))
         .with_special(is_far, 0.0)

@@ -7,9 +7,9 @@ use super::{Definition, Subnormals};
 use crate::Error;
 use crate::error::MAX_CODY_WAITE;
 use crate::kit::angle::Reduced;
-use crate::kit::primitives::Primitives;
 use crate::kit::faithful::sine::{SinOptions, half_turns, in_quadrant, of_angle};
 use crate::kit::fast::sine::sine;
+use crate::kit::primitives::Primitives;
 use crate::kit::slow::elementary;
 
 pub(super) const DEFINITION: Definition = Definition {

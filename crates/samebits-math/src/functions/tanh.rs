@@ -9,16 +9,19 @@ use samebits_types::{F32, ScalarFloatMode};
 use super::{Definition, Subnormals};
 use crate::kit::coefficients::{EXP2M1_ESTIMATE, EXPM1_NEAR, LN_2, TANH};
 use crate::kit::double_word::DoubleWord;
-use crate::kit::primitives::{Primitives, power_of_two};
 use crate::kit::fast::{Approximation, Argument, Bound, Estimate, Working, exponential};
+use crate::kit::primitives::{Primitives, power_of_two};
 use crate::kit::real::Real;
 use crate::kit::slow::elementary;
 use crate::kit::slow::float::{Scaled, Unpacked};
 use crate::kit::slow::multiword::Multiword;
 
-pub(super) const DEFINITION: Definition =
-    Definition { faithful: |p, x| tanh(p, x[0]), fast: |w, x| fast(w, x[0]),
-    slow: |m, x| slow(m, &x[0]), subnormals: Subnormals::Kept };
+pub(super) const DEFINITION: Definition = Definition {
+    faithful: |p, x| tanh(p, x[0]),
+    fast: |w, x| fast(w, x[0]),
+    slow: |m, x| slow(m, &x[0]),
+    subnormals: Subnormals::Kept,
+};
 
 /// The bits that a guess at the quotient leaves clear, so that its products with a and b are exact
 /// wherever their errors would show.
@@ -32,7 +35,8 @@ fn saturated(format: ScalarFloatMode) -> f64 {
 /// |`x`|, or `most` if that is less. On the bits this is one instruction, where barriers would keep a float
 /// minimum as two.
 fn clamped(p: Primitives, x: Expr<'_>, most: f64) -> Expr<'_> {
-    let [bits, most] = [x.abs(), x.literal(most)].map(|it| it.bitcast(p.format.bits_type().signed()));
+    let [bits, most] =
+        [x.abs(), x.literal(most)].map(|it| it.bitcast(p.format.bits_type().signed()));
     bits.lt(most).select(bits, most).bitcast(p.format)
 }
 
@@ -52,7 +56,11 @@ fn single<'g>(p: Primitives, x: Expr<'g>) -> Approximation<'g> {
     let r = p.mul_add(x, 2.0 * LOG2_E, -k.value);
     let s = ((k.low_bits << p.format.fraction_bits()) + p.format.one()).bitcast(p.format);
     let less_one = p.mul_add(s * r, p.polynomial(r, EXP2M1_ESTIMATE), s - 1.0);
-    let value = if p.has(Op::Div) { less_one / (less_one + 2.0) } else { less_one * inverse(p, less_one + 2.0) };
+    let value = if p.has(Op::Div) {
+        less_one / (less_one + 2.0)
+    } else {
+        less_one * inverse(p, less_one + 2.0)
+    };
     Approximation::Single { value, error: -42 }
 }
 
@@ -60,7 +68,8 @@ fn single<'g>(p: Primitives, x: Expr<'g>) -> Approximation<'g> {
 /// low part of r is off by 2^-78.4 [2^-42.5] at most where E - 1 is as small as 2^-9.5 [2^-6.5].
 fn double<'g>(w: Working, x: Expr<'g>) -> Approximation<'g> {
     let (p, exponential::Reduced { scale, entry, r }) = (w.p, exponential::reduce(w, x + x));
-    let (s, DoubleWord { high: r, low }) = ((entry.to_bits() + scale).bitcast(p.format), r.normalised());
+    let (s, DoubleWord { high: r, low }) =
+        ((entry.to_bits() + scale).bitcast(p.format), r.normalised());
     let v = p.product_and_sum(r, r * 0.5, r);
     let v_low = p.mul_add(r * r * r, p.fitted(r, &EXPM1_NEAR), p.mul_add(low, v.high, low) + v.low);
     let [above, below] = [-1.0, 1.0].map(|one| {

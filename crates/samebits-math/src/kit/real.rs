@@ -58,7 +58,9 @@ impl Real {
 
     pub fn sin(self) -> Self {
         let square = self.clone() * self.clone();
-        Self::series(self, |term, n| Self(-(term.clone() * square.clone()).0 / (2 * n * (2 * n + 1))))
+        Self::series(self, |term, n| {
+            Self(-(term.clone() * square.clone()).0 / (2 * n * (2 * n + 1)))
+        })
     }
 
     /// Whether its magnitude is below 2^-`places`.

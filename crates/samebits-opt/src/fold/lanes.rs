@@ -62,7 +62,8 @@ fn evaluate(
         (bits, env.raised())
     };
     let (bits, mut raised) = run(DenormalMode::IEEE);
-    if (node.is_float_arithmetic() || node.op() == Op::Call) && attributes.denormals().is_dynamic() {
+    if (node.is_float_arithmetic() || node.op() == Op::Call) && attributes.denormals().is_dynamic()
+    {
         for (other, also_raised) in DenormalMode::DYNAMIC.concrete().map(run) {
             if other != bits {
                 return Err(Obstacle::ModesDisagree(mode_of(expr)));

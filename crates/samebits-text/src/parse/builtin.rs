@@ -12,7 +12,8 @@ use samebits_source::{At, Fault, Span};
 
 fn op_named(name: &str) -> Option<Op> {
     let is_call = |op: &Op| {
-        op.symbol().is_none() && !matches!(op, Op::Const | Op::Param | Op::Value | Op::PowInt | Op::Call)
+        op.symbol().is_none()
+            && !matches!(op, Op::Const | Op::Param | Op::Value | Op::PowInt | Op::Call)
     };
     Op::from_name(name).filter(is_call)
 }

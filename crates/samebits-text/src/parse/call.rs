@@ -103,7 +103,8 @@ impl<'s, 'g> Parser<'s, 'g> {
             return self.inline(&kernel, &typed, span);
         }
         let shape = typed.iter().chain(&mask).map(|it| it.ty()).find(|ty| ty.is_vector());
-        let widened = |it: Expr<'g>| shape.filter(|_| !it.ty().is_vector()).map_or(it, |ty| it.splat(ty));
+        let widened =
+            |it: Expr<'g>| shape.filter(|_| !it.ty().is_vector()).map_or(it, |ty| it.splat(ty));
         let arguments = Vec::from_iter(typed.into_iter().map(widened));
         let call = self.instances.subroutine(callee, &kernel)?.call(&arguments, mask.map(widened));
         Ok(vec![call.map_err(|error| span.fault(error.message()))?])

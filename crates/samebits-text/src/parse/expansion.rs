@@ -62,7 +62,11 @@ impl Measure<'_, '_> {
                 return Err(too_deep());
             }
             // The copies of a constant are equal, and so are one node. A subroutine is not copied.
-            let size = if callee.is_some_and(|it| !self.items.all[it].is_private) { inner.own + inner.copied } else { 0 };
+            let size = if callee.is_some_and(|it| !self.items.all[it].is_private) {
+                inner.own + inner.copied
+            } else {
+                0
+            };
             (extent.copied, self.copied) = (extent.copied + size, self.copied + size);
             if self.copied > MAX_COPIED {
                 return Err(word.span.fault(format!(

@@ -70,7 +70,8 @@ impl<'s> Instances<'s> {
     pub fn subroutine(&self, item: usize, reading: &Rc<Kernel>) -> Result<Subroutine, Fault> {
         let mut known = self.subroutines.borrow_mut();
         if !known.contains_key(&Rc::as_ptr(reading)) {
-            let new = Subroutine::new(Kernel::clone(reading)).map_err(|error| self.fault(item, &error))?;
+            let new = Subroutine::new(Kernel::clone(reading))
+                .map_err(|error| self.fault(item, &error))?;
             known.insert(Rc::as_ptr(reading), new);
         }
         Ok(known[&Rc::as_ptr(reading)].clone())

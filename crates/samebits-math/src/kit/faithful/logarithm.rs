@@ -4,9 +4,7 @@
 use samebits_fpenv::Float;
 use samebits_graph::Expr;
 
-use crate::kit::coefficients::{
-    INVERSE, LN_2, LOG_HIGH, LOG_LOW, LOG1P_PRECISE, THIRD,
-};
+use crate::kit::coefficients::{INVERSE, LN_2, LOG_HIGH, LOG_LOW, LOG1P_PRECISE, THIRD};
 use crate::kit::double_word::DoubleWord;
 use crate::kit::primitives::Primitives;
 

@@ -78,7 +78,10 @@ impl<'g> Reduced<'g> {
     }
 
     pub fn approximation(self, w: Working) -> Approximation<'g> {
-        Approximation::Double { value: self.power(w), error: Bound { size: self.entry, factor: relative_error(w) } }
+        Approximation::Double {
+            value: self.power(w),
+            error: Bound { size: self.entry, factor: relative_error(w) },
+        }
     }
 }
 
@@ -111,7 +114,10 @@ pub(crate) fn exponential<'g>(w: Working, x: Argument<'g>, is_binary: bool) -> E
         (reduced.approximation(w), reduced.scale)
     };
     let far = farthest(w, 1.0 / factor);
-    Estimate { scale: Some(scale), ..Estimate::new(approximation, is_extreme(w, x.narrow, 1.0 / factor)) }
-        .with_special(x.value.ge(far), f64::INFINITY)
-        .with_special(x.value.le(-far), 0.0)
+    Estimate {
+        scale: Some(scale),
+        ..Estimate::new(approximation, is_extreme(w, x.narrow, 1.0 / factor))
+    }
+    .with_special(x.value.ge(far), f64::INFINITY)
+    .with_special(x.value.le(-far), 0.0)
 }

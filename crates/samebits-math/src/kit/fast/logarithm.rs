@@ -8,7 +8,9 @@ use samebits_graph::Expr;
 use samebits_types::{F32, F64};
 
 use super::{Approximation, Argument, Bound, Estimate, LIFT, Working};
-use crate::kit::coefficients::{LN_2, LOG1P_16, LOG1P_16_LONG, LOG1P_256, LOG1P_256_LONG, LOG1P_NEAR};
+use crate::kit::coefficients::{
+    LN_2, LOG1P_16, LOG1P_16_LONG, LOG1P_256, LOG1P_256_LONG, LOG1P_NEAR,
+};
 use crate::kit::double_word::DoubleWord;
 use crate::kit::primitives::{Primitives, power_of_two};
 use crate::kit::real::Real;
@@ -22,14 +24,16 @@ struct Split<'g> {
 
 /// The bits of the least m, and how many values of m a row has, as a power of two.
 fn layout(w: Working, rows: u32) -> (u64, u32) {
-    let (below_one, shift) = (u64::from(rows) * 150 / 256, w.p.format.fraction_bits() - rows.ilog2());
+    let (below_one, shift) =
+        (u64::from(rows) * 150 / 256, w.p.format.fraction_bits() - rows.ilog2());
     (w.p.format.one() - ((2 * below_one + 1) << (shift - 1)), shift)
 }
 
 /// The c of a row, with `width` bits, and -log(c).
 fn inverse(w: Working, rows: u32, row: u32, width: u32) -> (f64, Real) {
     let (least, shift) = layout(w, rows);
-    let middle = Float::from_bits(w.p.format, least + (u64::from(2 * row + 1) << (shift - 1))).to_f64();
+    let middle =
+        Float::from_bits(w.p.format, least + (u64::from(2 * row + 1) << (shift - 1))).to_f64();
     let c = Real::from(middle).inverse().rounded(width);
     (c, -Real::from(c).log())
 }
@@ -56,9 +60,11 @@ pub(crate) fn single<'g>(w: Working, x: Argument<'g>, base: Base, is_long: bool)
         let (c, log) = inverse(w, rows, row, F64.significand_bits() - F32.significand_bits());
         [c, (log * factor.clone()).rounded(w.precision())]
     });
-    let fitted = [[LOG1P_256, LOG1P_256_LONG], [LOG1P_16, LOG1P_16_LONG]][usize::from(rows == 16)][usize::from(is_long)];
+    let fitted = [[LOG1P_256, LOG1P_256_LONG], [LOG1P_16, LOG1P_16_LONG]][usize::from(rows == 16)]
+        [usize::from(is_long)];
     let scaled = |term: Real| (term * factor.clone()).rounded(w.precision());
-    let (r, terms) = (p.mul_add(m, c, -1.0), Vec::from_iter(fitted.iter().map(|&it| scaled(it.into()))));
+    let (r, terms) =
+        (p.mul_add(m, c, -1.0), Vec::from_iter(fitted.iter().map(|&it| scaled(it.into()))));
     p.mul_add(r, p.polynomial(r, &terms), p.mul_add(e, scaled(Real::ln_2()), log))
 }
 
@@ -69,7 +75,11 @@ pub(crate) fn single<'g>(w: Working, x: Argument<'g>, base: Base, is_long: bool)
 pub(crate) fn double<'g>(w: Working, x: Argument<'g>) -> (DoubleWord<'g>, Bound<'g>) {
     let (p, ln_2) = (w.p, w.p.pick(&LN_2));
     let Split { e, m, row } = split(w, x, w.pick(32, 256));
-    let (c, whole) = if p.format == F32 { row_of_f32(w, row, e * ln_2[0]) } else { row_of_f64(w, row, e, ln_2[0]) };
+    let (c, whole) = if p.format == F32 {
+        row_of_f32(w, row, e * ln_2[0])
+    } else {
+        row_of_f64(w, row, e, ln_2[0])
+    };
     let r = p.residual(m, c, m.literal(-1.0));
     let linear = DoubleWord::fast_two_sum(whole.high, r);
     let (head, square) = (p.product_and_sum(r, r * -0.5, linear.high), r * r);
@@ -134,7 +144,11 @@ pub(crate) fn logarithm<'g>(w: Working, x: Argument<'g>, base: Base) -> Estimate
     } else {
         let (natural, error) = double(w, x);
         let [high, low] = w.parts(base.factor());
-        let value = if base.ln.is_some() { w.p.multiply(natural, DoubleWord::literal(x.value, &[high, low])) } else { natural };
+        let value = if base.ln.is_some() {
+            w.p.multiply(natural, DoubleWord::literal(x.value, &[high, low]))
+        } else {
+            natural
+        };
         Approximation::Double { value, error: Bound { factor: error.factor * high, ..error } }
     };
     Estimate::new(approximation, is_unusual(w, x))

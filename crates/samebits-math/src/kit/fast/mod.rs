@@ -57,7 +57,13 @@ impl Working {
 
     /// `x - k * step` as a double word, where the high part is exact. `k` is the integer nearest to `x / step`,
     /// or is zero, and has at most `k_bits` bits.
-    pub fn remainder<'g>(self, x: Expr<'g>, k: Expr<'g>, k_bits: u32, step: Real) -> DoubleWord<'g> {
+    pub fn remainder<'g>(
+        self,
+        x: Expr<'g>,
+        k: Expr<'g>,
+        k_bits: u32,
+        step: Real,
+    ) -> DoubleWord<'g> {
         let (p, whole, short) = (self.p, self.precision(), self.precision() - k_bits);
         if p.has(Op::Fma) {
             let [first, last] = self.parts(-step);
@@ -90,8 +96,14 @@ pub(crate) struct Bound<'g> {
 #[derive(Clone, Copy)]
 pub(crate) enum Approximation<'g> {
     /// With a relative error of at most 2^`error`.
-    Single { value: Expr<'g>, error: i32 },
-    Double { value: DoubleWord<'g>, error: Bound<'g> },
+    Single {
+        value: Expr<'g>,
+        error: i32,
+    },
+    Double {
+        value: DoubleWord<'g>,
+        error: Bound<'g>,
+    },
 }
 
 pub(crate) struct Estimate<'g> {
@@ -112,7 +124,14 @@ pub(crate) struct Estimate<'g> {
 
 impl<'g> Estimate<'g> {
     pub fn new(approximation: Approximation<'g>, is_unusual: Expr<'g>) -> Self {
-        Self { approximation, scale: None, sign: None, is_unusual, is_short: None, specials: Vec::new() }
+        Self {
+            approximation,
+            scale: None,
+            sign: None,
+            is_unusual,
+            is_short: None,
+            specials: Vec::new(),
+        }
     }
 
     pub fn with_sign(self, sign: Expr<'g>) -> Self {
@@ -120,7 +139,8 @@ impl<'g> Estimate<'g> {
     }
 
     pub fn with_special(mut self, condition: Expr<'g>, value: f64) -> Self {
-        let (Approximation::Single { value: like, .. } | Approximation::Double { value: DoubleWord { high: like, .. }, .. }) = self.approximation;
+        let (Approximation::Single { value: like, .. }
+        | Approximation::Double { value: DoubleWord { high: like, .. }, .. }) = self.approximation;
         self.specials.push((condition, like.literal(value)));
         self
     }

@@ -92,10 +92,18 @@ fn reduce<'g>(w: Working, angle: Expr<'g>, low: Option<Expr<'g>>) -> Reduced<'g>
 /// Payne and Hanek's reduction comes first. It keeps all but the last 6 bits of two words.
 fn reduce_any<'g>(w: Working, angle: Expr<'g>) -> Reduced<'g> {
     let (is_small, large) = (angle.lt(1.0), payne_hanek(w.p, angle));
-    let near = DoubleWord::select(is_small, DoubleWord { high: angle, low: angle.literal(0.0) }, large.r.normalised());
+    let near = DoubleWord::select(
+        is_small,
+        DoubleWord { high: angle, low: angle.literal(0.0) },
+        large.r.normalised(),
+    );
     let Reduced { k, r, size } = reduce(w, near.high, Some(near.low));
     let lost = power_of_two(6 - 2 * w.p.format.bit_size() as i32) / (16.0 * w.u() * w.u());
-    Reduced { k: is_small.select(k, k + (large.q << (steps(w) / 2).ilog2())), r, size: is_small.select(size, size + lost) }
+    Reduced {
+        k: is_small.select(k, k + (large.q << (steps(w) / 2).ilog2())),
+        r,
+        size: is_small.select(size, size + lost),
+    }
 }
 
 /// S · cos(r) + C · sin(r), with S and C from the table. Its head is S + r · (C - S · r/2), in a double word.
@@ -108,7 +116,8 @@ fn double<'g>(w: Working, angle: Expr<'g>, is_cosine: bool) -> (Approximation<'g
         if w.is_general { reduce_any(w, angle) } else { reduce(w, angle, None) };
     let k = if is_cosine { k + steps / 2 } else { k };
     let [sine, cosine, sine_low, cosine_low] = w.row("sine", steps, k, |j| {
-        let [[a, b], [c, d]] = [j, j + steps / 2].map(|j| w.parts((pi() * (f64::from(j) / f64::from(steps))).sin()));
+        let [[a, b], [c, d]] =
+            [j, j + steps / 2].map(|j| w.parts((pi() * (f64::from(j) / f64::from(steps))).sin()));
         [a, c, b, d]
     });
     let (half, square) = (r * -0.5, r * r);
@@ -116,7 +125,8 @@ fn double<'g>(w: Working, angle: Expr<'g>, is_cosine: bool) -> (Approximation<'g
     let head = p.product_and_sum(r, chord.high, sine);
     let linear = p.mul_add(r, p.mul_add(sine_low, half, cosine_low) + chord.low, sine_low);
     let lows = p.mul_add(r_low, p.mul_add(-sine, r, cosine), linear) + head.low;
-    let cubic = p.mul_add(sine * r, p.fitted(square, &COS_NEAR), cosine * p.fitted(square, &SIN_NEAR));
+    let cubic =
+        p.mul_add(sine * r, p.fitted(square, &COS_NEAR), cosine * p.fitted(square, &SIN_NEAR));
     let value = DoubleWord { high: head.high, low: p.mul_add(square * r, cubic, lows) };
 
     // The sine of the angle itself is less than it.

@@ -21,11 +21,13 @@ impl Working {
         index: Expr<'g>,
         row: impl Fn(u32) -> [f64; N],
     ) -> [Expr<'g>; N] {
-        static TABLES: LazyLock<Mutex<HashMap<Key, Arc<[Vec<u64>]>>>> = LazyLock::new(Mutex::default);
+        static TABLES: LazyLock<Mutex<HashMap<Key, Arc<[Vec<u64>]>>>> =
+            LazyLock::new(Mutex::default);
         let format = self.p.format;
         let compute = || {
             let all: Vec<[f64; N]> = (0..rows).map(row).collect();
-            let column = |at: usize| all.iter().map(|row| Float::from_f64(format, row[at]).bits()).collect();
+            let column =
+                |at: usize| all.iter().map(|row| Float::from_f64(format, row[at]).bits()).collect();
             (0..N).map(column).collect()
         };
         let mut tables = TABLES.lock().unwrap_or_else(PoisonError::into_inner);

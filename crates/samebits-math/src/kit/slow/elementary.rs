@@ -8,7 +8,8 @@ use crate::kit::real::Real;
 
 /// `first`, and then each term times what `ratio` makes of the next one's number.
 fn terms(first: Real, ratio: impl Fn(f64) -> Real) -> impl Iterator<Item = Real> {
-    (1u32..).scan(first, move |term, n| Some(std::mem::replace(term, term.clone() * ratio(n.into()))))
+    (1u32..)
+        .scan(first, move |term, n| Some(std::mem::replace(term, term.clone() * ratio(n.into()))))
 }
 
 /// 1/`d` for `d` from 1 to 3, by Newton's method. The error is that of its last step: under 2^6.
@@ -63,5 +64,6 @@ pub(crate) fn sin_pi<'g>(m: Multiword<'g>, t: &Fixed<'g>) -> Fixed<'g> {
     let nearest = t.with_floor(-t.half_bit());
     let (quarter_turns, half_pi) = (&nearest + &nearest, pi() / 2.0);
     let ratio = |n: f64| -(half_pi.clone() * half_pi.clone()) / (2.0 * n * (2.0 * n + 1.0));
-    &quarter_turns * &m.series(&(&quarter_turns * &quarter_turns), 1.0, terms(half_pi.clone(), ratio))
+    &quarter_turns
+        * &m.series(&(&quarter_turns * &quarter_turns), 1.0, terms(half_pi.clone(), ratio))
 }

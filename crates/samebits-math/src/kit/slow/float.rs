@@ -31,7 +31,8 @@ fn bit_length(mut word: Expr<'_>, most: u32) -> Expr<'_> {
     let mut length = word.literal(1);
     for step in (0..=(most - 1).max(1).ilog2()).rev().map(|bit| 1u32 << bit) {
         let is_longer = (word >> step).differs(0);
-        (word, length) = (is_longer.select(word >> step, word), is_longer.select(length + step, length));
+        (word, length) =
+            (is_longer.select(word >> step, word), is_longer.select(length + step, length));
     }
     length
 }
@@ -48,7 +49,11 @@ impl<'g> Unpacked<'g> {
         Self {
             format,
             is_negative: size.differs(bits),
-            mantissa: m.of_limbs([m.integer(1), aligned >> limb_bits & m.limb_mask(), aligned & m.limb_mask()]),
+            mantissa: m.of_limbs([
+                m.integer(1),
+                aligned >> limb_bits & m.limb_mask(),
+                aligned & m.limb_mask(),
+            ]),
             exponent: field + length - (format.exponent_bias() + format.significand_bits() as i32),
         }
     }
@@ -77,17 +82,24 @@ impl<'g> Scaled<'g> {
             return nearest(m, format, &size, self.exponent);
         }
         let tolerance = m.constant(power_of_two(TIE_TOLERANCE - m.places() as i32));
-        let [below, above] = [&size - &tolerance, &size + &tolerance].map(|it| nearest(m, format, &it, self.exponent));
+        let [below, above] = [&size - &tolerance, &size + &tolerance]
+            .map(|it| nearest(m, format, &it, self.exponent));
         (below & 1).equals(0).select(below, above)
     }
 }
 
 /// Rounds `size` · 2^`exponent`, with halves going up.
-fn nearest<'g>(m: Multiword<'g>, format: ScalarFloatMode, size: &Fixed<'g>, exponent: Expr<'g>) -> Expr<'g> {
+fn nearest<'g>(
+    m: Multiword<'g>,
+    format: ScalarFloatMode,
+    size: &Fixed<'g>,
+    exponent: Expr<'g>,
+) -> Expr<'g> {
     let (bits, zero) = (m.limb_bits(), m.integer(0));
     let (mut window, mut places) = ([zero; 3], m.integer(1 << 20));
     for (index, &limb) in size.limbs.iter().enumerate().rev() {
-        let (leads, from) = (limb.differs(0), |offset: usize| size.limbs.get(index + offset).copied());
+        let (leads, from) =
+            (limb.differs(0), |offset: usize| size.limbs.get(index + offset).copied());
         window = [0, 1, 2].map(|offset| leads.select(from(offset).unwrap_or(zero), window[offset]));
         places = leads.select(index as u32 * bits, places);
     }

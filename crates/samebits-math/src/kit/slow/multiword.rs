@@ -79,26 +79,41 @@ impl<'g> Multiword<'g> {
     }
 
     /// What `step` makes of `first` in `count` trips of a loop. It gets the number of the trip too.
-    pub fn repeat(self, count: usize, first: Fixed<'g>, step: impl FnOnce(Fixed<'g>, Expr<'g>) -> Fixed<'g>) -> Fixed<'g> {
+    pub fn repeat(
+        self,
+        count: usize,
+        first: Fixed<'g>,
+        step: impl FnOnce(Fixed<'g>, Expr<'g>) -> Fixed<'g>,
+    ) -> Fixed<'g> {
         let [start, end, stride] = [0, count as i64, 1].map(|bound| self.integer(bound));
-        let open = self.graph.open_loop(start, end, stride, &first.limbs).expect("its bounds are words");
+        let open =
+            self.graph.open_loop(start, end, stride, &first.limbs).expect("its bounds are words");
         let next = step(self.of_limbs(open.carried().iter().copied()), open.index());
         self.of_limbs(open.close(&next.limbs).expect("it carries words"))
     }
 
     /// The power series in `x` with these coefficients, for as long as they matter where |`x`| ≤ `most`.
-    pub fn series(self, x: &Fixed<'g>, most: f64, coefficients: impl Iterator<Item = Real>) -> Fixed<'g> {
+    pub fn series(
+        self,
+        x: &Fixed<'g>,
+        most: f64,
+        coefficients: impl Iterator<Item = Real>,
+    ) -> Fixed<'g> {
         let mut power = Real::from(1.0);
         let matters = |coefficient: &Real| {
             let term = coefficient.clone() * power.clone();
             power = power.clone() * most;
             !term.is_below(self.places())
         };
-        let rows: Vec<Vec<i64>> = coefficients.take_while(matters).map(|it| it.digits(self.limb_bits(), self.limbs)).collect();
+        let rows: Vec<Vec<i64>> = coefficients
+            .take_while(matters)
+            .map(|it| it.digits(self.limb_bits(), self.limbs))
+            .collect();
         self.repeat(rows.len(), self.constant(0.0), |higher, trip| {
             let mut columns = higher.columns(x);
             for (limb, column) in columns.iter_mut().enumerate().take(rows[0].len()) {
-                let table = Vec::from_iter(rows.iter().rev().map(|row| self.word.wrap(row[limb].into())));
+                let table =
+                    Vec::from_iter(rows.iter().rev().map(|row| self.word.wrap(row[limb].into())));
                 *column = *column + self.lookup(trip, &table);
             }
             self.carried(columns)
@@ -136,8 +151,10 @@ impl<'g> Fixed<'g> {
     /// The sums of the products of limbs, by weight, down to one beyond the last limb.
     fn columns(&self, other: &Self) -> Vec<Expr<'g>> {
         let column = |weight: usize| {
-            let pairs = (0..=weight).filter_map(|i| self.limbs.get(i).zip(other.limbs.get(weight - i)));
-            let products = pairs.filter(|(a, b)| a.constant() != Some(0) && b.constant() != Some(0));
+            let pairs =
+                (0..=weight).filter_map(|i| self.limbs.get(i).zip(other.limbs.get(weight - i)));
+            let products =
+                pairs.filter(|(a, b)| a.constant() != Some(0) && b.constant() != Some(0));
             products.map(|(&a, &b)| a * b).reduce(Add::add).unwrap_or(self.m.integer(0))
         };
         (0..=self.limbs.len()).map(column).collect()
@@ -158,7 +175,11 @@ impl<'g> Fixed<'g> {
         let mut limbs = [&self.limbs[..], &[m.integer(0); SPARE_LIMBS]].concat();
         for step in (0..8).map(|bit| 1u32 << bit) {
             let (is_taken, moved) = ((count & step).differs(0), shifted_down(m, &limbs, step));
-            limbs = moved.into_iter().zip(limbs).map(|(moved, kept)| is_taken.select(moved, kept)).collect();
+            limbs = moved
+                .into_iter()
+                .zip(limbs)
+                .map(|(moved, kept)| is_taken.select(moved, kept))
+                .collect();
         }
         let (result, unused) = (m.of_limbs(limbs.split_off(SPARE_LIMBS)), m.word.bit_size() - bits);
         result.with_floor(result.floor() << unused >> unused)
@@ -169,7 +190,9 @@ fn shifted_down<'g>(m: Multiword<'g>, limbs: &[Expr<'g>], count: u32) -> Vec<Exp
     let (bits, mask) = (m.limb_bits(), m.limb_mask());
     let (whole, rest) = ((count / bits) as isize, count % bits);
     // The first limb is signed, and so stands for all that would come before it.
-    let upper = |index: isize, more: u32| limbs[0] >> (index.unsigned_abs() as u32 * bits + more).min(m.word.bit_size() - 1);
+    let upper = |index: isize, more: u32| {
+        limbs[0] >> (index.unsigned_abs() as u32 * bits + more).min(m.word.bit_size() - 1)
+    };
     let limb = |index: isize| match index - whole {
         from @ ..=0 if index == 0 => upper(from, rest),
         from @ ..=0 => upper(from, rest) & mask,

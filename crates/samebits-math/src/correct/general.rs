@@ -1,0 +1,117 @@
+//! The two stages that a module has once: the general one, and the slow one that it calls.
+
+use samebits_fpenv::{Denormal, DenormalModes};
+use samebits_graph::{Attributes, Expr, Graph, Literal, Op, Subroutine};
+use samebits_types::{F64, ScalarFloatMode, ScalarMode};
+
+use super::Instance;
+use super::rounding::{Rounded, round};
+use crate::kit::fast::{Argument, Estimate, LIFT, Working};
+use crate::kit::primitives::{one_nan, power_of_two};
+use crate::kit::slow::float::Unpacked;
+use crate::kit::slow::multiword::Multiword;
+
+pub(super) fn params<'g>(instance: Instance, graph: &'g Graph, ty: ScalarMode) -> Vec<Expr<'g>> {
+    ["x", "y"][..instance.function.op().arity()].iter().map(|name| graph.param(*name, ty)).collect()
+}
+
+fn finished(graph: &Graph, result: Expr<'_>) -> Subroutine {
+    graph.finish(&[result]).and_then(Subroutine::new).expect("a stage is a subroutine")
+}
+
+pub(super) fn estimate<'g>(instance: Instance, operands: &[Expr<'g>]) -> (Working, Estimate<'g>) {
+    let (w, format) = (instance.hardware.working(instance.format, true), instance.format);
+    let argument = |&x: &Expr<'g>| {
+        let is_lifted = (format.min_exponent() == w.p.format.min_exponent())
+            .then(|| x.abs().to_bits().lt(format.min_normal()));
+        let value = is_lifted
+            .map_or(x, |is_lifted| is_lifted.select(x * power_of_two(LIFT), x))
+            .cast(w.p.format);
+        Argument { value, narrow: value.cast(w.result), is_lifted }
+    };
+    let arguments = Vec::from_iter(operands.iter().map(argument));
+    let mut estimate = (instance.definition().fast)(w, &arguments);
+    let nans = arguments.iter().map(|x| (x.value.differs(x.value), x.value));
+    estimate.specials.splice(..0, nans);
+    (w, estimate)
+}
+
+/// The function for any arguments. With `is_always_slow`, it trusts no estimate.
+pub(super) fn subroutine(
+    instance: Instance,
+    modes: DenormalModes,
+    is_always_slow: bool,
+) -> Subroutine {
+    let (format, name) =
+        (instance.format, format!("{}_{}", instance.function.op(), instance.format));
+    let graph = Graph::with_attributes(&name, Attributes::default().with_denormals(modes));
+    let operands = params(instance, &graph, format.into());
+    let (w, estimate) = estimate(instance, &operands);
+    let Rounded { sign, ends: [below, above] } = round(w, &estimate, format);
+
+    let is_special = estimate
+        .specials
+        .iter()
+        .map(|&(condition, _)| condition)
+        .reduce(|a, b| a | b)
+        .expect("NaN is one");
+    let is_exempt =
+        instance.is_kept(operands[0]).map_or(is_special, |is_kept| is_special | is_kept);
+    let (is_settled, settled) = match estimate.is_short {
+        Some(is_short) => {
+            (below.equals(above) | is_short, (below & 1).equals(0).select(below, above))
+        }
+        None => (below.equals(above), above),
+    };
+    // The slow stage cannot tell a zero from a small number.
+    let is_slow =
+        !(is_exempt | if is_always_slow { above.equals(0) & below.equals(0) } else { is_settled });
+    let word = w.result.bits_type().signed();
+    let words = Vec::from_iter(operands.iter().map(|x| x.to_bits().cast(word)));
+    let slow = slow(instance, w, &name).call(&words, Some(is_slow)).expect("it takes these words");
+    let magnitude =
+        is_slow.select_rare(slow.bitcast(w.result.bits_type()).cast(settled.element()), settled);
+
+    // Zeros, infinities and NaNs are cast, since not every format has them all.
+    let (is_zero, overflows) = (magnitude.equals(0), magnitude.gt(format.max_finite()));
+    let extreme = w.p.flipped(is_zero.select(graph.constant(w.p.format, 0.0), f64::INFINITY), sign);
+    let special = estimate
+        .specials
+        .iter()
+        .fold(extreme, |before, &(condition, value)| condition.select(value, before));
+    let special = estimate.sign.map_or(special, |sign| w.p.flipped(special, sign));
+    let sign = estimate.sign.map_or(sign, |other| sign ^ other)
+        >> (w.p.format.bit_size() - format.bit_size());
+    let ordinary =
+        flushed(&graph, format, (sign & format.sign_mask() | magnitude).cast(format.bits_type()));
+    let result = (is_special | is_zero | overflows).select(one_nan(special.cast(format)), ordinary);
+    finished(&graph, instance.with_small_kept(operands[0], result))
+}
+
+/// The float with these `bits`, flushed as a result is. A product of constants shows what the mode does.
+fn flushed<'g>(graph: &'g Graph, format: ScalarFloatMode, bits: Expr<'g>) -> Expr<'g> {
+    if graph.attributes().denormals().of(format).output == Denormal::Ieee {
+        return bits.bitcast(format);
+    }
+    let probe = (graph.constant(format, Literal::Bits(format.sign_mask() | format.min_normal()))
+        * 0.5)
+        .to_bits();
+    let size = |bits: Expr<'g>| bits & (format.sign_mask() - 1);
+    (size(probe).equals(0) & size(bits).lt(format.min_normal()))
+        .select(bits & probe, bits)
+        .bitcast(format)
+}
+
+/// From the bits of the arguments to those of the result's magnitude.
+///
+/// The hardest known cases need 126 bits for a function of one f64, and are expected to need under 180 for two. After
+/// cancellation, at least 160 and 210 are left. In f32 that is 58 against 60, and 85 against 105.
+fn slow(instance: Instance, w: Working, name: &str) -> Subroutine {
+    let (graph, word) = (Graph::new(format!("{name}_slow")), w.result.bits_type().signed());
+    let places =
+        [[91, 156], [232, 290]][usize::from(w.result == F64)][instance.function.op().arity() - 1];
+    let m = Multiword::new(&graph, word, places, w.p.has(Op::Lookup));
+    let unpack = |bits| Unpacked::new(m, instance.format, bits);
+    let arguments = Vec::from_iter(params(instance, &graph, word.into()).into_iter().map(unpack));
+    finished(&graph, (instance.definition().slow)(m, &arguments).rounded(m, instance.format))
+}

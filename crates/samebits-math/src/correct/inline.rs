@@ -1,0 +1,62 @@
+//! The stage that each call has a copy of.
+
+use samebits_fpenv::DenormalMode;
+use samebits_graph::Expr;
+use samebits_types::{F32, F64, ScalarFloatMode, U32};
+
+use super::Instance;
+use crate::kit::fast::{Approximation, Argument, Estimate, Working};
+
+pub(super) fn estimate<'g>(instance: Instance, operands: &[Expr<'g>]) -> (Working, Estimate<'g>) {
+    let w = instance.hardware.working(instance.format, false);
+    let argument = |x: &Expr<'g>| {
+        let narrow = x.cast(w.result);
+        Argument { value: narrow.cast(w.p.format), narrow, is_lifted: None }
+    };
+    (w, (instance.definition().fast)(w, &Vec::from_iter(operands.iter().map(argument))))
+}
+
+/// A result, and whether it is in doubt.
+pub(super) fn stage<'g>(instance: Instance, operands: &[Expr<'g>]) -> (Expr<'g>, Expr<'g>) {
+    let ((w, estimate), format) = (estimate(instance, operands), instance.format);
+    let (value, is_near_a_tie) = match estimate.approximation {
+        Approximation::Single { value, error } => (value, is_near_an_f32_tie(value, error)),
+        Approximation::Double { value, error } => {
+            let [above, below] = [1.0, -1.0]
+                .map(|side| value.high + w.p.mul_add(error.size, side * error.factor, value.low));
+            (above, above.to_bits().differs(below.to_bits()))
+        }
+    };
+    let scaled =
+        estimate.scale.map_or(value, |scale| (value.to_bits() + scale).bitcast(w.p.format));
+    let result = estimate.sign.map_or(scaled, |sign| w.p.flipped(scaled, sign)).cast(w.result);
+    let is_in_doubt =
+        if format == w.result { is_near_a_tie } else { may_round_twice(result, format) };
+
+    let modes = operands[0].graph().attributes().denormals();
+    let is_ieee =
+        [format, w.result, w.p.format].iter().all(|&it| modes.of(it) == DenormalMode::IEEE);
+    let result = result.cast(format);
+    (
+        if is_ieee { result } else { instance.with_small_kept(operands[0], result) },
+        estimate.is_unusual | is_in_doubt,
+    )
+}
+
+/// Whether the f64 `x` is within 2^`error` of itself from halfway between two normal f32.
+fn is_near_an_f32_tie(x: Expr<'_>, error: i32) -> Expr<'_> {
+    let (place, doubt) = (
+        1u32 << (F64.fraction_bits() - F32.fraction_bits()),
+        1u32 << (F64.significand_bits() as i32 + error),
+    );
+    ((x.to_bits().cast(U32) + (place / 2 + doubt)) & (place - 2 * doubt)).equals(0)
+}
+
+/// An f32 that is within an ulp of the true value rounds to a narrower `format` as that does, unless it is a tie
+/// there. The ties among subnormals are not looked for.
+fn may_round_twice(x: Expr<'_>, format: ScalarFloatMode) -> Expr<'_> {
+    let (place, size) = (1u32 << (F32.fraction_bits() - format.fraction_bits()), x.abs().to_bits());
+    let least_normal =
+        ((format.min_exponent() + F32.exponent_bias()) as u32) << F32.fraction_bits();
+    (size & (place - 1)).equals(place / 2) | (size - 1).lt(least_normal - 1)
+}

@@ -1,0 +1,102 @@
+//! Correctly rounded functions, by Ziv's method, in three stages.
+//!
+//! 1. The *inline* stage estimates the value for usual arguments, and tests whether all that is within the error bound
+//!    rounds the same way.
+//! 2. The *general* stage is a subroutine that does the same for any argument and any format, with special values,
+//!    subnormal results and large angles. It has no loop, so it can take whole vectors.
+//! 3. The *slow* stage is a subroutine on integers, for what is still in doubt.
+
+mod general;
+mod inline;
+mod rounding;
+pub mod stages;
+
+use std::collections::HashMap;
+use std::sync::{LazyLock, Mutex, PoisonError};
+
+use samebits_fpenv::{DenormalModes, FloatRules, FpEnv};
+use samebits_graph::{Expr, MathFunction, Op, OpSet, Subroutine};
+use samebits_types::ScalarFloatMode;
+
+use crate::Hardware;
+use crate::functions::{Definition, Subnormals, definition};
+use crate::kit::primitives::{one_nan, power_of_two};
+
+/// One function in one format, for one machine.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Instance {
+    pub function: MathFunction,
+    pub format: ScalarFloatMode,
+    pub hardware: Hardware,
+}
+
+impl Instance {
+    fn definition(self) -> &'static Definition {
+        definition(self.function)
+    }
+
+    /// The correctly rounded function of `operands`. It has calls only if `may_call`.
+    pub fn lower<'g>(self, operands: &[Expr<'g>], may_call: bool) -> Option<Expr<'g>> {
+        let x = operands[0];
+        if self.function == MathFunction::Pow && operands[1] == x.literal(2.0) {
+            return Some(one_nan(x * x));
+        }
+        let (usual, is_in_doubt) = inline::stage(self, operands);
+        let call = self
+            .general(x.graph().attributes().denormals())
+            .call(operands, Some(is_in_doubt))
+            .ok()?;
+        Some(
+            is_in_doubt
+                .select_rare(if may_call { call } else { Subroutine::inline(call).ok()? }, usual),
+        )
+    }
+
+    fn general(self, modes: DenormalModes) -> Subroutine {
+        type Cache = Mutex<HashMap<(Instance, DenormalModes), Subroutine>>;
+        static CACHE: LazyLock<Cache> = LazyLock::new(Cache::default);
+        let mut cache = CACHE.lock().unwrap_or_else(PoisonError::into_inner);
+        cache
+            .entry((self, modes))
+            .or_insert_with(|| general::subroutine(self, modes, false))
+            .clone()
+    }
+
+    /// `result`, or `x` where the function keeps an argument that small. The mode may flush it.
+    fn with_small_kept<'g>(self, x: Expr<'g>, result: Expr<'g>) -> Expr<'g> {
+        self.is_kept(x).map_or(result, |is_kept| is_kept.select(x * 1.0, result))
+    }
+
+    fn is_kept(self, x: Expr<'_>) -> Option<Expr<'_>> {
+        let least = power_of_two(-(self.format.significand_bits() as i32) / 2 - 1);
+        matches!(self.definition().subnormals, Subnormals::Kept).then(|| x.abs().lt(least))
+    }
+}
+
+/// The correctly rounded `function` of the floats with these bits, in the denormal modes of `env`. A NaN result is
+/// the positive quiet one. Operands past those that the function takes are ignored.
+///
+/// ```
+/// use samebits_math::fpenv::{DenormalMode, FloatRules, FpEnv};
+/// use samebits_math::{evaluate, graph::MathFunction, types::F64};
+///
+/// let env = FpEnv::new(DenormalMode::IEEE, FloatRules::PORTABLE);
+/// assert_eq!(evaluate(MathFunction::Exp, F64, &[1f64.to_bits()], &env), std::f64::consts::E.to_bits());
+/// ```
+///
+/// # Panics
+///
+/// If there are too few operands.
+pub fn evaluate(
+    function: MathFunction,
+    format: ScalarFloatMode,
+    operands: &[u64],
+    env: &FpEnv,
+) -> u64 {
+    let ops = OpSet::of(&[Op::Fma, Op::Div, Op::Lookup]);
+    let instance = Instance { function, format, hardware: Hardware::new(ops).with_f64(Some(ops)) };
+    // Nothing in the working format is subnormal and matters, so it can have the result's mode.
+    let modes = DenormalModes::from(env.mode(format));
+    let arguments = [operands[0], operands[function.op().arity() - 1]];
+    instance.general(modes).evaluate(arguments, &mut FpEnv::new(modes, FloatRules::PORTABLE))
+}

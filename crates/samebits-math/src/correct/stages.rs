@@ -1,0 +1,64 @@
+//! The stages of a correctly rounded function, each as a kernel of its own, so that they can be measured.
+//!
+//! Results alone say little about either: a bound that is a little too small, or a fault in the slow path, shows
+//! on only one input in millions.
+
+use samebits_fpenv::DenormalModes;
+use samebits_graph::{Graph, Kernel, MathFunction};
+use samebits_types::{F64, I32, ScalarFloatMode};
+
+use super::{Instance, general, inline};
+use crate::Hardware;
+
+/// The function, by way of the slow path for every argument that has no special value.
+pub fn slow_path(function: MathFunction, format: ScalarFloatMode, hardware: Hardware) -> Kernel {
+    let (instance, graph) = (Instance { function, format, hardware }, Graph::new("slow_path"));
+    let operands = general::params(instance, &graph, format.into());
+    let call = general::subroutine(instance, DenormalModes::default(), true).call(&operands, None);
+    call.and_then(|call| graph.finish(&[call])).expect("it takes these operands")
+}
+
+/// Whether the inline code of the function leaves its arguments to a subroutine.
+pub fn is_in_doubt(function: MathFunction, format: ScalarFloatMode, hardware: Hardware) -> Kernel {
+    let (instance, graph) = (Instance { function, format, hardware }, Graph::new("is_in_doubt"));
+    let (_, is_in_doubt) =
+        inline::stage(instance, &general::params(instance, &graph, format.into()));
+    graph.finish(&[is_in_doubt]).expect("it is straight-line code")
+}
+
+/// The fast path's estimate, as `(high, low, bound, exponent)`: three f64 and an `i32`. The claim is that the true
+/// value over 2^`exponent` is within `bound` of `high + low`. The bound is infinite where the estimate is not used.
+///
+/// The estimate is that of the subroutine for unusual arguments if `is_general`, and else that of the inline code.
+pub fn fast_path(
+    function: MathFunction,
+    format: ScalarFloatMode,
+    hardware: Hardware,
+    is_general: bool,
+) -> Kernel {
+    let (instance, graph) = (Instance { function, format, hardware }, Graph::new("fast_path"));
+    let operands = general::params(instance, &graph, format.into());
+    let (w, estimate) = if is_general {
+        general::estimate(instance, &operands)
+    } else {
+        inline::estimate(instance, &operands)
+    };
+    let specials = estimate.specials.iter().map(|&(condition, _)| condition);
+    // The inline estimate of a small argument is that argument, with a bound that underflows.
+    let unused = specials
+        .chain(instance.is_kept(operands[0]))
+        .chain((!is_general).then_some(estimate.is_unusual));
+    let is_unused = unused.reduce(|a, b| a | b).expect("there is NaN or an unusual argument");
+
+    let ((value, error), working) = (estimate.approximation.as_double(), w.p.format);
+    let [high, low] = [value.high, value.low]
+        .map(|it| estimate.sign.map_or(it, |sign| w.p.flipped(it, sign)).cast(F64));
+    let bound = is_unused.select(f64::INFINITY, error.size.cast(F64) * error.factor);
+    let exponent = match estimate.scale {
+        Some(scale) => {
+            (scale.bitcast(working.bits_type().signed()) >> working.fraction_bits()).cast(I32)
+        }
+        None => graph.constant(I32, 0),
+    };
+    graph.finish(&[high, low, bound, exponent]).expect("it is straight-line code")
+}
