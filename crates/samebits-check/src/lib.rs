@@ -94,7 +94,7 @@ pub fn machine_of(target: &Target) -> samebits_interp::Machine {
     target.byte_order().into_iter().fold(machine, samebits_interp::Machine::with_byte_order)
 }
 
-/// `kernel` with each math op as the arithmetic that `target` gets for it, and nothing else changed.
+/// `kernel` with each faithful math op as the arithmetic that `target` gets for it, and nothing else changed.
 /// A faithful result need not be the nearest, so this is what a lowering is compared with. It is for
 /// sweeps to check the arithmetic.
 fn expand_math(
@@ -104,7 +104,12 @@ fn expand_math(
 ) -> Result<Kernel, samebits_graph::Error> {
     let is_root_inexact = math != math.with_sqrt_by_xpow(false);
     Rewriter::default().run(kernel, |expr| {
-        let is_inexact = expr.op().is_math() || (expr.op() == Op::Sqrt && is_root_inexact);
+        let is_faithful = |op| math.accuracy(op) == samebits_math::Accuracy::Faithful;
+        let is_inexact = match expr.op() {
+            Op::Sqrt => is_root_inexact,
+            Op::XPow => is_faithful(Op::Exp2) || is_faithful(Op::Log2),
+            op => op.is_math() && is_faithful(op),
+        };
         let format = expr.element().float().filter(|_| is_inexact)?;
         let ops = target.ops(if format.size() < 4 { samebits_types::F32 } else { format });
         samebits_math::patterns_with(false, ops, math).apply(expr)

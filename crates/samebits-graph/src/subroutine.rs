@@ -201,7 +201,7 @@ impl Subroutine {
     pub fn run<V: Copy, E>(
         &self,
         arguments: [V; 2],
-        apply: &mut dyn FnMut(&Node, &[V]) -> Result<V, E>,
+        apply: &mut impl FnMut(&Node, &[V]) -> Result<V, E>,
     ) -> Result<V, E> {
         let kernel = &self.0.kernel;
         let mut values = vec![arguments[1]; kernel.nodes.len()];
@@ -215,7 +215,7 @@ impl Subroutine {
         &self,
         code: &[Instruction],
         values: &mut [V],
-        apply: &mut dyn FnMut(&Node, &[V]) -> Result<V, E>,
+        apply: &mut impl FnMut(&Node, &[V]) -> Result<V, E>,
     ) -> Result<(), E> {
         let read = |values: &[V], ids: &[NodeId]| -> SmallVec<[V; 3]> {
             ids.iter().map(|id| values[id.index()]).collect()

@@ -2,21 +2,33 @@
 
 use std::fmt;
 
+use anyhow::{Context, Result};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
+use samebits::check::native::{NativeFunction, Toolchain};
 use samebits::check::oracle::Function;
 use samebits::check::verify::Claim;
+use samebits::emit::{Emitter, Language};
 use samebits::fpenv::{DenormalMode, Float};
+use samebits::graph::{Graph, Op};
+use samebits::math::stages;
 use samebits::target::{Accuracy, Target};
 use samebits::types::{F32, F64};
+
+use super::arrays::Arrays;
 
 /// The line of the summary that a case counts towards.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Group {
-    /// The eight functions, on everyday arguments.
+    /// The default, on everyday arguments.
     Usual,
     AllMagnitudes,
-    Correct,
+    /// On the same unit, less its fused multiply-add.
+    NoFma,
+    /// On arguments that all take the slow path.
+    Slow,
+    Faithful,
+    FaithfulAllMagnitudes,
 }
 
 pub struct Case {
@@ -24,39 +36,82 @@ pub struct Case {
     pub group: Group,
 }
 
+/// So many hard arguments are found, and then repeated. The slow path takes the same steps for each.
+const HARD_CALLS: usize = 8;
+
 impl Case {
     pub fn all(target: &Target) -> Vec<Self> {
+        use Group::*;
         let mut cases = Vec::new();
-        for mut claim in Claim::all(DenormalMode::IEEE) {
+        for claim in Claim::all(DenormalMode::IEEE) {
             let is_timed = [F32, F64].contains(&claim.format) && claim.function != Function::Sqrt;
             if !is_timed || claim.target.name() != "host" {
                 continue;
             }
-            claim.target = target.clone();
             let groups: &[Group] = match (claim.accuracy, claim.function) {
-                (Accuracy::Faithful, Function::Sin) => &[Group::Usual, Group::AllMagnitudes],
-                (Accuracy::Faithful, _) => &[Group::Usual],
-                _ => &[Group::Correct],
+                (Accuracy::Faithful, Function::Sin) => &[Faithful, FaithfulAllMagnitudes],
+                (Accuracy::Faithful, _) => &[Faithful],
+                (_, Function::Sin) => &[Usual, AllMagnitudes, NoFma, Slow],
+                _ => &[Usual, NoFma, Slow],
             };
-            cases.extend(groups.iter().map(|&group| Self { claim: claim.clone(), group }));
+            for &group in groups {
+                let less_fma = |target: Target, format| {
+                    let ops = target.ops(format) - Op::Fma.into();
+                    if group == NoFma { target.with_ops(format, ops) } else { target }
+                };
+                let mut claim = claim.clone();
+                claim.target = [F32, F64].into_iter().fold(target.clone(), less_fma);
+                cases.push(Self { claim, group });
+            }
         }
         cases.sort_by_key(|case| case.group as u8);
         cases
     }
 
     /// The first `count` of its seeded calls. A function of one argument ignores the second.
-    pub fn calls(&self, count: usize) -> Vec<[Float; 2]> {
+    pub fn calls(&self, count: usize) -> Result<Vec<[Float; 2]>> {
         let (format, mut rng) = (self.claim.format, Xoshiro256PlusPlus::seed_from_u64(0));
-        let call = |_| {
+        let call = || {
             let [u, v]: [f64; 2] = [(); 2].map(|()| rng.random_range(-1.0..1.0));
-            let any_size = (u * f64::from(format.max_exponent() - 1)).exp2().copysign(v);
             let arguments = match self.group {
-                Group::AllMagnitudes => [any_size; 2],
+                Group::AllMagnitudes | Group::FaithfulAllMagnitudes => {
+                    [(u * f64::from(format.max_exponent() - 1)).exp2().copysign(v); 2]
+                }
                 _ => self.claim.function.everyday([u, v]),
             };
             arguments.map(|value| Float::from_f64(format, value))
         };
-        (0..count).map(call).collect()
+        let mut calls = std::iter::repeat_with(call);
+        if self.group != Group::Slow {
+            return Ok(calls.take(count).collect());
+        }
+        let (mut is_slow, mut hard) = (self.slow_path_filter()?, Vec::new());
+        while hard.len() < HARD_CALLS {
+            let batch: Vec<[Float; 2]> = calls.by_ref().take(1 << 16).collect();
+            let mut arrays = Arrays::new(&batch);
+            let [x, y, out] = arrays.parts();
+            is_slow.run_bytes(&[&*x, y][..self.claim.function.arity()], out)?;
+            let found = batch.iter().zip(out.chunks(format.size() as usize));
+            hard.extend(found.filter(|(_, flag)| flag[0] != 0).map(|(call, _)| *call));
+        }
+        Ok(hard.into_iter().cycle().take(count).collect())
+    }
+
+    /// A loop that gives the least subnormal where the slow path is taken, and else zero.
+    fn slow_path_filter(&self) -> Result<NativeFunction> {
+        let Claim { format, target, .. } = &self.claim;
+        let function = self.claim.op().math_function().context("only math has a slow path")?;
+        let (test, graph) =
+            (stages::is_slow(function, *format, target.math_hardware()), Graph::new("filter"));
+        let params = Vec::from_iter(test.params().iter().map(|it| graph.add_param(it.clone())));
+        let flag = graph.inline(&test, &params)?[0].cast(format.bits_type()).bitcast(*format);
+        let emitter = Emitter::new(Language::C, target);
+        Ok(NativeFunction::build(
+            &emitter,
+            &graph.finish(&[flag])?,
+            &Toolchain::default(),
+            DenormalMode::IEEE,
+        )?)
     }
 }
 
@@ -65,7 +120,10 @@ impl fmt::Display for Case {
         let note = match self.group {
             Group::Usual => "",
             Group::AllMagnitudes => ", any size",
-            Group::Correct => ", correct",
+            Group::NoFma => ", no fma",
+            Group::Slow => ", slow path",
+            Group::Faithful => ", faithful",
+            Group::FaithfulAllMagnitudes => ", faithful, any size",
         };
         f.pad(&format!("{} {}{note}", self.claim.function, self.claim.format))
     }

@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use samebits::fpenv::{DenormalMode, Float};
 
-use super::cases::Case;
+use super::arrays::Arrays;
+use super::cases::{Case, Group};
 use super::peers::Loop;
 
 /// The elements that are timed, and those whose error is found.
@@ -25,36 +26,6 @@ pub struct Figures {
     pub max_ulp: f64,
 }
 
-/// Two input arrays and an output, each at the start of a cache line.
-struct Arrays {
-    bytes: Vec<u8>,
-    length: usize,
-}
-
-impl Arrays {
-    const LINE: usize = 64;
-    /// Without it, a load could seem to follow a store that is a multiple of 4 KiB away.
-    const GAP: usize = 21 * Self::LINE;
-
-    fn new(calls: &[[Float; 2]]) -> Self {
-        let size = calls[0][0].format().size() as usize;
-        let length = calls.len() * size;
-        let mut arrays = Self { bytes: vec![0; 3 * (length + Self::GAP) + Self::LINE], length };
-        for (column, array) in arrays.parts().into_iter().take(2).enumerate() {
-            for (element, call) in array.chunks_mut(size).zip(calls) {
-                element.copy_from_slice(&call[column].bits().to_le_bytes()[..size]);
-            }
-        }
-        arrays
-    }
-
-    fn parts(&mut self) -> [&mut [u8]; 3] {
-        let start = self.bytes.as_ptr().align_offset(Self::LINE);
-        let mut parts = self.bytes[start..].chunks_mut(self.length + Self::GAP);
-        [(); 3].map(|()| &mut parts.next().expect("there is room for three")[..self.length])
-    }
-}
-
 fn max_ulp(case: &Case, calls: &[[Float; 2]], run: &mut Loop<'_>) -> Result<f64> {
     let (function, mut arrays) = (case.claim.function, Arrays::new(calls));
     let [x, y, out] = arrays.parts();
@@ -67,14 +38,21 @@ fn max_ulp(case: &Case, calls: &[[Float; 2]], run: &mut Loop<'_>) -> Result<f64>
 }
 
 pub fn measure<const N: usize>(case: &Case, mut loops: [Loop<'_>; N]) -> Result<[Figures; N]> {
-    let calls = case.calls(JUDGED);
+    let calls = case.calls(if case.group == Group::Slow { TIMED } else { JUDGED })?;
     let mut figures = [Figures { nanoseconds: f64::INFINITY, max_ulp: 0.0 }; N];
     for (figures, run) in figures.iter_mut().zip(&mut loops) {
         figures.max_ulp = max_ulp(case, &calls, run)?;
     }
     let mut arrays = Arrays::new(&calls[..TIMED]);
     let [x, y, out] = arrays.parts();
-    for _ in 0..TURNS {
+    // The slow path takes a thousand times as long, and the other groups matter less.
+    let turns = TURNS
+        / match case.group {
+            Group::Slow => 100,
+            Group::NoFma => 4,
+            _ => 1,
+        };
+    for _ in 0..turns {
         for (figures, run) in figures.iter_mut().zip(&mut loops) {
             let warm = Instant::now() + WARM_UP;
             while Instant::now() < warm {

@@ -1,5 +1,6 @@
 //! Times emitted math beside SLEEF, libmvec and CORE-MATH.
 
+mod arrays;
 mod cases;
 mod chart;
 mod measure;
@@ -9,7 +10,7 @@ use anyhow::{Result, ensure};
 use samebits::check::native::{NativeFunction, Toolchain};
 use samebits::emit::{Emitter, Language};
 use samebits::fpenv::DenormalMode;
-use samebits::target::Target;
+use samebits::target::{Accuracy, Target};
 
 use cases::{Case, Group};
 use measure::Figures;
@@ -17,7 +18,7 @@ use peers::{Loop, UNITS, Unit, VectorLibraries};
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Only the rows whose name has this in it, such as `AVX2 log`; the chart is then left as it is
+    /// Only the rows whose name has this in it, such as `AVX2 log` or `f32.`, where a full stop is the name's end; the chart is then left as it is
     #[arg(long, value_name = "TEXT")]
     only: Option<String>,
 }
@@ -55,14 +56,14 @@ impl Row {
 
     fn print(&self) {
         let all = [self.llvm, self.c, self.sleef, self.libmvec, self.core_math];
-        let figures = all.map(|it| format!("{:7.3} ({:.2})", it.nanoseconds, it.max_ulp)).join(" ");
+        let figures = all.map(|it| format!("{:8.3} ({:.2})", it.nanoseconds, it.max_ulp)).join(" ");
         let ratios = [
             self.against(self.sleef),
             self.against(self.libmvec),
             self.against(self.core_math),
             self.c_ratio(),
         ];
-        say!("{:18} {figures} {}", self.case, ratios.map(|it| format!("{it:10.2}")).concat());
+        say!("{:28} {figures} {}", self.case, ratios.map(|it| format!("{it:10.2}")).concat());
     }
 
     fn against(&self, peer: Figures) -> f64 {
@@ -75,21 +76,33 @@ impl Row {
 }
 
 fn summarise(rows: &[Row]) {
-    let line = |label: &str, group: Option<Group>, ratio: fn(&Row) -> f64| {
-        let chosen = rows.iter().filter(|row| group.is_none_or(|group| group == row.case.group));
-        let ratios: Vec<(f64, &Row)> = chosen.map(|row| (ratio(row), row)).collect();
-        let mean = (ratios.iter().map(|pair| pair.0.ln()).sum::<f64>() / ratios.len() as f64).exp();
+    let line = |label: &str, group: Group, ratio: fn(&Row) -> f64| {
+        let ratios: Vec<(f64, &Row)> = rows
+            .iter()
+            .filter(|row| row.case.group == group)
+            .map(|row| (ratio(row), row))
+            .collect();
+        let mean = |of: fn(f64) -> f64| {
+            ratios.iter().map(|pair| of(pair.0)).sum::<f64>() / ratios.len() as f64
+        };
         if let Some((most, row)) = ratios.iter().max_by(|a, b| a.0.total_cmp(&b.0)) {
-            say!("{label:38} geometric mean {mean:.2}, at most {most:.2} ({})", row.case);
+            let (plain, geometric) = (mean(|it| it), mean(f64::ln).exp());
+            say!(
+                "{label:44} mean {plain:.2}, geometric mean {geometric:.2}, at most {most:.2} ({})",
+                row.case
+            );
         }
     };
-    line("Time against SLEEF u10:", Some(Group::Usual), |row| row.against(row.sleef));
-    line("Against libmvec:", Some(Group::Usual), |row| row.against(row.libmvec));
-    line("sin of any size against SLEEF u10:", Some(Group::AllMagnitudes), |row| {
-        row.against(row.sleef)
-    });
-    line("`correct` against CORE-MATH:", Some(Group::Correct), |row| row.against(row.core_math));
-    line("C output against LLVM output:", None, Row::c_ratio);
+    let sleef = |row: &Row| row.against(row.sleef);
+    line("Time against SLEEF u10:", Group::Usual, sleef);
+    line("Against libmvec:", Group::Usual, |row| row.against(row.libmvec));
+    line("Against CORE-MATH:", Group::Usual, |row| row.against(row.core_math));
+    line("C output against LLVM output:", Group::Usual, Row::c_ratio);
+    line("sin of any size against SLEEF u10:", Group::AllMagnitudes, sleef);
+    line("With no fma, against SLEEF u10 with it:", Group::NoFma, sleef);
+    line("The slow path against CORE-MATH:", Group::Slow, |row| row.against(row.core_math));
+    line("Faithful against SLEEF u10:", Group::Faithful, sleef);
+    line("Faithful sin of any size against SLEEF u10:", Group::FaithfulAllMagnitudes, sleef);
 }
 
 pub fn run(options: &Options) -> Result<bool> {
@@ -98,7 +111,7 @@ pub fn run(options: &Options) -> Result<bool> {
         let target: Target = unit.target.parse()?;
         let text = options.only.as_deref().unwrap_or("");
         let mut cases = Case::all(&target);
-        cases.retain(|case| format!("{} {case}", unit.name).contains(text));
+        cases.retain(|case| format!("{} {case}.", unit.name).contains(text));
         if let Err(error) = Toolchain::default().check(&Emitter::new(Language::C, &target)) {
             say!("{} is not timed: {error}\n", unit.name);
         } else if !cases.is_empty() {
@@ -110,9 +123,9 @@ pub fn run(options: &Options) -> Result<bool> {
             let ratios =
                 ["/SLEEF", "/libmvec", "/CORE", "C/LLVM"].map(|name| format!("{name:>10}"));
             say!(
-                "{:18} {} {}",
+                "{:28} {} {}",
                 "",
-                names.map(|name| format!("{name:>14}")).join(" "),
+                names.map(|name| format!("{name:>15}")).join(" "),
                 ratios.concat()
             );
             let rows = cases.into_iter().map(|case| Row::measure(case, unit).inspect(Row::print));
@@ -130,5 +143,9 @@ pub fn run(options: &Options) -> Result<bool> {
         say!("The chart is in docs/speed.svg.");
     }
     let mut rows = measured.iter().flat_map(|pair| &pair.1);
-    Ok(rows.all(|row| row.llvm.max_ulp.max(row.c.max_ulp) < 1.0))
+    let is_accurate = |row: &Row| {
+        let most = row.llvm.max_ulp.max(row.c.max_ulp);
+        if row.case.claim.accuracy == Accuracy::Correct { most <= 0.5 } else { most < 1.0 }
+    };
+    Ok(rows.all(is_accurate))
 }

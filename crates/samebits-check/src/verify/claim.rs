@@ -47,13 +47,12 @@ impl Claim {
         let narrow = ScalarFloatMode::ALL.iter().copied().filter(|format| format.size() < 4);
         let mut claims = Vec::new();
         for format in [F32, F64].into_iter().chain(narrow) {
-            let faithful =
-                MathFunction::ALL.iter().map(|&it| (true_function(it), Accuracy::Faithful));
-            let offered = MathFunction::ALL
-                .iter()
-                .filter(|it| format != F64 && samebits_math::can_be_correct(it.op()));
-            let correct = offered.map(|&it| true_function(it)).chain([Function::Sqrt]);
-            for (function, accuracy) in faithful.chain(correct.map(|it| (it, Accuracy::Correct))) {
+            let each =
+                |accuracy| MathFunction::ALL.iter().map(move |&it| (true_function(it), accuracy));
+            let root = [(Function::Sqrt, Accuracy::Correct)];
+            for (function, accuracy) in
+                each(Accuracy::Correct).chain(root).chain(each(Accuracy::Faithful))
+            {
                 let claim = |target| Self { function, format, accuracy, target, mode };
                 claims.extend([Target::minimal(), Target::host()].map(claim));
             }
@@ -61,14 +60,18 @@ impl Claim {
         claims
     }
 
+    /// The op that computes the function.
+    pub fn op(&self) -> Op {
+        Op::from_name(self.function.name()).expect("each function has an op of its name")
+    }
+
     /// The function as it is written, and how it is lowered.
     pub fn source(&self) -> Result<(Kernel, Lowering), Error> {
         let attributes = Attributes::default().with_denormals(self.mode);
         let graph = Graph::with_attributes(self.function.name(), attributes);
-        let op = Op::from_name(self.function.name()).expect("each function has an op of its name");
         let names = &["x", "y"][..self.function.arity()];
         let params: Vec<_> = names.iter().map(|&name| graph.param(name, self.format)).collect();
-        let kernel = graph.finish(&[graph.try_apply(op, &params)?])?;
+        let kernel = graph.finish(&[graph.try_apply(self.op(), &params)?])?;
         Ok((
             kernel,
             Lowering::default().with_math(MathOptions::default().with_accuracy(self.accuracy)),

@@ -42,11 +42,22 @@ pub(super) fn subroutine(
     modes: DenormalModes,
     is_always_slow: bool,
 ) -> Subroutine {
-    let (format, name) =
-        (instance.format, format!("{}_{}", instance.function.op(), instance.format));
-    let graph = Graph::with_attributes(&name, Attributes::default().with_denormals(modes));
-    let operands = params(instance, &graph, format.into());
-    let (w, estimate) = estimate(instance, &operands);
+    let graph =
+        Graph::with_attributes(instance.to_string(), Attributes::default().with_denormals(modes));
+    finished(
+        &graph,
+        stage(instance, &params(instance, &graph, instance.format.into()), is_always_slow).0,
+    )
+}
+
+/// The result, and whether it is the slow stage's.
+pub(super) fn stage<'g>(
+    instance: Instance,
+    operands: &[Expr<'g>],
+    is_always_slow: bool,
+) -> (Expr<'g>, Expr<'g>) {
+    let (format, graph, (w, estimate)) =
+        (instance.format, operands[0].graph(), estimate(instance, operands));
     let Rounded { sign, ends: [below, above] } = round(w, &estimate, format);
 
     let is_special = estimate
@@ -68,7 +79,7 @@ pub(super) fn subroutine(
         !(is_exempt | if is_always_slow { above.equals(0) & below.equals(0) } else { is_settled });
     let word = w.result.bits_type().signed();
     let words = Vec::from_iter(operands.iter().map(|x| x.to_bits().cast(word)));
-    let slow = slow(instance, w, &name).call(&words, Some(is_slow)).expect("it takes these words");
+    let slow = slow(instance, w).call(&words, Some(is_slow)).expect("it takes these words");
     let magnitude =
         is_slow.select_rare(slow.bitcast(w.result.bits_type()).cast(settled.element()), settled);
 
@@ -83,9 +94,9 @@ pub(super) fn subroutine(
     let sign = estimate.sign.map_or(sign, |other| sign ^ other)
         >> (w.p.format.bit_size() - format.bit_size());
     let ordinary =
-        flushed(&graph, format, (sign & format.sign_mask() | magnitude).cast(format.bits_type()));
+        flushed(graph, format, (sign & format.sign_mask() | magnitude).cast(format.bits_type()));
     let result = (is_special | is_zero | overflows).select(one_nan(special.cast(format)), ordinary);
-    finished(&graph, instance.with_small_kept(operands[0], result))
+    (instance.with_small_kept(operands[0], result), is_slow)
 }
 
 /// The float with these `bits`, flushed as a result is. A product of constants shows what the mode does.
@@ -106,8 +117,8 @@ fn flushed<'g>(graph: &'g Graph, format: ScalarFloatMode, bits: Expr<'g>) -> Exp
 ///
 /// The hardest known cases need 126 bits for a function of one f64, and are expected to need under 180 for two. After
 /// cancellation, at least 160 and 210 are left. In f32 that is 58 against 60, and 85 against 105.
-fn slow(instance: Instance, w: Working, name: &str) -> Subroutine {
-    let (graph, word) = (Graph::new(format!("{name}_slow")), w.result.bits_type().signed());
+fn slow(instance: Instance, w: Working) -> Subroutine {
+    let (graph, word) = (Graph::new(format!("{instance}_slow")), w.result.bits_type().signed());
     let places =
         [[91, 156], [232, 290]][usize::from(w.result == F64)][instance.function.op().arity() - 1];
     let m = Multiword::new(&graph, word, places, w.p.has(Op::Lookup));

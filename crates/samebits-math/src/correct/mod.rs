@@ -12,6 +12,7 @@ mod rounding;
 pub mod stages;
 
 use std::collections::HashMap;
+use std::fmt;
 use std::sync::{LazyLock, Mutex, PoisonError};
 
 use samebits_fpenv::{DenormalModes, FloatRules, FpEnv};
@@ -28,6 +29,12 @@ pub(crate) struct Instance {
     pub function: MathFunction,
     pub format: ScalarFloatMode,
     pub hardware: Hardware,
+}
+
+impl fmt::Display for Instance {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}_{}", self.function.op(), self.format)
+    }
 }
 
 impl Instance {

@@ -18,12 +18,13 @@ pub fn slow_path(function: MathFunction, format: ScalarFloatMode, hardware: Hard
     call.and_then(|call| graph.finish(&[call])).expect("it takes these operands")
 }
 
-/// Whether the inline code of the function leaves its arguments to a subroutine.
-pub fn is_in_doubt(function: MathFunction, format: ScalarFloatMode, hardware: Hardware) -> Kernel {
-    let (instance, graph) = (Instance { function, format, hardware }, Graph::new("is_in_doubt"));
-    let (_, is_in_doubt) =
-        inline::stage(instance, &general::params(instance, &graph, format.into()));
-    graph.finish(&[is_in_doubt]).expect("it is straight-line code")
+/// Whether the function, as it is lowered, takes the slow path for these arguments.
+pub fn is_slow(function: MathFunction, format: ScalarFloatMode, hardware: Hardware) -> Kernel {
+    let (instance, graph) = (Instance { function, format, hardware }, Graph::new("is_slow"));
+    let operands = general::params(instance, &graph, format.into());
+    let is_slow =
+        inline::stage(instance, &operands).1 & general::stage(instance, &operands, false).1;
+    graph.finish(&[is_slow]).expect("it is straight-line code")
 }
 
 /// The fast path's estimate, as `(high, low, bound, exponent)`: three f64 and an `i32`. The claim is that the true

@@ -5,7 +5,7 @@ use samebits_graph::{Expr, OpSet};
 use super::{Definition, Subnormals};
 use crate::Error;
 use crate::kit::coefficients::EXP2;
-use crate::kit::faithful::exponential::{Power, precise};
+use crate::kit::faithful::exponential::Power;
 use crate::kit::fast::exponential::exponential;
 use crate::kit::primitives::Primitives;
 use crate::kit::slow::elementary;

@@ -1,5 +1,8 @@
 //! One file for each math function.
 
+// A definition is unused if its function has no row in the table of `samebits-graph`.
+#![deny(dead_code)]
+
 pub(crate) mod cos;
 pub(crate) mod exp;
 pub(crate) mod exp2;

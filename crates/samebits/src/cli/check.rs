@@ -70,7 +70,7 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<bool> {
     {
         writeln!(
             out,
-            "\nFaithful math may differ in the last place. `--accuracy correct` does not."
+            "\nFaithful math may differ in the last place. The default, `correct`, does not."
         )?;
     }
     if !differences.is_empty() {

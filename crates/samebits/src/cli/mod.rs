@@ -40,7 +40,7 @@ enum Command {
     Run(run::Options),
     /// Run a file's functions on every target and compiler here, and compare every bit
     #[command(
-        after_help = "Examples:\n  samebits check rotate.sb\n  samebits check wave.sb --accuracy correct --target host,aarch64"
+        after_help = "Examples:\n  samebits check rotate.sb\n  samebits check wave.sb --target host,aarch64"
     )]
     Check(check::Options),
     /// Print the optimised module

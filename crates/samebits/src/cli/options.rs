@@ -52,9 +52,10 @@ pub struct Choices {
     /// `false` gives the machine's own NaNs, rather than one NaN on every machine
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", default_value_t = true, action = clap::ArgAction::Set)]
     fix_nans: bool,
-    /// The accuracy of lowered math. `faithful,sin=correct` sets it for one function
-    #[arg(long, value_name = "faithful|correct", default_value = "faithful", value_parser = accuracies)]
-    accuracy: MathOptions,
+    /// `faithful` gives math within 1 ulp in about half the time. `sin=faithful` sets it for one function
+    /// [default: correct]
+    #[arg(long, value_name = "correct|faithful", value_parser = accuracies)]
+    accuracy: Option<MathOptions>,
     /// Lower a missing `sqrt` as `xpow(x, 0.5)`, which is many ulps off
     #[arg(long)]
     sqrt_by_xpow: bool,
@@ -79,7 +80,7 @@ impl Choices {
             .with_vscale(self.vscale)
             .with_host_order(self.host_order)
             .with_fixed_nans(self.fix_nans)
-            .with_math(self.accuracy.with_sqrt_by_xpow(self.sqrt_by_xpow))
+            .with_math(self.accuracy.unwrap_or_default().with_sqrt_by_xpow(self.sqrt_by_xpow))
     }
 }
 

@@ -9,7 +9,8 @@ use samebits_types::ScalarFloatMode;
 
 use super::Working;
 
-type Key = (&'static str, ScalarFloatMode, u32);
+/// The bits of each column, by the table's name, format and number of rows.
+type Tables = HashMap<(&'static str, ScalarFloatMode, u32), Arc<[Vec<u64>]>>;
 
 impl Working {
     /// The entries of the row at `index` modulo `rows`, which is a power of two. `row` computes a row from its
@@ -21,8 +22,7 @@ impl Working {
         index: Expr<'g>,
         row: impl Fn(u32) -> [f64; N],
     ) -> [Expr<'g>; N] {
-        static TABLES: LazyLock<Mutex<HashMap<Key, Arc<[Vec<u64>]>>>> =
-            LazyLock::new(Mutex::default);
+        static TABLES: LazyLock<Mutex<Tables>> = LazyLock::new(Mutex::default);
         let format = self.p.format;
         let compute = || {
             let all: Vec<[f64; N]> = (0..rows).map(row).collect();

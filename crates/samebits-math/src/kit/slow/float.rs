@@ -45,7 +45,7 @@ impl<'g> Unpacked<'g> {
         let field = field.equals(0).select(1, field);
         let significand = size - ((field - 1) << format.fraction_bits());
         let length = bit_length(significand, format.significand_bits());
-        let aligned = significand << (2 * limb_bits + 1 - length);
+        let aligned = significand << (2 * limb_bits as i32 + 1 - length);
         Self {
             format,
             is_negative: size.differs(bits),
@@ -105,7 +105,8 @@ fn nearest<'g>(
     }
     // `top` has the first 2 · bits + 1 bits, which is more than a significand and its rounding bit.
     let length = bit_length(window[0], bits);
-    let top = (window[0] << bits | window[1]) << (bits + 1 - length) | window[2] >> (length - 1);
+    let top =
+        (window[0] << bits | window[1]) << (bits as i32 + 1 - length) | window[2] >> (length - 1);
     let above_least = exponent + length - places - (1 + format.min_exponent());
     let clamp = |x: Expr<'g>, most: i32| x.lt(0).select(0, x.lt(most).select(x, most));
     let lacking = clamp(-above_least, format.significand_bits() as i32 + 1);

@@ -170,7 +170,7 @@ impl<'g> Fixed<'g> {
     pub fn scaled(&self, exponent: Expr<'g>) -> Self {
         const SPARE_LIMBS: usize = 3;
         let (m, bits) = (self.m, self.m.limb_bits());
-        let count = SPARE_LIMBS as u32 * bits - exponent;
+        let count = SPARE_LIMBS as i32 * bits as i32 - exponent;
         let count = count.lt(255).select(count, 255);
         let mut limbs = [&self.limbs[..], &[m.integer(0); SPARE_LIMBS]].concat();
         for step in (0..8).map(|bit| 1u32 << bit) {
