@@ -8,12 +8,13 @@ use crate::kit::coefficients::{LOG2_1P, LOG2_E, LOG2_HIGH, LOG2_LOW};
 use crate::kit::faithful::logarithm::{Reduced, logarithm};
 use crate::kit::fast::logarithm::{self as fast, Base};
 use crate::kit::primitives::Primitives;
-use crate::kit::slow::elementary;
+use crate::kit::slow::{elementary, float::Scaled};
 
 pub(super) const DEFINITION: Definition = Definition {
     faithful: |p, x| log2(p, x[0]),
     fast: |w, x| fast::logarithm(w, x[0], Base::TWO),
-    slow: |m, x| elementary::log2(m, &x[0]).into(),
+    // An 8-bit format has too few bits for every exponent.
+    slow: |m, x| Scaled::from(elementary::log2(m, &x[0])).with_ties(),
     subnormals: Subnormals::Logarithmic(1.0),
 };
 

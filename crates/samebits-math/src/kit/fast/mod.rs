@@ -69,8 +69,10 @@ impl Working {
             let [first, last] = self.parts(-step);
             return DoubleWord { high: k.fma(first, x), low: k * last };
         }
-        let [first, second, last] = (-step).parts([short, short.min(k_bits), whole]);
-        DoubleWord { high: (x + k * first) + k * second, low: k * last }
+        // Both products are exact, and neither has a place below those of the difference.
+        let [both, last] = (-step).parts([whole.min(2 * short), whole]);
+        let first = Real::from(both).rounded(short);
+        DoubleWord { high: (x + k * first) + k * (both - first), low: k * last }
     }
 }
 
