@@ -1,6 +1,6 @@
 //! What a machine offers to correctly rounded math.
 
-use samebits_graph::OpSet;
+use samebits_graph::{Op, OpSet};
 use samebits_types::{F32, F64, ScalarFloatMode};
 
 use crate::kit::fast::Working;
@@ -15,13 +15,13 @@ use crate::kit::primitives::Primitives;
 pub struct Hardware {
     f32: OpSet,
     f64: Option<OpSet>,
-    has_table_registers: bool,
+    table_bytes: u32,
 }
 
 impl Hardware {
     /// A machine with these ops on f32. A function of f32 or narrower then uses no 64-bit type.
     pub fn new(f32: OpSet) -> Self {
-        Self { f32, f64: None, has_table_registers: false }
+        Self { f32, f64: None, table_bytes: 0 }
     }
 
     /// Sets the ops on f64, if it has that and 64-bit integers.
@@ -29,15 +29,21 @@ impl Hardware {
         Self { f64, ..self }
     }
 
-    /// Says that a table of up to 128 bytes is much quicker to read than a larger one, as it is with AVX-512.
-    pub fn with_table_registers(self, has_table_registers: bool) -> Self {
-        Self { has_table_registers, ..self }
+    /// Sets the size of the largest table that one instruction reads from registers: 128 with AVX-512, and 32 with AVX2.
+    pub fn with_table_bytes(self, table_bytes: u32) -> Self {
+        Self { table_bytes, ..self }
     }
 
     /// How a result of `format` is estimated.
     pub(crate) fn working(self, format: ScalarFloatMode, is_general: bool) -> Working {
         let result = if format == F64 { F64 } else { F32 };
         let p = self.f64.map_or(Primitives::of(result, self.f32), |ops| Primitives::of(F64, ops));
-        Working { p, result, is_general, has_table_registers: self.has_table_registers }
+        Working { p, result, is_general, table_bytes: self.table_bytes }
+    }
+
+    /// It without f64, if pairs of f32 are quicker there for a function that needs a small table.
+    pub(crate) fn preferring_pairs(self) -> Self {
+        let has_quick_pairs = self.table_bytes >= 32 && self.f32.has(Op::Fma);
+        Self { f64: self.f64.filter(|_| !has_quick_pairs), ..self }
     }
 }

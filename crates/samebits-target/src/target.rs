@@ -169,9 +169,11 @@ impl Target {
         let needed = OpSet::of(&[Op::Add, Op::Mul, Op::Cast]);
         let has_f64 = [F64.into(), I64.into(), U64.into()]
             .map(|it: ScalarMode| self.ops(it).contains(needed));
+        let has = |feature| self.architecture().is_some_and(|it| it.has(feature));
+        let table_bytes = [("avx512vl", 128), ("avx2", 32)].into_iter().find(|it| has(it.0));
         Hardware::new(self.math_ops(F32.into()))
             .with_f64((has_f64 == [true; 3]).then(|| self.math_ops(F64.into())))
-            .with_table_registers(self.architecture().is_some_and(|it| it.has("avx512f")))
+            .with_table_bytes(table_bytes.map_or(0, |it| it.1))
     }
 
     /// Whether `node` is vector arithmetic that the vector unit would do in the wrong mode.

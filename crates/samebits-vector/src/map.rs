@@ -30,6 +30,12 @@ pub enum Registers {
 /// The widest type fills one register. A kernel goes one element at a time if it is strict, has
 /// slots or vectors of its own, or has a loop whose bounds differ from element to element.
 pub fn map(kernel: &Kernel, registers: Registers) -> Result<Kernel, Error> {
+    map_interleaved(kernel, registers, 1)
+}
+
+/// As [`map`], but a loop on fixed vectors takes `count` registers at a time while there are enough elements.
+/// A long chain of dependent operations then leaves less of the machine idle.
+pub fn map_interleaved(kernel: &Kernel, registers: Registers, count: u32) -> Result<Kernel, Error> {
     let mut types = kernel.params().iter().map(Param::ty).chain(kernel.results().iter().copied());
     if let Some(ty) = types.find(|ty| ty.is_vector() || ty.element().pointer().is_some()) {
         return Err(Error::NotScalar(kernel.name().into(), ty));
@@ -39,19 +45,25 @@ pub fn map(kernel: &Kernel, registers: Registers) -> Result<Kernel, Error> {
     }
     let graph = Graph::with_attributes(kernel.name(), kernel.attributes());
     let arrays = Arrays::new(kernel, &graph, shape(kernel, registers));
-    let (n, lanes) = (arrays.count, graph.lanes(arrays.shape));
+    let n = arrays.count;
+    let wide = Type::fixed(BOOL, count.saturating_mul(arrays.shape.lanes_at(1) as u32)).unwrap_or(arrays.shape);
+    let run = |start, end, shape: Type, is_partial| {
+        let open = graph.open_loop(start, end, graph.lanes(shape), &[])?;
+        arrays.elements(open.index(), shape, is_partial)?;
+        Ok::<_, Error>(open.close(&[])?)
+    };
     if arrays.shape.is_scalable() || !arrays.shape.is_vector() {
-        let open = graph.open_loop(n.literal(0), n, lanes, &[])?;
-        arrays.elements(open.index(), arrays.shape.is_vector())?;
-        open.close(&[])?;
+        run(n.literal(0), n, arrays.shape, arrays.shape.is_vector())?;
     } else {
-        let whole = n - n % lanes;
-        let open = graph.open_loop(n.literal(0), whole, lanes, &[])?;
-        arrays.elements(open.index(), false)?;
-        open.close(&[])?;
-        let tail = graph.open_if(whole.lt(n))?;
-        arrays.elements(whole, true)?;
-        tail.close(&[], &[])?;
+        let whole = n - n % graph.lanes(wide);
+        run(n.literal(0), whole, wide, false)?;
+        if wide == arrays.shape {
+            let tail = graph.open_if(whole.lt(n))?;
+            arrays.elements(whole, wide, true)?;
+            tail.close(&[], &[])?;
+        } else {
+            run(whole, n, arrays.shape, true)?;
+        }
     }
     Ok(graph.finish(&[])?)
 }
@@ -120,9 +132,9 @@ impl<'k, 'g> Arrays<'k, 'g> {
     }
 
     /// Runs the kernel on one vector of elements. A partial one may reach past the last element.
-    fn elements(&self, first: Expr<'g>, is_partial: bool) -> Result<(), Error> {
+    fn elements(&self, first: Expr<'g>, shape: Type, is_partial: bool) -> Result<(), Error> {
         let graph = first.graph();
-        let mask = is_partial.then(|| (self.count - first).first_lanes(self.shape));
+        let mask = is_partial.then(|| (self.count - first).first_lanes(shape));
         let address = |array: Expr<'g>, ty: Type| {
             let offset = first * Literal::Bits(ty.element().size().into());
             Address::new(array + offset, Access::default())
@@ -134,7 +146,7 @@ impl<'k, 'g> Arrays<'k, 'g> {
             } else {
                 let mut address = address(input, param.ty());
                 address.mask = mask;
-                graph.load(self.shape.with_element(param.ty().element()), address)?
+                graph.load(shape.with_element(param.ty().element()), address)?
             });
         }
         let outputs = self
@@ -143,7 +155,7 @@ impl<'k, 'g> Arrays<'k, 'g> {
             .zip(self.kernel.results())
             .map(|(&output, &ty)| address(output, ty))
             .collect();
-        let copy = Predicated::new(graph, self.shape, mask).with_outputs(outputs);
+        let copy = Predicated::new(graph, shape, mask).with_outputs(outputs);
         copy.copy(self.kernel, &arguments, &self.slots)?;
         Ok(())
     }

@@ -48,10 +48,7 @@ fn bodies(file: &mut File<'_>, function: &Function) -> Result<String, Error> {
     let plain = function.definition(function.role(), with_barriers(&function.guarded, platform)?);
     let mask_lanes = gnu::mask_bits(&plain.kernel);
     if mask_lanes.is_some() {
-        let kernel = match split(function.kernel(), register_bytes(platform))? {
-            Some(parts) => with_barriers(&guard(&parts, platform)?, platform)?,
-            None => plain.kernel.clone(),
-        };
+        let kernel = with_barriers(&function.in_registers(platform)?, platform)?;
         file.helpers.define("SB_VECTORS", || include_str!("vectors.h").into());
         file.out.push("#if SB_VECTORS");
         file.define(&function.definition(function.role(), kernel), mask_lanes)?;

@@ -155,27 +155,34 @@ impl Body<'_> {
         crate::prepare::permute::is_permute(self.platform, node)
     }
 
-    /// A `lookup` whose table is one register.
+    /// A `lookup` whose table is one register or two.
     pub fn permute(&mut self, node: &Node, index: &str) -> String {
         let (ty, vector) = (node.ty(), self.vector_type(node.ty()));
-        let suffix = if ty.element().size() == 4 { 'd' } else { 'q' };
-        let instruction = format!(
-            r#"__asm__("vperm{suffix} {{%2, %1, %0|%0, %1, %2}}" : "=v"(sb_a) : "v"(sb_a), "v"(table))"#
-        );
+        let (lanes, suffix) = (ty.lanes_at(1), if ty.element().size() == 4 { 'd' } else { 'q' });
+        let register = |part: &[u64]| {
+            format!("(({vector}){{{}}})", joined(part.iter().filter_map(|&bits| literal(ty.element(), bits))))
+        };
+        let registers = Vec::from_iter(node.table().unwrap_or_default().chunks(lanes).map(register));
+        let (tables, instruction, entry) = match registers.len() {
+            1 => (
+                "table",
+                format!(r#"__asm__("vperm{suffix} {{%2, %1, %0|%0, %1, %2}}" : "=v"(sb_a) : "v"(sb_a), "v"(table))"#),
+                "(table)".into(),
+            ),
+            _ => (
+                "first, second",
+                format!(r#"__asm__("vpermi2{suffix} {{%2, %1, %0|%0, %1, %2}}" : "+v"(sb_a) : "v"(first), "v"(second))"#),
+                format!("(sb_a[sb_l] & {lanes} ? (second) : (first))"),
+            ),
+        };
         let choices = [
-            Some(("SB_HAS(shuffle)".into(), "__builtin_shuffle(table, index)".into())),
+            Some(("SB_HAS(shuffle)".into(), format!("__builtin_shuffle({tables}, index)"))),
             Some((X86.into(), block(&vector, "index", &instruction, "sb_a"))),
         ];
-        let each = each_lane(ty, &format!("sb_a[sb_l] = (table)[sb_a[sb_l] % {}]", ty.lanes_at(1)));
-        let name = self.choose(
-            format!("SB_PERMUTE_{ty}"),
-            "table, index",
-            choices,
-            block(&vector, "index", &each, "sb_a"),
-        );
-        let entries =
-            node.table().into_iter().flatten().filter_map(|&bits| literal(ty.element(), bits));
-        format!("{name}((({vector}){{{}}}), {index})", joined(entries))
+        let each = each_lane(ty, &format!("sb_a[sb_l] = {entry}[sb_a[sb_l] % {lanes}]"));
+        let name = format!("SB_PERMUTE{}_{ty}", registers.len());
+        let name = self.choose(name, &format!("{tables}, index"), choices, block(&vector, "index", &each, "sb_a"));
+        format!("{name}({}, {index})", registers.join(", "))
     }
 
     /// A select of `operands`, which are a mask and two vectors of `ty`. With bitwise operators, gcc

@@ -9,6 +9,7 @@ use samebits_types::{Type, U64};
 use samebits_vector::Frame;
 
 use super::Globals;
+use super::lookup::Rows;
 use super::machine::{Machine, element_type};
 use crate::lines::joined;
 use crate::prepare::barrier::is_real;
@@ -47,6 +48,7 @@ pub(super) struct Body<'a> {
     pub software: &'a Software,
     pub globals: &'a mut Globals,
     pub values: HashMap<NodeId, Value>,
+    pub rows: Rows,
     maps: bool,
     /// What goes at the top of the function.
     allocas: String,
@@ -96,6 +98,7 @@ impl<'a> Body<'a> {
             software,
             globals,
             values: HashMap::new(),
+            rows: Rows::of(kernel),
             maps: definition.maps,
             allocas: String::new(),
             lines: Vec::new(),

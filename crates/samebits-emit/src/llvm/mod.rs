@@ -4,6 +4,7 @@ mod access;
 mod body;
 mod call;
 mod entry;
+mod lookup;
 mod machine;
 mod node;
 mod vector;
@@ -75,7 +76,9 @@ fn source(platform: &Platform, functions: &[Function]) -> Result<String, Error> 
         text.extend(function.notes.iter().map(|note| format!("; {note}\n")));
         let role =
             if entry::fixes_result(&machine, function) { Role::Private } else { function.role() };
-        let body = function.definition(role, with_barriers(&function.guarded, platform)?);
+        // LLVM splits vectors well, but only a whole register can be permuted.
+        let kernel = if platform.has("avx2") { function.in_registers(platform)? } else { function.guarded.clone() };
+        let body = function.definition(role, with_barriers(&kernel, platform)?);
         text += &Body::write(&machine, &body, &software, &mut globals)?;
         let mut entry = Entry { machine: &machine, function, body: &body.symbol, software: None };
         if function.has_integer_path() {
@@ -104,7 +107,7 @@ fn source(platform: &Platform, functions: &[Function]) -> Result<String, Error> 
     tables.sort_unstable();
     text += "\n";
     text.extend(tables.iter().map(|(number, constant)| {
-        format!("@.table{number} = private unnamed_addr constant {constant}\n")
+        format!("@.table{number} = private unnamed_addr constant {constant}, align 16\n")
     }));
     text.extend(globals.declarations.iter().map(|declaration| format!("declare {declaration}\n")));
     text.extend(

@@ -2,7 +2,7 @@
 
 use samebits_graph::Lanewise::*;
 use samebits_graph::{Node, NodeId, Op, View};
-use samebits_types::{BOOL, F32, F64, Poly, ScalarMode, Type, U64};
+use samebits_types::{BOOL, F32, F64, Poly, ScalarMode, Type};
 
 use super::body::{Body, Value};
 use super::machine::element_type;
@@ -10,7 +10,6 @@ use crate::lines::joined;
 use crate::prepare::barrier::is_barrier;
 use crate::prepare::definition::Role;
 use crate::prepare::guard::may_raise;
-use crate::prepare::permute::is_permute;
 use crate::prepare::software::needs_routine;
 
 pub(super) fn literal(element: ScalarMode, bits: u64) -> String {
@@ -238,56 +237,5 @@ impl Body<'_> {
             (Some(_), Some(_)) => "fptrunc",
         };
         self.convert(opcode, x, &self.ty(ty))
-    }
-
-    /// The index has been clamped, so it is not negative.
-    fn lookup(&mut self, node: &Node, index: Value) -> Value {
-        let (ty, table, element) =
-            (node.ty(), node.table().unwrap_or_default(), node.ty().element());
-        let name = self.ty(ty);
-        if is_permute(self.machine.platform, node) {
-            let intrinsic = match (element.size(), table.len()) {
-                (4, 8) => "x86.avx2.permd",
-                (4, _) => "x86.avx512.permvar.si.512",
-                (_, 4) => "x86.avx512.permvar.di.256",
-                _ => "x86.avx512.permvar.di.512",
-            };
-            let entries = Value::new(&name, format!("<{}>", list(element, table.iter().copied())));
-            return self.call(&name, intrinsic, &[], &[entries, index]);
-        }
-        let stored: ScalarMode = if element == BOOL { element.bits_type().into() } else { element };
-        let global = self.globals.table(format!(
-            "[{} x {}] [{}]",
-            table.len(),
-            element_type(stored),
-            list(stored, table.iter().copied())
-        ));
-        let index = self.resize(
-            index,
-            false,
-            ty.with_element(if node.operand_element().size() == 8 {
-                U64
-            } else {
-                samebits_types::U32
-            }),
-        );
-        let (pointers, loaded) =
-            (self.machine.shaped(ty, 1, "ptr"), self.ty(ty.with_element(stored)));
-        let address = self.op(
-            &pointers,
-            format!("getelementptr {}, ptr {global}, {index}", element_type(stored)),
-        );
-        let entry = if ty.is_vector() {
-            let arguments = [
-                address,
-                Value::new("i32", stored.size()),
-                self.constant(ty.with_element(BOOL), 1),
-                Value::new(&loaded, "poison"),
-            ];
-            self.call(&loaded, "masked.gather", &[&loaded, &pointers], &arguments)
-        } else {
-            self.op(&loaded, format!("load {loaded}, {address}"))
-        };
-        self.convert("trunc", entry, &name)
     }
 }

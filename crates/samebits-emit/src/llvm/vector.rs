@@ -47,7 +47,7 @@ impl Body<'_> {
         )
     }
 
-    fn shuffle(
+    pub fn shuffle(
         &mut self,
         ty: Type,
         a: &Value,

@@ -9,6 +9,7 @@ use samebits_types::{Layout, PRIVATE, ScalarMode, Type};
 use samebits_vector::Frame;
 
 use super::guard::guard;
+use super::split::{register_bytes, split};
 use crate::names::Symbols;
 use crate::prepare::definition::{Definition, Passing, Role};
 use crate::{Error, Platform};
@@ -179,6 +180,14 @@ impl Function {
             kernel,
             maps,
             sees_private_order,
+        }
+    }
+
+    /// Its guarded kernel, with each float operation on one register if its vectors can be split.
+    pub(crate) fn in_registers(&self, platform: &Platform) -> Result<Kernel, Error> {
+        match split(&self.lowered, register_bytes(platform))? {
+            Some(parts) => guard(&parts, platform),
+            None => Ok(self.guarded.clone()),
         }
     }
 

@@ -6,9 +6,9 @@ use samebits_types::{ByteOrder, Type, U32, U64};
 use crate::Platform;
 
 /// The most permutes that are still quicker than a gather.
-const MOST_REGISTERS: usize = 4;
+const MOST_PERMUTES: usize = 4;
 
-/// The entries that one permute chooses among, for a result of type `ty`.
+/// The entries that one permute chooses among, for a result of type `ty`. One of 512 bits reads two registers.
 fn capacity(platform: &Platform, ty: Type) -> Option<usize> {
     let (size, bytes) = (ty.element().size(), ty.size().to_constant()?);
     let has_permute = match (size, bytes) {
@@ -16,13 +16,16 @@ fn capacity(platform: &Platform, ty: Type) -> Option<usize> {
         (4 | 8, 32 | 64) => platform.has("avx512vl"),
         _ => false,
     };
-    has_permute.then(|| ty.lanes_at(1))
+    has_permute.then(|| ty.lanes_at(1) * if bytes == 64 { 2 } else { 1 })
 }
 
 /// Whether the `lookup` of a guarded kernel is one instruction. If so, its index is taken modulo the
 /// length of its table.
 pub(crate) fn is_permute(platform: &Platform, node: &Node) -> bool {
-    node.table().is_some_and(|table| capacity(platform, node.ty()) == Some(table.len()))
+    node.table().is_some_and(|table| {
+        let sizes = capacity(platform, node.ty()).map(|most| [node.ty().lanes_at(1), most]);
+        sizes.is_some_and(|sizes| sizes.contains(&table.len()))
+    })
 }
 
 /// A `lookup` whose index is in range, as permutes, if it is small enough.
@@ -34,8 +37,9 @@ pub(crate) fn split<'g>(platform: &Platform, lookup: Expr<'g>) -> Option<Expr<'g
     let whole = capacity(platform, ty);
     let lanes = whole.or(halves.and_then(|halves| capacity(platform, halves)))?;
     let mut table =
-        lookup.node().table().filter(|table| table.len() <= MOST_REGISTERS * lanes)?.to_vec();
+        lookup.node().table().filter(|table| table.len() <= MOST_PERMUTES * lanes)?.to_vec();
     table.resize(table.len().next_power_of_two(), 0);
+    let lanes = if whole.is_some() && table.len() <= ty.lanes_at(1) { ty.lanes_at(1) } else { lanes };
     let index = unmasked(lookup.operands()[0], table.len() as u64 - 1);
     let index = if index.element() == word.into() { index } else { index.cast(word) };
     let bits =

@@ -22,9 +22,12 @@ pub(crate) fn register_bytes(platform: &Platform) -> usize {
     }
 }
 
-/// `kernel` with no float operation on more than `bytes`, or `None` if it has none. Its vectors must
-/// be fixed, with a power of two of lanes.
+/// `kernel` with no float operation on more than `bytes`, or `None` if it has none or has a vector
+/// that is not a fixed power of two of lanes.
 pub(crate) fn split(kernel: &Kernel, bytes: usize) -> Result<Option<Kernel>, Error> {
+    if kernel.nodes().any(|(_, it)| it.ty().is_scalable() || !it.ty().lanes_at(1).is_power_of_two()) {
+        return Ok(None);
+    }
     let mut lanes_of_part = HashMap::new();
     for (_, node) in kernel.nodes().filter(|(_, node)| is_float_operation(node)) {
         let size = node.ty().element().size().max(node.operand_element().size());

@@ -39,9 +39,7 @@ fn vectorised(
     if platform.target().check(&whole).is_err() {
         return Ok(None);
     }
-    let can_split = !shape.is_scalable() && shape.lanes_at(1).is_power_of_two();
-    let parts = if can_split { split(&whole, register_bytes(platform))? } else { None };
-    Ok(parts.or(Some(whole)))
+    Ok(split(&whole, register_bytes(platform))?.or(Some(whole)))
 }
 
 impl Subroutines {

@@ -27,7 +27,7 @@ pub(super) fn estimate<'g>(instance: Instance, operands: &[Expr<'g>]) -> (Workin
         let value = is_lifted
             .map_or(x, |is_lifted| is_lifted.select(x * power_of_two(LIFT), x))
             .cast(w.p.format);
-        Argument { value, narrow: value.cast(w.result), is_lifted }
+        Argument { value, is_lifted }
     };
     let arguments = Vec::from_iter(operands.iter().map(argument));
     let mut estimate = (instance.definition().fast)(w, &arguments);

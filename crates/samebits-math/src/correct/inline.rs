@@ -2,18 +2,22 @@
 
 use samebits_fpenv::DenormalMode;
 use samebits_graph::Expr;
-use samebits_types::{F32, F64, ScalarFloatMode, U32};
+use samebits_types::{F32, F64, ScalarFloatMode};
 
 use super::Instance;
 use crate::kit::fast::{Approximation, Argument, Estimate, Working};
 
 pub(super) fn estimate<'g>(instance: Instance, operands: &[Expr<'g>]) -> (Working, Estimate<'g>) {
-    let w = instance.hardware.working(instance.format, false);
-    let argument = |x: &Expr<'g>| {
-        let narrow = x.cast(w.result);
-        Argument { value: narrow.cast(w.p.format), narrow, is_lifted: None }
-    };
-    (w, (instance.definition().fast)(w, &Vec::from_iter(operands.iter().map(argument))))
+    let (Instance { format, hardware, .. }, definition) = (instance, instance.definition());
+    let prefers_pairs = definition.prefers_pairs && format != F64;
+    let w = if prefers_pairs { hardware.preferring_pairs() } else { hardware }.working(format, false);
+    let argument = |&x: &Expr<'g>| Argument { value: converted(converted(x, w.result), w.p.format), is_lifted: None };
+    (w, (definition.fast)(w, &Vec::from_iter(operands.iter().map(argument))))
+}
+
+/// A cast to the same format would cost a multiplication, in order to flush.
+fn converted(x: Expr<'_>, format: ScalarFloatMode) -> Expr<'_> {
+    if x.element() == format.into() { x } else { x.cast(format) }
 }
 
 /// A result, and whether it is in doubt.
@@ -29,14 +33,14 @@ pub(super) fn stage<'g>(instance: Instance, operands: &[Expr<'g>]) -> (Expr<'g>,
     };
     let scaled =
         estimate.scale.map_or(value, |scale| (value.to_bits() + scale).bitcast(w.p.format));
-    let result = estimate.sign.map_or(scaled, |sign| w.p.flipped(scaled, sign)).cast(w.result);
+    let result = converted(estimate.sign.map_or(scaled, |sign| w.p.flipped(scaled, sign)), w.result);
     let is_in_doubt =
         if format == w.result { is_near_a_tie } else { may_round_twice(result, format) };
 
     let modes = operands[0].graph().attributes().denormals();
     let is_ieee =
         [format, w.result, w.p.format].iter().all(|&it| modes.of(it) == DenormalMode::IEEE);
-    let result = result.cast(format);
+    let result = converted(result, format);
     (
         if is_ieee { result } else { instance.with_small_kept(operands[0], result) },
         estimate.is_unusual | is_in_doubt,
@@ -49,7 +53,7 @@ fn is_near_an_f32_tie(x: Expr<'_>, error: i32) -> Expr<'_> {
         1u32 << (F64.fraction_bits() - F32.fraction_bits()),
         1u32 << (F64.significand_bits() as i32 + error),
     );
-    ((x.to_bits().cast(U32) + (place / 2 + doubt)) & (place - 2 * doubt)).equals(0)
+    ((x.to_bits() + (place / 2 + doubt)) & (place - 2 * doubt)).equals(0)
 }
 
 /// An f32 that is within an ulp of the true value rounds to a narrower `format` as that does, unless it is a tie

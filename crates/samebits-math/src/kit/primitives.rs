@@ -140,6 +140,12 @@ impl Primitives {
         (x.to_bits() + unit).bitcast(self.format.bits_type().signed()).lt(2 * unit)
     }
 
+    /// Whether `x` is NaN or greater than `limit` in magnitude. On the bits, this needs no barrier.
+    pub fn exceeds(self, x: Expr<'_>, limit: f64) -> Expr<'_> {
+        let [size, limit] = [x.abs(), x.literal(limit)].map(|it| it.bitcast(self.format.bits_type().signed()));
+        size.gt(limit)
+    }
+
     /// `x` as the mode reads it, and scaled so that it is not subnormal. It may overflow.
     pub fn lifted(self, x: Expr<'_>) -> Expr<'_> {
         x * power_of_two(self.format.fraction_bits() as i32)
@@ -168,7 +174,7 @@ pub(crate) fn one_nan(x: Expr<'_>) -> Expr<'_> {
 }
 
 /// `word - less`. Few vector units convert 64-bit integers, so the word is made a fraction.
-fn wide_float_of(word: Expr<'_>, less: f64) -> Expr<'_> {
+pub(crate) fn wide_float_of(word: Expr<'_>, less: f64) -> Expr<'_> {
     let unit = power_of_two(F64.fraction_bits() as i32);
     (word | unit.to_bits()).bitcast(F64) - (unit + less)
 }

@@ -13,49 +13,43 @@ use crate::kit::real::Real;
 /// An exponential that is `entry` · e^`r`, times the power of two that `scale` stands for.
 #[derive(Clone, Copy)]
 pub(crate) struct Reduced<'g> {
+    rows: u32,
     pub scale: Expr<'g>,
     pub entry: Expr<'g>,
     /// At most 2^-9.5 [2^-6.5]. Its low part is under 2^-25 [2^-15.6].
     pub r: DoubleWord<'g>,
 }
 
-/// Of a double word from [`Reduced::power`].
-///
-/// r²/2 is at most 2^-20.06 [2^-14.06], and bears 9 roundings without fma: 2^-69.9 [2^-34.9]. The low part of r
-/// bears 4: 2^-76 [2^-37.6]. The polynomial is off by 2^-71.3 [2^-42.4].
-pub(crate) fn relative_error(w: Working) -> f64 {
-    w.pick(0.71 * power_of_two(-34), power_of_two(-69))
-}
-
-fn rows(w: Working) -> u32 {
+/// The rows that the figures here are for.
+pub(crate) fn rows(w: Working) -> u32 {
     w.pick(32, 256)
 }
 
 /// Reduces e^`x`.
-pub(crate) fn reduce<'g>(w: Working, x: Expr<'g>) -> Reduced<'g> {
-    let k = w.p.nearest(x, f64::from(rows(w)) * LOG2_E);
-    with_table(w, k, w.remainder(x, k.value, w.pick(13, 19), Real::ln_2() / f64::from(rows(w))))
+pub(crate) fn reduce<'g>(w: Working, x: Expr<'g>, rows: u32) -> Reduced<'g> {
+    let k = w.p.nearest(x, f64::from(rows) * LOG2_E);
+    with_table(w, rows, k, w.remainder(x, k.value, w.pick(13, 19), Real::ln_2() / f64::from(rows)))
 }
 
 /// Reduces 2^`x`.
-pub(crate) fn reduce_binary<'g>(w: Working, x: Expr<'g>) -> Reduced<'g> {
+fn reduce_binary<'g>(w: Working, x: Expr<'g>, rows: u32) -> Reduced<'g> {
     // With a smaller bias, the last place of the sum is 1/N.
-    let (p, bias) = (w.p, w.p.rounding_bias() / f64::from(rows(w)));
+    let (p, bias) = (w.p, w.p.rounding_bias() / f64::from(rows));
     let k = Nearest { value: (x + bias) - bias, low_bits: (x + bias).to_bits() };
     let (rest, [high, low]) = (x - k.value, w.parts(Real::ln_2()));
     let r = p.two_product(rest, x.literal(high));
-    with_table(w, k, DoubleWord { low: p.mul_add(rest, low, r.low), ..r })
+    with_table(w, rows, k, DoubleWord { low: p.mul_add(rest, low, r.low), ..r })
 }
 
 /// What an entry lacks of its true value is a second column, and joins the low part of `r`.
-fn with_table<'g>(w: Working, k: Nearest<'g>, r: DoubleWord<'g>) -> Reduced<'g> {
-    let (rows, index) = (rows(w), k.low_bits);
+fn with_table<'g>(w: Working, rows: u32, k: Nearest<'g>, r: DoubleWord<'g>) -> Reduced<'g> {
+    let index = k.low_bits;
     let row = |steps: u32, width: u32| {
         let power = (Real::ln_2() * (f64::from(steps) / f64::from(rows))).exp();
         let entry = power.rounded(width);
         [entry, (power / entry).log().rounded(w.precision())]
     };
-    let [entry, lack] = if w.has_table_registers && rows == 256 {
+    let [entry, lack] = if rows == 256 && w.fits_registers(16) {
         // Two tables of 16 rows fit in registers, and the product of their entries is exact.
         let coarse = w.row("exp coarse", 16, index >> 4, |j| row(16 * j, 26));
         let fine = w.row("exp fine", 16, index, |j| row(j, 27));
@@ -64,7 +58,7 @@ fn with_table<'g>(w: Working, k: Nearest<'g>, r: DoubleWord<'g>) -> Reduced<'g> 
         w.row("exp", rows, index, |j| row(j, w.precision()))
     };
     let scale = index >> rows.ilog2() << w.p.format.fraction_bits();
-    Reduced { scale, entry, r: DoubleWord { high: r.high, low: r.low + lack } }
+    Reduced { rows, scale, entry, r: DoubleWord { high: r.high, low: r.low + lack } }
 }
 
 impl<'g> Reduced<'g> {
@@ -77,10 +71,22 @@ impl<'g> Reduced<'g> {
         DoubleWord { high: head.high, low: p.mul_add(entry, tail, head.low) }
     }
 
-    pub fn approximation(self, w: Working) -> Approximation<'g> {
+    /// Of [`power`](Self::power), against `entry`.
+    ///
+    /// r²/2 is at most 2^-20.06 [2^-14.06], and bears 9 roundings without fma: 2^-69.9 [2^-34.9]. That is four times
+    /// as much with 16 rows. The low part of r bears 4: 2^-76 [2^-37.6]. The polynomial is off by 2^-71.3 [2^-37.3].
+    pub fn relative_error(self) -> f64 {
+        match self.rows {
+            16 => 0.6 * power_of_two(-32),
+            32 => 0.75 * power_of_two(-34),
+            _ => power_of_two(-69),
+        }
+    }
+
+    fn approximation(self, w: Working) -> Approximation<'g> {
         Approximation::Double {
             value: self.power(w),
-            error: Bound { size: self.entry, factor: relative_error(w) },
+            error: Bound { size: self.entry, factor: self.relative_error() },
         }
     }
 }
@@ -95,7 +101,7 @@ pub(crate) fn single<'g>(w: Working, x: Expr<'g>, factor: f64) -> (Expr<'g>, Exp
 
 /// Whether an exponential that doubles each time that `x` grows by `doubling` may not be a normal number.
 pub(crate) fn is_extreme(w: Working, x: Expr<'_>, doubling: f64) -> Expr<'_> {
-    !x.abs().lt(f64::from(-w.result.min_exponent() - 1) * doubling)
+    w.p.exceeds(x, f64::from(-w.result.min_exponent() - 1) * doubling)
 }
 
 /// From this magnitude on, such an exponential is zero or infinite.
@@ -110,13 +116,14 @@ pub(crate) fn exponential<'g>(w: Working, x: Argument<'g>, is_binary: bool) -> E
         let (value, scale) = single(w, x.value, factor);
         (Approximation::Single { value, error: -40 }, scale)
     } else {
-        let reduced = if is_binary { reduce_binary(w, x.value) } else { reduce(w, x.value) };
+        let rows = if w.fits_registers(8) && !w.fits_registers(32) { w.pick(16, rows(w)) } else { rows(w) };
+        let reduced = if is_binary { reduce_binary(w, x.value, rows) } else { reduce(w, x.value, rows) };
         (reduced.approximation(w), reduced.scale)
     };
     let far = farthest(w, 1.0 / factor);
     Estimate {
         scale: Some(scale),
-        ..Estimate::new(approximation, is_extreme(w, x.narrow, 1.0 / factor))
+        ..Estimate::new(approximation, is_extreme(w, x.value, 1.0 / factor))
     }
     .with_special(x.value.ge(far), f64::INFINITY)
     .with_special(x.value.le(-far), 0.0)

@@ -5,15 +5,18 @@
 
 use samebits_fpenv::Float;
 use samebits_graph::Expr;
-use samebits_types::{F32, F64};
+use samebits_types::{F32, F64, I64};
 
 use super::{Approximation, Argument, Bound, Estimate, LIFT, Working};
 use crate::kit::coefficients::{
     LN_2, LOG1P_16, LOG1P_16_LONG, LOG1P_256, LOG1P_256_LONG, LOG1P_NEAR,
 };
 use crate::kit::double_word::DoubleWord;
-use crate::kit::primitives::{Primitives, power_of_two};
+use crate::kit::primitives::{power_of_two, wide_float_of};
 use crate::kit::real::Real;
+
+/// No f32 has an exponent of this magnitude.
+const SINGLE_BIAS: u64 = 256;
 
 /// A number as 2^`e` · `m`, and the row for `m`.
 struct Split<'g> {
@@ -38,10 +41,20 @@ fn inverse(w: Working, rows: u32, row: u32, width: u32) -> (f64, Real) {
     (c, -Real::from(c).log())
 }
 
+/// The bits of `x` less those of the least m, with an exponent field that is biased by the second result.
+fn above_least<'g>(w: Working, x: Argument<'g>, rows: u32) -> (Expr<'g>, u64) {
+    let bias = if w.is_single() { SINGLE_BIAS } else { w.pick(0, F64.exponent_bias() as u64) };
+    let offset = (bias << w.p.format.fraction_bits()).wrapping_sub(layout(w, rows).0);
+    (x.value.to_bits() + (offset & w.p.format.bits_type().mask()), bias)
+}
+
 fn split<'g>(w: Working, x: Argument<'g>, rows: u32) -> Split<'g> {
     let (format, (least, shift)) = (w.p.format, layout(w, rows));
-    let above = x.value.to_bits() - least;
-    let e = w.p.float_of_top(above, format.exponent_bits() + 1);
+    let (above, bias) = above_least(w, x, rows);
+    let e = match format {
+        F32 => w.p.float_of_top(above, format.exponent_bits() + 1),
+        _ => wide_float_of(above >> format.fraction_bits(), bias as f64),
+    };
     Split {
         e: x.is_lifted.map_or(e, |is_lifted| is_lifted.select(e - LIFT, e)),
         m: ((above & format.fraction_mask()) + least).bitcast(format),
@@ -49,12 +62,16 @@ fn split<'g>(w: Working, x: Argument<'g>, rows: u32) -> Split<'g> {
     }
 }
 
+fn single_rows(w: Working) -> u32 {
+    if w.fits_registers(16) { 16 } else { 256 }
+}
+
 /// The logarithm of `x` in a single word.
 ///
 /// The result is never much less than log(1 + r), so its relative error is near the polynomial's: under 2^-40,
 /// or under 2^-49 if it `is_long`.
 pub(crate) fn single<'g>(w: Working, x: Argument<'g>, base: Base, is_long: bool) -> Expr<'g> {
-    let (p, rows) = (w.p, if w.has_table_registers { 16 } else { 256 });
+    let (p, rows) = (w.p, single_rows(w));
     let (Split { e, m, row }, factor) = (split(w, x, rows), base.factor());
     let [c, log] = w.row(base.name, rows, row, |row| {
         let (c, log) = inverse(w, rows, row, F64.significand_bits() - F32.significand_bits());
@@ -133,9 +150,12 @@ impl Base {
     }
 }
 
-/// Whether `x` is anything but a positive, finite, normal number.
+/// Whether `x` is anything but a positive, finite number that is normal in the working format.
 pub(crate) fn is_unusual<'g>(w: Working, x: Argument<'g>) -> Expr<'g> {
-    Primitives { format: w.result, ..w.p }.is_unusual(x.narrow)
+    if !w.is_single() {
+        return w.p.is_unusual(x.value);
+    }
+    (above_least(w, x, single_rows(w)).0 >> F64.fraction_bits()).bitcast(I64).gt(2 * SINGLE_BIAS)
 }
 
 pub(crate) fn logarithm<'g>(w: Working, x: Argument<'g>, base: Base) -> Estimate<'g> {

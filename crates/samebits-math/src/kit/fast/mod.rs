@@ -28,7 +28,8 @@ pub(crate) struct Working {
     pub result: ScalarFloatMode,
     /// Whether it is for every argument, rather than for the usual ones and as quick as can be.
     pub is_general: bool,
-    pub has_table_registers: bool,
+    /// The size of the largest table that is read from registers.
+    pub table_bytes: u32,
 }
 
 impl Working {
@@ -39,6 +40,11 @@ impl Working {
     /// One of two choices, by the working format.
     pub fn pick<T>(self, for_f32: T, for_f64: T) -> T {
         if self.p.format == F32 { for_f32 } else { for_f64 }
+    }
+
+    /// Whether a column of so many rows is read from registers.
+    pub fn fits_registers(self, rows: u32) -> bool {
+        rows * self.p.format.size() <= self.table_bytes
     }
 
     pub fn precision(self) -> u32 {
@@ -81,8 +87,6 @@ impl Working {
 pub(crate) struct Argument<'g> {
     /// In the working format.
     pub value: Expr<'g>,
-    /// In the result's format, where tests are quicker. Only an estimate that is not general may use it.
-    pub narrow: Expr<'g>,
     /// Whether `value` was multiplied by 2^[`LIFT`].
     pub is_lifted: Option<Expr<'g>>,
 }
