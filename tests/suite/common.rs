@@ -69,11 +69,15 @@ pub fn call(kernel: &Kernel, machine: &Machine, arguments: &[Argument]) -> Resul
     Reference::new(kernel, machine)?.call(arguments)
 }
 
-/// Checks `property` of `count` random kernels, or of `SAMEBITS_TEST_SCALE` times as many.
+/// How many times as many cases a random test takes.
+pub fn scale() -> u64 {
+    std::env::var("SAMEBITS_TEST_SCALE").map_or(1, |scale| scale.parse().unwrap())
+}
+
+/// Checks `property` of `count` random kernels, times the scale.
 pub fn for_random_kernels(count: u64, features: Features, property: impl Fn(u64, &Kernel) + Sync) {
-    let scale = std::env::var("SAMEBITS_TEST_SCALE").map_or(1, |scale| scale.parse().unwrap());
     let generator = Generator::default().with_features(features).with_size(50);
-    (0..count * scale)
+    (0..count * scale())
         .into_par_iter()
         .panic_fuse()
         .for_each(|seed| property(seed, &generator.kernel(seed)));

@@ -6,6 +6,7 @@ mod calls;
 mod campaigns;
 mod common;
 mod correct;
+mod correct_stages;
 mod diff;
 mod diff_buffers;
 mod diff_closures;

@@ -61,7 +61,7 @@ fn add_keeping_side(a: f64, b: f64) -> f64 {
 
 /// How far the true magnitude is above that of `nearest`, in steps of f64.
 fn residual(function: Function, x: [f64; 2], nearest: f64) -> Result<f64, Error> {
-    let (value, scale) = function.precise(x);
+    let (value, scale) = function.series(x);
     let value = if value.high < 0.0 { -value } else { value };
     let bits = nearest.abs().to_bits();
     let at = |bits: u64| {

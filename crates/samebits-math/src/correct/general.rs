@@ -79,7 +79,7 @@ pub(super) fn stage<'g>(
         !(is_exempt | if is_always_slow { above.equals(0) & below.equals(0) } else { is_settled });
     let word = w.result.bits_type().signed();
     let words = Vec::from_iter(operands.iter().map(|x| x.to_bits().cast(word)));
-    let slow = slow(instance, w).call(&words, Some(is_slow)).expect("it takes these words");
+    let slow = slow(instance).call(&words, Some(is_slow)).expect("it takes these words");
     let magnitude =
         is_slow.select_rare(slow.bitcast(w.result.bits_type()).cast(settled.element()), settled);
 
@@ -113,16 +113,22 @@ fn flushed<'g>(graph: &'g Graph, format: ScalarFloatMode, bits: Expr<'g>) -> Exp
         .bitcast(format)
 }
 
-/// From the bits of the arguments to those of the result's magnitude.
+/// The precision of the slow stage.
 ///
-/// The hardest known cases need 126 bits for a function of one f64, and are expected to need under 180 for two. After
-/// cancellation, at least 160 and 210 are left. In f32 that is 58 against 60, and 85 against 105.
-fn slow(instance: Instance, w: Working) -> Subroutine {
-    let (graph, word) = (Graph::new(format!("{instance}_slow")), w.result.bits_type().signed());
+/// The hardest known cases of one f64 need 158 bits, and those of two are expected to need under 190. After
+/// cancellation, at least 160 and 210 are left. Two f32 are expected to need under 100, and 110 are left.
+pub(super) fn multiword(instance: Instance, graph: &Graph) -> Multiword<'_> {
+    let w = instance.hardware.working(instance.format, true);
     let places =
-        [[91, 156], [232, 290]][usize::from(w.result == F64)][instance.function.op().arity() - 1];
-    let m = Multiword::new(&graph, word, places, w.p.has(Op::Lookup));
+        [[104, 156], [232, 290]][usize::from(w.result == F64)][instance.function.op().arity() - 1];
+    Multiword::new(graph, w.result.bits_type().signed(), places, w.p.has(Op::Lookup))
+}
+
+/// From the bits of the arguments to those of the result's magnitude.
+fn slow(instance: Instance) -> Subroutine {
+    let graph = Graph::new(format!("{instance}_slow"));
+    let m = multiword(instance, &graph);
     let unpack = |bits| Unpacked::new(m, instance.format, bits);
-    let arguments = Vec::from_iter(params(instance, &graph, word.into()).into_iter().map(unpack));
+    let arguments = Vec::from_iter(params(instance, &graph, m.word.into()).into_iter().map(unpack));
     finished(&graph, (instance.definition().slow)(m, &arguments).rounded(m, instance.format))
 }

@@ -9,6 +9,28 @@ use samebits_types::{F64, I32, ScalarFloatMode};
 
 use super::{Instance, general, inline};
 use crate::Hardware;
+use crate::kit::primitives::power_of_two;
+use crate::kit::slow::float::{Scaled, Unpacked};
+
+/// The function as it is lowered, with all of its stages.
+pub fn whole(function: MathFunction, format: ScalarFloatMode, hardware: Hardware) -> Kernel {
+    let (instance, graph) = (Instance { function, format, hardware }, Graph::new("whole"));
+    let result = instance.lower(&general::params(instance, &graph, format.into()), true);
+    graph.finish(result.as_slice()).expect("it takes these operands")
+}
+
+/// The slow path's value before it is rounded, as an `i32` exponent and then several f64. Their exact sum times
+/// 2^exponent is the value, but for its sign. It means nothing where the general [`fast_path`] has no bound.
+pub fn slow_value(function: MathFunction, format: ScalarFloatMode, hardware: Hardware) -> Kernel {
+    let (instance, graph) = (Instance { function, format, hardware }, Graph::new("slow_value"));
+    let m = general::multiword(instance, &graph);
+    let operands = general::params(instance, &graph, format.into());
+    let words = operands.iter().map(|x| Unpacked::new(m, format, x.to_bits().cast(m.word)));
+    let Scaled { value, exponent, .. } = (instance.definition().slow)(m, &Vec::from_iter(words));
+    let weights = (0..).map(|index| power_of_two(-index * m.limb_bits() as i32));
+    let terms = value.limbs.iter().zip(weights).map(|(limb, weight)| limb.cast(F64) * weight);
+    graph.finish(&Vec::from_iter([exponent.cast(I32)].into_iter().chain(terms))).expect("it is a kernel")
+}
 
 /// The function, by way of the slow path for every argument that has no special value.
 pub fn slow_path(function: MathFunction, format: ScalarFloatMode, hardware: Hardware) -> Kernel {

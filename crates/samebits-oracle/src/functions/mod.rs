@@ -111,7 +111,18 @@ impl Function {
         (self.definition().nearest)(arguments)
     }
 
-    pub(crate) fn precise(self, arguments: [f64; 2]) -> (Double, i32) {
+    /// Its value to about 100 bits, as `([high, low], e)` for (`high` + `low`) × 2^`e`. There is none where an
+    /// argument or the nearest f64 is zero, infinite or NaN. A function of one argument is given it twice.
+    pub fn precise(self, arguments: [f64; 2]) -> Option<([f64; 2], i32)> {
+        let nearest = self.nearest(arguments);
+        [arguments[0], arguments[1], nearest].iter().all(|&it| it != 0.0 && it.is_finite()).then(|| {
+            let (value, exponent) = self.series(arguments);
+            let sign = value.high.signum() * nearest.signum();
+            ([value.high * sign, value.low * sign], exponent)
+        })
+    }
+
+    pub(crate) fn series(self, arguments: [f64; 2]) -> (Double, i32) {
         (self.definition().precise)(arguments)
     }
 
