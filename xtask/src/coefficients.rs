@@ -64,7 +64,7 @@ fn run_scripts(folder: &Path) -> Result<String> {
 }
 
 /// Each line is `NAME FORMAT COEFFICIENT`, or `NAME FORMAT error LOG2`. The format `wide` is for a
-/// constant that is only used in f64.
+/// constant that is only used in one format.
 fn to_rust(printed: &str) -> Result<String> {
     let number =
         |text: &str| Float::parse(F64, text).with_context(|| format!("Sollya printed `{text}`"));

@@ -41,9 +41,9 @@ impl Hardware {
         Working { p, result, is_general, table_bytes: self.table_bytes }
     }
 
-    /// It without f64, if pairs of f32 are quicker there for a function that needs a small table.
-    pub(crate) fn preferring_pairs(self) -> Self {
-        let has_quick_pairs = self.table_bytes >= 32 && self.f32.has(Op::Fma);
+    /// It without f64, if it has fma and reads a table of so many `rows` of f32 from registers.
+    pub(crate) fn preferring_pairs(self, rows: u32) -> Self {
+        let has_quick_pairs = self.table_bytes >= rows * F32.size() && self.f32.has(Op::Fma);
         Self { f64: self.f64.filter(|_| !has_quick_pairs), ..self }
     }
 }

@@ -6,8 +6,6 @@ mod entry;
 use crate::c_family::syntax::prototype;
 use crate::c_family::{self, File, gnu};
 use crate::lines::Lines;
-use crate::prepare::guard::guard;
-use crate::prepare::split::{register_bytes, split};
 use crate::{Conventions, Error, Function, Platform, Writer, with_barriers};
 use dialect::DIALECT;
 

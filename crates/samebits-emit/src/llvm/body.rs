@@ -212,9 +212,13 @@ impl<'a> Body<'a> {
     }
 
     pub fn alloca(&mut self, ty: &str) -> Value {
-        let name = self.fresh("%memory");
         // A scalable vector of several registers would ask for more than a frame can give.
-        self.allocas += &format!("  {name} = alloca {ty}, align 16\n");
+        self.aligned_alloca(ty, 16)
+    }
+
+    pub fn aligned_alloca(&mut self, ty: &str, alignment: usize) -> Value {
+        let name = self.fresh("%memory");
+        self.allocas += &format!("  {name} = alloca {ty}, align {alignment}\n");
         Value::new("ptr", name)
     }
 

@@ -97,13 +97,14 @@ impl Body<'_> {
     }
 
     /// Twice each lane of the index of `node`. They go through memory, which leaves the vector unit free.
+    /// A store that crosses a cache line is not forwarded to the loads.
     fn offsets(&mut self, node: &Node, index: Value) -> Vec<Value> {
         let key = (self.label.clone(), node.operands()[0]);
         if let Some(known) = self.rows.indices.get(&key) {
             return known.clone();
         }
         let wide = self.resize(index, false, node.ty().with_element(U64));
-        let (doubled, memory) = (self.binary("add", &wide, &wide.name), self.alloca(&wide.ty));
+        let (doubled, memory) = (self.binary("add", &wide, &wide.name), self.aligned_alloca(&wide.ty, 8 * node.ty().lanes_at(1)));
         self.line(format!("store volatile {doubled}, {memory}"));
         let lane = |lane: usize| {
             let address = self.op("ptr", format!("getelementptr i64, {memory}, i64 {lane}"));

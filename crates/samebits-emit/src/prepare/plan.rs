@@ -70,6 +70,11 @@ fn items<'k>(kernel: &'k Kernel, uses: &[u32], steps: Vec<Step<'k>>) -> Vec<Item
             None => {}
         }
     }
+    // As they were written, the parts of a split vector take turns, and so fill each other's waits.
+    if !kernel.attributes().is_strict() {
+        let runs = planned.chunk_by_mut(|a, b| node_of(a).and(node_of(b)).is_some());
+        runs.for_each(|run| run.sort_by_key(node_of));
+    }
     for item in &mut planned {
         if let Item::Rare(rare) = item {
             rare.escaping = escaping(kernel, uses, rare);
@@ -85,7 +90,6 @@ fn share_branch<'k>(
     planned: &mut Vec<Item<'k>>,
     rare: Rare<'k>,
 ) -> Option<Rare<'k>> {
-    let node_of = |item: &Item<'_>| if let Item::Node(id) = item { Some(*id) } else { None };
     let between: Vec<NodeId> = planned.iter().rev().take(REACH).map_while(node_of).collect();
     let place = planned.len().wrapping_sub(between.len() + 1);
     let earlier = match planned.get_mut(place) {
@@ -120,6 +124,10 @@ fn share_branch<'k>(
     planned[place..]
         .sort_by_key(|item| node_of(item).map_or(1, |id| 2 * u8::from(waiting.contains(&id))));
     None
+}
+
+fn node_of(item: &Item<'_>) -> Option<NodeId> {
+    if let Item::Node(id) = item { Some(*id) } else { None }
 }
 
 fn nodes_of(items: &[Item<'_>]) -> Vec<NodeId> {

@@ -176,7 +176,16 @@ impl<'g> Translator<'g> for Splitter<'g> {
             }
             _ => self.gathered(node, operands, ty, start),
         };
-        let parts: Option<Vec<Expr<'g>>> = starts.into_iter().enumerate().map(part).collect();
+        let mut parts: Option<Vec<Expr<'g>>> = starts.into_iter().enumerate().map(part).collect();
+        if let (Some(parts), [conditions @ [_, _, ..], _, usual]) =
+            (parts.as_mut().filter(|_| node.is_rare()), &Vec::from_iter(split.iter().map(Vec::as_slice))[..])
+        {
+            // With one branch for all the parts, their instructions stay interleaved.
+            let any = conditions[1..].iter().fold(conditions[0], |a, &b| a | b);
+            for (part, &usual) in parts.iter_mut().zip(*usual) {
+                *part = any.select_rare(*part, usual);
+            }
+        }
         Ok(parts.map_or(whole, |parts| self.join(node.ty(), parts)))
     }
 

@@ -24,10 +24,8 @@ pub(super) fn estimate<'g>(instance: Instance, operands: &[Expr<'g>]) -> (Workin
     let argument = |&x: &Expr<'g>| {
         let is_lifted = (format.min_exponent() == w.p.format.min_exponent())
             .then(|| x.abs().to_bits().lt(format.min_normal()));
-        let value = is_lifted
-            .map_or(x, |is_lifted| is_lifted.select(x * power_of_two(LIFT), x))
-            .cast(w.p.format);
-        Argument { value, is_lifted }
+        let value = is_lifted.map_or(x, |is_lifted| is_lifted.select(x * power_of_two(LIFT), x));
+        Argument { value: value.cast(w.p.format), is_lifted }
     };
     let arguments = Vec::from_iter(operands.iter().map(argument));
     let mut estimate = (instance.definition().fast)(w, &arguments);

@@ -9,8 +9,8 @@ use crate::kit::fast::{Approximation, Argument, Estimate, Working};
 
 pub(super) fn estimate<'g>(instance: Instance, operands: &[Expr<'g>]) -> (Working, Estimate<'g>) {
     let (Instance { format, hardware, .. }, definition) = (instance, instance.definition());
-    let prefers_pairs = definition.prefers_pairs && format != F64;
-    let w = if prefers_pairs { hardware.preferring_pairs() } else { hardware }.working(format, false);
+    let rows = definition.rows_for_pairs.filter(|_| format != F64);
+    let w = rows.map_or(hardware, |rows| hardware.preferring_pairs(rows)).working(format, false);
     let argument = |&x: &Expr<'g>| Argument { value: converted(converted(x, w.result), w.p.format), is_lifted: None };
     (w, (definition.fast)(w, &Vec::from_iter(operands.iter().map(argument))))
 }
@@ -28,7 +28,10 @@ pub(super) fn stage<'g>(instance: Instance, operands: &[Expr<'g>]) -> (Expr<'g>,
         Approximation::Double { value, error } => {
             let [above, below] = [1.0, -1.0]
                 .map(|side| value.high + w.p.mul_add(error.size, side * error.factor, value.low));
-            (above, above.to_bits().differs(below.to_bits()))
+            // A barrier takes a float comparison out of a mask register and back. Without those registers,
+            // "differs" is two instructions.
+            let has_masks = w.table_bytes > 32;
+            (above, if has_masks { above.to_bits().differs(below.to_bits()) } else { above.gt(below) })
         }
     };
     let scaled =

@@ -12,7 +12,7 @@ use crate::kit::slow::elementary;
 pub(super) const DEFINITION: Definition = Definition {
     faithful: |p, x| cos(p, x[0]),
     fast: |w, x| sine(w, x[0], true),
-    prefers_pairs: false,
+    rows_for_pairs: Some(32),
     slow: |m, x| {
         elementary::sin_pi(m, &(&elementary::half_turns(m, &x[0]) + &m.constant(0.5))).into()
     },

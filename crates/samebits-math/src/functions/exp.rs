@@ -15,7 +15,7 @@ use crate::kit::slow::elementary;
 pub(super) const DEFINITION: Definition = Definition {
     faithful: |p, x| exp(p, x[0]),
     fast: |w, x| exponential(w, x[0], false),
-    prefers_pairs: true,
+    rows_for_pairs: Some(8),
     slow: |m, x| elementary::exp2(m, &x[0].times(&m.constant(Real::ln_2().inverse()))),
     subnormals: Subnormals::Exponential(DOUBLING),
 };

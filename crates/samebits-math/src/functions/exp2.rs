@@ -13,7 +13,7 @@ use crate::kit::slow::elementary;
 pub(super) const DEFINITION: Definition = Definition {
     faithful: |p, x| exp2(p, x[0]),
     fast: |w, x| exponential(w, x[0], true),
-    prefers_pairs: true,
+    rows_for_pairs: Some(8),
     slow: |m, x| elementary::exp2(m, &x[0].times(&m.constant(1.0))).with_ties(),
     subnormals: Subnormals::Exponential(1.0),
 };

@@ -13,7 +13,7 @@ use crate::kit::slow::elementary;
 pub(super) const DEFINITION: Definition = Definition {
     faithful: |p, x| log(p, x[0]),
     fast: |w, x| fast::logarithm(w, x[0], Base { name: "log", ln: None }),
-    prefers_pairs: false,
+    rows_for_pairs: Some(32),
     slow: |m, x| (&elementary::log2(m, &x[0]) * &m.constant(Real::ln_2())).into(),
     subnormals: Subnormals::Logarithmic(std::f64::consts::LN_2),
 };

@@ -15,7 +15,7 @@ use crate::kit::slow::elementary;
 pub(super) const DEFINITION: Definition = Definition {
     faithful: |p, x| log10(p, x[0]),
     fast: |w, x| fast::logarithm(w, x[0], Base { name: "log10", ln: Some(Real::ln_10) }),
-    prefers_pairs: false,
+    rows_for_pairs: Some(32),
     slow: |m, x| (&elementary::log2(m, &x[0]) * &m.constant(Real::ln_2() / Real::ln_10())).into(),
     subnormals: Subnormals::Logarithmic(LOG10_2),
 };

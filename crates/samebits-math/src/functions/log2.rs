@@ -13,7 +13,7 @@ use crate::kit::slow::{elementary, float::Scaled};
 pub(super) const DEFINITION: Definition = Definition {
     faithful: |p, x| log2(p, x[0]),
     fast: |w, x| fast::logarithm(w, x[0], Base::TWO),
-    prefers_pairs: false,
+    rows_for_pairs: Some(32),
     // An 8-bit format has too few bits for every exponent.
     slow: |m, x| Scaled::from(elementary::log2(m, &x[0])).with_ties(),
     subnormals: Subnormals::Logarithmic(1.0),

@@ -26,8 +26,8 @@ pub(crate) struct Definition {
     pub faithful: for<'g> fn(Primitives, &[Expr<'g>]) -> Expr<'g>,
     /// The fast path to its correctly rounded value.
     pub fast: for<'g> fn(Working, &[Argument<'g>]) -> Estimate<'g>,
-    /// Whether the fast path of f32 is quicker in pairs of f32 than in f64, where its table fits in registers.
-    pub prefers_pairs: bool,
+    /// The fast path of f32 is quicker in pairs of f32 than in f64 where so many rows fit in registers.
+    pub rows_for_pairs: Option<u32>,
     /// The slow path, for arguments that give none of the fast path's special values.
     pub slow: for<'g> fn(Multiword<'g>, &[Unpacked<'g>]) -> Scaled<'g>,
     pub subnormals: Subnormals,

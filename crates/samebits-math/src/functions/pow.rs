@@ -16,7 +16,7 @@ use crate::kit::slow::elementary;
 pub(super) const DEFINITION: Definition = Definition {
     faithful: |p, x| pow(p, x[0], x[1]),
     fast: |w, x| fast(w, x[0], x[1]),
-    prefers_pairs: false,
+    rows_for_pairs: None,
     slow: |m, x| elementary::exp2(m, &x[1].times(&elementary::log2(m, &x[0]))).with_ties(),
     subnormals: Subnormals::Power,
 };
@@ -37,7 +37,7 @@ fn fast<'g>(w: Working, x: Argument<'g>, y: Argument<'g>) -> Estimate<'g> {
         let mut reduced = exponential::reduce(w, z.high, exponential::rows(w));
         reduced.r.low = reduced.r.low + p.mul_add(y, log.low, z.low);
         // A quarter more covers the roundings of the low part of z.
-        let factor = reduced.relative_error();
+        let factor = reduced.relative_error(w);
         let share = p.mul_add(y.abs() * log_error.size, 1.25 * log_error.factor / factor, 1.0);
         let error = Bound { size: reduced.entry * share, factor };
         (Approximation::Double { value: reduced.power(w), error }, reduced.scale, z.high, LN_2)

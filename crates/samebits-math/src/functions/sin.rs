@@ -15,7 +15,7 @@ use crate::kit::slow::elementary;
 pub(super) const DEFINITION: Definition = Definition {
     faithful: |p, x| sin(p, x[0], SinOptions::default()),
     fast: |w, x| sine(w, x[0], false).with_sign(x[0].value.to_bits()),
-    prefers_pairs: false,
+    rows_for_pairs: Some(32),
     slow: |m, x| elementary::sin_pi(m, &elementary::half_turns(m, &x[0])).into(),
     subnormals: Subnormals::Kept,
 };

@@ -19,7 +19,7 @@ use crate::kit::slow::multiword::Multiword;
 pub(super) const DEFINITION: Definition = Definition {
     faithful: |p, x| tanh(p, x[0]),
     fast: |w, x| fast(w, x[0]),
-    prefers_pairs: false,
+    rows_for_pairs: None,
     slow: |m, x| slow(m, &x[0]),
     subnormals: Subnormals::Kept,
 };

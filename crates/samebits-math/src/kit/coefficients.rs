@@ -137,12 +137,19 @@ pub(crate) const EXPM1_NEAR: Fitted = Fitted {
 };
 
 #[rustfmt::skip]
+pub(crate) const EXP_16: &[f64] = &[
+    0.1666700839996338, // 0x1.55572p-3
+    0.041666802018880844, // 0x1.55559ep-5
+    // The relative error is 2^-37.4.
+];
+
+#[rustfmt::skip]
 pub(crate) const EXP_NEAR: Fitted = Fitted {
     f32: &[
-        0.5000001192092896, // 0x1.000004p-1
-        0.1666700839996338, // 0x1.55572p-3
-        0.04137684777379036, // 0x1.52f58ap-5
-        // The relative error is 2^-35.8.
+        0.5, // 0x1p-1
+        0.16666752099990845, // 0x1.5555c8p-3
+        0.04166676476597786, // 0x1.55558ap-5
+        // The relative error is 2^-42.4.
     ],
     f64: &[
         0.499999999999998, // 0x1.fffffffffffdcp-2

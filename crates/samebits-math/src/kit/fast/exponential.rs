@@ -2,10 +2,10 @@
 
 use std::f64::consts::LOG2_E;
 
-use samebits_graph::Expr;
+use samebits_graph::{Expr, Op};
 
 use super::{Approximation, Argument, Bound, Estimate, Working};
-use crate::kit::coefficients::{EXP_NEAR, EXP2_ESTIMATE};
+use crate::kit::coefficients::{EXP_16, EXP_NEAR, EXP2_ESTIMATE};
 use crate::kit::double_word::DoubleWord;
 use crate::kit::primitives::{Nearest, power_of_two};
 use crate::kit::real::Real;
@@ -66,19 +66,21 @@ impl<'g> Reduced<'g> {
     pub fn power(self, w: Working) -> DoubleWord<'g> {
         let (p, Self { entry, r, .. }) = (w.p, self);
         let whole = r.rounded();
-        let tail = p.mul_add(whole * whole, p.fitted(whole, &EXP_NEAR), r.low);
+        let terms = if self.rows == 16 { &[&[0.5], EXP_16].concat()[..] } else { p.pick(&EXP_NEAR) };
+        let tail = p.mul_add(whole * whole, p.polynomial(whole, terms), r.low);
         let head = p.product_and_sum(entry, r.high, entry);
         DoubleWord { high: head.high, low: p.mul_add(entry, tail, head.low) }
     }
 
     /// Of [`power`](Self::power), against `entry`.
     ///
-    /// r²/2 is at most 2^-20.06 [2^-14.06], and bears 9 roundings without fma: 2^-69.9 [2^-34.9]. That is four times
-    /// as much with 16 rows. The low part of r bears 4: 2^-76 [2^-37.6]. The polynomial is off by 2^-71.3 [2^-37.3].
-    pub fn relative_error(self) -> f64 {
+    /// r²/2 is at most 2^-20.06 [2^-14.06], or four times that with 16 rows. It bears 9 roundings, and 6.5 with
+    /// fma. The low part of r adds 2^-76 [2^-37.6, or 2^-39.4 with fma], and the polynomial 2^-71.3 [2^-41, or 2^-37.4
+    /// with 16 rows].
+    pub fn relative_error(self, w: Working) -> f64 {
         match self.rows {
-            16 => 0.6 * power_of_two(-32),
-            32 => 0.75 * power_of_two(-34),
+            16 => 0.45 * power_of_two(-32),
+            32 => power_of_two(-34) * if w.p.has(Op::Fma) { 0.45 } else { 0.75 },
             _ => power_of_two(-69),
         }
     }
@@ -86,7 +88,7 @@ impl<'g> Reduced<'g> {
     fn approximation(self, w: Working) -> Approximation<'g> {
         Approximation::Double {
             value: self.power(w),
-            error: Bound { size: self.entry, factor: self.relative_error() },
+            error: Bound { size: self.entry, factor: self.relative_error(w) },
         }
     }
 }
@@ -116,7 +118,9 @@ pub(crate) fn exponential<'g>(w: Working, x: Argument<'g>, is_binary: bool) -> E
         let (value, scale) = single(w, x.value, factor);
         (Approximation::Single { value, error: -40 }, scale)
     } else {
-        let rows = if w.fits_registers(8) && !w.fits_registers(32) { w.pick(16, rows(w)) } else { rows(w) };
+        // Two permutes and a blend read 16 rows.
+        let is_short = w.p.has(Op::Fma) && w.fits_registers(8) && !w.fits_registers(32);
+        let rows = if is_short { w.pick(16, rows(w)) } else { rows(w) };
         let reduced = if is_binary { reduce_binary(w, x.value, rows) } else { reduce(w, x.value, rows) };
         (reduced.approximation(w), reduced.scale)
     };
