@@ -17,16 +17,25 @@ use samebits::types::{BF16, F32, F64, ScalarFloatMode};
 use crate::common::{accelerator, count, kernel};
 
 fn every_function(format: ScalarFloatMode, attributes: &str) -> Kernel {
-    let call = |it: &MathFunction| format!("{}({})", it.op(), ["x", "y"][..it.op().arity()].join(", "));
+    let call =
+        |it: &MathFunction| format!("{}({})", it.op(), ["x", "y"][..it.op().arity()].join(", "));
     let calls = Vec::from_iter(MathFunction::ALL.iter().map(call));
     let types = vec![format.name(); calls.len()].join(", ");
-    kernel(&format!("fn f(x: {format}, y: {format}) -> ({types}) {attributes} {{ return {} }}", calls.join(", ")))
+    kernel(&format!(
+        "fn f(x: {format}, y: {format}) -> ({types}) {attributes} {{ return {} }}",
+        calls.join(", ")
+    ))
 }
 
 /// Checks `run` against the interpreter on seeded inputs, and on some whose results are very near a tie.
-fn assert_correct(source: &Kernel, name: &str, mut run: impl FnMut(&[samebits::interp::Argument]) -> samebits::interp::Outcome) {
+fn assert_correct(
+    source: &Kernel,
+    name: &str,
+    mut run: impl FnMut(&[samebits::interp::Argument]) -> samebits::interp::Outcome,
+) {
     let (format, mut inputs) = (source.results()[0].element().float().unwrap(), Inputs::new(0));
-    let hard = [0xbcf3_a937, 0x3b42_9d37, 0x4619_9998, 0x5f18_b878, 0x3c41_3d3a].map(|bits| f64::from(f32::from_bits(bits)));
+    let hard = [0xbcf3_a937, 0x3b42_9d37, 0x4619_9998, 0x5f18_b878, 0x3c41_3d3a]
+        .map(|bits| f64::from(f32::from_bits(bits)));
     let hard = hard.into_iter().chain([f64::EPSILON / 2.0, 1.0 - f64::EPSILON, -1075.0, -150.0]);
     let mut all = Vec::from_iter(hard.map(|x| Float::from_f64(format, x).bits()));
     all.extend((0..200).map(|_| inputs.bits(format)));
@@ -48,7 +57,9 @@ fn assert_lowering_is_correct(source: &Kernel, target: &Target) {
 #[test]
 fn every_target_gives_the_correctly_rounded_bits() {
     Vec::from_iter(Target::all()).par_iter().for_each(|target| {
-        [F32, F64].into_iter().for_each(|it| assert_lowering_is_correct(&every_function(it, ""), target));
+        [F32, F64]
+            .into_iter()
+            .for_each(|it| assert_lowering_is_correct(&every_function(it, ""), target));
     });
 }
 
@@ -63,9 +74,15 @@ fn so_does_a_machine_with_only_32_bit_words_and_no_calls() {
 fn assert_native_code_is_correct(language: Language, target: &Target) {
     let sources = [F32, F64].map(|format| every_function(format, ""));
     sources.par_iter().for_each(|source| {
-        let native = Native::build(&Emitter::new(language, target), std::slice::from_ref(source), &Toolchain::default());
+        let native = Native::build(
+            &Emitter::new(language, target),
+            std::slice::from_ref(source),
+            &Toolchain::default(),
+        );
         let mut session = native.unwrap().start().unwrap();
-        assert_correct(source, target.name(), |call| session.call(0, call, DenormalMode::IEEE).unwrap());
+        assert_correct(source, target.name(), |call| {
+            session.call(0, call, DenormalMode::IEEE).unwrap()
+        });
     });
 }
 
@@ -98,7 +115,9 @@ fn each_op_has_its_own_accuracy() {
 
 #[test]
 fn it_is_vector_code() {
-    let mapped = Lowering::default().with_map(true).run(&every_function(F64, ""), &"x86-64-v4".parse().unwrap());
+    let mapped = Lowering::default()
+        .with_map(true)
+        .run(&every_function(F64, ""), &"x86-64-v4".parse().unwrap());
     let mapped = mapped.unwrap();
     let products = mapped.nodes().filter(|(_, node)| node.op() == Op::Fma && node.ty().is_vector());
     assert!(count(&mapped, Op::Fma) > 50 && products.count() == count(&mapped, Op::Fma));

@@ -17,9 +17,12 @@ use crate::common::scale;
 /// A machine for each way in which a function of `format` is lowered.
 fn machines(format: ScalarFloatMode) -> Vec<(String, Hardware)> {
     let (fused, mut all) = (OpSet::of(&[Op::Fma, Op::Div, Op::Lookup]), Vec::new());
-    for (name, ops, bytes) in
-        [("no fma", OpSet::empty(), 0), ("fma", fused, 0), ("AVX2", fused, 32), ("AVX-512", fused, 128)]
-    {
+    for (name, ops, bytes) in [
+        ("no fma", OpSet::empty(), 0),
+        ("fma", fused, 0),
+        ("AVX2", fused, 32),
+        ("AVX-512", fused, 128),
+    ] {
         let small = Hardware::new(ops).with_table_bytes(bytes);
         all.push((name.into(), small.with_f64(Some(ops))));
         all.extend((format == F32 && bytes == 0).then(|| (format!("{name}, no f64"), small)));
@@ -28,7 +31,8 @@ fn machines(format: ScalarFloatMode) -> Vec<(String, Hardware)> {
 }
 
 fn functions() -> impl Iterator<Item = (MathFunction, Function, ScalarFloatMode)> {
-    let each = |&it: &MathFunction| [F32, F64].map(|format| (it, it.op().name().parse().unwrap(), format));
+    let each =
+        |&it: &MathFunction| [F32, F64].map(|format| (it, it.op().name().parse().unwrap(), format));
     MathFunction::ALL.iter().flat_map(each)
 }
 
@@ -37,8 +41,15 @@ fn rounded(format: ScalarFloatMode, x: f64) -> f64 {
 }
 
 /// Seeded arguments: from every binade, from where the function does its work, and from near its landmarks.
-fn samples(function: Function, format: ScalarFloatMode, landmarks: &[f64], seed: u64, count: usize) -> Vec<[f64; 2]> {
-    let (mut rng, bits) = (Xoshiro256PlusPlus::seed_from_u64(seed), format.significand_bits() as i32);
+fn samples(
+    function: Function,
+    format: ScalarFloatMode,
+    landmarks: &[f64],
+    seed: u64,
+    count: usize,
+) -> Vec<[f64; 2]> {
+    let (mut rng, bits) =
+        (Xoshiro256PlusPlus::seed_from_u64(seed), format.significand_bits() as i32);
     let binades = f64::from(bits - format.min_exponent() + 2);
     let sample = |index: usize| {
         let [unit, other]: [f64; 2] = [(); 2].map(|()| rng.random_range(-1.0..1.0));
@@ -49,10 +60,16 @@ fn samples(function: Function, format: ScalarFloatMode, landmarks: &[f64], seed:
             1 => landmarks[rng.random_range(0..landmarks.len())] * (1.0 + small),
             2 => scaled(unit, rng.random_range(-bits..bits / 2)),
             3 => return everyday.map(|it| rounded(format, it)),
-            kind => function.samples(Draw { unit, small, binades })[kind - 4].unwrap_or(everyday[0]),
+            kind => {
+                function.samples(Draw { unit, small, binades })[kind - 4].unwrap_or(everyday[0])
+            }
         };
         let x = rounded(format, x);
-        if function.arity() == 1 { [x; 2] } else { [x.abs(), rounded(format, other * binades / x.abs().log2())] }
+        if function.arity() == 1 {
+            [x; 2]
+        } else {
+            [x.abs(), rounded(format, other * binades / x.abs().log2())]
+        }
     };
     (0..count).map(sample).collect()
 }
@@ -60,31 +77,54 @@ fn samples(function: Function, format: ScalarFloatMode, landmarks: &[f64], seed:
 /// The results of `kernel` at each of `calls`, by column.
 fn run(kernel: &Kernel, calls: &[[f64; 2]]) -> Vec<Vec<f64>> {
     let graph = samebits::graph::Graph::new("wide");
-    let params = Vec::from_iter(kernel.params().iter().map(|it| graph.param(it.name(), F64).cast(it.ty().element())));
-    let results = Vec::from_iter(graph.inline(kernel, &params).unwrap().iter().map(|it| it.cast(F64)));
-    let inputs = Vec::from_iter((0..params.len()).map(|at| Vec::from_iter(calls.iter().map(|it| it[at]))));
+    let params = Vec::from_iter(
+        kernel.params().iter().map(|it| graph.param(it.name(), F64).cast(it.ty().element())),
+    );
+    let results =
+        Vec::from_iter(graph.inline(kernel, &params).unwrap().iter().map(|it| it.cast(F64)));
+    let inputs =
+        Vec::from_iter((0..params.len()).map(|at| Vec::from_iter(calls.iter().map(|it| it[at]))));
     let mut outputs = vec![vec![0.0; calls.len()]; results.len()];
     let mut engine = Bulk::new(&graph.finish(&results).unwrap(), &Machine::default()).unwrap();
     let mut columns = Vec::from_iter(outputs.iter_mut().map(|it| it.as_mut_slice().into()));
-    engine.run(&Vec::from_iter(inputs.iter().map(|it| it.as_slice().into())), &mut columns).unwrap();
+    engine
+        .run(&Vec::from_iter(inputs.iter().map(|it| it.as_slice().into())), &mut columns)
+        .unwrap();
     outputs
 }
 
 /// Calls `each` with batches of samples that come to `count` times the scale.
-fn batches<T: Send>(function: Function, format: ScalarFloatMode, count: usize, each: impl Fn(&[[f64; 2]]) -> T + Sync) -> Vec<T> {
+fn batches<T: Send>(
+    function: Function,
+    format: ScalarFloatMode,
+    count: usize,
+    each: impl Fn(&[[f64; 2]]) -> T + Sync,
+) -> Vec<T> {
     let landmarks = function.landmarks(format);
-    (0..scale()).into_par_iter().map(|seed| each(&samples(function, format, &landmarks, seed, count))).collect()
+    (0..scale())
+        .into_par_iter()
+        .map(|seed| each(&samples(function, format, &landmarks, seed, count)))
+        .collect()
 }
 
 #[track_caller]
-fn assert_nearest(kernel: &Kernel, function: Function, format: ScalarFloatMode, calls: &[[f64; 2]]) {
+fn assert_nearest(
+    kernel: &Kernel,
+    function: Function,
+    format: ScalarFloatMode,
+    calls: &[[f64; 2]],
+) {
     for (call, &got) in calls.iter().zip(&run(kernel, calls)[0]) {
         let is_right = if format == F64 {
             let wanted = function.nearest(*call);
             got.to_bits() == wanted.to_bits() || (got.is_nan() && wanted.is_nan())
         } else {
-            let ([x, y], got) = (call.map(|it| Float::from_f64(format, it)), Float::from_f64(format, got));
-            function.error(&[x, y][..function.arity()], got.bits(), Default::default()).unwrap().is_correct()
+            let ([x, y], got) =
+                (call.map(|it| Float::from_f64(format, it)), Float::from_f64(format, got));
+            function
+                .error(&[x, y][..function.arity()], got.bits(), Default::default())
+                .unwrap()
+                .is_correct()
         };
         assert!(is_right, "{function} {format} of {call:?} is not {got:?}");
     }
@@ -93,25 +133,38 @@ fn assert_nearest(kernel: &Kernel, function: Function, format: ScalarFloatMode, 
 #[test]
 fn the_fast_path_is_within_its_bound() {
     for (op, function, format) in functions() {
-        let both = |(name, hardware)| [false, true].map(|it| (format!("{name}"), stages::fast_path(op, format, hardware, it)));
+        let both = |(name, hardware)| {
+            [false, true].map(|it| (format!("{name}"), stages::fast_path(op, format, hardware, it)))
+        };
         let kernels = Vec::from_iter(machines(format).into_iter().flat_map(both));
         let shares = batches(function, format, 100_000, |calls| {
             let truths = Vec::from_iter(calls.iter().map(|&call| function.precise(call)));
             let (mut most, mut judged) = (0f64, 0);
             for (name, kernel) in &kernels {
                 let [high, low, bound, exponent] = &run(kernel, calls)[..] else { panic!() };
-                for (at, truth) in truths.iter().enumerate().filter(|&(at, _)| bound[at] != f64::INFINITY) {
+                for (at, truth) in
+                    truths.iter().enumerate().filter(|&(at, _)| bound[at] != f64::INFINITY)
+                {
                     let Some((parts, power)) = *truth else { continue };
-                    let [true_high, true_low] = parts.map(|it| scaled(it, power - exponent[at] as i32));
+                    let [true_high, true_low] =
+                        parts.map(|it| scaled(it, power - exponent[at] as i32));
                     let error = (((high[at] - true_high) + low[at]) - true_low).abs();
-                    assert!(error <= bound[at], "{function} {format} with {name} at {:?}: {error:e} > {:e}", calls[at], bound[at]);
+                    assert!(
+                        error <= bound[at],
+                        "{function} {format} with {name} at {:?}: {error:e} > {:e}",
+                        calls[at],
+                        bound[at]
+                    );
                     (most, judged) = (most.max(error / bound[at]), judged + 1);
                 }
             }
             assert!(judged > kernels.len() * calls.len() / 2, "{function} {format}: {judged}");
             most
         });
-        println!("{function} {format}: at most {:.2} of the bound", shares.into_iter().fold(0.0, f64::max));
+        println!(
+            "{function} {format}: at most {:.2} of the bound",
+            shares.into_iter().fold(0.0, f64::max)
+        );
     }
 }
 
@@ -150,12 +203,18 @@ fn true_value(function: Function, [x, y]: [f64; 2]) -> Big {
 fn the_slow_path_has_the_bits_that_the_hardest_cases_need() {
     for (op, function, format) in functions() {
         let hardware = machines(format)[0].1;
-        let (kernel, estimate) = (stages::slow_value(op, format, hardware), stages::fast_path(op, format, hardware, true));
-        let needed = [[64.0, 110.0], [160.0, 210.0]][usize::from(format == F64)][function.arity() - 1];
+        let (kernel, estimate) = (
+            stages::slow_value(op, format, hardware),
+            stages::fast_path(op, format, hardware, true),
+        );
+        let needed =
+            [[64.0, 110.0], [160.0, 210.0]][usize::from(format == F64)][function.arity() - 1];
         let least = batches(function, format, 30, |calls| {
-            let (columns, bounds, mut least) = (run(&kernel, calls), &run(&estimate, calls)[2], f64::INFINITY);
+            let (columns, bounds, mut least) =
+                (run(&kernel, calls), &run(&estimate, calls)[2], f64::INFINITY);
             for at in (0..calls.len()).filter(|&at| bounds[at].is_finite() && bounds[at] > 0.0) {
-                let sum = columns[1..].iter().fold(big(0.0, 400), |sum, limb| sum + big(limb[at], 400));
+                let sum =
+                    columns[1..].iter().fold(big(0.0, 400), |sum, limb| sum + big(limb[at], 400));
                 let ratio = (sum << columns[0][at] as isize) / true_value(function, calls[at]);
                 let error = (&ratio * &ratio - big(1.0, 400)).to_f64().value() / 2.0;
                 least = least.min(-error.abs().log2());
@@ -170,25 +229,37 @@ fn the_slow_path_has_the_bits_that_the_hardest_cases_need() {
 }
 
 fn lowerings(op: MathFunction, format: ScalarFloatMode) -> Vec<Kernel> {
-    Vec::from_iter(machines(format).into_iter().map(|(_, hardware)| stages::whole(op, format, hardware)))
+    Vec::from_iter(
+        machines(format).into_iter().map(|(_, hardware)| stages::whole(op, format, hardware)),
+    )
 }
 
 /// Where a function is flat, the argument nearest to that of a midpoint has a value very near that midpoint.
-fn near_a_tie(function: Function, format: ScalarFloatMode, rng: &mut Xoshiro256PlusPlus) -> [f64; 2] {
+fn near_a_tie(
+    function: Function,
+    format: ScalarFloatMode,
+    rng: &mut Xoshiro256PlusPlus,
+) -> [f64; 2] {
     let bits = format.significand_bits() as i32;
     let odd = (rng.random::<u32>() >> rng.random_range(32 - bits / 2..32)) | 1;
     let (below, above) = (scaled(odd.into(), -bits - 1), scaled(odd.into(), -bits));
-    let (off_one, base) = (if rng.random() { above } else { -below }, rounded(format, rng.random_range(0.1..9.0)));
+    let (off_one, base) =
+        (if rng.random() { above } else { -below }, rounded(format, rng.random_range(0.1..9.0)));
     let x = match function {
         Function::Exp => off_one.ln_1p(),
         Function::Exp2 => off_one.ln_1p() / 2f64.ln(),
         Function::Cos => 2.0 * (below / 2.0).sqrt().asin(),
-        Function::Sin if rng.random() => std::f64::consts::FRAC_PI_2 + 2.0 * (below / 2.0).sqrt().asin(),
+        Function::Sin if rng.random() => {
+            std::f64::consts::FRAC_PI_2 + 2.0 * (below / 2.0).sqrt().asin()
+        }
         Function::Tanh if rng.random() => ((2.0 - below) / below).ln() / 2.0,
         Function::Pow => return [base, rounded(format, off_one.ln_1p() / base.ln())],
         // The second term of the series is an odd number of half places.
         Function::Sin | Function::Tanh => {
-            let (power, divisor) = (rng.random_range(bits / 3..=bits / 2), if function == Function::Sin { 6.0 } else { 3.0 });
+            let (power, divisor) = (
+                rng.random_range(bits / 3..=bits / 2),
+                if function == Function::Sin { 6.0 } else { 3.0 },
+            );
             (divisor * scaled((odd % 64).into(), -power - bits)).cbrt()
         }
         _ => 1.0 + 2.0 * off_one,
@@ -205,23 +276,29 @@ fn hard_cases_are_rounded_correctly() {
             let flags = run(&filter, calls).remove(0);
             Vec::from_iter(calls.iter().zip(flags).filter(|it| it.1 != 0.0).map(|it| *it.0))
         };
-        let built = Vec::from_iter((0..1000 * scale()).map(|_| near_a_tie(function, format, &mut rng)));
+        let built =
+            Vec::from_iter((0..1000 * scale()).map(|_| near_a_tie(function, format, &mut rng)));
         let found = batches(function, format, 300_000, hard).concat();
         let slow = hard(&built).len() + found.len();
         println!("{function} {format}: {slow} take the slow path");
         assert!(slow > 0, "{function} {format}");
         let calls = [built, found].concat();
-        lowerings(op, format).par_iter().for_each(|kernel| assert_nearest(kernel, function, format, &calls));
+        lowerings(op, format)
+            .par_iter()
+            .for_each(|kernel| assert_nearest(kernel, function, format, &calls));
     }
 }
 
 #[test]
 fn exact_results_are_exact() {
     for (op, function, format) in functions() {
-        let exponents = format.min_exponent() - format.significand_bits() as i32 - 2..format.max_exponent() + 3;
+        let exponents =
+            format.min_exponent() - format.significand_bits() as i32 - 2..format.max_exponent() + 3;
         let each = |n: i32| [f64::from(n), scaled(1.0, n), format!("1e{n}").parse().unwrap()];
         let calls = Vec::from_iter(exponents.flat_map(each).map(|x| [rounded(format, x); 2]));
-        lowerings(op, format).iter().for_each(|kernel| assert_nearest(kernel, function, format, &calls));
+        lowerings(op, format)
+            .iter()
+            .for_each(|kernel| assert_nearest(kernel, function, format, &calls));
     }
 }
 
@@ -231,24 +308,37 @@ fn exact_results_are_exact() {
 fn powers_that_are_exact_or_ties() {
     for format in [F32, F64] {
         let (kernels, bits) = (lowerings(MathFunction::Pow, format), format.significand_bits());
-        let check = |calls: &[[f64; 2]]| kernels.iter().for_each(|kernel| assert_nearest(kernel, Function::Pow, format, calls));
+        let check = |calls: &[[f64; 2]]| {
+            kernels.iter().for_each(|kernel| assert_nearest(kernel, Function::Pow, format, calls))
+        };
         let least = format.min_exponent() - bits as i32;
-        for (k, n) in (0..6).flat_map(|k| (1..35).map(move |n| (k, n))).filter(|&(k, n)| k == 0 || n % 2 == 1) {
-            let most = (f64::from(bits) / f64::from(1 << k)).min(f64::from(bits + 1) / f64::from(n)).exp2() as usize;
+        for (k, n) in
+            (0..6).flat_map(|k| (1..35).map(move |n| (k, n))).filter(|&(k, n)| k == 0 || n % 2 == 1)
+        {
+            let most = (f64::from(bits) / f64::from(1 << k))
+                .min(f64::from(bits + 1) / f64::from(n))
+                .exp2() as usize;
             let stride = (most / (135 * scale().pow(2) as usize) + 1) * 2;
             let calls = |m: usize| {
                 // The result is near 1, near the subnormals, or among them.
                 let places = [0, least, least - 1, least + (m % 61) as i32][m / stride % 4];
                 let x = scaled((m as u64).pow(1 << k) as f64, (places / n) << k);
-                [if k == 0 && m % 3 == 0 { -x } else { x }, f64::from(n) / f64::from(1 << k)].map(|it| rounded(format, it))
+                [if k == 0 && m % 3 == 0 { -x } else { x }, f64::from(n) / f64::from(1 << k)]
+                    .map(|it| rounded(format, it))
             };
             let count = (most + 1).div_ceil(stride);
-            let batch = |first: usize| Vec::from_iter((first..count.min(first + (1 << 16))).map(|at| calls(1 + at * stride)));
+            let batch = |first: usize| {
+                Vec::from_iter(
+                    (first..count.min(first + (1 << 16))).map(|at| calls(1 + at * stride)),
+                )
+            };
             (0..count).into_par_iter().step_by(1 << 16).for_each(|first| check(&batch(first)));
         }
         // A power of two takes any exponent whose product with its own is whole.
-        let ends = [least - 1, least, least + 1, -1, 1, format.max_exponent(), format.max_exponent() + 1];
-        let bases = (least + 1..=format.max_exponent()).flat_map(|e| ends.map(|end| (e, f64::from(end) / f64::from(e))));
+        let ends =
+            [least - 1, least, least + 1, -1, 1, format.max_exponent(), format.max_exponent() + 1];
+        let bases = (least + 1..=format.max_exponent())
+            .flat_map(|e| ends.map(|end| (e, f64::from(end) / f64::from(e))));
         check(&Vec::from_iter(bases.map(|(e, y)| [scaled(1.0, e), rounded(format, y)])));
     }
 }

@@ -153,7 +153,11 @@ impl Lowering {
         let modes = self.hardware_modes(&kernel, target, tininess)?;
         kernel = legalize_with(&kernel, |element| target.ops(element), modes, tininess)?;
         if self.maps {
-            kernel = samebits_vector::map_interleaved(&kernel, target.registers(), std::env::var("UNROLL").map_or(1, |it| it.parse().unwrap()))?;
+            kernel = samebits_vector::map_interleaved(
+                &kernel,
+                target.registers(),
+                std::env::var("UNROLL").map_or(1, |it| it.parse().unwrap()),
+            )?;
         }
         if kernel.nodes().any(|(_, node)| target.needs_scalar_unit(node, kernel.attributes())) {
             kernel =

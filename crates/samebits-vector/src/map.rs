@@ -46,7 +46,8 @@ pub fn map_interleaved(kernel: &Kernel, registers: Registers, count: u32) -> Res
     let graph = Graph::with_attributes(kernel.name(), kernel.attributes());
     let arrays = Arrays::new(kernel, &graph, shape(kernel, registers));
     let n = arrays.count;
-    let wide = Type::fixed(BOOL, count.saturating_mul(arrays.shape.lanes_at(1) as u32)).unwrap_or(arrays.shape);
+    let wide = Type::fixed(BOOL, count.saturating_mul(arrays.shape.lanes_at(1) as u32))
+        .unwrap_or(arrays.shape);
     let run = |start, end, shape: Type, is_partial| {
         let open = graph.open_loop(start, end, graph.lanes(shape), &[])?;
         arrays.elements(open.index(), shape, is_partial)?;

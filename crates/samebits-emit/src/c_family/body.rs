@@ -11,7 +11,7 @@ use super::helpers::Helpers;
 use super::syntax::{prototype, type_name};
 use crate::lines::{Lines, joined};
 use crate::prepare::definition::{Definition, Role};
-use crate::prepare::plan::{Item, Rare, plan};
+use crate::prepare::plan::{Item, Rare};
 use crate::prepare::software::Software;
 use crate::prepare::subroutine::Subroutines;
 use crate::{Error, Passing, Platform};
@@ -111,7 +111,7 @@ impl<'a> Body<'a> {
             body.out.push(format!("SB_ALIGNED({alignment}) uint8_t sb_frame[{size}] = {{0}};"));
             body.out.push("(void)sb_frame;");
         }
-        body.items(&plan(kernel))?;
+        body.items(&definition.plan())?;
         body.out.close();
         Ok(())
     }

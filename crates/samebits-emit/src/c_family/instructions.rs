@@ -160,18 +160,26 @@ impl Body<'_> {
         let (ty, vector) = (node.ty(), self.vector_type(node.ty()));
         let (lanes, suffix) = (ty.lanes_at(1), if ty.element().size() == 4 { 'd' } else { 'q' });
         let register = |part: &[u64]| {
-            format!("(({vector}){{{}}})", joined(part.iter().filter_map(|&bits| literal(ty.element(), bits))))
+            format!(
+                "(({vector}){{{}}})",
+                joined(part.iter().filter_map(|&bits| literal(ty.element(), bits)))
+            )
         };
-        let registers = Vec::from_iter(node.table().unwrap_or_default().chunks(lanes).map(register));
+        let registers =
+            Vec::from_iter(node.table().unwrap_or_default().chunks(lanes).map(register));
         let (tables, instruction, entry) = match registers.len() {
             1 => (
                 "table",
-                format!(r#"__asm__("vperm{suffix} {{%2, %1, %0|%0, %1, %2}}" : "=v"(sb_a) : "v"(sb_a), "v"(table))"#),
+                format!(
+                    r#"__asm__("vperm{suffix} {{%2, %1, %0|%0, %1, %2}}" : "=v"(sb_a) : "v"(sb_a), "v"(table))"#
+                ),
                 "(table)".into(),
             ),
             _ => (
                 "first, second",
-                format!(r#"__asm__("vpermi2{suffix} {{%2, %1, %0|%0, %1, %2}}" : "+v"(sb_a) : "v"(first), "v"(second))"#),
+                format!(
+                    r#"__asm__("vpermi2{suffix} {{%2, %1, %0|%0, %1, %2}}" : "+v"(sb_a) : "v"(first), "v"(second))"#
+                ),
                 format!("(sb_a[sb_l] & {lanes} ? (second) : (first))"),
             ),
         };
@@ -181,7 +189,12 @@ impl Body<'_> {
         ];
         let each = each_lane(ty, &format!("sb_a[sb_l] = {entry}[sb_a[sb_l] % {lanes}]"));
         let name = format!("SB_PERMUTE{}_{ty}", registers.len());
-        let name = self.choose(name, &format!("{tables}, index"), choices, block(&vector, "index", &each, "sb_a"));
+        let name = self.choose(
+            name,
+            &format!("{tables}, index"),
+            choices,
+            block(&vector, "index", &each, "sb_a"),
+        );
         format!("{name}({}, {index})", registers.join(", "))
     }
 

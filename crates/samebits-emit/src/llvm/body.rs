@@ -14,7 +14,7 @@ use super::machine::{Machine, element_type};
 use crate::lines::joined;
 use crate::prepare::barrier::is_real;
 use crate::prepare::definition::{Definition, Role};
-use crate::prepare::plan::{Item, Rare, plan};
+use crate::prepare::plan::{Item, Rare};
 use crate::prepare::software::Software;
 use crate::{Error, Passing};
 
@@ -116,7 +116,7 @@ impl<'a> Body<'a> {
         }
         body.parameters();
         body.leaves();
-        body.items(&plan(kernel));
+        body.items(&definition.plan());
         Ok(format!(
             "{} {{\nentry:\n{}{}\n}}\n",
             body.heading(),

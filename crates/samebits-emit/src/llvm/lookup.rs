@@ -24,7 +24,8 @@ impl Rows {
         let mut rows = Self::default();
         for (id, node) in kernel.nodes().filter(|(_, it)| it.op() == Op::Lookup) {
             let ty = node.ty();
-            if ty.element().size() == 8 && !ty.is_scalable() && [2, 4, 8].contains(&ty.lanes_at(1)) {
+            if ty.element().size() == 8 && !ty.is_scalable() && [2, 4, 8].contains(&ty.lanes_at(1))
+            {
                 rows.columns.entry(node.operands()[0]).or_default().push(id);
             }
         }
@@ -33,10 +34,14 @@ impl Rows {
 
     /// The two tables that are read together, of which one is that of `node`, and which one.
     fn pair<'k>(&self, kernel: &'k Kernel, node: &Node) -> Option<([&'k [u64]; 2], usize)> {
-        let all = self.columns.get(&node.operands()[0])?.iter().filter_map(|&id| kernel[id].table());
+        let all =
+            self.columns.get(&node.operands()[0])?.iter().filter_map(|&id| kernel[id].table());
         let length = node.table()?.len();
         let tables: Vec<&[u64]> = all.filter(|it| it.len() == length).take(MOST_COLUMNS).collect();
-        let at = tables.iter().position(|&it| Some(it) == node.table()).filter(|_| node.ty().element().size() == 8)?;
+        let at = tables
+            .iter()
+            .position(|&it| Some(it) == node.table())
+            .filter(|_| node.ty().element().size() == 8)?;
         Some(([tables[at & !1], tables.get(at | 1)?], at & 1))
     }
 }
@@ -50,7 +55,8 @@ impl Body<'_> {
         if is_permute(self.machine.platform, node) {
             return self.table_in_registers(node, index);
         }
-        let (ty, table, element) = (node.ty(), node.table().unwrap_or_default(), node.ty().element());
+        let (ty, table, element) =
+            (node.ty(), node.table().unwrap_or_default(), node.ty().element());
         let word = if node.operand_element().size() == 8 { U64 } else { U32 };
         let index = self.resize(index, false, ty.with_element(word));
         if let Some((pair, column)) = self.rows.pair(self.kernel, node) {
@@ -59,8 +65,12 @@ impl Body<'_> {
         }
         let stored: ScalarMode = if element == BOOL { element.bits_type().into() } else { element };
         let global = self.constant_array(stored, table);
-        let (pointers, loaded) = (self.machine.shaped(ty, 1, "ptr"), self.ty(ty.with_element(stored)));
-        let address = self.op(&pointers, format!("getelementptr {}, ptr {global}, {index}", element_type(stored)));
+        let (pointers, loaded) =
+            (self.machine.shaped(ty, 1, "ptr"), self.ty(ty.with_element(stored)));
+        let address = self.op(
+            &pointers,
+            format!("getelementptr {}, ptr {global}, {index}", element_type(stored)),
+        );
         let entry = if ty.is_vector() {
             let arguments = [
                 address,
@@ -82,8 +92,11 @@ impl Body<'_> {
 
     fn table_in_registers(&mut self, node: &Node, index: Value) -> Value {
         let (ty, name) = (node.ty(), self.ty(node.ty()));
-        let register = |part: &[u64]| Value::new(&name, format!("<{}>", list(ty.element(), part.iter().copied())));
-        let mut operands = Vec::from_iter(node.table().unwrap_or_default().chunks(ty.lanes_at(1)).map(register));
+        let register = |part: &[u64]| {
+            Value::new(&name, format!("<{}>", list(ty.element(), part.iter().copied())))
+        };
+        let mut operands =
+            Vec::from_iter(node.table().unwrap_or_default().chunks(ty.lanes_at(1)).map(register));
         let intrinsic = match (ty.element().size(), ty.lanes_at(1), operands.len()) {
             (4, _, 2) => "x86.avx512.vpermi2var.d.512",
             (_, _, 2) => "x86.avx512.vpermi2var.q.512",
@@ -104,7 +117,10 @@ impl Body<'_> {
             return known.clone();
         }
         let wide = self.resize(index, false, node.ty().with_element(U64));
-        let (doubled, memory) = (self.binary("add", &wide, &wide.name), self.aligned_alloca(&wide.ty, 8 * node.ty().lanes_at(1)));
+        let (doubled, memory) = (
+            self.binary("add", &wide, &wide.name),
+            self.aligned_alloca(&wide.ty, 8 * node.ty().lanes_at(1)),
+        );
         self.line(format!("store volatile {doubled}, {memory}"));
         let lane = |lane: usize| {
             let address = self.op("ptr", format!("getelementptr i64, {memory}, i64 {lane}"));

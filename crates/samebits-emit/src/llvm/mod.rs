@@ -77,7 +77,11 @@ fn source(platform: &Platform, functions: &[Function]) -> Result<String, Error> 
         let role =
             if entry::fixes_result(&machine, function) { Role::Private } else { function.role() };
         // LLVM splits vectors well, but only a whole register can be permuted.
-        let kernel = if platform.has("avx2") { function.in_registers(platform)? } else { function.guarded.clone() };
+        let kernel = if platform.has("avx2") {
+            function.in_registers(platform)?
+        } else {
+            function.guarded.clone()
+        };
         let body = function.definition(role, with_barriers(&kernel, platform)?);
         text += &Body::write(&machine, &body, &software, &mut globals)?;
         let mut entry = Entry { machine: &machine, function, body: &body.symbol, software: None };

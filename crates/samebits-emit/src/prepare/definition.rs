@@ -1,5 +1,6 @@
 //! One function of the source that is written from a kernel.
 
+use super::plan::{Item, interleaved_plan, plan};
 use samebits_graph::Kernel;
 use samebits_types::ScalarMode;
 
@@ -42,6 +43,11 @@ pub(crate) struct Definition {
 }
 
 impl Definition {
+    /// The order in which to write it.
+    pub fn plan(&self) -> Vec<Item<'_>> {
+        if self.maps { interleaved_plan(&self.kernel) } else { plan(&self.kernel) }
+    }
+
     /// Whether the float mode can change its results. It must then not look pure, or an optimiser that
     /// sees its caller could merge or move its calls across a change of mode.
     pub fn reads_mode(&self) -> bool {

@@ -39,7 +39,8 @@ pub(crate) fn split<'g>(platform: &Platform, lookup: Expr<'g>) -> Option<Expr<'g
     let mut table =
         lookup.node().table().filter(|table| table.len() <= MOST_PERMUTES * lanes)?.to_vec();
     table.resize(table.len().next_power_of_two(), 0);
-    let lanes = if whole.is_some() && table.len() <= ty.lanes_at(1) { ty.lanes_at(1) } else { lanes };
+    let lanes =
+        if whole.is_some() && table.len() <= ty.lanes_at(1) { ty.lanes_at(1) } else { lanes };
     let index = unmasked(lookup.operands()[0], table.len() as u64 - 1);
     let index = if index.element() == word.into() { index } else { index.cast(word) };
     let bits =

@@ -1,5 +1,6 @@
 //! A kernel's schedule, with what a compiled branch around a rare arm needs to know.
 
+use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
 use samebits_graph::{Kernel, NodeId, Statement, Step};
@@ -32,6 +33,33 @@ pub struct Rare<'k> {
 /// The order in which to write `kernel`.
 pub fn plan(kernel: &Kernel) -> Vec<Item<'_>> {
     items(kernel, &kernel.use_counts(), kernel.schedule())
+}
+
+/// As [`plan`], but chains of operations take turns, so that each fills the waits of the others. A CPU
+/// looks too few instructions ahead to do that by itself.
+pub(crate) fn interleaved_plan(kernel: &Kernel) -> Vec<Item<'_>> {
+    let mut planned = plan(kernel);
+    if !kernel.attributes().is_strict() {
+        interleave(kernel, &mut planned);
+    }
+    planned
+}
+
+fn interleave(kernel: &Kernel, items: &mut [Item<'_>]) {
+    for run in items.chunk_by_mut(|a, b| node_of(a).and(node_of(b)).is_some()) {
+        if let [Item::Statement(_, blocks)] = run {
+            blocks.iter_mut().for_each(|block| interleave(kernel, block));
+        }
+        // The longest way from each node to the end of the run. Computing it no sooner spares registers.
+        let mut heights: HashMap<NodeId, u32> = HashMap::new();
+        for id in run.iter().rev().filter_map(node_of) {
+            let above = *heights.entry(id).or_default() + 1;
+            for &operand in kernel[id].operands() {
+                heights.entry(operand).and_modify(|it| *it = above.max(*it)).or_insert(above);
+            }
+        }
+        run.sort_by_key(|item| Reverse(node_of(item).map(|id| heights[&id])));
+    }
 }
 
 fn items<'k>(kernel: &'k Kernel, uses: &[u32], steps: Vec<Step<'k>>) -> Vec<Item<'k>> {
@@ -69,11 +97,6 @@ fn items<'k>(kernel: &'k Kernel, uses: &[u32], steps: Vec<Step<'k>>) -> Vec<Item
             Some(rare) => planned.extend(rare.items),
             None => {}
         }
-    }
-    // As they were written, the parts of a split vector take turns, and so fill each other's waits.
-    if !kernel.attributes().is_strict() {
-        let runs = planned.chunk_by_mut(|a, b| node_of(a).and(node_of(b)).is_some());
-        runs.for_each(|run| run.sort_by_key(node_of));
     }
     for item in &mut planned {
         if let Item::Rare(rare) = item {

@@ -25,7 +25,8 @@ pub(crate) fn register_bytes(platform: &Platform) -> usize {
 /// `kernel` with no float operation on more than `bytes`, or `None` if it has none or has a vector
 /// that is not a fixed power of two of lanes.
 pub(crate) fn split(kernel: &Kernel, bytes: usize) -> Result<Option<Kernel>, Error> {
-    if kernel.nodes().any(|(_, it)| it.ty().is_scalable() || !it.ty().lanes_at(1).is_power_of_two()) {
+    if kernel.nodes().any(|(_, it)| it.ty().is_scalable() || !it.ty().lanes_at(1).is_power_of_two())
+    {
         return Ok(None);
     }
     let mut lanes_of_part = HashMap::new();
@@ -42,6 +43,20 @@ pub(crate) fn split(kernel: &Kernel, bytes: usize) -> Result<Option<Kernel>, Err
     let graph = Graph::with_attributes(kernel.name(), kernel.attributes());
     let mut splitter = Splitter { lanes_of_part, parts: HashMap::new() };
     Translation::with_same_signature(kernel, &graph).finish(&mut splitter).map(Some)
+}
+
+/// Whether any of `conditions` holds, lane by lane. Tests of signs are joined before they are made.
+fn either<'g>(conditions: &[Expr<'g>]) -> Expr<'g> {
+    let [_, _, ..] = conditions else { return conditions[0] };
+    let (first, second) = conditions.split_at(conditions.len() / 2);
+    let tested = |condition: Expr<'g>| match condition.operands()[..] {
+        [word, zero] if condition.op() == Op::Lt && zero.constant() == Some(0) => {
+            word.element().int().map(|_| word)
+        }
+        _ => None,
+    };
+    let [a, b] = [first, second].map(either);
+    tested(a).zip(tested(b)).map_or_else(|| a | b, |(a, b)| (a | b).lt(0))
 }
 
 /// Each value is also built whole, from its parts. That is dropped unless something needs it.
@@ -177,11 +192,12 @@ impl<'g> Translator<'g> for Splitter<'g> {
             _ => self.gathered(node, operands, ty, start),
         };
         let mut parts: Option<Vec<Expr<'g>>> = starts.into_iter().enumerate().map(part).collect();
-        if let (Some(parts), [conditions @ [_, _, ..], _, usual]) =
-            (parts.as_mut().filter(|_| node.is_rare()), &Vec::from_iter(split.iter().map(Vec::as_slice))[..])
-        {
+        if let (Some(parts), [conditions @ [_, _, ..], _, usual]) = (
+            parts.as_mut().filter(|_| node.is_rare()),
+            &Vec::from_iter(split.iter().map(Vec::as_slice))[..],
+        ) {
             // With one branch for all the parts, their instructions stay interleaved.
-            let any = conditions[1..].iter().fold(conditions[0], |a, &b| a | b);
+            let any = either(conditions);
             for (part, &usual) in parts.iter_mut().zip(*usual) {
                 *part = any.select_rare(*part, usual);
             }

@@ -11,7 +11,10 @@ pub(super) fn estimate<'g>(instance: Instance, operands: &[Expr<'g>]) -> (Workin
     let (Instance { format, hardware, .. }, definition) = (instance, instance.definition());
     let rows = definition.rows_for_pairs.filter(|_| format != F64);
     let w = rows.map_or(hardware, |rows| hardware.preferring_pairs(rows)).working(format, false);
-    let argument = |&x: &Expr<'g>| Argument { value: converted(converted(x, w.result), w.p.format), is_lifted: None };
+    let argument = |&x: &Expr<'g>| Argument {
+        value: converted(converted(x, w.result), w.p.format),
+        is_lifted: None,
+    };
     (w, (definition.fast)(w, &Vec::from_iter(operands.iter().map(argument))))
 }
 
@@ -23,40 +26,38 @@ fn converted(x: Expr<'_>, format: ScalarFloatMode) -> Expr<'_> {
 /// A result, and whether it is in doubt.
 pub(super) fn stage<'g>(instance: Instance, operands: &[Expr<'g>]) -> (Expr<'g>, Expr<'g>) {
     let ((w, estimate), format) = (estimate(instance, operands), instance.format);
-    let (value, is_near_a_tie) = match estimate.approximation {
-        Approximation::Single { value, error } => (value, is_near_an_f32_tie(value, error)),
+    // The top bit of `doubt` is set near a tie.
+    let (value, doubt) = match estimate.approximation {
+        Approximation::Single { value, error } => (value, doubt_of_single(value, error)),
         Approximation::Double { value, error } => {
             let [above, below] = [1.0, -1.0]
                 .map(|side| value.high + w.p.mul_add(error.size, side * error.factor, value.low));
-            // A barrier takes a float comparison out of a mask register and back. Without those registers,
-            // "differs" is two instructions.
-            let has_masks = w.table_bytes > 32;
-            (above, if has_masks { above.to_bits().differs(below.to_bits()) } else { above.gt(below) })
+            (above, (below - above).to_bits())
         }
     };
     let scaled =
         estimate.scale.map_or(value, |scale| (value.to_bits() + scale).bitcast(w.p.format));
-    let result = converted(estimate.sign.map_or(scaled, |sign| w.p.flipped(scaled, sign)), w.result);
-    let is_in_doubt =
-        if format == w.result { is_near_a_tie } else { may_round_twice(result, format) };
+    let result =
+        converted(estimate.sign.map_or(scaled, |sign| w.p.flipped(scaled, sign)), w.result);
+    let is_in_doubt = match format == w.result {
+        true => w.p.is_marked(estimate.unusual | doubt),
+        false => w.p.is_marked(estimate.unusual) | may_round_twice(result, format),
+    };
 
     let modes = operands[0].graph().attributes().denormals();
     let is_ieee =
         [format, w.result, w.p.format].iter().all(|&it| modes.of(it) == DenormalMode::IEEE);
     let result = converted(result, format);
-    (
-        if is_ieee { result } else { instance.with_small_kept(operands[0], result) },
-        estimate.is_unusual | is_in_doubt,
-    )
+    (if is_ieee { result } else { instance.with_small_kept(operands[0], result) }, is_in_doubt)
 }
 
-/// Whether the f64 `x` is within 2^`error` of itself from halfway between two normal f32.
-fn is_near_an_f32_tie(x: Expr<'_>, error: i32) -> Expr<'_> {
+/// Its top bit is set if the f64 `x` is within 2^`error` of itself from halfway between two normal f32.
+fn doubt_of_single(x: Expr<'_>, error: i32) -> Expr<'_> {
     let (place, doubt) = (
         1u32 << (F64.fraction_bits() - F32.fraction_bits()),
         1u32 << (F64.significand_bits() as i32 + error),
     );
-    ((x.to_bits() + (place / 2 + doubt)) & (place - 2 * doubt)).equals(0)
+    ((x.to_bits() + (place / 2 + doubt)) & (place - 2 * doubt)) - 1
 }
 
 /// An f32 that is within an ulp of the true value rounds to a narrower `format` as that does, unless it is a tie

@@ -29,7 +29,9 @@ pub fn slow_value(function: MathFunction, format: ScalarFloatMode, hardware: Har
     let Scaled { value, exponent, .. } = (instance.definition().slow)(m, &Vec::from_iter(words));
     let weights = (0..).map(|index| power_of_two(-index * m.limb_bits() as i32));
     let terms = value.limbs.iter().zip(weights).map(|(limb, weight)| limb.cast(F64) * weight);
-    graph.finish(&Vec::from_iter([exponent.cast(I32)].into_iter().chain(terms))).expect("it is a kernel")
+    graph
+        .finish(&Vec::from_iter([exponent.cast(I32)].into_iter().chain(terms)))
+        .expect("it is a kernel")
 }
 
 /// The function, by way of the slow path for every argument that has no special value.
@@ -70,7 +72,7 @@ pub fn fast_path(
     // The inline estimate of a small argument is that argument, with a bound that underflows.
     let unused = specials
         .chain(instance.is_kept(operands[0]))
-        .chain((!is_general).then_some(estimate.is_unusual));
+        .chain((!is_general).then(|| w.p.is_marked(estimate.unusual)));
     let is_unused = unused.reduce(|a, b| a | b).expect("there is NaN or an unusual argument");
 
     let ((value, error), working) = (estimate.approximation.as_double(), w.p.format);

@@ -42,8 +42,8 @@ fn fast<'g>(w: Working, x: Argument<'g>, y: Argument<'g>) -> Estimate<'g> {
         let error = Bound { size: reduced.entry * share, factor };
         (Approximation::Double { value: reduced.power(w), error }, reduced.scale, z.high, LN_2)
     };
-    let is_unusual = logarithm::is_unusual(w, x) | exponential::is_extreme(w, z, doubling);
-    let estimate = Estimate { scale: Some(scale), ..Estimate::new(approximation, is_unusual) };
+    let unusual = logarithm::unusual(w, x) | exponential::extreme(w, z, doubling);
+    let estimate = Estimate { scale: Some(scale), ..Estimate::new(approximation, unusual) };
     if !w.is_general {
         return estimate;
     }

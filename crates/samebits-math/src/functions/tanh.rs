@@ -46,7 +46,7 @@ fn fast<'g>(w: Working, x: Argument<'g>) -> Estimate<'g> {
     let most = saturated(w.result);
     let size = clamped(w.p, x.value, most);
     let approximation = if w.is_single() { single(w.p, size) } else { double(w, size) };
-    Estimate::new(approximation, w.p.exceeds(x.value, f64::INFINITY))
+    Estimate::new(approximation, w.p.excess(x.value, f64::INFINITY))
         .with_sign(x.value.to_bits())
         .with_special(x.value.abs().ge(most), 1.0)
 }
@@ -68,7 +68,8 @@ fn single<'g>(p: Primitives, x: Expr<'g>) -> Approximation<'g> {
 /// Beside E - 1, the low parts are at most r²/6 = 2^-21.6 [2^-15.6], and bear 20 roundings: 2^-70.3 [2^-35.3]. The
 /// low part of r is off by 2^-78.4 [2^-42.5] at most where E - 1 is as small as 2^-9.5 [2^-6.5].
 fn double<'g>(w: Working, x: Expr<'g>) -> Approximation<'g> {
-    let (p, exponential::Reduced { scale, entry, r, .. }) = (w.p, exponential::reduce(w, x + x, exponential::rows(w)));
+    let (p, exponential::Reduced { scale, entry, r, .. }) =
+        (w.p, exponential::reduce(w, x + x, exponential::rows(w)));
     let (s, DoubleWord { high: r, low }) =
         ((entry.to_bits() + scale).bitcast(p.format), r.normalised());
     let v = p.product_and_sum(r, r * 0.5, r);

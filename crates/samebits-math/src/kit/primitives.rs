@@ -140,10 +140,14 @@ impl Primitives {
         (x.to_bits() + unit).bitcast(self.format.bits_type().signed()).lt(2 * unit)
     }
 
-    /// Whether `x` is NaN or greater than `limit` in magnitude. On the bits, this needs no barrier.
-    pub fn exceeds(self, x: Expr<'_>, limit: f64) -> Expr<'_> {
-        let [size, limit] = [x.abs(), x.literal(limit)].map(|it| it.bitcast(self.format.bits_type().signed()));
-        size.gt(limit)
+    /// A word whose top bit is set if `x` is NaN or greater than `limit` in magnitude.
+    pub fn excess(self, x: Expr<'_>, limit: f64) -> Expr<'_> {
+        x.literal(limit).to_bits() - x.abs().to_bits()
+    }
+
+    /// Whether the top bit of `word` is set.
+    pub fn is_marked(self, word: Expr<'_>) -> Expr<'_> {
+        word.bitcast(self.format.bits_type().signed()).lt(0)
     }
 
     /// `x` as the mode reads it, and scaled so that it is not subnormal. It may overflow.

@@ -115,11 +115,13 @@ impl Function {
     /// argument or the nearest f64 is zero, infinite or NaN. A function of one argument is given it twice.
     pub fn precise(self, arguments: [f64; 2]) -> Option<([f64; 2], i32)> {
         let nearest = self.nearest(arguments);
-        [arguments[0], arguments[1], nearest].iter().all(|&it| it != 0.0 && it.is_finite()).then(|| {
-            let (value, exponent) = self.series(arguments);
-            let sign = value.high.signum() * nearest.signum();
-            ([value.high * sign, value.low * sign], exponent)
-        })
+        [arguments[0], arguments[1], nearest].iter().all(|&it| it != 0.0 && it.is_finite()).then(
+            || {
+                let (value, exponent) = self.series(arguments);
+                let sign = value.high.signum() * nearest.signum();
+                ([value.high * sign, value.low * sign], exponent)
+            },
+        )
     }
 
     pub(crate) fn series(self, arguments: [f64; 2]) -> (Double, i32) {

@@ -66,7 +66,8 @@ impl<'g> Reduced<'g> {
     pub fn power(self, w: Working) -> DoubleWord<'g> {
         let (p, Self { entry, r, .. }) = (w.p, self);
         let whole = r.rounded();
-        let terms = if self.rows == 16 { &[&[0.5], EXP_16].concat()[..] } else { p.pick(&EXP_NEAR) };
+        let terms =
+            if self.rows == 16 { &[&[0.5], EXP_16].concat()[..] } else { p.pick(&EXP_NEAR) };
         let tail = p.mul_add(whole * whole, p.polynomial(whole, terms), r.low);
         let head = p.product_and_sum(entry, r.high, entry);
         DoubleWord { high: head.high, low: p.mul_add(entry, tail, head.low) }
@@ -101,9 +102,9 @@ pub(crate) fn single<'g>(w: Working, x: Expr<'g>, factor: f64) -> (Expr<'g>, Exp
     (p.polynomial(r, &[&[1.0], EXP2_ESTIMATE].concat()), k.low_bits << p.format.fraction_bits())
 }
 
-/// Whether an exponential that doubles each time that `x` grows by `doubling` may not be a normal number.
-pub(crate) fn is_extreme(w: Working, x: Expr<'_>, doubling: f64) -> Expr<'_> {
-    w.p.exceeds(x, f64::from(-w.result.min_exponent() - 1) * doubling)
+/// Its top bit is set if an exponential that doubles each time that `x` grows by `doubling` may not be normal.
+pub(crate) fn extreme(w: Working, x: Expr<'_>, doubling: f64) -> Expr<'_> {
+    w.p.excess(x, f64::from(-w.result.min_exponent() - 1) * doubling)
 }
 
 /// From this magnitude on, such an exponential is zero or infinite.
@@ -121,13 +122,14 @@ pub(crate) fn exponential<'g>(w: Working, x: Argument<'g>, is_binary: bool) -> E
         // Two permutes and a blend read 16 rows.
         let is_short = w.p.has(Op::Fma) && w.fits_registers(8) && !w.fits_registers(32);
         let rows = if is_short { w.pick(16, rows(w)) } else { rows(w) };
-        let reduced = if is_binary { reduce_binary(w, x.value, rows) } else { reduce(w, x.value, rows) };
+        let reduced =
+            if is_binary { reduce_binary(w, x.value, rows) } else { reduce(w, x.value, rows) };
         (reduced.approximation(w), reduced.scale)
     };
     let far = farthest(w, 1.0 / factor);
     Estimate {
         scale: Some(scale),
-        ..Estimate::new(approximation, is_extreme(w, x.value, 1.0 / factor))
+        ..Estimate::new(approximation, extreme(w, x.value, 1.0 / factor))
     }
     .with_special(x.value.ge(far), f64::INFINITY)
     .with_special(x.value.le(-far), 0.0)

@@ -5,7 +5,7 @@
 
 use samebits_fpenv::Float;
 use samebits_graph::Expr;
-use samebits_types::{F32, F64, I64};
+use samebits_types::{F32, F64};
 
 use super::{Approximation, Argument, Bound, Estimate, LIFT, Working};
 use crate::kit::coefficients::{
@@ -150,12 +150,11 @@ impl Base {
     }
 }
 
-/// Whether `x` is anything but a positive, finite number that is normal in the working format.
-pub(crate) fn is_unusual<'g>(w: Working, x: Argument<'g>) -> Expr<'g> {
-    if !w.is_single() {
-        return w.p.is_unusual(x.value);
-    }
-    (above_least(w, x, single_rows(w)).0 >> F64.fraction_bits()).bitcast(I64).gt(2 * SINGLE_BIAS)
+/// Its top bit is set if `x` is anything but a positive, finite number that is normal in the working format.
+pub(crate) fn unusual<'g>(w: Working, x: Argument<'g>) -> Expr<'g> {
+    let (bits, unit) = (x.value.to_bits(), w.p.format.min_normal());
+    let small = if w.is_single() { above_least(w, x, single_rows(w)).0 } else { bits - unit };
+    small | (bits + unit)
 }
 
 pub(crate) fn logarithm<'g>(w: Working, x: Argument<'g>, base: Base) -> Estimate<'g> {
@@ -171,7 +170,7 @@ pub(crate) fn logarithm<'g>(w: Working, x: Argument<'g>, base: Base) -> Estimate
         };
         Approximation::Double { value, error: Bound { factor: error.factor * high, ..error } }
     };
-    Estimate::new(approximation, is_unusual(w, x))
+    Estimate::new(approximation, unusual(w, x))
         .with_special(x.value.equals(f64::INFINITY), f64::INFINITY)
         .with_special(x.value.equals(0.0), f64::NEG_INFINITY)
         .with_special(x.value.lt(0.0), f64::NAN)

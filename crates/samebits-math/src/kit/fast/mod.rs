@@ -118,8 +118,8 @@ pub(crate) struct Estimate<'g> {
     pub scale: Option<Expr<'g>>,
     /// A word whose top bit turns the sign over.
     pub sign: Option<Expr<'g>>,
-    /// Whether the arguments need a general estimate.
-    pub is_unusual: Expr<'g>,
+    /// A word whose top bit says that the arguments need a general estimate. Words are quicker to join than masks.
+    pub unusual: Expr<'g>,
     /// Whether the true result is known to have at most four bits more than the result's format, so that it
     /// is a tie if it is near one.
     pub is_short: Option<Expr<'g>>,
@@ -129,12 +129,12 @@ pub(crate) struct Estimate<'g> {
 }
 
 impl<'g> Estimate<'g> {
-    pub fn new(approximation: Approximation<'g>, is_unusual: Expr<'g>) -> Self {
+    pub fn new(approximation: Approximation<'g>, unusual: Expr<'g>) -> Self {
         Self {
             approximation,
             scale: None,
             sign: None,
-            is_unusual,
+            unusual,
             is_short: None,
             specials: Vec::new(),
         }

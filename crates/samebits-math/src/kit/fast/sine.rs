@@ -19,7 +19,7 @@ pub(crate) fn sine<'g>(w: Working, x: Argument<'g>, is_cosine: bool) -> Estimate
         true => (single(w, angle, is_cosine), SINGLE_LIMIT_BITS),
         false => (double(w, angle, is_cosine), limit_bits(w)),
     };
-    Estimate::new(approximation, w.p.exceeds(angle, f64::from((1u32 << limit_bits) - 1)))
+    Estimate::new(approximation, w.p.excess(angle, f64::from((1u32 << limit_bits) - 1)))
         .with_sign(sign)
         .with_special(angle.equals(f64::INFINITY), f64::NAN)
 }
