@@ -8,7 +8,7 @@ use samebits_legalize::{depends_on_tininess, fix_nans_of, legalize_with, scalari
 use samebits_math::{MathOptions, patterns_on};
 use samebits_opt::Optimizer;
 use samebits_types::{ByteOrder, Layout};
-use samebits_vector::{Registers, expand_polynomials, fix_vscale, forward_stores};
+use samebits_vector::{Registers, expand_polynomials, fix_vscale, forward_stores, map_interleaved};
 
 use crate::{Error, Target};
 
@@ -153,11 +153,7 @@ impl Lowering {
         let modes = self.hardware_modes(&kernel, target, tininess)?;
         kernel = legalize_with(&kernel, |element| target.ops(element), modes, tininess)?;
         if self.maps {
-            kernel = samebits_vector::map_interleaved(
-                &kernel,
-                target.registers(),
-                std::env::var("UNROLL").map_or(1, |it| it.parse().unwrap()),
-            )?;
+            kernel = map_interleaved(&kernel, target.registers(), interleaving(&kernel, target))?;
         }
         if kernel.nodes().any(|(_, node)| target.needs_scalar_unit(node, kernel.attributes())) {
             kernel =
@@ -235,4 +231,19 @@ impl Lowering {
         crate::growth::check(kernel, &mut lower)?;
         Ok(lower(kernel)?)
     }
+}
+
+/// How many registers of elements a loop takes at a time. A math function is one long chain of dependent
+/// operations, and a CPU is idle unless it has several at hand.
+fn interleaving(kernel: &Kernel, target: &Target) -> u32 {
+    /// A longer loop gains nothing, and takes long to compile.
+    const MOST_NODES: usize = 512;
+    let has_math = kernel.nodes().any(|(_, node)| node.op() == Op::Call);
+    let most = match target.registers() {
+        _ if !has_math || target.architecture().is_none() => 1,
+        // AVX-512 has twice as many registers to hold the chains.
+        Registers::Fixed(512..) => 4,
+        _ => 2,
+    };
+    1 << (MOST_NODES / kernel.nodes().len().max(1)).clamp(1, most).ilog2()
 }

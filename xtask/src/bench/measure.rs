@@ -13,7 +13,7 @@ use super::peers::Loop;
 const TIMED: usize = 4096;
 const JUDGED: usize = 1 << 16;
 /// Each loop has this many turns, of a few passes each, and its quickest counts.
-const TURNS: usize = 100;
+const TURNS: usize = 200;
 const PASSES: usize = 4;
 /// Intel cores power their wide units down after about 0.7 ms of scalar code, and change their clock
 /// with the width. Without this, a loop would pay for the one before it.

@@ -141,10 +141,13 @@ impl<'a> Body<'a> {
         };
         let has_floats = kernel.nodes().any(|(_, node)| is_real(node.ty().element()));
         let (is_private, mode) = (*role != Role::Public, kernel.attributes().denormals().general());
+        // LLVM spills to unaligned places, and one that crosses a page makes a loop three times as slow.
+        let aligns = self.definition.maps && self.machine.platform.has("avx2");
         format!(
-            "define {}{result} @{symbol}({}) {}",
+            "define {}{result} @{symbol}({}) {}{}",
             if is_private { "internal " } else { "" },
             joined(params.iter().enumerate().map(param)),
+            if aligns { "alignstack(64) " } else { "" },
             self.machine.attributes(is_private, has_floats.then_some(mode))
         )
     }
