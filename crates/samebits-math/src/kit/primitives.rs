@@ -65,6 +65,13 @@ impl Primitives {
         if self.has(Op::Fma) { a.fma(b, c) } else { a * b + c }
     }
 
+    /// `x * x`, or up to u²/16 more, where u is the unit roundoff. Powers of a small `x` then underflow less often,
+    /// which takes many CPUs a long time.
+    pub fn floored_square(self, x: Expr<'_>) -> Expr<'_> {
+        let floor = power_of_two(-2 * self.format.significand_bits() as i32 - 4);
+        if self.has(Op::Fma) { x.fma(x, floor) } else { x * x }
+    }
+
     /// The polynomial in `x` that was fitted for this format.
     pub fn fitted<'g>(self, x: Expr<'g>, coefficients: &Fitted) -> Expr<'g> {
         self.polynomial(x, self.pick(coefficients))

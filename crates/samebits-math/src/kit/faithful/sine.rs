@@ -75,7 +75,7 @@ pub(crate) fn in_quadrant<'g>(
     DoubleWord { high: r, low }: DoubleWord<'g>,
     q: Expr<'g>,
 ) -> Expr<'g> {
-    let (is_sine, z) = ((q & 1).equals(0), r * r);
+    let (is_sine, z) = ((q & 1).equals(0), p.floored_square(r));
     let head = p.mul_add(r, r * -0.5, 1.0);
     let head_error = p.mul_add(r, r * -0.5, 1.0 - head);
     let correction = is_sine.select(low * head, p.mul_add(-r, low, head_error));

@@ -92,9 +92,11 @@ fn reduce<'g>(w: Working, angle: Expr<'g>, low: Option<Expr<'g>>) -> Reduced<'g>
 /// Payne and Hanek's reduction comes first. It keeps all but the last 6 bits of two words.
 fn reduce_any<'g>(w: Working, angle: Expr<'g>) -> Reduced<'g> {
     let (is_small, large) = (angle.lt(1.0), payne_hanek(w.p, angle));
+    // So small an angle has itself for a sine and 1 for a cosine, and its powers would underflow.
+    let least = w.u() * w.u();
     let near = DoubleWord::select(
         is_small,
-        DoubleWord { high: angle, low: angle.literal(0.0) },
+        DoubleWord { high: angle.lt(least).select(least, angle), low: angle.literal(0.0) },
         large.r.normalised(),
     );
     let Reduced { k, r, size } = reduce(w, near.high, Some(near.low));
@@ -120,7 +122,7 @@ fn double<'g>(w: Working, angle: Expr<'g>, is_cosine: bool) -> (Approximation<'g
             [j, j + steps / 2].map(|j| w.parts((pi() * (f64::from(j) / f64::from(steps))).sin()));
         [a, c, b, d]
     });
-    let (half, square) = (r * -0.5, r * r);
+    let (half, square) = (r * -0.5, p.floored_square(r));
     let chord = p.product_and_sum(sine, half, cosine);
     let head = p.product_and_sum(r, chord.high, sine);
     let linear = p.mul_add(r, p.mul_add(sine_low, half, cosine_low) + chord.low, sine_low);
