@@ -5,6 +5,7 @@ use samebits_graph::Expr;
 use samebits_types::{F32, F64, ScalarFloatMode};
 
 use super::Instance;
+use super::rounding::ends;
 use crate::kit::fast::{Approximation, Argument, Estimate, Working};
 
 pub(super) fn estimate<'g>(instance: Instance, operands: &[Expr<'g>]) -> (Working, Estimate<'g>) {
@@ -30,8 +31,7 @@ pub(super) fn stage<'g>(instance: Instance, operands: &[Expr<'g>]) -> (Expr<'g>,
     let (value, doubt) = match estimate.approximation {
         Approximation::Single { value, error } => (value, doubt_of_single(value, error)),
         Approximation::Double { value, error } => {
-            let [above, below] = [1.0, -1.0]
-                .map(|side| value.high + w.p.mul_add(error.size, side * error.factor, value.low));
+            let [below, above] = ends(w.p, value, error);
             (above, (below - above).to_bits())
         }
     };

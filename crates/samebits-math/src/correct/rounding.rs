@@ -5,7 +5,7 @@ use samebits_types::ScalarFloatMode;
 
 use crate::kit::double_word::DoubleWord;
 use crate::kit::fast::{Approximation, Bound, Estimate, Working};
-use crate::kit::primitives::power_of_two;
+use crate::kit::primitives::{Primitives, power_of_two};
 
 impl<'g> Approximation<'g> {
     pub(super) fn as_double(self) -> (DoubleWord<'g>, Bound<'g>) {
@@ -17,6 +17,11 @@ impl<'g> Approximation<'g> {
             ),
         }
     }
+}
+
+/// The lower and the upper end of the interval around `value`, each rounded to the working format.
+pub(super) fn ends<'g>(p: Primitives, value: DoubleWord<'g>, error: Bound<'g>) -> [Expr<'g>; 2] {
+    [-1.0, 1.0].map(|side| value.high + p.mul_add(error.size, side * error.factor, value.low))
 }
 
 /// The two ends of an estimate's interval, each rounded.
@@ -34,6 +39,11 @@ pub(super) fn round<'g>(
     format: ScalarFloatMode,
 ) -> Rounded<'g> {
     let (p, working, (value, error)) = (w.p, w.p.format, estimate.approximation.as_double());
+    if estimate.scale.is_none() && format == working {
+        // The result is a normal number, so the machine's own rounding serves.
+        let ends = ends(p, value, error).map(Expr::to_bits);
+        return Rounded { sign: ends[0], ends: ends.map(|end| end & (format.sign_mask() - 1)) };
+    }
     let (word, signed, shift) =
         (working.bits_type(), working.bits_type().signed(), working.fraction_bits());
     let value = if w.is_single() { value } else { value.normalised() };
