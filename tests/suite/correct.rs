@@ -129,7 +129,7 @@ fn many_calls_share_one_slow_path() {
         let body = "x = sin(x)\n".repeat(calls);
         let source = kernel(&format!("fn f(x: f64) -> f64 {{\n{body}return x }}"));
         let emitter = Emitter::new(Language::C, &"x86-64-v3".parse().unwrap());
-        emitter.emit(&[source]).unwrap().lines().count()
+        emitter.emit(&[source]).unwrap().source().lines().count()
     };
     let (one, hundred) = (lines(1), lines(100));
     assert!((hundred - one) / 99 < one / 10, "{one} lines, and then {hundred}");
