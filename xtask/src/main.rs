@@ -24,7 +24,7 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask", after_help = "Example:\n  cargo xtask verify --quick")]
 enum Task {
-    /// Run `samebits verify`: show that lowered math is under 1 ulp, and check the rules
+    /// Run `samebits verify`: show that lowered math is correctly rounded, and check the rules
     #[command(disable_help_flag = true)]
     Verify {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]

@@ -85,7 +85,7 @@ impl ShardReport {
 
 impl fmt::Display for ShardReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", self.findings())?;
+        self.findings().fmt(f)?;
         match self.shard() {
             Shard::WHOLE => Ok(()),
             shard => write!(f, "\nThis is only shard {shard}."),

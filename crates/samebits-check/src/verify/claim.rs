@@ -4,9 +4,9 @@ use std::fmt;
 
 use samebits_emit::{Emitter, Language};
 use samebits_fpenv::DenormalMode;
-use samebits_graph::{Attributes, Graph, Kernel, MathFunction, Op};
+use samebits_graph::{Attributes, Graph, Kernel, MathFunction, Op, OpSet};
 use samebits_target::{Accuracy, Lowering, MathOptions, Target};
-use samebits_types::{F32, F64, ScalarFloatMode};
+use samebits_types::{F32, F64, I64, ScalarFloatMode, ScalarMode, U64};
 
 use crate::effort::Effort;
 use crate::native::{NativeFunction, Toolchain};
@@ -58,6 +58,32 @@ impl Claim {
             }
         }
         claims
+    }
+
+    /// The claims about correctly rounded f32 in each way of lowering it that `host` and `minimal` lack.
+    pub(super) fn on_other_targets() -> Vec<Self> {
+        let built_in = |name: &str| name.parse::<Target>().expect("it is built in");
+        let wide = [F64.into(), I64.into(), U64.into()];
+        let narrowed = |name: &str, of: &str| {
+            let no_ops =
+                |target: Target, element: ScalarMode| target.with_ops(element, OpSet::empty());
+            wide.into_iter().fold(built_in(of).with_name(name), no_ops)
+        };
+        let mut targets = Vec::from(["x86-64-v4", "x86-64-v3", "x86-64", "aarch64"].map(built_in));
+        targets.extend([narrowed("32-bit-fma", "aarch64"), narrowed("32-bit", "x86-64")]);
+        targets.retain(|it| it.math_hardware() != Target::host().math_hardware());
+        let each = |&function: &MathFunction| {
+            let (function, mode) = (true_function(function), DenormalMode::IEEE);
+            let claim = move |target| Self {
+                function,
+                format: F32,
+                accuracy: Accuracy::Correct,
+                target,
+                mode,
+            };
+            targets.iter().cloned().map(claim)
+        };
+        MathFunction::ALL.iter().flat_map(each).collect()
     }
 
     /// The op that computes the function.

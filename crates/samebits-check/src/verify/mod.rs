@@ -28,11 +28,11 @@ use report::{CheckedRule, Measurement, Results, Setup};
 pub enum Depth {
     /// Samples of f32 and of the rules too, and one flushing mode.
     Quick,
-    /// Every f32 for faithful `exp2`, `log2` and `sin`, and samples of the rest in every mode.
+    /// Every f32 for `exp2`, `log2` and `sin`, and samples of the rest in every mode. It needs a C compiler.
     #[default]
     Standard,
     /// Every f32 of every function and accuracy, under `preserve-sign` too, and every pair of 16-bit
-    /// floats for `pow`. It needs a C compiler.
+    /// floats for `pow`. It adds a target for each other way in which correctly rounded f32 is lowered.
     All,
     /// The same under each of the eight flushing modes.
     EveryMode,
@@ -58,10 +58,11 @@ pub struct Verification<'a> {
     progress: Progress<'a>,
 }
 
-/// The main job, which is interpreted.
+/// Whether it is swept on every f32 by default.
 fn is_main(claim: &Claim) -> bool {
-    (claim.mode, claim.accuracy) == (DenormalMode::IEEE, Accuracy::Faithful)
+    claim.mode == DenormalMode::IEEE
         && matches!(claim.function, Function::Exp2 | Function::Log2 | Function::Sin)
+        && (claim.accuracy == Accuracy::Faithful || claim.target.name() == "host")
 }
 
 fn is_usual(mode: DenormalMode) -> bool {
@@ -126,7 +127,12 @@ impl<'a> Verification<'a> {
             mode != DenormalMode::IEEE && (self.depth != Depth::Quick || is_usual(mode))
         };
         let flushing = DenormalMode::DYNAMIC.concrete().filter(is_flushing);
-        let claims = [DenormalMode::IEEE].into_iter().chain(flushing).flat_map(Claim::all);
+        let is_thorough = matches!(self.depth, Depth::All | Depth::EveryMode);
+        let others = if is_thorough { Claim::on_other_targets() } else { Vec::new() };
+        let claims = Claim::all(DenormalMode::IEEE)
+            .into_iter()
+            .chain(others)
+            .chain(flushing.flat_map(Claim::all));
         claims.filter(|claim| claim.to_string().contains(self.only.unwrap_or(""))).collect()
     }
 
@@ -170,7 +176,8 @@ impl<'a> Verification<'a> {
         progress(0, 1);
         let sweep =
             claim.sweep(effort).with_label(&name).with_shard(shard).with_progress(&progress);
-        let report = if effort == Effort::Full && input_bits == 32 && !is_main(claim) {
+        let is_short = is_main(claim) && claim.accuracy == Accuracy::Faithful;
+        let report = if effort == Effort::Full && input_bits == 32 && !is_short {
             claim.compiled(sweep)?
         } else {
             claim.interpreted(sweep)?

@@ -4,6 +4,7 @@ use std::fmt::{self, Formatter};
 
 use samebits_fpenv::DenormalMode;
 use samebits_graph::syntax::counted;
+use samebits_target::Accuracy;
 use samebits_types::ScalarFloatMode;
 
 use super::report::Measurement;
@@ -19,7 +20,7 @@ fn write_row(
 ) -> fmt::Result {
     writeln!(
         f,
-        "{accuracy:8} {function:8} {format:10} {target:8} {inputs:>10} {coverage:10} {error:>8} {share:>9}  {worst}"
+        "{accuracy:8} {function:8} {format:10} {target:10} {inputs:>10} {coverage:10} {error:>8} {share:>9}  {worst}"
     )
 }
 
@@ -60,7 +61,58 @@ fn kind(Measurement { accuracy, sweep, .. }: &Measurement) -> impl PartialEq {
     (accuracy, sweep.against(), sweep.format().size().max(2), sweep.coverage())
 }
 
+fn summary_cell(rows: &[&Measurement]) -> String {
+    let [worst] = worst_by(rows, |_| ())[..] else { return "-".into() };
+    let is_swept = |format| {
+        rows.iter().any(|row| row.sweep.format() == format && row.sweep.coverage() == "exhaustive")
+    };
+    match () {
+        () if !rows.iter().all(|row| row.holds()) => "BROKEN".into(),
+        () if rows.iter().all(|row| is_swept(row.sweep.format())) => {
+            worst.sweep.max_ulp_text() + "*"
+        }
+        () => worst.sweep.max_ulp_text(),
+    }
+}
+
 impl VerifyReport {
+    /// A row for each function, and a column for each accuracy and size of type.
+    fn write_summary(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let claims = Vec::from_iter(&self.results.claims);
+        let columns = [Accuracy::Correct, Accuracy::Faithful].map(|it| [(it, 4), (it, 8), (it, 2)]);
+        let mut write_line = |first: &str, cells: &[String]| {
+            let cells: String = cells.iter().map(|cell| format!("{cell:10}")).collect();
+            writeln!(f, "{}", format!("{first:10}{cells}").trim_end())
+        };
+        write_line("max ulp", &["correct", "", "", "faithful"].map(String::from))?;
+        write_line(
+            "",
+            &[["f32", "f64", "narrow"]; 2]
+                .concat()
+                .into_iter()
+                .map(String::from)
+                .collect::<Vec<_>>(),
+        )?;
+        for first in worst_by(&claims, |row| row.sweep.against()) {
+            let cell = |&(accuracy, size): &(Accuracy, u32)| {
+                let alike = claims.iter().filter(|row| {
+                    (row.accuracy, row.sweep.against(), row.sweep.format().size().max(2))
+                        == (accuracy, first.sweep.against(), size)
+                });
+                summary_cell(&Vec::from_iter(alike.copied()))
+            };
+            write_line(
+                first.sweep.against(),
+                &Vec::from_iter(columns.as_flattened().iter().map(cell)),
+            )?;
+        }
+        writeln!(
+            f,
+            "\nA figure is the worst of the targets and denormal modes tried. One with a star is for"
+        )?;
+        write!(f, "every input of each type, on one target at least. The others are sampled.")
+    }
+
     fn write_claims(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let (plain, flushing): (Vec<_>, Vec<_>) =
             self.results.claims.iter().partition(|row| row.sweep.mode() == DenormalMode::IEEE);
@@ -107,7 +159,7 @@ impl VerifyReport {
             rules if self.job.depth == Depth::Quick => counted(rules, "rule") + " on samples",
             rules => counted(rules, "rule"),
         });
-        format!("checked {}", parts.join(", "))
+        parts.iter().map(|part| format!("  {part}\n")).collect()
     }
 
     fn write_rules(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -115,9 +167,6 @@ impl VerifyReport {
         for rule in rules {
             instances += u64::from(rule.instances);
             cases += u128::from(rule.cases);
-            if let Some(counterexample) = &rule.counterexample {
-                writeln!(f, "\nUNSOUND: {}\n{counterexample}", rule.rule)?;
-            }
         }
         let coverage = match self.job.depth {
             Depth::Quick => "sampled",
@@ -131,16 +180,10 @@ impl VerifyReport {
     }
 }
 
+/// The verdict, a summary and what is broken. The alternate form, `{:#}`, adds a row for each target and each
+/// one's worst input.
 impl fmt::Display for VerifyReport {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        self.write_claims(f)?;
-        if self.job.total_rules > 0 {
-            self.write_rules(f)?;
-        }
-        for row in self.results.claims.iter().filter(|row| !row.holds()) {
-            writeln!(f, "\nBROKEN: {}", row.sweep.label())?;
-            row.sweep.write_figures(f)?;
-        }
         let verdict = match self.holds() {
             true if !self.is_complete() => "No claim is broken in this share".into(),
             true => match &self.job.only {
@@ -149,6 +192,24 @@ impl fmt::Display for VerifyReport {
             },
             false => "A claim is broken".into(),
         };
-        write!(f, "\n{verdict}; {}.", self.coverage())
+        writeln!(f, "{verdict}. Checked:\n{}", self.coverage())?;
+        self.write_summary(f)?;
+        if f.alternate() {
+            writeln!(f, "\n")?;
+            self.write_claims(f)?;
+            if self.job.total_rules > 0 {
+                self.write_rules(f)?;
+            }
+        }
+        for rule in &self.results.rules {
+            if let Some(counterexample) = &rule.counterexample {
+                write!(f, "\n\nUNSOUND: {}\n{counterexample}", rule.rule)?;
+            }
+        }
+        for row in self.results.claims.iter().filter(|row| !row.holds()) {
+            writeln!(f, "\n\nBROKEN: {}", row.sweep.label())?;
+            row.sweep.write_figures(f)?;
+        }
+        Ok(())
     }
 }

@@ -68,6 +68,7 @@ pub struct Reporter<'a> {
     file: Option<Output<'a>>,
     /// Whether JSON is printed in place of the text.
     prints_json: bool,
+    has_details: bool,
 }
 
 impl Saving {
@@ -78,16 +79,28 @@ impl Saving {
 
     pub fn reporter(&self) -> Result<Reporter<'_>> {
         let file = self.path().map(Output::open).transpose()?;
-        Ok(Reporter { prints_json: self.json.is_some() && file.is_none(), file })
+        Ok(Reporter {
+            prints_json: self.json.is_some() && file.is_none(),
+            has_details: false,
+            file,
+        })
     }
 }
 
 impl Reporter<'_> {
+    pub fn with_details(self, has_details: bool) -> Self {
+        Self { has_details, ..self }
+    }
+
     /// Prints and saves `report`, and says whether it holds.
     pub fn publish(&self, report: &ShardReport, out: &mut impl Write) -> Result<bool> {
         // If one of the two fails, the other still has the result.
         let saved = self.file.as_ref().map_or(Ok(()), |file| file.write(report.to_json()));
-        let text = if self.prints_json { report.to_json() } else { format!("{report}\n") };
+        let text = match self {
+            Self { prints_json: true, .. } => report.to_json(),
+            Self { has_details: true, .. } => format!("{report:#}\n"),
+            _ => format!("{report}\n"),
+        };
         let printed = out.write_all(text.as_bytes());
         saved?;
         // A closed pipe must not hide a fault from the exit status.

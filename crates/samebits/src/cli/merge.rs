@@ -22,6 +22,9 @@ pub struct Options {
     /// Draw a sweep's error against its input, as SVG
     #[arg(long, value_name = "PATH")]
     plot: Option<PathBuf>,
+    /// After the summary of `verify`, give a row for each target, with its worst input
+    #[arg(long)]
+    details: bool,
 }
 
 fn read(path: &Path) -> Result<ShardReport> {
@@ -43,7 +46,7 @@ pub fn plot(report: &ShardReport, file: Option<Output<'_>>) -> Result<()> {
 pub fn run(options: &Options, out: &mut impl Write) -> Result<bool> {
     let outputs = [("--json", options.saving.path()), ("--plot", options.plot.as_deref())];
     overwrite::check(&options.reports, &outputs)?;
-    let reporter = options.saving.reporter()?;
+    let reporter = options.saving.reporter()?.with_details(options.details);
     let picture = options.plot.as_deref().map(Output::open).transpose()?;
     let mut reports = Vec::new();
     for path in &options.reports {

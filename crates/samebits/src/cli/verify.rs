@@ -27,6 +27,9 @@ pub struct Options {
     /// Only the claims whose name has this in it, such as `tanh f32` or `correct`, and no rules
     #[arg(long, value_name = "TEXT")]
     only: Option<String>,
+    /// After the summary, give a row for each target, with its worst input
+    #[arg(long)]
+    details: bool,
     #[command(flatten)]
     sharding: Sharding,
     #[command(flatten)]
@@ -55,7 +58,8 @@ fn end_step(bar: &ProgressBar) {
 /// Says whether every claim holds.
 pub fn run(options: &Options, out: &mut impl Write) -> Result<bool> {
     overwrite::check(None::<&Path>, &[("--json", options.saving.path())])?;
-    let (reporter, shard) = (options.saving.reporter()?, options.sharding.shard);
+    let (reporter, shard) =
+        (options.saving.reporter()?.with_details(options.details), options.sharding.shard);
     let style = ProgressStyle::with_template("{msg:32} {wide_bar} {percent:>3}% {eta}")?;
     let (bar, started) = (ProgressBar::no_length().with_style(style), Instant::now());
     let progress = |step: &str, done, total| {

@@ -128,6 +128,15 @@ fn every_commands_help_has_an_example() {
 fn verify_says_what_ran() {
     // Two accuracies, two targets and two modes.
     let output = Folder::with(&[]).prints("samebits verify --quick --only 'exp2 f16'", 0);
-    let wanted = "Every claim with `exp2 f16` in its name holds; checked 8 claims on every input (f16), no rules.";
-    assert_eq!(output.lines().last(), Some(wanted));
+    let wanted = "Every claim with `exp2 f16` in its name holds. Checked:\n  8 claims on every input (f16)\n  no rules\n";
+    assert!(output.starts_with(wanted), "{output}");
+    let row = output.lines().find(|line| line.starts_with("exp2")).unwrap();
+    assert_eq!(
+        Vec::from_iter(row.split_whitespace().map(|it| it.ends_with('*'))),
+        [false, false, false, true, false, false, true]
+    );
+    assert!(!output.contains("worst input"));
+    let details =
+        Folder::with(&[]).prints("samebits verify --quick --only 'exp2 f16' --details", 0);
+    assert!(details.starts_with(output.trim_end()) && details.contains("worst input"));
 }

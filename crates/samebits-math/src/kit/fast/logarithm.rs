@@ -4,7 +4,7 @@
 //! has 1 in its middle has c = 1, so nothing cancels there.
 
 use samebits_fpenv::Float;
-use samebits_graph::Expr;
+use samebits_graph::{Expr, Op};
 use samebits_types::{F32, F64};
 
 use super::{Approximation, Argument, Bound, Estimate, LIFT, Working};
@@ -62,8 +62,9 @@ fn split<'g>(w: Working, x: Argument<'g>, rows: u32) -> Split<'g> {
     }
 }
 
+/// A small table is quicker where it is read from registers, or by selects.
 fn single_rows(w: Working) -> u32 {
-    if w.fits_registers(16) { 16 } else { 256 }
+    if w.fits_registers(16) || !w.p.has(Op::Lookup) { 16 } else { 256 }
 }
 
 /// The logarithm of `x` in a single word.
