@@ -5,7 +5,7 @@ use samebits::check::generate::{Features, Generator, Inputs};
 use samebits::fpenv::{DenormalMode, FloatRules};
 use samebits::graph::{Kernel, Op, OpSet};
 use samebits::interp::{Argument, Error, Machine, Outcome, Reference};
-use samebits::target::Target;
+use samebits::target::{Accuracy, Lowering, MathOptions, Target};
 use samebits::text::{parse, print_kernel};
 use samebits::types::{BF16, BOOL, F32, I16, I32, ScalarMode, U16, U32};
 
@@ -119,4 +119,8 @@ pub fn assert_same(before: (&Kernel, &Machine), after: (&Kernel, &Machine), call
             got.map_or_else(|error| error.to_string(), |got| format!("{got} {:?}", got.raised())),
         );
     }
+}
+
+pub fn faithful() -> Lowering {
+    Lowering::default().with_math(MathOptions::default().with_accuracy(Accuracy::Faithful))
 }

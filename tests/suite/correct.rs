@@ -137,7 +137,7 @@ fn many_calls_share_one_slow_path() {
 
 #[test]
 fn math_on_constants_is_folded() {
-    let source = kernel("fn f() -> f64 { return sin(f64(1e22)) }");
+    let source = kernel("fn f() -> f64 { return sin(1e22:f64) }");
     let wanted = kernel("fn f() -> f64 { return -0.8522008497671888 }");
     assert_eq!(Target::minimal().lower(&source).unwrap(), wanted);
 }

@@ -134,7 +134,8 @@ fn assert_nearest(
 fn the_fast_path_is_within_its_bound() {
     for (op, function, format) in functions() {
         let both = |(name, hardware)| {
-            [false, true].map(|it| (format!("{name}"), stages::fast_path(op, format, hardware, it)))
+            [false, true]
+                .map(|it| (String::clone(&name), stages::fast_path(op, format, hardware, it)))
         };
         let kernels = Vec::from_iter(machines(format).into_iter().flat_map(both));
         let shares = batches(function, format, 100_000, |calls| {
@@ -267,6 +268,30 @@ fn near_a_tie(
     [rounded(format, x); 2]
 }
 
+/// Of 2^24 consecutive f64 arguments, the one whose value is nearest to a tie. A parabola stands for the function.
+fn searched(function: Function, seed: u64) -> [f64; 2] {
+    const HALF: i128 = 1 << 23;
+    const PLACES: i32 = 88;
+    let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
+    let [x, y] = function.everyday([(); 2].map(|()| rng.random_range(-1.0..1.0)));
+    let call = |steps: i128| [f64::from_bits(x.to_bits() + steps as u64), y];
+    let values = [0, HALF, 2 * HALF].map(|steps| {
+        let (parts, power) = function.precise(call(steps)).unwrap();
+        parts.map(|it| scaled(it, power))
+    });
+    let ulp = values[0][0].abs().next_up() - values[0][0].abs();
+    let fixed = |it: f64| scaled(it / ulp, PLACES) as i128;
+    let [a, b, c] = values.map(|[high, low]| fixed(high - values[0][0]).wrapping_add(fixed(low)));
+    let curve = c.wrapping_sub(b).wrapping_sub(b.wrapping_sub(a)) / (HALF * HALF);
+    let (mut value, mut step) = (a, b.wrapping_sub(a) / HALF - curve * (HALF - 1) / 2);
+    let distance = |&_: &i128| {
+        let from_tie = ((value >> (PLACES - 64)) as i64 ^ i64::MIN).unsigned_abs();
+        (value, step) = (value.wrapping_add(step), step + curve);
+        from_tie
+    };
+    call((0..2 * HALF).min_by_key(distance).unwrap())
+}
+
 #[test]
 fn hard_cases_are_rounded_correctly() {
     for (op, function, format) in functions() {
@@ -276,8 +301,10 @@ fn hard_cases_are_rounded_correctly() {
             let flags = run(&filter, calls).remove(0);
             Vec::from_iter(calls.iter().zip(flags).filter(|it| it.1 != 0.0).map(|it| *it.0))
         };
-        let built =
+        let mut built =
             Vec::from_iter((0..1000 * scale()).map(|_| near_a_tie(function, format, &mut rng)));
+        let seeds = 0..if format == F64 { 4 * scale() } else { 0 };
+        built.par_extend(seeds.into_par_iter().map(|seed| searched(function, seed)));
         let found = batches(function, format, 300_000, hard).concat();
         let slow = hard(&built).len() + found.len();
         println!("{function} {format}: {slow} take the slow path");
@@ -323,8 +350,11 @@ fn powers_that_are_exact_or_ties() {
                 // The result is near 1, near the subnormals, or among them.
                 let places = [0, least, least - 1, least + (m % 61) as i32][m / stride % 4];
                 let x = scaled((m as u64).pow(1 << k) as f64, (places / n) << k);
-                [if k == 0 && m % 3 == 0 { -x } else { x }, f64::from(n) / f64::from(1 << k)]
-                    .map(|it| rounded(format, it))
+                [
+                    if k == 0 && m.is_multiple_of(3) { -x } else { x },
+                    f64::from(n) / f64::from(1 << k),
+                ]
+                .map(|it| rounded(format, it))
             };
             let count = (most + 1).div_ceil(stride);
             let batch = |first: usize| {

@@ -189,7 +189,7 @@ fn constants_fold_as_the_mode_says() {
         "return canonicalize(bitcast<f16>(0x7d00))",
         "return bitcast<f16>(0x7e00)",
     );
-    check("() -> f32", "", "return exp2(0.5:f32)", "return exp2(0.5:f32)");
+    check("() -> f32", "", "return exp2(0.5:f32)", "return 0x1.6a09e6p0");
     check("() -> f32", "strict", "return 1:f32 / 4 + 1:f32 / 3", "return 0.25 + 1:f32 / 3");
 }
 

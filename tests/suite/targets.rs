@@ -10,7 +10,9 @@ use samebits::interp::Machine;
 use samebits::target::{Error, Lowering, Target};
 use samebits::types::{BF16, BOOL, F32, F64};
 
-use crate::common::{accelerator, assert_same, count, for_random_kernels, kernel, run_time_modes};
+use crate::common::{
+    accelerator, assert_same, count, faithful, for_random_kernels, kernel, run_time_modes,
+};
 
 #[test]
 fn random_kernels_keep_their_meaning_on_every_target() {
@@ -40,10 +42,9 @@ fn random_kernels_keep_their_meaning_on_every_target() {
 }
 
 #[test]
-fn minimal_math_has_no_division_and_no_f64_for_f32() {
-    let lowered = Target::minimal()
-        .lower(&kernel("fn f(x: f32) -> (f32, f32, f32) { return exp2(x), log2(x), sin(x) }"))
-        .unwrap();
+fn faithful_math_on_minimal_has_no_division_and_no_f64_for_f32() {
+    let source = kernel("fn f(x: f32) -> (f32, f32, f32) { return exp2(x), log2(x), sin(x) }");
+    let lowered = faithful().run(&source, &Target::minimal()).unwrap();
     assert!(lowered.nodes().all(|(_, node)| node.ty().element().size() <= 4
         && !node.op().is_math()
         && ![Op::Div, Op::Fma, Op::Sqrt, Op::Lookup].contains(&node.op())));
@@ -71,11 +72,9 @@ fn a_users_own_target_gets_faithful_math_in_its_own_nodes() {
         .flat_map(|function| [(function, F32), (function, BF16)])
     {
         for mode in [DenormalMode::PRESERVE_SIGN, DenormalMode::IEEE] {
-            let lowered = target
-                .lower(&kernel(&format!(
-                    "fn f(x: {ty}) -> {ty} denormal({mode}) {{ return {function}(x) }}"
-                )))
-                .unwrap();
+            let source =
+                format!("fn f(x: {ty}) -> {ty} denormal({mode}) {{ return {function}(x) }}");
+            let lowered = faithful().run(&kernel(&source), &target).unwrap();
             assert_eq!(lowered.attributes().denormals(), DenormalMode::PRESERVE_SIGN.into());
             assert!(lowered.nodes().all(|(_, node)| node.op().arity() == 0
                 || target.ops(node.operand_element()).has(node.op())));
@@ -103,20 +102,22 @@ fn what_a_target_lacks_is_named() {
 #[test]
 fn declared_bounds_remove_work_and_change_no_bit() {
     let [free, bounded] = ["", "in [-20, 20]"].map(|bounds| {
-        Target::host()
-            .lower(&kernel(&format!("fn f(x: f32 {bounds}) -> f32 {{ return sin(x) + exp2(x) }}")))
-            .unwrap()
+        let source = kernel(&format!("fn f(x: f32 {bounds}) -> f32 {{ return sin(x) + exp2(x) }}"));
+        [faithful(), Lowering::default()].map(|it| it.run(&source, &Target::host()).unwrap())
     });
-    assert!(bounded.nodes().len() * 2 < free.nodes().len());
-    assert_same((&bounded, &Machine::default()), (&free, &Machine::default()), 5000);
+    assert!(bounded[0].nodes().len() * 2 < free[0].nodes().len());
+    assert!(bounded[1].nodes().len() < free[1].nodes().len());
+    for (bounded, free) in bounded.iter().zip(&free) {
+        assert_same((bounded, &Machine::default()), (free, &Machine::default()), 5000);
+    }
 }
 
 #[test]
-fn bounds_remove_the_rare_paths() {
+fn bounds_remove_the_rare_paths_of_faithful_math() {
     for function in ["exp2", "exp", "log2", "log", "sin", "cos"] {
         let [free, bounded] = ["", "in [0.001, 20]"].map(|bounds| {
             let source = format!("fn f(x: f32 {bounds}) -> f32 {{ return {function}(x) }}");
-            Target::host().lower(&kernel(&source)).unwrap()
+            faithful().run(&kernel(&source), &Target::host()).unwrap()
         });
         let has_one = [&free, &bounded].map(|it| it.nodes().any(|(_, node)| node.is_rare()));
         assert_eq!(has_one, [true, false], "{function}");

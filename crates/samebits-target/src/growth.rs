@@ -6,7 +6,7 @@ use samebits_graph::{Error, Graph, Kernel, MAX_NODES, Node, Op};
 use samebits_types::Type;
 
 /// No lowering is so long that fewer calls than this could reach the limit.
-const FEW_CALLS: usize = 256;
+const FEW_CALLS: usize = 16;
 
 /// The nodes of one lowered call, by the operands that they depend on: none, the first, the second, or
 /// both.

@@ -138,8 +138,6 @@ impl Lowering {
             kernel = fix_nans_of(&kernel, |node| self.may_give_own_nan(node, target))?;
         }
         kernel = self.lower_math(&kernel, target)?;
-        kernel =
-            kernel.inline_subroutines(|call| !target.ops(call.ty().element()).has(Op::Call))?;
         kernel = self.lower_memory(kernel, target)?;
         if target.registers() != Registers::Scalable {
             kernel = fix_vscale(&kernel, self.vscale)?;
@@ -221,12 +219,13 @@ impl Lowering {
         kernel.nodes().try_for_each(|(_, node)| self.math.check(node))?;
         let (hardware, mut matchers) = (target.math_hardware(), HashMap::new());
         let mut lower = |kernel: &Kernel| {
-            Rewriter::default().run(kernel, |expr| {
+            let lowered = Rewriter::default().run(kernel, |expr| {
                 let matcher = matchers.entry(expr.element()).or_insert_with(|| {
                     patterns_on(hardware, false, target.math_ops(expr.element()), self.math)
                 });
                 matcher.apply(expr)
-            })
+            })?;
+            lowered.inline_subroutines(|call| !target.ops(call.ty().element()).has(Op::Call))
         };
         crate::growth::check(kernel, &mut lower)?;
         Ok(lower(kernel)?)

@@ -28,7 +28,7 @@ pub const FAULTS: &[Fault] = &[
     },
     Fault {
         name: "opt: facts forget that integers wrap",
-        file: "samebits-opt/src/facts/integer.rs",
+        file: "samebits-facts/src/integer.rs",
         right: "exact.filter(|exact| full.contains(exact.low) && full.contains(exact.high))",
         wrong: "exact.map(|exact| saturated(exact.low, exact.high))",
         options: "",

@@ -1,10 +1,10 @@
 //! The state of one random kernel, and its signature.
 
-use rand::RngExt;
 use rand::rngs::Xoshiro256PlusPlus;
-use samebits_graph::{Error, Expr, Graph, Literal, Param};
+use rand::{RngExt, SeedableRng};
+use samebits_graph::{Attributes, Error, Expr, Graph, Literal, Param, Subroutine};
 use samebits_target::Target;
-use samebits_types::{BOOL, ByteOrder, F32, F64, GLOBAL, Layout, ScalarMode, Type};
+use samebits_types::{BOOL, ByteOrder, F32, F64, GLOBAL, I32, Layout, ScalarMode, Type};
 
 use super::{Features, Narrowing, inputs};
 
@@ -85,6 +85,33 @@ impl<'g> Builder<'g> {
             self.block(0)?;
         }
         Ok(self.returned())
+    }
+
+    /// A smaller function of these `elements` that gives the last of them, with or without a loop.
+    pub fn subroutine(&mut self, elements: &[ScalarMode]) -> Option<Subroutine> {
+        let attributes = Attributes::default().with_denormals(self.graph.attributes().denormals());
+        let (graph, size) = (Graph::with_attributes("callee", attributes), self.size.min(16) / 2);
+        let (rng, result) =
+            (Xoshiro256PlusPlus::seed_from_u64(self.rng.random()), *elements.last()?);
+        let target = self.narrowing.as_ref().map(Narrowing::target);
+        let mut inner = Builder::new(&graph, rng, Features::empty(), size, target);
+        (inner.elements, inner.shapes) = (elements.to_vec(), vec![BOOL.into()]);
+        inner
+            .pool
+            .extend(["x", "y"].iter().zip(elements).map(|(name, &it)| graph.param(*name, it)));
+
+        let [start, end, step] = [0, self.below(4) as i32, 1].map(|it| graph.constant(I32, it));
+        let open = if self.one_in(3) && inner.legal(start).is_some() {
+            let open = graph.open_loop(start, end, step, &[inner.latest(result.into())]).ok()?;
+            inner.pool.extend([open.index(), open.carried()[0]]);
+            Some(open)
+        } else {
+            None
+        };
+        (0..size).for_each(|_| inner.grow());
+        let last = [inner.latest(result.into())];
+        let results = open.map_or(Ok(last.to_vec()), |open| open.close(&last)).ok()?;
+        graph.finish(&results).and_then(Subroutine::new).ok()
     }
 
     fn choose_types(&mut self, elements: &[ScalarMode]) {

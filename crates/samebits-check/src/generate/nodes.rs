@@ -94,6 +94,7 @@ impl<'g> Builder<'g> {
             ),
             Op::Cast | Op::CastSat => (vec![ty.with_element(other.element())], Attr::None),
             Op::Bitcast => return self.bitcast(ty),
+            Op::Call => return self.call(ty),
             Op::Lookup => {
                 let count = self.rng.random_range(1..20);
                 (vec![ty.with_element(self.pick(ScalarIntMode::ALL))], self.table(ty, count))
@@ -142,6 +143,16 @@ impl<'g> Builder<'g> {
         };
         let operands: Vec<Expr<'g>> = operands.into_iter().map(|ty| self.value(ty)).collect();
         self.graph.try_node(op, ty, &operands, attr).ok()
+    }
+
+    /// A call of a new subroutine, in all lanes or in some.
+    fn call(&mut self, ty: Type) -> Option<Expr<'g>> {
+        let other = ty.with_element(self.ty().element());
+        let types = &[other, ty][self.below(2)..];
+        let callee = self.subroutine(&Vec::from_iter(types.iter().map(|it| it.element())))?;
+        let arguments = Vec::from_iter(types.iter().map(|&it| self.value(it)));
+        let mask = self.one_in(2).then(|| self.value(ty.with_element(BOOL)));
+        callee.call(&arguments, mask).ok()
     }
 
     /// A value of `ty` that has been through its bits, or through bytes in some order.

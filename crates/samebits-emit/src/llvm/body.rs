@@ -9,8 +9,8 @@ use samebits_types::{Type, U64};
 use samebits_vector::Frame;
 
 use super::Globals;
-use super::lookup::Rows;
 use super::machine::{Machine, element_type};
+use super::rows::Rows;
 use crate::lines::joined;
 use crate::prepare::barrier::is_real;
 use crate::prepare::definition::{Definition, Role};
@@ -49,6 +49,8 @@ pub(super) struct Body<'a> {
     pub globals: &'a mut Globals,
     pub values: HashMap<NodeId, Value>,
     pub rows: Rows,
+    /// By the block and the index: the offset of each lane's row.
+    pub offsets: HashMap<(String, NodeId), Vec<Value>>,
     maps: bool,
     /// What goes at the top of the function.
     allocas: String,
@@ -99,6 +101,7 @@ impl<'a> Body<'a> {
             globals,
             values: HashMap::new(),
             rows: Rows::of(kernel),
+            offsets: HashMap::new(),
             maps: definition.maps,
             allocas: String::new(),
             lines: Vec::new(),

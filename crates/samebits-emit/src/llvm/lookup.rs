@@ -1,53 +1,12 @@
 //! Reading tables.
 
-use std::collections::HashMap;
-
-use samebits_graph::{Kernel, Node, NodeId, Op};
+use samebits_graph::Node;
 use samebits_types::{BOOL, ScalarMode, Type, U32, U64};
 
 use super::body::{Body, Value};
 use super::machine::element_type;
 use super::node::list;
 use crate::prepare::permute::is_permute;
-
-/// The tables of 64-bit entries that a kernel reads two at a time.
-#[derive(Default)]
-pub(super) struct Rows {
-    /// By the index that they are read at.
-    columns: HashMap<NodeId, Vec<NodeId>>,
-    /// By the block and the index: where the lanes of that index are in memory.
-    indices: HashMap<(String, NodeId), Vec<Value>>,
-}
-
-impl Rows {
-    pub fn of(kernel: &Kernel) -> Self {
-        let mut rows = Self::default();
-        for (id, node) in kernel.nodes().filter(|(_, it)| it.op() == Op::Lookup) {
-            let ty = node.ty();
-            if ty.element().size() == 8 && !ty.is_scalable() && [2, 4, 8].contains(&ty.lanes_at(1))
-            {
-                rows.columns.entry(node.operands()[0]).or_default().push(id);
-            }
-        }
-        rows
-    }
-
-    /// The two tables that are read together, of which one is that of `node`, and which one.
-    fn pair<'k>(&self, kernel: &'k Kernel, node: &Node) -> Option<([&'k [u64]; 2], usize)> {
-        let all =
-            self.columns.get(&node.operands()[0])?.iter().filter_map(|&id| kernel[id].table());
-        let length = node.table()?.len();
-        let tables: Vec<&[u64]> = all.filter(|it| it.len() == length).take(MOST_COLUMNS).collect();
-        let at = tables
-            .iter()
-            .position(|&it| Some(it) == node.table())
-            .filter(|_| node.ty().element().size() == 8)?;
-        Some(([tables[at & !1], tables.get(at | 1)?], at & 1))
-    }
-}
-
-/// Past this many tables at one index, each is read by itself.
-const MOST_COLUMNS: usize = 16;
 
 impl Body<'_> {
     /// The index has been clamped, so it is not negative.
@@ -113,7 +72,7 @@ impl Body<'_> {
     /// A store that crosses a cache line is not forwarded to the loads.
     fn offsets(&mut self, node: &Node, index: Value) -> Vec<Value> {
         let key = (self.label.clone(), node.operands()[0]);
-        if let Some(known) = self.rows.indices.get(&key) {
+        if let Some(known) = self.offsets.get(&key) {
             return known.clone();
         }
         let wide = self.resize(index, false, node.ty().with_element(U64));
@@ -127,7 +86,7 @@ impl Body<'_> {
             self.op("i64", format!("load volatile i64, {address}"))
         };
         let offsets = Vec::from_iter((0..node.ty().lanes_at(1)).map(lane));
-        self.rows.indices.insert(key, offsets.clone());
+        self.offsets.insert(key, offsets.clone());
         offsets
     }
 

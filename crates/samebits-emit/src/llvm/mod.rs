@@ -7,6 +7,7 @@ mod entry;
 mod lookup;
 mod machine;
 mod node;
+mod rows;
 mod vector;
 
 use std::collections::{BTreeSet, HashMap};

@@ -39,9 +39,13 @@ pub(super) fn stage<'g>(instance: Instance, operands: &[Expr<'g>]) -> (Expr<'g>,
         estimate.scale.map_or(value, |scale| (value.to_bits() + scale).bitcast(w.p.format));
     let result =
         converted(estimate.sign.map_or(scaled, |sign| w.p.flipped(scaled, sign)), w.result);
-    let is_in_doubt = match format == w.result {
-        true => w.p.is_marked(estimate.unusual | doubt),
-        false => w.p.is_marked(estimate.unusual) | may_round_twice(result, format),
+    let unusual = Some(estimate.unusual).filter(|&word| may_be_marked(w, word));
+    let is_in_doubt = if format == w.result {
+        w.p.is_marked(unusual.map_or(doubt, |word| word | doubt))
+    } else {
+        unusual
+            .into_iter()
+            .fold(may_round_twice(result, format), |any, word| w.p.is_marked(word) | any)
     };
 
     let modes = operands[0].graph().attributes().denormals();
@@ -49,6 +53,12 @@ pub(super) fn stage<'g>(instance: Instance, operands: &[Expr<'g>]) -> (Expr<'g>,
         [format, w.result, w.p.format].iter().all(|&it| modes.of(it) == DenormalMode::IEEE);
     let result = converted(result, format);
     (if is_ieee { result } else { instance.with_small_kept(operands[0], result) }, is_in_doubt)
+}
+
+/// Declared bounds can show that the top bit of `word` is never set.
+fn may_be_marked(w: Working, word: Expr<'_>) -> bool {
+    let range = samebits_facts::facts(word).integer_range();
+    range.is_none_or(|range| *range.end() >= w.p.format.sign_mask().into())
 }
 
 /// Its top bit is set if the f64 `x` is within 2^`error` of itself from halfway between two normal f32.

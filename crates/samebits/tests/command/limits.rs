@@ -54,7 +54,7 @@ fn nesting_that_does_not_show_names_its_place_and_cause() {
 #[test]
 fn math_that_would_be_too_long_is_refused_before_it_is_lowered() {
     let calls = "x = pow(x, y)\n".repeat(200_000);
-    let source = format!("fn f(x: f32, y: f32) -> f32 {{\n{calls}return x\n}}");
+    let source = format!("fn f(x: f64, y: f64) -> f64 {{\n{calls}return x\n}}");
     refuses(&source, "lower f.sb --target host", "`f` has 200000 calls of `pow`");
     refuses(&source, "run f.sb 1 1 --target minimal", "f.sb:200002:1");
 }

@@ -200,14 +200,13 @@ fn sweep_exits_with_1_on_a_broken_bound() {
 
 #[test]
 fn accuracy_is_chosen_for_all_functions_or_for_one() {
-    let source = "fn f(x: f32) -> (f32, f32) { return exp2(x), tanh(x) }";
-    let run = "run FILE 0xbcf3a937 --target minimal --accuracy";
-    let nearest = prints(source, "run FILE 0xbcf3a937");
-    assert_eq!(
-        prints(source, &format!("{run} exp2=correct")).lines().next(),
-        nearest.lines().next()
-    );
-    refuses(source, &format!("{run} correct"), "`tanh` on f32");
+    let source = "fn f(x: f32) -> f32 { return exp2(x) }";
+    // The true value is within 2^-29 ulp of a tie.
+    let (run, nearest) = ("run FILE 0xbcf3a937 --target minimal --accuracy", "0x3f7ac6b1");
+    let is_nearest = |accuracy| prints(source, &format!("{run} {accuracy}")).starts_with(nearest);
+    let accuracies =
+        ["correct", "faithful,exp2=correct", "sin=faithful", "faithful", "exp2=faithful"];
+    assert_eq!(accuracies.map(is_nearest), [true, true, true, false, false]);
     refuses(source, &format!("{run} exact"), "`faithful` or `correct`");
 }
 
