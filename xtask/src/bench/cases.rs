@@ -20,8 +20,10 @@ use super::arrays::Arrays;
 /// The line of the summary that a case counts towards.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Group {
-    /// The default, on everyday arguments.
+    /// The default, on everyday arguments, for one of the [`COMMONEST`] functions.
     Usual,
+    /// The same, for any other.
+    Other,
     AllMagnitudes,
     /// On the same unit, less its fused multiply-add.
     NoFma,
@@ -36,6 +38,12 @@ pub struct Case {
     pub group: Group,
 }
 
+/// The functions that the headline figures are for.
+const COMMONEST: [Function; 8] = {
+    use Function::*;
+    [Exp2, Exp, Log2, Log, Sin, Cos, Tanh, Pow]
+};
+
 /// So many hard arguments are found, and then repeated. The slow path takes the same steps for each.
 const HARD_CALLS: usize = 8;
 
@@ -49,6 +57,8 @@ impl Case {
                 continue;
             }
             let groups: &[Group] = match (claim.accuracy, claim.function) {
+                (Accuracy::Correct, function) if !COMMONEST.contains(&function) => &[Other],
+                (_, function) if !COMMONEST.contains(&function) => &[],
                 (Accuracy::Faithful, Function::Sin) => &[Faithful, FaithfulAllMagnitudes],
                 (Accuracy::Faithful, _) => &[Faithful],
                 (_, Function::Sin) => &[Usual, AllMagnitudes, NoFma, Slow],
@@ -118,7 +128,7 @@ impl Case {
 impl fmt::Display for Case {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let note = match self.group {
-            Group::Usual => "",
+            Group::Usual | Group::Other => "",
             Group::AllMagnitudes => ", any size",
             Group::NoFma => ", no fma",
             Group::Slow => ", slow path",

@@ -94,13 +94,14 @@ fn summarise(rows: &[Row]) {
         }
     };
     let sleef = |row: &Row| row.against(row.sleef);
-    line("Time against SLEEF u10:", Group::Usual, sleef);
+    line("The eight commonest, against SLEEF u10:", Group::Usual, sleef);
     line("Against libmvec:", Group::Usual, |row| row.against(row.libmvec));
     line("Against CORE-MATH:", Group::Usual, |row| row.against(row.core_math));
     line("C output against LLVM output:", Group::Usual, Row::c_ratio);
     line("sin of any size against SLEEF u10:", Group::AllMagnitudes, sleef);
     line("With no fma, against SLEEF u10 with it:", Group::NoFma, sleef);
     line("The slow path against CORE-MATH:", Group::Slow, |row| row.against(row.core_math));
+    line("The other functions, against SLEEF u10:", Group::Other, sleef);
     line("Faithful against SLEEF u10:", Group::Faithful, sleef);
     line("Faithful sin of any size against SLEEF u10:", Group::FaithfulAllMagnitudes, sleef);
 }
