@@ -75,11 +75,12 @@ fn comparison<T: PartialOrd>(
     Interval::of(possible.map(|order| compares(op, order).into()))
 }
 
-/// The bits of a positive float rise with its value.
+/// The bits of a float with no sign rise with its value.
 fn positive_bits(float: Facts) -> Option<Interval> {
-    let set = float.float().filter(|set| !set.may_be(FloatClass::NAN))?;
-    let (low, high) = set.range().filter(|range| range.0 > 0.0)?;
-    Interval::of([low, high].map(|end| Float::from_f64(set.format, end).bits().into()))
+    let set =
+        float.float().filter(|set| !set.may_be(FloatClass::NAN | FloatClass::NEGATIVE_ZERO))?;
+    let (low, high) = set.range().filter(|range| range.0 >= 0.0)?;
+    Interval::of([low, high].map(|end| Float::from_f64(set.format, end.abs()).bits().into()))
 }
 
 /// The result of a lanewise node that gives an integer or a `bool`.

@@ -29,7 +29,6 @@ mod eval;
 mod inline;
 mod kernel;
 mod math;
-mod node;
 mod op;
 pub mod print;
 mod rewrite;
@@ -47,15 +46,13 @@ pub use build::{Address, Analysis, Expr, Graph, Literal, OpenIf, OpenLoop, Opera
 pub use effect::{Block, Effect, If, Load, Loop, Statement, Store};
 pub use error::{Error, ErrorKind, Location};
 pub use inline::Predicated;
-pub use kernel::{Kernel, Module};
-pub use node::{Attr, Node, NodeId};
+pub use kernel::{Attr, Kernel, Module, Node, NodeId, Subroutine};
 pub use op::{CrossLane, Lanewise, Leaf, MathFunction, Op, OpSet, View};
 pub use rewrite::{Matcher, Needs, Pat, Pattern, Rewriter, Rule, RuleBuilder, rule};
 pub use samebits_fpenv as fpenv;
 pub use samebits_types as types;
 pub use schedule::Step;
 pub use signature::{Attributes, Bounds, Param, Slot};
-pub use subroutine::Subroutine;
 pub use translate::{Translation, Translator};
 
 /// The most nodes that a kernel may have.

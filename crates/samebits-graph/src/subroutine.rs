@@ -1,4 +1,4 @@
-//! Private functions that a kernel calls, rather than holds a copy of.
+//! Making, running and inlining the private functions that a kernel calls.
 
 use std::collections::{HashMap, HashSet};
 use std::convert::Infallible;
@@ -11,45 +11,14 @@ use samebits_types::{BOOL, ScalarMode, Type, U64};
 use smallvec::SmallVec;
 
 use crate::error::require;
-use crate::{Attr, Attributes, Effect, Error, Expr, Graph, Kernel, Loop, Node, NodeId, Op, Step};
+use crate::kernel::{Checked, Instruction};
+use crate::{
+    Attr, Attributes, Effect, Error, Expr, Graph, Kernel, Loop, Node, NodeId, Op, Step, Subroutine,
+};
 
 /// The most nodes that one call may compute, with those of its loops and of its own calls.
 const MAX_STEPS: u64 = 1 << 20;
 const MAX_DEPTH: u32 = 16;
-
-/// A pure function of one or two scalars, which [`Op::Call`] applies to each lane.
-///
-/// It runs in its caller's denormal modes. Its only statements are loops with constant bounds and a last
-/// `return`, so every call takes the same steps and can be replaced by plain nodes. `==` ignores its name.
-///
-/// ```
-/// use samebits_graph::{Graph, Subroutine, types::F32};
-///
-/// let callee = Graph::new("square");
-/// let x = callee.param("x", F32);
-/// let square = Subroutine::new(callee.finish(&[x * x])?)?;
-///
-/// let caller = Graph::new("fourth");
-/// let twice = square.call(&[square.call(&[caller.param("x", F32)], None)?], None)?;
-/// assert!(caller.finish(&[twice])?.to_string().contains("private fn square(x: f32) -> f32"));
-/// # Ok::<(), samebits_graph::Error>(())
-/// ```
-#[derive(Clone)]
-pub struct Subroutine(Arc<Checked>);
-
-struct Checked {
-    kernel: Kernel,
-    code: Vec<Instruction>,
-    steps: u64,
-    depth: u32,
-    has_float_arithmetic: bool,
-}
-
-enum Instruction {
-    Compute(NodeId),
-    /// A loop, the bits of each of its indices, and its body.
-    Repeat(Box<Loop>, Vec<u64>, Vec<Instruction>),
-}
 
 /// Appends the instructions for `steps` to `code`, and gives the number of nodes that they compute.
 fn compile(kernel: &Kernel, steps: &[Step<'_>], code: &mut Vec<Instruction>) -> Result<u64, Error> {

@@ -137,7 +137,7 @@ impl Lowering {
         if self.fixes_nans {
             kernel = fix_nans_of(&kernel, |node| self.may_give_own_nan(node, target))?;
         }
-        kernel = self.lower_math(&kernel, target)?;
+        kernel = self.lower_math(kernel, target)?;
         kernel = self.lower_memory(kernel, target)?;
         if target.registers() != Registers::Scalable {
             kernel = fix_vscale(&kernel, self.vscale)?;
@@ -215,7 +215,7 @@ impl Lowering {
         })
     }
 
-    fn lower_math(self, kernel: &Kernel, target: &Target) -> Result<Kernel, Error> {
+    fn lower_math(self, kernel: Kernel, target: &Target) -> Result<Kernel, Error> {
         kernel.nodes().try_for_each(|(_, node)| self.math.check(node))?;
         let (hardware, mut matchers) = (target.math_hardware(), HashMap::new());
         let mut lower = |kernel: &Kernel| {
@@ -227,8 +227,11 @@ impl Lowering {
             })?;
             lowered.inline_subroutines(|call| !target.ops(call.ty().element()).has(Op::Call))
         };
-        crate::growth::check(kernel, &mut lower)?;
-        Ok(lower(kernel)?)
+        // A subroutine has no math function, but may have a square root or an integer power.
+        let kernel =
+            kernel.map_subroutines(|callee| Self::default().lower_math(callee.clone(), target))?;
+        crate::growth::check(&kernel, &mut lower)?;
+        Ok(lower(&kernel)?)
     }
 }
 

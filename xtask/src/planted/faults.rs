@@ -71,8 +71,8 @@ pub const FAULTS: &[Fault] = &[
     Fault {
         name: "lowering: copysign shows a machine's NaN",
         file: "samebits-legalize/src/nan.rs",
-        right: "matches!(node.op(), Op::Bitcast | Op::CopySign)",
-        wrong: "node.op() == Op::Bitcast",
+        right: "Op::CopySign => &node.operands()[1..],",
+        wrong: "Op::CopySign => &[],",
         options: "",
     },
     Fault {

@@ -1,12 +1,16 @@
-//! Finished kernels, and modules of them.
+//! Finished kernels, and modules of them. A kernel has nodes, and a node may own a kernel as its subroutine.
+
+mod node;
 
 use std::collections::HashSet;
 use std::ops::Index;
+use std::sync::Arc;
 
 use samebits_types::{Layout, Type};
 
 use crate::error::require;
-use crate::{Attributes, Block, Error, Node, NodeId, Op, Param, Slot};
+use crate::{Attributes, Block, Error, Loop, Op, Param, Slot};
+pub use node::{Attr, Node, NodeId};
 
 /// A verified, immutable function.
 ///
@@ -22,6 +26,40 @@ pub struct Kernel {
     pub(crate) slots: Vec<Slot>,
     pub(crate) nodes: Vec<Node>,
     pub(crate) body: Block,
+}
+
+/// A pure function of one or two scalars, which [`Op::Call`] applies to each lane.
+///
+/// It runs in its caller's denormal modes. Its only statements are loops with constant bounds and a last
+/// `return`, so every call takes the same steps and can be replaced by plain nodes. `==` ignores its name.
+///
+/// ```
+/// use samebits_graph::{Graph, Subroutine, types::F32};
+///
+/// let callee = Graph::new("square");
+/// let x = callee.param("x", F32);
+/// let square = Subroutine::new(callee.finish(&[x * x])?)?;
+///
+/// let caller = Graph::new("fourth");
+/// let twice = square.call(&[square.call(&[caller.param("x", F32)], None)?], None)?;
+/// assert!(caller.finish(&[twice])?.to_string().contains("private fn square(x: f32) -> f32"));
+/// # Ok::<(), samebits_graph::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Subroutine(pub(crate) Arc<Checked>);
+
+pub(crate) struct Checked {
+    pub kernel: Kernel,
+    pub code: Vec<Instruction>,
+    pub steps: u64,
+    pub depth: u32,
+    pub has_float_arithmetic: bool,
+}
+
+pub(crate) enum Instruction {
+    Compute(NodeId),
+    /// A loop, the bits of each of its indices, and its body.
+    Repeat(Box<Loop>, Vec<u64>, Vec<Instruction>),
 }
 
 impl Kernel {
