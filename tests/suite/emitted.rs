@@ -181,11 +181,11 @@ fn instructions(assembly: &str) -> Vec<&str> {
 fn mapped_kernels_use_vector_registers() {
     for (target, llvm, c) in [
         ("x86-64-v3", "%ymm", "%ymm"),
-        ("aarch64", ".4s", ".4s"),
-        ("aarch64-sve", "whilelo", ".4s"),
+        ("aarch64", ".2d", ".2d"),
+        ("aarch64-sve", "whilelo", ".2d"),
         ("armv7-neon", "vmul.f32\tq", "vmul.f32\tq"),
         ("riscv64-v", "vfmul.v", "vfmul.v"),
-        ("s390x", "vfmsb", "vfmsb"),
+        ("s390x", "vfmadb", "vfmadb"),
     ]
     .into_iter()
     .chain(Toolchain::is_native(&"x86-64-v4".parse().unwrap()).then_some((

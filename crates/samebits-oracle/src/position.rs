@@ -77,7 +77,8 @@ fn residual(function: Function, x: [f64; 2], nearest: f64) -> Result<f64, Error>
     }
     let steps = excess / (at(if excess > 0.0 { bits + 1 } else { bits - 1 }) - at(bits)).abs();
     if steps.abs() < 0.500_001 {
-        Ok(steps)
+        // CORE-MATH is sure of the side, where the series is too near a tie to tell.
+        Ok(steps.clamp(-0.5, 0.5))
     } else {
         Err(Error::Disagreement(function, x[..function.arity()].into()))
     }

@@ -40,8 +40,8 @@ impl Body<'_> {
             Cast => format!("({result}){a}"),
             Bitcast => self.helpers.bitcast(from, to, a),
             Lookup if self.is_permute(node) => {
-                let index = format!("{a} % {}", node.ty().lanes_at(1));
-                self.helpers.entry(to, node.table().unwrap_or_default(), &index)
+                let table = node.table().unwrap_or_default();
+                self.helpers.entry(to, table, &format!("{a} % {}", table.len()))
             }
             Lookup => self.helpers.entry(to, node.table().unwrap_or_default(), a),
             Call => {
