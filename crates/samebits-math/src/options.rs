@@ -11,7 +11,7 @@ use crate::Error;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Accuracy {
-    /// One of the two values that bracket it, in about half the time. Which one depends on whether there is fma,
+    /// One of the two values that bracket it, in about 0.6 of the time. Which one depends on whether there is fma,
     /// and on the release.
     Faithful,
     /// The nearest value, and so the same on every machine.

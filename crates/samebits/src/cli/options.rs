@@ -52,7 +52,7 @@ pub struct Choices {
     /// `false` gives the machine's own NaNs, rather than one NaN on every machine
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", default_value_t = true, action = clap::ArgAction::Set)]
     fix_nans: bool,
-    /// `faithful` gives math within 1 ulp in about half the time. `sin=faithful` sets it for one function
+    /// `faithful` gives math within 1 ulp in about 0.6 of the time. `sin=faithful` sets it for one function
     /// [default: correct]
     #[arg(long, value_name = "correct|faithful", value_parser = accuracies)]
     accuracy: Option<MathOptions>,
