@@ -5,11 +5,14 @@ use dashu_float::round::mode::HalfEven;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
+use samebits::check::native::{NativeFunction, Toolchain};
 use samebits::check::oracle::{Draw, Function, scaled};
-use samebits::fpenv::Float;
-use samebits::graph::{Kernel, MathFunction, Op, OpSet};
+use samebits::emit::{Emitter, Language};
+use samebits::fpenv::{DenormalMode, Float};
+use samebits::graph::{Graph, Kernel, MathFunction, Op, OpSet};
 use samebits::interp::{Bulk, Machine};
 use samebits::math::{Hardware, stages};
+use samebits::target::Target;
 use samebits::types::{F32, F64, ScalarFloatMode};
 
 use crate::common::scale;
@@ -18,7 +21,7 @@ use crate::common::scale;
 fn machines(format: ScalarFloatMode) -> Vec<(String, Hardware)> {
     let (fused, mut all) = (OpSet::of(&[Op::Fma, Op::Div, Op::Lookup]), Vec::new());
     for (name, ops, bytes) in [
-        ("no fma", OpSet::empty(), 0),
+        ("no fma", Op::Lookup.into(), 0),
         ("fma", fused, 0),
         ("AVX2", fused, 32),
         ("AVX-512", fused, 128),
@@ -74,23 +77,46 @@ fn samples(
     (0..count).map(sample).collect()
 }
 
-/// The results of `kernel` at each of `calls`, by column.
-fn run(kernel: &Kernel, calls: &[[f64; 2]]) -> Vec<Vec<f64>> {
-    let graph = samebits::graph::Graph::new("wide");
-    let params = Vec::from_iter(
-        kernel.params().iter().map(|it| graph.param(it.name(), F64).cast(it.ty().element())),
-    );
-    let results =
-        Vec::from_iter(graph.inline(kernel, &params).unwrap().iter().map(|it| it.cast(F64)));
-    let inputs =
-        Vec::from_iter((0..params.len()).map(|at| Vec::from_iter(calls.iter().map(|it| it[at]))));
-    let mut outputs = vec![vec![0.0; calls.len()]; results.len()];
-    let mut engine = Bulk::new(&graph.finish(&results).unwrap(), &Machine::default()).unwrap();
-    let mut columns = Vec::from_iter(outputs.iter_mut().map(|it| it.as_mut_slice().into()));
-    engine
-        .run(&Vec::from_iter(inputs.iter().map(|it| it.as_slice().into())), &mut columns)
-        .unwrap();
-    outputs
+/// A kernel that takes and gives f64.
+struct Stage {
+    kernel: Kernel,
+    compiled: Option<NativeFunction>,
+}
+
+impl Stage {
+    /// It is compiled if it has one result, and there will be enough calls to repay that.
+    fn new(kernel: &Kernel) -> Self {
+        let graph = Graph::new("stage");
+        let params = Vec::from_iter(
+            kernel.params().iter().map(|it| graph.param(it.name(), F64).cast(it.ty().element())),
+        );
+        let results = graph.inline(kernel, &params).unwrap();
+        let kernel = graph.finish(&Vec::from_iter(results.iter().map(|it| it.cast(F64)))).unwrap();
+        let compiled = (scale() >= 10 && results.len() == 1).then(|| {
+            let emitter = Emitter::new(Language::C, &Target::host());
+            NativeFunction::build(&emitter, &kernel, &Toolchain::default(), DenormalMode::IEEE)
+                .unwrap()
+        });
+        Self { kernel, compiled }
+    }
+
+    /// Its results at each of `calls`, by column.
+    fn run(&self, calls: &[[f64; 2]]) -> Vec<Vec<f64>> {
+        let column = |at: usize| Vec::from_iter(calls.iter().map(|it| it[at]));
+        let inputs = Vec::from_iter((0..self.kernel.params().len()).map(column));
+        let mut outputs = vec![vec![0.0; calls.len()]; self.kernel.results().len()];
+        if let Some(mut function) = self.compiled.clone() {
+            let inputs = Vec::from_iter(inputs.iter().map(|it| bytemuck::cast_slice(it)));
+            function.run_bytes(&inputs, bytemuck::cast_slice_mut(&mut outputs[0])).unwrap();
+            return outputs;
+        }
+        let mut engine = Bulk::new(&self.kernel, &Machine::default()).unwrap();
+        let mut columns = Vec::from_iter(outputs.iter_mut().map(|it| it.as_mut_slice().into()));
+        engine
+            .run(&Vec::from_iter(inputs.iter().map(|it| it.as_slice().into())), &mut columns)
+            .unwrap();
+        outputs
+    }
 }
 
 /// Calls `each` with batches of samples that come to `count` times the scale.
@@ -108,13 +134,8 @@ fn batches<T: Send>(
 }
 
 #[track_caller]
-fn assert_nearest(
-    kernel: &Kernel,
-    function: Function,
-    format: ScalarFloatMode,
-    calls: &[[f64; 2]],
-) {
-    for (call, &got) in calls.iter().zip(&run(kernel, calls)[0]) {
+fn assert_nearest(kernel: &Stage, function: Function, format: ScalarFloatMode, calls: &[[f64; 2]]) {
+    for (call, &got) in calls.iter().zip(&kernel.run(calls)[0]) {
         let is_right = if format == F64 {
             let wanted = function.nearest(*call);
             got.to_bits() == wanted.to_bits() || (got.is_nan() && wanted.is_nan())
@@ -134,15 +155,16 @@ fn assert_nearest(
 fn the_fast_path_is_within_its_bound() {
     for (op, function, format) in functions() {
         let both = |(name, hardware)| {
-            [false, true]
-                .map(|it| (String::clone(&name), stages::fast_path(op, format, hardware, it)))
+            [false, true].map(|it| {
+                (String::clone(&name), Stage::new(&stages::fast_path(op, format, hardware, it)))
+            })
         };
         let kernels = Vec::from_iter(machines(format).into_iter().flat_map(both));
         let shares = batches(function, format, 100_000, |calls| {
             let truths = Vec::from_iter(calls.iter().map(|&call| function.precise(call)));
             let (mut most, mut judged) = (0f64, 0);
             for (name, kernel) in &kernels {
-                let [high, low, bound, exponent] = &run(kernel, calls)[..] else { panic!() };
+                let [high, low, bound, exponent] = &kernel.run(calls)[..] else { panic!() };
                 for (at, truth) in
                     truths.iter().enumerate().filter(|&(at, _)| bound[at] != f64::INFINITY)
                 {
@@ -172,7 +194,7 @@ fn the_fast_path_is_within_its_bound() {
 #[test]
 fn the_slow_path_alone_gives_the_nearest_value() {
     for (op, function, format) in functions() {
-        let kernel = stages::slow_path(op, format, machines(format)[0].1);
+        let kernel = Stage::new(&stages::slow_path(op, format, machines(format)[0].1));
         batches(function, format, 10_000, |calls| assert_nearest(&kernel, function, format, calls));
     }
 }
@@ -205,14 +227,14 @@ fn the_slow_path_has_the_bits_that_the_hardest_cases_need() {
     for (op, function, format) in functions() {
         let hardware = machines(format)[0].1;
         let (kernel, estimate) = (
-            stages::slow_value(op, format, hardware),
-            stages::fast_path(op, format, hardware, true),
+            Stage::new(&stages::slow_value(op, format, hardware)),
+            Stage::new(&stages::fast_path(op, format, hardware, true)),
         );
         let needed =
             [[64.0, 110.0], [160.0, 210.0]][usize::from(format == F64)][function.arity() - 1];
         let least = batches(function, format, 30, |calls| {
             let (columns, bounds, mut least) =
-                (run(&kernel, calls), &run(&estimate, calls)[2], f64::INFINITY);
+                (kernel.run(calls), &estimate.run(calls)[2], f64::INFINITY);
             for at in (0..calls.len()).filter(|&at| bounds[at].is_finite() && bounds[at] > 0.0) {
                 let sum =
                     columns[1..].iter().fold(big(0.0, 400), |sum, limb| sum + big(limb[at], 400));
@@ -229,9 +251,11 @@ fn the_slow_path_has_the_bits_that_the_hardest_cases_need() {
     }
 }
 
-fn lowerings(op: MathFunction, format: ScalarFloatMode) -> Vec<Kernel> {
+fn lowerings(op: MathFunction, format: ScalarFloatMode) -> Vec<Stage> {
     Vec::from_iter(
-        machines(format).into_iter().map(|(_, hardware)| stages::whole(op, format, hardware)),
+        machines(format)
+            .into_iter()
+            .map(|(_, hardware)| Stage::new(&stages::whole(op, format, hardware))),
     )
 }
 
@@ -296,9 +320,9 @@ fn searched(function: Function, seed: u64) -> [f64; 2] {
 fn hard_cases_are_rounded_correctly() {
     for (op, function, format) in functions() {
         let (all, mut rng) = (machines(format), Xoshiro256PlusPlus::seed_from_u64(0));
-        let filter = stages::is_slow(op, format, all[0].1);
+        let filter = Stage::new(&stages::is_slow(op, format, all[0].1));
         let hard = |calls: &[[f64; 2]]| {
-            let flags = run(&filter, calls).remove(0);
+            let flags = filter.run(calls).remove(0);
             Vec::from_iter(calls.iter().zip(flags).filter(|it| it.1 != 0.0).map(|it| *it.0))
         };
         let mut built =

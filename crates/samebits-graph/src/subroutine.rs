@@ -39,7 +39,17 @@ fn compile(kernel: &Kernel, steps: &[Step<'_>], code: &mut Vec<Instruction>) -> 
                         None
                     };
                     let Some((indices, l)) = fixed.filter(|_| !effect.may_return()) else {
-                        let message = "a subroutine has only `for` loops with constant bounds, and one `return` at its end";
+                        let message = match effect {
+                            Effect::For(_) if effect.may_return() => {
+                                "a private function cannot return from inside a loop"
+                            }
+                            Effect::For(_) => {
+                                "each bound of a loop in a private function must be a literal, or a `const` that is one"
+                            }
+                            _ => {
+                                "a private function has no control flow but `for` loops; use `select`"
+                            }
+                        };
                         return Err(Error::new(crate::ErrorKind::Structure, message).at(statement));
                     };
                     let mut body = Vec::new();
@@ -53,7 +63,7 @@ fn compile(kernel: &Kernel, steps: &[Step<'_>], code: &mut Vec<Instruction>) -> 
         require!(
             count <= MAX_STEPS,
             Limit,
-            "a call of a subroutine may take at most {MAX_STEPS} steps"
+            "a call of a private function may take at most {MAX_STEPS} steps"
         );
     }
     Ok(count)
@@ -77,18 +87,26 @@ impl Subroutine {
         require!(
             matches!((kernel.params.len(), kernel.results.len()), (1 | 2, 1)) && is_plain,
             Signature,
-            "the subroutine `{name}` must have one result and one or two parameters, with no attributes"
+            "the private function `{name}` must have one result, and one or two parameters with no bounds and no `uniform`"
         );
-        let is_scalar = |node: &Node| !node.ty().is_vector() && !node.op().is_math();
-        require!(
-            kernel.nodes.iter().all(is_scalar)
-                && !(kernel.uses_memory() || kernel.uses_vscale() || kernel.attributes.is_strict()),
-            Structure,
-            "the subroutine `{name}` cannot be `strict`, or use vectors, memory or math functions"
-        );
+        let math = kernel.nodes.iter().map(Node::op).find(|op| op.is_math());
+        let uses = [
+            (kernel.attributes.is_strict(), "be `strict`".into()),
+            (kernel.uses_memory(), "use memory".into()),
+            (
+                kernel.uses_vscale() || kernel.nodes.iter().any(|it| it.ty().is_vector()),
+                "use vectors".into(),
+            ),
+        ];
+        let math =
+            math.map(|op| (true, format!("use `{op}`, even by way of a constant or a call")));
+        if let Some((_, what)) = uses.into_iter().chain(math).find(|it: &(bool, String)| it.0) {
+            let message = format!("the private function `{name}` cannot {what}");
+            return Err(Error::new(crate::ErrorKind::Structure, message));
+        }
         let callees = || kernel.nodes.iter().filter_map(Node::callee);
         let depth = 1 + callees().map(|callee| callee.0.depth).max().unwrap_or(0);
-        require!(depth <= MAX_DEPTH, Limit, "subroutines may nest at most {MAX_DEPTH} deep");
+        require!(depth <= MAX_DEPTH, Limit, "private functions may nest at most {MAX_DEPTH} deep");
 
         let constants = kernel.nodes().filter(|(_, node)| node.op() == Op::Const);
         let mut code = Vec::from_iter(constants.map(|(id, _)| Instruction::Compute(id)));

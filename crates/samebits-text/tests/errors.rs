@@ -58,6 +58,26 @@ fn syntax() {
 }
 
 #[test]
+fn private_functions() {
+    let with = |body: &str| format!("private fn {body}\nfn f(x: f32) -> f32 {{ return g(x) }}");
+    check(&with("§g(x: f32) -> f32 { return x * log(2.0:f32) }"), "`g` cannot use `log`");
+    check(&with("g(x: f32) -> f32 { §if x < 1 { return x }; return -x }"), "use `select`");
+    check(
+        &with("g(x: f32) -> f32 { §for i in 0..cast<u64>(x) { x = -x }; return x }"),
+        "each bound",
+    );
+    let callee = "fn g(x: f32) -> f32 { return x }";
+    check(
+        &format!("private {callee}\nfn f(x: f32) -> f32 strict {{ return §g(x) }}"),
+        "`strict` kernel",
+    );
+    check(
+        &format!("{callee}\nfn f(x: f32) -> f32 {{ return g(x, §mask x < 1) }}"),
+        "only a `private fn`",
+    );
+}
+
+#[test]
 fn literals() {
     check_body("y = §1.0", "no type to take");
     check_body("y = §1 < 2", "no type to take");

@@ -207,7 +207,7 @@ impl Graph {
                 require!(
                     !self.attributes.is_strict(),
                     Strict,
-                    "a `strict` kernel cannot call a subroutine"
+                    "a `strict` kernel cannot call a private function"
                 );
                 ids[1] = ids[callee.kernel().params().len() - 1];
                 *callee = callee.in_modes(self.attributes.denormals())?;

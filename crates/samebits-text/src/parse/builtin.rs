@@ -188,7 +188,7 @@ impl<'s, 'g> Parser<'s, 'g> {
             entries.push(bits.ok_or_else(|| {
                 self.lexer
                     .since(first)
-                    .fault(format!("an entry of this list must be a {element} literal"))
+                    .fault(format!("an entry of this list must be a {element} literal, or a constant with no math op or control flow"))
             })?);
         }
         Ok(Attr::Table(entries.into()))

@@ -45,12 +45,19 @@ impl<'s, 'g> Parser<'s, 'g> {
     ) -> Result<Vec<Expr<'g>>, Fault> {
         let item = &self.instances.items.all[callee];
         self.instances.check_not_open(callee, name.span)?;
+        if item.is_private && self.graph.attributes().is_strict() {
+            return Err(name.span.fault("a `strict` kernel cannot call a private function"));
+        }
         let stated = self.type_arguments(item, name)?;
         self.lexer.expect("(")?;
         let (mut arguments, mut mask) = (Vec::new(), None);
         while self.lexer.next_item(arguments.is_empty(), ")")? {
-            let takes_mask = item.is_private && arguments.len() == item.signature.params.len();
-            if takes_mask && mask.is_none() && self.lexer.eat("mask") {
+            let (is_last, word) =
+                (arguments.len() == item.signature.params.len(), self.lexer.peek());
+            if is_last && mask.is_none() && self.lexer.eat("mask") {
+                if !item.is_private {
+                    return Err(word.span.fault("only a `private fn` takes a `mask`"));
+                }
                 mask = Some(self.argument(Some(BOOL.into()))?);
             } else {
                 arguments.push(self.expression()?);

@@ -66,8 +66,10 @@ fn accuracies(text: &str) -> Result<MathOptions> {
         let Some((name, accuracy)) = part.split_once('=') else {
             return Ok(options.with_accuracy(part.trim().parse()?));
         };
-        let function: Function = name.trim().parse()?;
-        let op = Op::from_name(function.name()).expect("each function has an op of its name");
+        let function = name.trim().parse::<Function>().ok();
+        let Some(op) = function.and_then(|it| Op::from_name(it.name())) else {
+            anyhow::bail!("`{name}` is not one of {}", Function::names());
+        };
         Ok(options.with_accuracy_of(op, accuracy.trim().parse()?))
     })
 }

@@ -165,7 +165,10 @@ impl Source {
         let refused = self.refusals.iter().map(|(name, _)| name.as_str());
         match self.module.kernels() {
             [only] if self.refusals.is_empty() => Ok(only),
-            [] => bail!("{} has no function, or only generic ones, which need a caller", self.name),
+            [] => bail!(
+                "{} has no function, or only generic or private ones, which need a caller",
+                self.name
+            ),
             several => bail!(
                 "{} has several functions; pick one with `--fn NAME`: {}",
                 self.name,
