@@ -64,13 +64,24 @@ impl Claim {
     pub(super) fn on_other_targets() -> Vec<Self> {
         let built_in = |name: &str| name.parse::<Target>().expect("it is built in");
         let wide = [F64.into(), I64.into(), U64.into()];
-        let narrowed = |name: &str, of: &str| {
+        let narrowed = |name: &str, of: Target| {
             let no_ops =
                 |target: Target, element: ScalarMode| target.with_ops(element, OpSet::empty());
-            wide.into_iter().fold(built_in(of).with_name(name), no_ops)
+            wide.into_iter().fold(of.with_name(name), no_ops)
         };
-        let mut targets = Vec::from(["x86-64-v4", "x86-64-v3", "x86-64", "aarch64"].map(built_in));
-        targets.extend([narrowed("32-bit-fma", "aarch64"), narrowed("32-bit", "x86-64")]);
+        let unfused = [F32, F64].into_iter().fold(
+            built_in("aarch64").with_name("no-fma"),
+            |target, format| {
+                let ops = target.ops(format) - Op::Fma.into();
+                target.with_ops(format, ops)
+            },
+        );
+        let mut targets = Vec::from(["x86-64-v4", "x86-64-v3", "aarch64"].map(built_in));
+        targets.extend([
+            narrowed("32-bit-fma", built_in("aarch64")),
+            narrowed("32-bit", unfused.clone()),
+            unfused,
+        ]);
         targets.retain(|it| it.math_hardware() != Target::host().math_hardware());
         let each = |&function: &MathFunction| {
             let (function, mode) = (true_function(function), DenormalMode::IEEE);
@@ -143,5 +154,21 @@ impl fmt::Display for Claim {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} {} {} on {}", self.accuracy, self.function, self.format, self.target.name())?;
         if self.mode == DenormalMode::IEEE { Ok(()) } else { write!(f, " under {}", self.mode) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_claims_on_other_targets_hold_on_samples() {
+        let claims = Claim::on_other_targets();
+        let sines = Vec::from_iter(claims.iter().filter(|it| it.function == Function::Sin));
+        assert!(sines.len() >= 5);
+        for claim in sines {
+            let report = claim.compiled(claim.sweep(Effort::Quick)).unwrap();
+            assert!(claim.holds(&report), "{claim}: {report}");
+        }
     }
 }
