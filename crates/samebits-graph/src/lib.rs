@@ -26,6 +26,7 @@ mod build;
 mod effect;
 mod error;
 mod eval;
+pub mod exact;
 mod inline;
 mod kernel;
 mod math;

@@ -4,6 +4,7 @@ use samebits_graph::syntax::states_type;
 use samebits_graph::{Attr, Expr, Literal, Op, Slot};
 use samebits_types::{ByteOrder, Type, U64};
 
+use super::exact::is_exact;
 use super::signature::value_type;
 use super::untyped::{Operation, Value};
 use super::{Parser, literal};
@@ -19,7 +20,9 @@ fn op_named(name: &str) -> Option<Op> {
 }
 
 pub(super) fn is_builtin(name: &str) -> bool {
-    op_named(name).is_some() || matches!(name, "load" | "store" | "lanes" | "slot")
+    op_named(name).is_some()
+        || is_exact(name)
+        || matches!(name, "load" | "store" | "lanes" | "slot")
 }
 
 impl<'s, 'g> Parser<'s, 'g> {
@@ -35,6 +38,7 @@ impl<'s, 'g> Parser<'s, 'g> {
         let value = match (name.text, op, ty) {
             ("load", _, Some(ty)) => return self.load(ty, name.span).map(Value::Typed),
             ("lanes", _, Some(ty)) => Value::Typed(self.graph.lanes(ty)),
+            (text, _, None) if is_exact(text) => self.exact(name)?,
             ("slot", ..) => Value::Typed(self.slot(ty, name.span)?),
             (_, Some(op), Some(ty)) if states_type(op) => {
                 Value::Typed(self.typed_call(op, ty, name.span)?)
@@ -210,10 +214,12 @@ impl<'s, 'g> Parser<'s, 'g> {
 
 fn bad_call(name: Token<'_>, op: Option<Op>, ty: Option<Type>) -> Fault {
     let text = name.text;
-    name.span.fault(match (op.is_some() || matches!(text, "load" | "lanes"), ty) {
-        (true, None) => format!("`{text}` needs a type, as in `{text}<T>(…)`"),
-        (true, Some(_)) => format!("`{text}` takes no type; write `{text}(…)`"),
-        (false, _) if text == "store" => "`store` is a statement, and has no value".to_owned(),
-        (false, _) => format!("unknown function {}", quoted(text)),
-    })
+    name.span.fault(
+        match (op.is_some() || is_exact(text) || matches!(text, "load" | "lanes"), ty) {
+            (true, None) => format!("`{text}` needs a type, as in `{text}<T>(…)`"),
+            (true, Some(_)) => format!("`{text}` takes no type; write `{text}(…)`"),
+            (false, _) if text == "store" => "`store` is a statement, and has no value".to_owned(),
+            (false, _) => format!("unknown function {}", quoted(text)),
+        },
+    )
 }

@@ -29,6 +29,11 @@ impl<'s, 'g> Parser<'s, 'g> {
     /// Reads a call that gives `count` values.
     pub(super) fn several(&mut self, count: usize) -> Result<Vec<Expr<'g>>, Fault> {
         let name = self.lexer.expect_kind(Kind::Word, "a call")?;
+        let is_named = name.text == "builtin" && self.lexer.peek().text == "frexp";
+        if count == 2 && (is_named || (name.text == "frexp" && self.callee(name).is_none())) {
+            let name = if is_named { self.lexer.take() } else { name };
+            return self.frexp(name);
+        }
         let no_call = format!("only a call of one of the file's functions can give {count} values");
         let callee = self
             .callee(name)

@@ -3,6 +3,7 @@
 mod access;
 mod builtin;
 mod call;
+mod exact;
 mod expansion;
 mod expression;
 mod instance;

@@ -24,11 +24,20 @@ pub(super) enum Item<'s, 'g> {
 pub(super) enum Operation {
     Plain(Op),
     RareSelect,
+    Round,
+    /// An exact operation on two floats.
+    Exact(for<'g> fn(Expr<'g>, Expr<'g>) -> Result<Expr<'g>, samebits_graph::Error>),
 }
 
 impl Operation {
+    /// An op that has the same operands and result.
     pub fn op(self) -> Op {
-        if let Self::Plain(op) = self { op } else { Op::Select }
+        match self {
+            Self::Plain(op) => op,
+            Self::RareSelect => Op::Select,
+            Self::Round => Op::Trunc,
+            Self::Exact(_) => Op::CopySign,
+        }
     }
 
     pub fn build<'g>(
@@ -40,6 +49,8 @@ impl Operation {
         graph.check_size().map_err(|error| span.fault(error.message()))?;
         match self {
             Self::Plain(op) => graph.try_apply(op, operands),
+            Self::Round => samebits_graph::exact::round(operands[0]),
+            Self::Exact(build) => build(operands[0], operands[1]),
             Self::RareSelect => {
                 graph.try_node(Op::Select, operands[1].ty(), operands, samebits_graph::Attr::Rare)
             }
