@@ -78,7 +78,7 @@ fn the_shards_of_a_verification_add_up_to_the_whole() {
 #[test]
 fn a_broken_claim_or_an_unsound_rule_in_one_shard_fails_the_whole() {
     let run =
-        |shard| Verification::new(Depth::Quick).only("sqrt f16").with_shard(shard).run().unwrap();
+        |shard| Verification::new(Depth::Quick).only(" sqrt f16").with_shard(shard).run().unwrap();
     let damage = |change: fn(&mut serde_json::Value)| {
         let mut shards = in_shards(2, run);
         for (index, report) in &mut shards {

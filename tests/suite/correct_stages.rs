@@ -1,7 +1,7 @@
 //! Each stage of correctly rounded math by itself. `docs/math.md` has the figures at `SAMEBITS_TEST_SCALE=1000`.
 
-use dashu_float::FBig;
-use dashu_float::round::mode::HalfEven;
+use std::f64::consts::PI;
+
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
@@ -16,10 +16,11 @@ use samebits::target::Target;
 use samebits::types::{F32, F64, ScalarFloatMode};
 
 use crate::common::scale;
+use crate::true_values::{big, true_value};
 
 /// A machine for each way in which a function of `format` is lowered.
 fn machines(format: ScalarFloatMode) -> Vec<(String, Hardware)> {
-    let (fused, mut all) = (OpSet::of(&[Op::Fma, Op::Div, Op::Lookup]), Vec::new());
+    let (fused, mut all) = (OpSet::of(&[Op::Fma, Op::Div, Op::Sqrt, Op::Lookup]), Vec::new());
     for (name, ops, bytes) in [
         ("no fma", Op::Lookup.into(), 0),
         ("fma", fused, 0),
@@ -36,7 +37,12 @@ fn machines(format: ScalarFloatMode) -> Vec<(String, Hardware)> {
 fn functions() -> impl Iterator<Item = (MathFunction, Function, ScalarFloatMode)> {
     let each =
         |&it: &MathFunction| [F32, F64].map(|format| (it, it.op().name().parse().unwrap(), format));
-    MathFunction::ALL.iter().flat_map(each)
+    // One function can be picked, as in `SAMEBITS_TEST_ONLY=erf,erfc`.
+    let only = std::env::var("SAMEBITS_TEST_ONLY").ok();
+    let is_picked = move |it: &&MathFunction| {
+        only.as_ref().is_none_or(|only| only.split(',').any(|name| name == it.op().name()))
+    };
+    MathFunction::ALL.iter().filter(is_picked).flat_map(each)
 }
 
 fn rounded(format: ScalarFloatMode, x: f64) -> f64 {
@@ -70,6 +76,9 @@ fn samples(
         let x = rounded(format, x);
         if function.arity() == 1 {
             [x; 2]
+        } else if function != Function::Pow {
+            let reach = if index.is_multiple_of(5) { 2 * binades as i32 } else { bits / 2 };
+            [x, rounded(format, scaled(x * other, rng.random_range(-reach..reach)))]
         } else {
             [x.abs(), rounded(format, other * binades / x.abs().log2())]
         }
@@ -195,29 +204,8 @@ fn the_fast_path_is_within_its_bound() {
 fn the_slow_path_alone_gives_the_nearest_value() {
     for (op, function, format) in functions() {
         let kernel = Stage::new(&stages::slow_path(op, format, machines(format)[0].1));
-        batches(function, format, 10_000, |calls| assert_nearest(&kernel, function, format, calls));
-    }
-}
-
-type Big = FBig<HalfEven, 2>;
-
-fn big(x: f64, precision: usize) -> Big {
-    Big::try_from(x).unwrap().with_precision(precision).value()
-}
-
-fn true_value(function: Function, [x, y]: [f64; 2]) -> Big {
-    let big = |x| big(x, 400);
-    match function {
-        Function::Exp => big(x).exp(),
-        Function::Exp2 => (big(x) * big(2.0).ln()).exp(),
-        Function::Log => big(x).ln(),
-        Function::Log2 => big(x).ln() / big(2.0).ln(),
-        Function::Log10 => big(x).ln() / big(10.0).ln(),
-        Function::Sin => big(x).sin(),
-        Function::Cos => big(x).cos(),
-        Function::Tanh => big(x).tanh(),
-        Function::Pow => (big(y) * big(x).ln()).exp(),
-        _ => panic!("{function} needs a value here"),
+        let count = if kernel.compiled.is_some() { 10_000 } else { 1000 };
+        batches(function, format, count, |calls| assert_nearest(&kernel, function, format, calls));
     }
 }
 
@@ -270,23 +258,36 @@ fn near_a_tie(
     let (below, above) = (scaled(odd.into(), -bits - 1), scaled(odd.into(), -bits));
     let (off_one, base) =
         (if rng.random() { above } else { -below }, rounded(format, rng.random_range(0.1..9.0)));
+    let power = rng.random_range(bits / 3..=bits / 2);
+    // The second term of the series is an odd number of half places.
+    let second = scaled((odd % 64).into(), -power - bits);
+    use Function::*;
     let x = match function {
-        Function::Exp => off_one.ln_1p(),
-        Function::Exp2 => off_one.ln_1p() / 2f64.ln(),
-        Function::Cos => 2.0 * (below / 2.0).sqrt().asin(),
-        Function::Sin if rng.random() => {
-            std::f64::consts::FRAC_PI_2 + 2.0 * (below / 2.0).sqrt().asin()
+        Exp => off_one.ln_1p(),
+        Exp2 => off_one.ln_1p() / 2f64.ln(),
+        Exp10 => off_one.ln_1p() / 10f64.ln(),
+        Expm1 if rng.random() => below.ln(),
+        Expm1 | Log1p => (2.0 * scaled(second, -bits / 3)).sqrt(),
+        Cos => 2.0 * (below / 2.0).sqrt().asin(),
+        Cospi => 2.0 * (below / 2.0).sqrt().asin() / PI,
+        Cosh => 2.0 * (above / 2.0).sqrt().asinh(),
+        Sin if rng.random() => PI / 2.0 + 2.0 * (below / 2.0).sqrt().asin(),
+        Sinpi => 0.5 + 2.0 * (below / 2.0).sqrt().asin() / PI,
+        Tanh if rng.random() => ((2.0 - below) / below).ln() / 2.0,
+        Erfc => off_one * -PI.sqrt() / 2.0,
+        // The estimate is so good that a case must be the best of many.
+        Cbrt if format == F32 => {
+            let tries = (0..4096).map(|_| f64::from(rng.random_range(1f32..8.0)));
+            let from_tie = |x: &f64| (x.cbrt().to_bits() % (1 << 29)).abs_diff(1 << 28);
+            tries.min_by_key(from_tie).unwrap()
         }
-        Function::Tanh if rng.random() => ((2.0 - below) / below).ln() / 2.0,
-        Function::Pow => return [base, rounded(format, off_one.ln_1p() / base.ln())],
-        // The second term of the series is an odd number of half places.
-        Function::Sin | Function::Tanh => {
-            let (power, divisor) = (
-                rng.random_range(bits / 3..=bits / 2),
-                if function == Function::Sin { 6.0 } else { 3.0 },
-            );
-            (divisor * scaled((odd % 64).into(), -power - bits)).cbrt()
-        }
+        Rsqrt => 1.0 - 2.0 * above,
+        Pow => return [base, rounded(format, off_one.ln_1p() / base.ln())],
+        Hypot => return [1.0, rounded(format, (above * (2.0 + above)).sqrt())],
+        // The slope is a tie among the subnormals.
+        Atan2 => return [scaled(odd.into(), format.min_exponent() + 1 - bits), 2.0],
+        Sin | Asin | Sinh | Asinh => (6.0 * second).cbrt(),
+        Tan | Atan | Tanh | Atanh => (3.0 * second).cbrt(),
         _ => 1.0 + 2.0 * off_one,
     };
     [rounded(format, x); 2]
@@ -332,7 +333,9 @@ fn hard_cases_are_rounded_correctly() {
         let found = batches(function, format, 300_000, hard).concat();
         let slow = hard(&built).len() + found.len();
         println!("{function} {format}: {slow} take the slow path");
-        assert!(slow > 0, "{function} {format}");
+        // These two estimates are too good for any search of ours to find a doubtful case.
+        let is_sure = matches!((function, format), (Function::Cbrt, F64) | (Function::Rsqrt, F32));
+        assert!(slow > 0 || is_sure, "{function} {format}");
         let calls = [built, found].concat();
         lowerings(op, format)
             .par_iter()
@@ -394,5 +397,31 @@ fn powers_that_are_exact_or_ties() {
         let bases = (least + 1..=format.max_exponent())
             .flat_map(|e| ends.map(|end| (e, f64::from(end) / f64::from(e))));
         check(&Vec::from_iter(bases.map(|(e, y)| [scaled(1.0, e), rounded(format, y)])));
+    }
+}
+
+#[test]
+fn inputs_on_which_the_obvious_formula_fails() {
+    use MathFunction::*;
+    for (op, format, x, y, wanted) in [
+        (Tan, F32, "0x1.38e38ap-1", "0", "0x1.66b19ep-1"),
+        (Cbrt, F64, "0x1.7e43c8800759cp+996", "0", "0x1.249ad2594c37dp+332"),
+        (Expm1, F64, "1", "0", "0x1.b7e151628aed3p+0"),
+        (Expm1, F64, "0x1p-60", "0", "0x1p-60"),
+        (Log1p, F32, "0x1.2ced32p+127", "0", "0x1.60c3fap+6"),
+        (Log1p, F32, "0x1p-30", "0", "0x1p-30"),
+        (
+            Hypot,
+            F64,
+            "0x1.78530f71a242dp-1021",
+            "0x1.0687b83795c9ep-1021",
+            "0x1.cad947cd94c99p-1021",
+        ),
+        (Atan2, F64, "0x3p-1074", "2", "0x1p-1074"),
+    ] {
+        let [x, y, wanted] = [x, y, wanted].map(|it| Float::parse(format, it).unwrap().to_f64());
+        for stage in lowerings(op, format) {
+            assert_eq!(stage.run(&[[x, y]]), [[wanted]], "{op:?} of {x:e}");
+        }
     }
 }

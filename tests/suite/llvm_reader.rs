@@ -120,7 +120,7 @@ fn a_refusal_names_the_cause_and_the_line_and_spares_the_other_functions() {
         ("%r = select nnan i1 true, float %x, float %x", "fast-math flag `nnan`"),
         ("%c = fcmp ninf oeq float %x, %x", "fast-math flag `ninf`"),
         ("%r = fdiv float %x, %x, !fpmath !0", "`!fpmath`"),
-        ("%r = call float @sinf(float %x)", "`@sinf`"),
+        ("%r = call float @j0f(float %x)", "`@j0f`"),
         ("%r = call float @llvm.powi.f32.i32(float %x, i32 3)", "`@llvm.powi.f32.i32`"),
         ("%r = call float @llvm.xpow.f32(float %x, float %x)", "`@llvm.xpow.f32`"),
         ("%r = call float @llvm.sqrt.f32(float %x, float %x)", "`@llvm.sqrt.f32`"),
@@ -221,4 +221,25 @@ fn damaged_text_is_refused_or_read_and_never_panics() {
         }
     }
     assert!(refused > 1000);
+}
+
+#[test]
+fn calls_of_the_math_library_are_read() {
+    for (callee, wanted) in [
+        ("hypotf", 5f32),
+        ("llvm.hypot.f32", 5.0),
+        ("fmodf", 3.0),
+        ("remainderf", -1.0),
+        ("nextafterf", 3f32.next_up()),
+    ] {
+        let source = format!(
+            "define float @f(float %x, float %y) {{\n%r = call float @{callee}(float %x, float %y)\nret float %r\n}}"
+        );
+        let arguments = [3f32, 4.0].map(|it| Value::from_bits(F32, [it.to_bits().into()]).into());
+        let outcome = call(&read(&source), &Machine::default(), &arguments).unwrap();
+        assert!(
+            outcome.to_string().starts_with(&format!("{:#010x}", wanted.to_bits())),
+            "{callee}: {outcome}"
+        );
+    }
 }

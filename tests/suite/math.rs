@@ -205,17 +205,30 @@ fn inputs_that_other_libraries_got_wrong() {
     }
 }
 
+/// Whether it has a faithful algorithm of its own. The others share one driver, and get fewer tries here.
+fn is_main(function: Function) -> bool {
+    use Function::*;
+    matches!(function, Exp2 | Exp | Log2 | Log | Log10 | Sin | Cos | Tanh | Pow | Sqrt)
+}
+
 fn check_on_samples(claims: impl Iterator<Item = Claim>) {
     for claim in claims {
-        let report = claim.interpreted(claim.sweep(Effort::Quick)).unwrap();
+        let count = if is_main(claim.function) { 200_000 } else { 20_000 };
+        let report = claim.interpreted(claim.sweep(Effort::Quick).with_samples(count)).unwrap();
         assert!(claim.holds(&report), "{claim}: {report}");
     }
 }
 
 #[test]
 fn every_claim_holds_on_samples() {
-    let modes = [DenormalMode::IEEE, DenormalMode::PRESERVE_SIGN];
-    check_on_samples(modes.into_iter().flat_map(Claim::all));
+    let claims = [DenormalMode::IEEE, DenormalMode::PRESERVE_SIGN].into_iter().flat_map(Claim::all);
+    // `verify` has the rest.
+    let is_tried = |it: &Claim| match it.mode {
+        _ if is_main(it.function) => true,
+        DenormalMode::IEEE => [F32, F64, BF16].contains(&it.format) && it.target.name() == "host",
+        _ => [F32, F64].contains(&it.format) && it.target.name() == "minimal",
+    };
+    check_on_samples(claims.filter(is_tried));
 }
 
 #[test]
@@ -240,6 +253,8 @@ fn one_dynamic_lowering_keeps_its_bound_in_every_mode_on_every_machine() {
         for (mode, rules) in DenormalMode::DYNAMIC
             .concrete()
             .zip([FloatRules::X86, FloatRules::ARM].into_iter().cycle())
+            .skip(usize::from(!is_main(function)))
+            .step_by(if is_main(function) { 1 } else { 2 })
         {
             let report = Sweep::new(function)
                 .with_samples(5000)

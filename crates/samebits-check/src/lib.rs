@@ -112,6 +112,7 @@ fn expand_math(
         };
         let format = expr.element().float().filter(|_| is_inexact)?;
         let ops = target.ops(if format.size() < 4 { samebits_types::F32 } else { format });
-        samebits_math::patterns_with(false, ops, math).apply(expr)
+        let hardware = target.math_hardware(target.resolve(kernel.attributes().denormals()));
+        samebits_math::patterns_on(hardware, false, ops, math).apply(expr)
     })
 }

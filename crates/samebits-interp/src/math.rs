@@ -97,15 +97,19 @@ impl Math for CorrectlyRounded {
         let function = op.math_function().expect("only an op that it has is evaluated");
         let mut operands = operands.iter().map(|&bits| Float::from_bits(format, bits));
         let mut next = || operands.next().expect("the op has all its operands");
+        // Rounding twice only goes wrong if an inexact f64 is halfway between two narrow values. The sweeps show that
+        // only `atan2` of a tiny slope gives one, and the true angle is then less.
+        let narrowed = |wide: f64| {
+            let is_lowered = function == MathFunction::Atan2 && format.size() < 4;
+            Float::from_f64(format, if is_lowered { wide * (1.0 - f64::EPSILON) } else { wide })
+        };
         macro_rules! call {
             ($($(#[$doc:meta])* $op:ident $double:ident $single:ident($($x:ident),*);)*) => {
                 match function {$(MathFunction::$op => {
                     $(let $x = next();)*
                     match format {
                         F32 => core_math::$single($(f32::from_bits($x.bits() as u32)),*).into(),
-                        // Rounding twice could only go wrong if an inexact f64 result fell exactly
-                        // halfway between two narrow values. The sweeps show that none does.
-                        _ => Float::from_f64(format, core_math::$double($($x.to_f64()),*)),
+                        _ => narrowed(core_math::$double($($x.to_f64()),*)),
                     }
                 })*}
             };

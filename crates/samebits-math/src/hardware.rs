@@ -8,7 +8,7 @@ use crate::kit::primitives::Primitives;
 
 /// What correctly rounded math may use. It decides the speed, and never the result.
 ///
-/// Of the ops that it lists, `fma`, `div` and `lookup` matter. Additions, multiplications, comparisons, selects, casts
+/// Of the ops that it lists, `fma`, `div`, `sqrt` and `lookup` matter. Additions, multiplications, comparisons, selects, casts
 /// and integer operations are taken for granted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[must_use]

@@ -1,11 +1,11 @@
-//! Exponentials, logarithms, powers, sine, cosine and tanh as plain arithmetic, correctly rounded.
+//! C's math functions as plain arithmetic, correctly rounded.
 //!
 //! Each function builds nodes: additions, multiplications, comparisons, selects, casts and integer
 //! operations. It uses [`Op::Fma`], [`Op::Lookup`] and calls only if they are in the set of ops that it is given.
 //!
 //! [`patterns_with`] gives the true value rounded once, so the bits do not depend on the machine. [`patterns`],
-//! [`xexp2`], [`xlog2`] and [`xsin`] are *faithful*: they give one of the two values that bracket the true one, in
-//! short, straight-line code that uses no type wider than the argument.
+//! [`xexp2`], [`xlog2`] and [`xsin`] are *faithful*: they give one of the two values that bracket the true one, and
+//! for exp2, log2 and sin that is short, straight-line code that uses no type wider than the argument.
 //!
 //! Special values and signs of zero are IEEE's. All of this holds in every denormal mode, measured against the
 //! function of the flushed argument, with the result flushed.

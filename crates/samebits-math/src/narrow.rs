@@ -5,7 +5,7 @@ use samebits_graph::{Expr, Op};
 use samebits_types::{BF16, F32};
 
 use crate::functions::pow::Parity;
-use crate::functions::{Subnormals, definition};
+use crate::functions::{Faithful, Subnormals, definition};
 use crate::kit::primitives::power_of_two;
 
 /// How far bf16 subnormals are scaled up, to be normal numbers in f32.
@@ -28,7 +28,11 @@ pub(crate) fn through_f32<'g>(op: Op, operands: &[Expr<'g>]) -> Expr<'g> {
     }
     // The subnormals of bf16 are subnormal in f32 too, but must obey only their own mode. So they
     // are scaled on the way in or out by a bf16 multiplication.
-    match op.math_function().map(|function| definition(function).subnormals) {
+    let subnormals = op.math_function().and_then(|function| match definition(function).faithful {
+        Faithful::Own(_, subnormals) => Some(subnormals),
+        _ => None,
+    });
+    match subnormals {
         Some(Subnormals::Exponential(step)) => exponential(widened[0], step, |wide| apply(&[wide])),
         Some(Subnormals::Logarithmic(step)) => logarithm(x, step, |wide| apply(&[wide])).cast(BF16),
         Some(Subnormals::Kept) => is_tiny(x).select(x * 1.0, plain),

@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use samebits_graph::{Expr, Matcher, Op, OpSet, Pat, Rule, rule};
 
 use crate::correct::Instance;
-use crate::functions::definition;
+use crate::functions::{Faithful, definition};
 use crate::kit::primitives::Primitives;
 use crate::{Accuracy, Hardware, MathOptions, integer_power, narrow, sqrt, xpow};
 
@@ -75,23 +75,25 @@ fn lower<'g>(
     Choices { hardware, ops, options }: Choices,
 ) -> Expr<'g> {
     let (x, y, graph) = (operands[0], operands[operands.len() - 1], operands[0].graph());
-    let function = op.math_function().map(definition);
     let lowered = match x.element().float() {
         None => integer_power::power(x, y),
         // Only `sqrt` can be there, and its arithmetic would raise other exceptions.
         Some(_) if graph.attributes().is_strict() => None,
         Some(format) if op == Op::XPow => Some(xpow::by_formula(format, x, y)),
         Some(_) if op == Op::Sqrt && options.has_sqrt_by_xpow => Some(x.xpow(0.5)),
-        Some(format) if op.is_math() && options.accuracy(op) == Accuracy::Correct => {
-            op.math_function().and_then(|function| {
-                Instance { function, format, hardware }.lower(operands, ops.has(Op::Call))
-            })
+        Some(format) => {
+            match op.math_function().map(|it| (it, definition(it).faithful, options.accuracy(op))) {
+                None | Some((_, Faithful::Own(..), Accuracy::Faithful)) if format.size() < 4 => {
+                    Some(narrow::through_f32(op, operands))
+                }
+                None => Some(sqrt::sqrt(Primitives::of(format, ops), x)),
+                Some((_, Faithful::Own(own, _), Accuracy::Faithful)) => {
+                    Some(own(Primitives::of(format, ops), operands))
+                }
+                Some((function, _, accuracy)) => Instance { function, format, hardware, accuracy }
+                    .lower(operands, ops.has(Op::Call)),
+            }
         }
-        Some(format) if format.size() < 4 => Some(narrow::through_f32(op, operands)),
-        Some(format) => Some(match function {
-            Some(function) => (function.faithful)(Primitives::of(format, ops), operands),
-            None => sqrt::sqrt(Primitives::of(format, ops), x),
-        }),
     };
     lowered.unwrap_or_else(|| graph.try_apply(op, operands).expect("it is what was matched"))
 }

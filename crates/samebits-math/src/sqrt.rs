@@ -2,7 +2,6 @@
 //! in integers settles that.
 
 use samebits_graph::Expr;
-use samebits_types::F32;
 
 use crate::kit::primitives::Primitives;
 
@@ -22,11 +21,7 @@ pub(crate) fn sqrt(p: Primitives, x: Expr<'_>) -> Expr<'_> {
 
 /// √`m`, at most one place from the nearest value.
 fn nearly(p: Primitives, m: Expr<'_>) -> Expr<'_> {
-    // Bits are nearly a logarithm. This offset balances the error of halving and negating them.
-    let origin = p.format.one() / 2 * 3 - (0.0675 * p.format.min_normal() as f64) as u64;
-    let guess = (m.to_bits().literal(origin) - (m.to_bits() >> 1)).bitcast(p.format);
-    let steps = if p.format == F32 { 2 } else { 3 };
-    let inverse = (0..steps).fold(guess, |y, _| y * p.mul_add(m * -0.5 * y, y, 1.5));
+    let inverse = p.rough_inverse_root(m);
     let root = m * inverse;
     p.mul_add(p.mul_add(-root, root, m), inverse * 0.5, root)
 }

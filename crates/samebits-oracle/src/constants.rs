@@ -27,8 +27,15 @@ fn to_double(fixed: &BigUint) -> Double {
 pub(crate) static HALF_PI: LazyLock<Double> = LazyLock::new(|| to_double(&HALF_PI_FIXED));
 
 /// ln 2 = Σ 1 / (n · 2^n).
-pub(crate) static LN_2: LazyLock<Double> =
-    LazyLock::new(|| to_double(&(1..PLACES).map(|n| (fixed_one() >> n) / n).sum()));
+static LN_2_FIXED: LazyLock<BigUint> =
+    LazyLock::new(|| (1..PLACES).map(|n| (fixed_one() >> n) / n).sum());
+
+pub(crate) static LN_2: LazyLock<Double> = LazyLock::new(|| to_double(&LN_2_FIXED));
+
+/// ln 2 in fixed point.
+pub(crate) fn ln_2_with(places: u32) -> BigUint {
+    &*LN_2_FIXED >> (PLACES - places)
+}
 
 /// 2^`exponent` · 2/π modulo 4, with 254 binary places. The lowest word comes first.
 pub(crate) fn two_over_pi(exponent: i32) -> [u64; 4] {

@@ -37,6 +37,19 @@ impl Double {
         Self { high: scaled(self.high, exponent), low: scaled(self.low, exponent) }
     }
 
+    pub fn abs(self) -> Self {
+        if self.high < 0.0 { -self } else { self }
+    }
+
+    pub fn sqrt(self) -> Self {
+        let root = self.high.sqrt();
+        if root == 0.0 {
+            self
+        } else {
+            Self::sum(root, (self - Self::from(root) * root).high / (2.0 * root))
+        }
+    }
+
     pub fn of_integer(value: i128) -> Self {
         let high = value as f64;
         Self { high, low: (value - high as i128) as f64 }
@@ -97,4 +110,9 @@ impl<T: Into<Self>> Div<T> for Double {
         let high = self.high / other.high;
         Self::sum(high, (self - other * high).high / other.high)
     }
+}
+
+/// `x` as `(m, e)` for `m` × 2^`e`, with |`m`| from 1 to 2.
+pub(crate) fn unpacked(x: f64) -> (f64, i32) {
+    (scaled(x, -exponent(x)), exponent(x))
 }

@@ -54,3 +54,39 @@ fn nearest_to_quarter_turns(format: ScalarFloatMode, binade: i32) -> Vec<f64> {
     }
     denominators.iter().rev().take(3).map(|&mantissa| scaled(mantissa as f64, last_place)).collect()
 }
+
+/// Each 512th up to `most`, where a table is likely to change its row.
+pub(crate) fn steps(most: u32) -> Vec<f64> {
+    (1..=512 * most).map(|step| f64::from(step) / 512.0).collect()
+}
+
+/// Where an argument or its inverse is such a step, and where a sine and a cosine are equal.
+pub(crate) fn of_angle(_: ScalarFloatMode) -> Vec<f64> {
+    steps(1).into_iter().flat_map(|it| [it, 1.0 / it, it / (1.0 + it * it).sqrt()]).collect()
+}
+
+/// The steps of a table, and each half of an integer up to past the end of the range.
+pub(crate) fn of_gamma(format: ScalarFloatMode) -> Vec<f64> {
+    let small = (1..=12 * 16).map(|step| f64::from(step) / 16.0);
+    small
+        .chain((1..=400).map(|half| f64::from(half) / 2.0))
+        .chain(zeros_of_log_gamma())
+        .chain([
+            // The logarithm overflows near here.
+            scaled(1.0, format.max_exponent())
+                / (f64::from(format.max_exponent() - 10) * LN_2 / 2.0),
+        ])
+        .collect()
+}
+
+/// The magnitudes of the negative arguments at which |Γ| is 1, by bisection.
+fn zeros_of_log_gamma() -> impl Iterator<Item = f64> {
+    (4..36).map(|half: u32| {
+        let (mut pole, mut middle) = (f64::from(half / 2 + half % 2), f64::from(half / 2) + 0.5);
+        for _ in 0..60 {
+            let next = (pole + middle) / 2.0;
+            *(if core_math::lgamma(-next) > 0.0 { &mut pole } else { &mut middle }) = next;
+        }
+        middle
+    })
+}

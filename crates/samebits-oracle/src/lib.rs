@@ -22,6 +22,7 @@ mod functions;
 mod landmarks;
 mod position;
 mod series;
+mod special;
 mod standard;
 
 pub use custom::{Comparison, Metric, Oracle};

@@ -96,11 +96,10 @@ impl Truth {
         value: f64,
         format: ScalarFloatMode,
     ) -> Result<Self, Error> {
-        let is_log_of_one = x[0] == 1.0 && value == 0.0;
-        if is_log_of_one {
-            return Ok(Self::Special(0));
+        if (value == 0.0 || value.is_infinite()) && function.is_singular(x[0]) {
+            return Ok(Self::Special(Float::from_f64(format, value).bits()));
         }
-        // At a zero, an infinity or a NaN, our functions are exact.
+        // At a zero, an infinity or a NaN, our functions are exact, or are a multiple of π/4 that is far from any tie.
         let residual = || if is_special(x) { Ok(0.0) } else { residual(function, x, value) };
         Self::near(x, value, format, residual)
     }

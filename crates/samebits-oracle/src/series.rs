@@ -50,22 +50,72 @@ pub(crate) fn exp(x: Double) -> (Double, i32) {
     (exp_minus_one(r) + 1.0, k as i32)
 }
 
-/// `(e, log(m))` for `x` = 2^e · m, with m within √2 of 1. That is 2 · artanh((m - 1) / (m + 1)).
-pub(crate) fn log(x: f64) -> (f64, Double) {
+/// Σ `z`^n / (2n + 1), for |`z`| up to 0.03.
+fn odd_series(z: Double) -> Double {
     static INVERSE_ODDS: LazyLock<Vec<Double>> =
         LazyLock::new(|| (0..21).map(|n| Double::from(1.0) / f64::from(2 * n + 1)).collect());
+    INVERSE_ODDS.iter().rev().fold(Double::from(0.0), |higher, &term| z * higher + term)
+}
+
+/// `(e, log(m))` for `x` = 2^e · m, with m within √2 of 1. That is 2 · artanh((m - 1) / (m + 1)).
+pub(crate) fn log(x: f64) -> (f64, Double) {
     let e = exponent(x) + i32::from(scaled(x, -exponent(x)) > SQRT_2);
     let m = scaled(x, -e);
     let s = Double::from(m - 1.0) / Double::sum(m, 1.0);
-    let sum =
-        INVERSE_ODDS.iter().rev().fold(Double::from(0.0), |higher, &term| s * s * higher + term);
-    (e.into(), s * sum * 2.0)
+    (e.into(), s * odd_series(s * s) * 2.0)
+}
+
+/// log(`x`), to 104 places.
+pub(crate) fn log_of(x: Double) -> Double {
+    natural_log(x.high) + x.low / x.high
+}
+
+/// log(1 + `t`).
+pub(crate) fn log1p(t: Double) -> Double {
+    if t.high.abs() > 0.29 {
+        return log_of(t + 1.0);
+    }
+    let s = t / (t + 2.0);
+    s * odd_series(s * s) * 2.0
+}
+
+/// The angle of (`run`, `rise`), where `rise` is not negative. It is halved until the series is short.
+pub(crate) fn angle(rise: Double, run: Double) -> Double {
+    if run.high < 0.0 {
+        return *HALF_PI * 2.0 - angle(rise, -run);
+    }
+    if rise.high > 0.17 * run.high {
+        return angle(rise, run + (rise * rise + run * run).sqrt()) * 2.0;
+    }
+    let t = rise / run;
+    t * odd_series(-(t * t))
+}
+
+/// An odd function that is x + `cubic` · x³ + … near zero, and `of` a positive argument elsewhere.
+pub(crate) fn odd(x: f64, cubic: f64, of: impl Fn(f64) -> (Double, i32)) -> (Double, i32) {
+    let (size, lift) = lifted(x.abs());
+    let (value, scale) = if size < scaled(1.0, -30) {
+        (Double::sum(size, cubic * size * size * size), -lift)
+    } else {
+        of(size)
+    };
+    (with_sign_of(x, value), scale)
 }
 
 /// The sine of `x` plus some quarter turns, for a positive `x`.
 pub(crate) fn sin(x: f64, quarter_turns: u64) -> Double {
     let (r, quadrant) = if x < 0.75 { (x.into(), 0) } else { reduce(x) };
-    let (z, quadrant) = (-(r * r), quadrant + quarter_turns);
+    in_quadrant(r, quadrant + quarter_turns)
+}
+
+/// The same for π · `x`.
+pub(crate) fn sin_pi(x: f64, quarter_turns: u64) -> Double {
+    let quarters = 2.0 * (x % 2.0);
+    in_quadrant(*HALF_PI * (quarters - quarters.round()), quarters.round() as u64 + quarter_turns)
+}
+
+fn in_quadrant(r: Double, quadrant: u64) -> Double {
+    let z = -(r * r);
     let magnitude = if quadrant & 1 == 0 {
         r + r * z * factorial_series(z, 3, 2)
     } else {

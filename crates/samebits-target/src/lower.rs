@@ -7,7 +7,7 @@ use samebits_graph::{Kernel, Node, Op, Rewriter};
 use samebits_legalize::{depends_on_tininess, fix_nans_of, legalize_with, scalarize};
 use samebits_math::{MathOptions, patterns_on};
 use samebits_opt::Optimizer;
-use samebits_types::{ByteOrder, F32, F64, Layout};
+use samebits_types::{ByteOrder, Layout};
 use samebits_vector::{Registers, expand_polynomials, fix_vscale, forward_stores, map_interleaved};
 
 use crate::{Error, Target};
@@ -217,12 +217,8 @@ impl Lowering {
 
     fn lower_math(self, kernel: Kernel, target: &Target) -> Result<Kernel, Error> {
         kernel.nodes().try_for_each(|(_, node)| self.math.check(node))?;
-        let (mut hardware, mut matchers) = (target.math_hardware(), HashMap::new());
-        // A vector unit that is fixed in a mode for f32 alone, as NEON on 32-bit Arm is, has no f64.
-        let is_own_mode = target.vector_mode(F32) == Some(kernel.attributes().denormals().of(F32));
-        if is_own_mode && target.vector_mode(F64).is_none() {
-            hardware = hardware.with_f64(None);
-        }
+        let (hardware, mut matchers) =
+            (target.math_hardware(kernel.attributes().denormals()), HashMap::new());
         let mut lower = |kernel: &Kernel| {
             let lowered = Rewriter::default().run(kernel, |expr| {
                 let matcher = matchers.entry(expr.element()).or_insert_with(|| {

@@ -17,7 +17,7 @@ impl Target {
     }
 
     /// What `modes` are on this machine. If it has only one, `dynamic` is that.
-    pub(crate) fn resolve(&self, modes: DenormalModes) -> DenormalModes {
+    pub fn resolve(&self, modes: DenormalModes) -> DenormalModes {
         match self.denormal_modes() {
             Some(&[only]) => modes.resolve(only),
             _ => modes,

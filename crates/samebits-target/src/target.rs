@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use samebits_fpenv::{DenormalMode, FloatRules};
+use samebits_fpenv::{DenormalMode, DenormalModes, FloatRules};
 use samebits_graph::{Attributes, Kernel, Node, Op, OpSet};
 use samebits_math::Hardware;
 use samebits_types::{ByteOrder, F32, F64, I64, ScalarFloatMode, ScalarMode, Type, U64};
@@ -164,15 +164,18 @@ impl Target {
         (self.ops(element) - lookup) | (self.ops(element.bits_type()) & lookup)
     }
 
-    /// What its correctly rounded math may use.
-    pub fn math_hardware(&self) -> Hardware {
+    /// What its math may use, in a kernel with these denormal `modes`.
+    pub fn math_hardware(&self, modes: impl Into<DenormalModes>) -> Hardware {
+        // A vector unit that is fixed in a mode for f32 alone, as NEON on 32-bit Arm is, has no f64.
+        let prefers_f32 =
+            self.vector_mode(F32) == Some(modes.into().of(F32)) && self.vector_mode(F64).is_none();
         let needed = OpSet::of(&[Op::Add, Op::Mul, Op::Cast]);
         let has_f64 = [F64.into(), I64.into(), U64.into()]
             .map(|it: ScalarMode| self.ops(it).contains(needed));
         let has = |feature| self.architecture().is_some_and(|it| it.has(feature));
         let table_bytes = [("avx512vl", 128), ("avx2", 32)].into_iter().find(|it| has(it.0));
         Hardware::new(self.math_ops(F32.into()))
-            .with_f64((has_f64 == [true; 3]).then(|| self.math_ops(F64.into())))
+            .with_f64((has_f64 == [true; 3] && !prefers_f32).then(|| self.math_ops(F64.into())))
             .with_table_bytes(table_bytes.map_or(0, |it| it.1))
     }
 

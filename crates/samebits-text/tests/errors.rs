@@ -50,7 +50,7 @@ fn syntax() {
     check_body("y = x §x", "end of the statement");
     check_body("y = x §− x", r"`\u{2212}`");
     check_body("y = x < x §< x", "do not chain");
-    check_body("y = §sinh(x)", "unknown function");
+    check_body("y = §sinc(x)", "unknown function");
     check_body("y = §cast(x)", "needs a type");
     check_body("y = fma(x, x§)", "another argument");
     check_body("y = sin(x, §x)", "too many");

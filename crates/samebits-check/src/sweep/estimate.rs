@@ -12,6 +12,9 @@ pub(super) const BLOCK: usize = 2048;
 /// value, relatively, because each term is within 2^-51.
 const LEAST_SHARE: f64 = 1.0 / 4096.0;
 
+/// The inputs between the values that are interpolated. It is odd, so that no period of a power of two can hide there.
+const SPACING: f64 = 509.0;
+
 /// A value for each input of a block. It starts a cache line, so that no vector access spans two.
 #[repr(align(64))]
 pub(super) struct Lanes<T>(pub [T; BLOCK]);
@@ -51,11 +54,12 @@ impl Estimator {
         for j in 0..BLOCK {
             let x = j as f64 * step;
             (self.own.0[j], self.other.0[j]) = match addition {
-                Addition::Rotation(_) => {
+                Addition::Rotation(_) | Addition::Tangent => {
                     (Function::Sin.nearest([x; 2]), Function::Cos.nearest([x; 2]))
                 }
                 Addition::Product | Addition::Hyperbolic => (self.function.nearest([x; 2]), 0.0),
                 Addition::Logarithm(_) | Addition::Root => (x, 0.0),
+                Addition::Smooth => (j as f64 / SPACING, 0.0),
             };
         }
     }
@@ -67,6 +71,33 @@ impl Estimator {
         }
     }
 
+    /// Newton's quartic through five values. It is trusted only if its last term is already too small to matter.
+    #[inline(always)]
+    fn interpolate(&self, a: f64, estimates: &mut [f64; BLOCK]) -> Estimate {
+        let mut d = [0.0, 1.0, 2.0, 3.0, 4.0]
+            .map(|node| self.function.nearest([a + node * SPACING * self.step; 2]));
+        if !d.iter().all(|it| it.is_normal()) {
+            let is_constant =
+                d.iter().all(|it| it.to_bits() == d[0].to_bits() || (it.is_nan() && d[0].is_nan()));
+            return if is_constant && !d[0].is_subnormal() {
+                Estimate::Constant(d[0])
+            } else {
+                Estimate::Unknown
+            };
+        }
+        let most = d.iter().fold(0.0, |most, it| it.abs().max(most));
+        for order in 1..d.len() {
+            (order..d.len()).rev().for_each(|at| d[at] = (d[at] - d[at - 1]) / order as f64);
+        }
+        if d[4].abs() * 24.0 > scaled(most, -42) {
+            return Estimate::Unknown;
+        }
+        self.fill(estimates, |t, _| {
+            d[0] + t * (d[1] + (t - 1.0) * (d[2] + (t - 2.0) * (d[3] + (t - 3.0) * d[4])))
+        });
+        Estimate::Each { least_trusted: most / 4.0 }
+    }
+
     /// Estimates the block that starts at the bits `first`.
     #[inline(always)]
     pub fn estimate(&mut self, first: u32, estimates: &mut [f64; BLOCK]) -> Estimate {
@@ -75,14 +106,18 @@ impl Estimator {
         if a == 0.0 || a.is_infinite() {
             return Estimate::Unknown;
         }
-        // Magnitudes grow within a block, so what has overflowed, underflowed or left the domain stays so.
-        let at_a = self.function.nearest([a; 2]);
-        if !at_a.is_finite() || (at_a == 0.0 && a < 0.0) {
-            return Estimate::Constant(at_a);
+        if a.is_nan() {
+            return Estimate::Constant(a);
         }
         let Some(addition) = self.function.addition() else { return Estimate::Unknown };
         if step != self.step {
             self.fill_tables(addition, step);
+        }
+        // Magnitudes grow within a block, so what has overflowed, underflowed or left the domain stays so.
+        let at_a = self.function.nearest([a; 2]);
+        if !matches!(addition, Addition::Smooth) && (!at_a.is_finite() || (at_a == 0.0 && a < 0.0))
+        {
+            return Estimate::Constant(at_a);
         }
 
         let terms = match addition {
@@ -94,6 +129,21 @@ impl Estimator {
                 let slope = derivative(a);
                 self.fill(estimates, |sin, cos| at_a * cos + slope * sin);
                 at_a.abs() + (step.abs() * BLOCK as f64).min(1.0)
+            }
+            Addition::Smooth => return self.interpolate(a, estimates),
+            Addition::Tangent => {
+                let [sine, cosine] = [Function::Sin, Function::Cos].map(|it| it.nearest([a; 2]));
+                let reach = (step.abs() * BLOCK as f64).min(1.0);
+                let least = [sine, cosine].map(|it| (it.abs() + reach) * 2.0 * LEAST_SHARE);
+                self.fill(estimates, |sin, cos| {
+                    let (above, below) = (sine * cos + cosine * sin, cosine * cos - sine * sin);
+                    if above.abs() < least[0] || below.abs() < least[1] {
+                        0.0
+                    } else {
+                        above / below
+                    }
+                });
+                return Estimate::Each { least_trusted: f64::MIN_POSITIVE };
             }
             Addition::Hyperbolic => {
                 self.fill(estimates, |tanh, _| (at_a + tanh) / (1.0 + at_a * tanh));

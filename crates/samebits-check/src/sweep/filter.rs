@@ -25,6 +25,13 @@ const PIECE: usize = 256;
 const MIN_NORMAL: f64 = f32::MIN_POSITIVE as f64;
 const INFINITY_BITS: i64 = 0x7f80_0000;
 
+/// The results that were counted without the oracle.
+#[derive(Default)]
+pub(super) struct Settled {
+    pub correct: u64,
+    pub wrong_specials: u64,
+}
+
 pub(super) struct Filter {
     function: Function,
     mode: DenormalMode,
@@ -162,8 +169,8 @@ impl Filter {
         correct
     }
 
-    /// Screens the results of the block of inputs that starts at the bits `first`, and gives how many
-    /// it settled as correctly rounded. `judge` takes each of the other lanes that could matter, and
+    /// Screens the results of the block of inputs that starts at the bits `first`, and counts those
+    /// that it settles. `judge` takes each of the other lanes that could matter, and
     /// gives the largest error so far, which starts as `worst`.
     pub fn screen(
         &mut self,
@@ -171,7 +178,7 @@ impl Filter {
         results: &[u32; BLOCK],
         mut worst: f64,
         mut judge: impl FnMut(usize) -> Result<f64, Error>,
-    ) -> Result<u64, Error> {
+    ) -> Result<Settled, Error> {
         let threshold = |worst: f64| ((worst * ULP as f64) as i64).min(INFINITE) - MARGIN;
         let is_flushed =
             self.mode.input != Denormal::Ieee && first & !(1 << 31) < f32::MIN_POSITIVE.to_bits();
@@ -191,14 +198,16 @@ impl Filter {
         if let Some(greatest) = (0..self.open.len()).rev().max_by_key(|&i| self.open[i].1) {
             self.open.swap(0, greatest);
         }
+        let mut wrong_specials = 0;
         for (index, &(lane, distance)) in self.open.iter().enumerate() {
             if is_open(distance, threshold(worst)) && (index == 0 || distance != INFINITE) {
                 worst = judge(lane)?;
             } else {
                 correct += u64::from(distance < ULP / 2);
+                wrong_specials += u64::from(distance == INFINITE);
             }
         }
-        Ok(correct)
+        Ok(Settled { correct, wrong_specials })
     }
 
     /// Checks one estimate of each block against CORE-MATH, to a quarter of the margin.

@@ -8,7 +8,7 @@ use samebits_fpenv::{DenormalMode, Float};
 use samebits_types::{F32, ScalarFloatMode};
 
 use super::estimate::{BLOCK, Lanes};
-use super::filter::Filter;
+use super::filter::{Filter, Settled};
 use super::guarded::Guarded;
 use super::inputs::Domain;
 use super::mode_change::ModeLog;
@@ -105,8 +105,11 @@ impl<'a> Job<'a> {
     fn samples(&self, seed: u64, count: u64) -> Vec<Call> {
         let (function, count) = (self.sweep.standard.function(), count as usize);
         match &self.domains[..] {
-            [bases, exponents] if function.is_some() => {
+            [bases, exponents] if function == Some(Function::Pow) => {
                 pairs::samples([bases, exponents], seed, count)
+            }
+            [x, y] if function.is_some() => {
+                pairs::points([x, y], function.unwrap_or(GENERIC), seed, count)
             }
             [x, y] => {
                 // Samples take turns by kind, and each kind should meet the others.
@@ -164,7 +167,7 @@ impl<'a> Job<'a> {
         };
         // Tasks are handed out in order, so that threads share the cheap and the costly ranges.
         if let [bases, exponents] = &self.domains[..] {
-            let screen = self.screened().and_then(|_| Screen::new(self.format, self.mode));
+            let screen = self.screened().and_then(|it| Screen::new(it, self.format, self.mode));
             let runs = pieces(exponents);
             let bases = bases.runs.iter().cloned().flatten().filter(|&x| is_own(x));
             let tasks = bases.flat_map(|x| runs.iter().map(move |run| (x, run.clone())));
@@ -211,10 +214,11 @@ impl<'a> Job<'a> {
                     judge(lane).map(|()| self.threshold(start))
                 })?
             } else {
-                (0..count).try_for_each(judge).map(|()| 0)?
+                (0..count).try_for_each(judge).map(|()| Settled::default())?
             };
             tally.inputs += count as u64;
-            tally.correct += settled;
+            tally.correct += settled.correct;
+            tally.wrong_specials += settled.wrong_specials;
         }
         Ok(tally)
     }
@@ -300,7 +304,9 @@ impl<'a> Job<'a> {
         tally.correct += u64::from(error.is_correct());
         tally.consider(Worst { arguments, arity: self.domains.len(), result, error, measure });
         self.profile.iter().for_each(|profile| profile.record(call[0], measure));
-        if measure > self.worst() {
+        tally.wrong_specials += u64::from(error.ulps().is_infinite());
+        // An infinite error must not hide the largest finite one.
+        if measure > self.worst() && measure.is_finite() {
             self.worst.fetch_max(measure.to_bits(), Ordering::Relaxed);
         }
         Ok(())

@@ -1,4 +1,4 @@
-//! Sweeps of `pow`, whose inputs are pairs.
+//! Sweeps of the functions whose inputs are pairs.
 
 use std::f64::consts::SQRT_2;
 
@@ -70,6 +70,27 @@ pub(super) fn samples([bases, exponents]: [&Domain; 2], seed: u64, count: usize)
     bases.samples(Function::Log2, seed, count).into_iter().zip(any).map(pair).collect()
 }
 
+/// Seeded points of the plane. Most have coordinates so near in size that both matter.
+pub(super) fn points(
+    [xs, ys]: [&Domain; 2],
+    function: Function,
+    seed: u64,
+    count: usize,
+) -> Vec<[u64; 2]> {
+    let (format, mut rng) = (xs.format, Xoshiro256PlusPlus::seed_from_u64(!seed));
+    let point = |(x, any): (u64, u64)| {
+        let reach = [0, 2, 2, format.significand_bits() as i32 + 4][rng.random_range(0..4)];
+        let ratio = scaled(rng.random_range(-2.0..2.0), rng.random_range(-reach..=reach));
+        let y = Float::from_f64(format, Float::from_bits(format, x).to_f64() * ratio).bits();
+        [x, if reach > 0 && ys.contains(y) { y } else { any }]
+    };
+    xs.samples(function, seed, count)
+        .into_iter()
+        .zip(ys.samples(function, !seed, count))
+        .map(point)
+        .collect()
+}
+
 /// What some bits are as a result.
 #[derive(Clone, Copy, PartialEq)]
 enum ResultKind {
@@ -79,8 +100,9 @@ enum ResultKind {
     Wrong,
 }
 
-/// Settles most results of a narrow format from `exp2(y * log2(x))` in f64, which is within 2^-40.
+/// Settles most results of a narrow format from a plain formula in f64, which is within 2^-40.
 pub(super) struct Screen {
+    function: Function,
     format: ScalarFloatMode,
     /// Each value of the format as the mode reads it, and whether it is an integer and an odd one.
     values: Vec<(f64, bool, bool)>,
@@ -92,7 +114,7 @@ impl Screen {
     const MARGIN: f64 = 1e-6;
 
     /// `None` for a format that is too wide for it.
-    pub fn new(format: ScalarFloatMode, mode: DenormalMode) -> Option<Self> {
+    pub fn new(function: Function, format: ScalarFloatMode, mode: DenormalMode) -> Option<Self> {
         let value = |bits: u64| {
             let value = as_read(Float::from_bits(format, bits), mode);
             (value, value.fract() == 0.0, value.abs() % 2.0 == 1.0)
@@ -104,6 +126,7 @@ impl Screen {
         };
         let all = || 0..=format.bits_type().mask();
         (format.size() < 4).then(|| Self {
+            function,
             format,
             values: all().map(value).collect(),
             results: all().map(kind).collect(),
@@ -120,21 +143,28 @@ impl Screen {
         let (sign, infinity) = (format.sign_mask(), (format.max_finite() + 1) as f64);
         move |y, result| {
             let (exponent, is_integer, is_odd) = self.values[y as usize];
-            let is_undefined = match base.is_nan() || exponent.is_nan() {
-                true => base != 1.0 && exponent != 0.0,
-                false if !log.is_finite() || !exponent.is_finite() => return false,
-                false => base < 0.0 && !is_integer,
+            let value = match self.function {
+                Function::Pow if base.is_nan() || exponent.is_nan() => base.powf(exponent),
+                Function::Pow if !log.is_finite() || !exponent.is_finite() => return false,
+                Function::Pow if base < 0.0 && !is_integer => f64::NAN,
+                Function::Pow => (exponent * log).clamp(-300.0, 300.0).exp2().copysign(if is_odd {
+                    base
+                } else {
+                    1.0
+                }),
+                Function::Hypot if base.is_infinite() || exponent.is_infinite() => return false,
+                Function::Hypot => (base * base + exponent * exponent).sqrt(),
+                function => function.nearest([base, exponent]),
             };
-            let kind = self.results[result as usize];
-            if is_undefined || kind != ResultKind::Number {
-                return is_undefined && kind == ResultKind::QuietNan;
+            let (kind, power) = (self.results[result as usize], value.abs());
+            if value.is_nan() || kind != ResultKind::Number {
+                return value.is_nan() && kind == ResultKind::QuietNan;
             }
-            let power = (exponent * log).clamp(-300.0, 300.0).exp2();
             let position = match power.to_bits().checked_sub(least.to_bits()) {
                 Some(above) => (unit + above as i64 as f64 * per_bit).min(infinity),
                 None => power * (unit / least),
             };
-            (result & sign != 0) == (base < 0.0 && is_odd)
+            (result & sign != 0) == value.is_sign_negative()
                 && ((result & !sign) as i64 as f64 - position).abs() < limit
         }
     }

@@ -109,6 +109,17 @@ impl SweepReport {
         self.results.tally.worst
     }
 
+    /// The number of results that are infinitely far from the true value, such as a NaN for a number. A report of an
+    /// earlier release does not have it, and gives 0.
+    pub fn wrong_specials(&self) -> u64 {
+        self.results.tally.wrong_specials
+    }
+
+    /// The input with the largest finite error, if there is one.
+    pub fn worst_finite(&self) -> Option<Worst> {
+        self.results.tally.worst_finite.or(self.worst().filter(|it| it.measure.is_finite()))
+    }
+
     /// A call that left the float mode changed. It has no effect on [`holds`](Self::holds).
     pub fn mode_change(&self) -> Option<&ModeChange> {
         self.results.mode_change.as_ref()
@@ -131,15 +142,12 @@ impl SweepReport {
 
     /// The largest error to four places. It is never rounded across a whole or a half.
     pub fn max_ulp_text(&self) -> String {
-        let (ulps, half) = (self.max_ulp(), (self.max_ulp() * 2.0).round() / 2.0);
-        let shown = if ulps > half {
-            ulps.max(half + 1e-4)
-        } else if ulps < half {
-            ulps.min(half - 1e-4)
-        } else {
-            ulps
-        };
-        format!("{shown:.4}")
+        ulp_text(self.max_ulp())
+    }
+
+    /// The same for the largest finite error, or `-` if there is none.
+    pub fn max_finite_ulp_text(&self) -> String {
+        self.worst_finite().map_or("-".into(), |it| ulp_text(it.error.ulps()))
     }
 
     pub(super) fn max_error_text(&self) -> String {
@@ -167,14 +175,44 @@ impl SweepReport {
             return Ok(());
         }
         writeln!(f, "correctly rounded: {}", self.correct_share_text())?;
-        let (error, unit) = (self.max_error_text(), self.unit());
-        writeln!(f, "largest error:     {error} {unit} from {}", self.against())?;
-        let Some(worst) = self.worst() else { return Ok(()) };
-        let numbers: Vec<String> = worst.arguments().iter().map(Float::to_string).collect();
-        writeln!(f, "worst input:       {} ({})", worst.arguments_text(), numbers.join(", "))?;
-        writeln!(f, "got:               {} ({})", hex(worst.result), worst.result)?;
-        writeln!(f, "wanted:            {} ({})", hex(worst.wanted()), worst.wanted())
+        let hidden = self.results.tally.worst_finite;
+        if let Some(special) =
+            self.worst().filter(|_| self.wrong_specials() > 0 && self.max_error().is_infinite())
+        {
+            writeln!(f, "wrong specials:    {}", self.wrong_specials())?;
+            write_case(f, "first of them:", special)?;
+            if hidden.is_none() {
+                return Ok(());
+            }
+        }
+        let error = match (hidden, &self.job.metric) {
+            (None, _) => self.max_error_text(),
+            (Some(worst), Some(_)) => format!("{:.4e}", worst.measure),
+            (Some(_), None) => self.max_finite_ulp_text(),
+        };
+        let rest = if hidden.is_some() { ", among the rest" } else { "" };
+        writeln!(f, "largest error:     {error} {} from {}{rest}", self.unit(), self.against())?;
+        hidden.or(self.worst()).map_or(Ok(()), |worst| write_case(f, "worst input:", worst))
     }
+}
+
+fn write_case(f: &mut fmt::Formatter<'_>, label: &str, case: Worst) -> fmt::Result {
+    let numbers: Vec<String> = case.arguments().iter().map(Float::to_string).collect();
+    writeln!(f, "{label:18} {} ({})", case.arguments_text(), numbers.join(", "))?;
+    writeln!(f, "got:               {} ({})", hex(case.result), case.result)?;
+    writeln!(f, "wanted:            {} ({})", hex(case.wanted()), case.wanted())
+}
+
+fn ulp_text(ulps: f64) -> String {
+    let half = (ulps * 2.0).round() / 2.0;
+    let shown = if ulps > half {
+        ulps.max(half + 1e-4)
+    } else if ulps < half {
+        ulps.min(half - 1e-4)
+    } else {
+        ulps
+    };
+    format!("{shown:.4}")
 }
 
 impl Part for SweepReport {

@@ -107,22 +107,38 @@ pub(super) struct Tally {
     /// Under another metric, this need not be the worst case's.
     pub max_ulp: Number,
     pub worst: Option<Worst>,
+    /// The results whose error is infinite.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub wrong_specials: u64,
+    /// The worst of the others, if [`worst`](Self::worst) is one of those.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub worst_finite: Option<Worst>,
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
 }
 
 impl Tally {
     pub fn consider(&mut self, case: Worst) {
         let key = |case: Worst| (case.measure, Reverse(case.arguments.map(Float::bits)));
         self.max_ulp.0 = self.max_ulp.0.max(case.error.ulps());
-        if self.worst.is_none_or(|worst| key(case) > key(worst)) {
-            self.worst = Some(case);
+        let is_worse = |than: Option<Worst>, case: Worst| than.is_none_or(|it| key(case) > key(it));
+        let other = if is_worse(self.worst, case) { self.worst.replace(case) } else { Some(case) };
+        let is_hidden = self.worst.is_some_and(|it| it.measure.is_infinite());
+        if other.is_some_and(|it| {
+            is_hidden && it.measure.is_finite() && is_worse(self.worst_finite, it)
+        }) {
+            self.worst_finite = other;
         }
     }
 
     pub fn merge(mut self, other: Self) -> Self {
-        other.worst.into_iter().for_each(|case| self.consider(case));
+        other.worst.into_iter().chain(other.worst_finite).for_each(|case| self.consider(case));
         Self {
             inputs: self.inputs.saturating_add(other.inputs),
             correct: self.correct.saturating_add(other.correct),
+            wrong_specials: self.wrong_specials.saturating_add(other.wrong_specials),
             max_ulp: Number(self.max_ulp.0.max(other.max_ulp.0)),
             ..self
         }

@@ -82,7 +82,9 @@ impl Claim {
             narrowed("32-bit", unfused.clone()),
             unfused,
         ]);
-        targets.retain(|it| it.math_hardware() != Target::host().math_hardware());
+        targets.retain(|it| {
+            it.math_hardware(DenormalMode::IEEE) != Target::host().math_hardware(DenormalMode::IEEE)
+        });
         let each = |&function: &MathFunction| {
             let (function, mode) = (true_function(function), DenormalMode::IEEE);
             let claim = move |target| Self {

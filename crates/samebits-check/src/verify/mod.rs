@@ -28,11 +28,12 @@ use report::{CheckedRule, Measurement, Results, Setup};
 pub enum Depth {
     /// Samples of f32 and of the rules too, and one flushing mode.
     Quick,
-    /// Every f32 for `exp2`, `log2` and `sin`, and samples of the rest in every mode. It needs a C compiler.
+    /// Every f32 for `exp2`, `log2` and `sin`, and samples of the rest. Only the commonest functions get
+    /// flushing modes. It needs a C compiler.
     #[default]
     Standard,
     /// Every f32 of every function and accuracy, under `preserve-sign` too, and every pair of 16-bit
-    /// floats for `pow`. It adds a target for each other way in which correctly rounded f32 is lowered.
+    /// floats for a function of two. It adds a target for each other way in which correctly rounded f32 is lowered.
     All,
     /// The same under each of the eight flushing modes.
     EveryMode,
@@ -63,6 +64,11 @@ fn is_main(claim: &Claim) -> bool {
     claim.mode == DenormalMode::IEEE
         && matches!(claim.function, Function::Exp2 | Function::Log2 | Function::Sin)
         && (claim.accuracy == Accuracy::Faithful || claim.target.name() == "host")
+}
+
+fn is_common(function: Function) -> bool {
+    use Function::*;
+    matches!(function, Exp2 | Exp | Log2 | Log | Log10 | Sin | Cos | Tanh | Pow | Sqrt)
 }
 
 fn is_usual(mode: DenormalMode) -> bool {
@@ -133,7 +139,13 @@ impl<'a> Verification<'a> {
             .into_iter()
             .chain(others)
             .chain(flushing.flat_map(Claim::all));
-        claims.filter(|claim| claim.to_string().contains(self.only.unwrap_or(""))).collect()
+        // Flushing is done by code that all functions share, and so by default has only the commonest.
+        let is_tried = |claim: &Claim| {
+            is_thorough || claim.mode == DenormalMode::IEEE || is_common(claim.function)
+        };
+        claims
+            .filter(|it| is_tried(it) && it.to_string().contains(self.only.unwrap_or("")))
+            .collect()
     }
 
     fn effort(self, claim: &Claim) -> Effort {

@@ -1,7 +1,7 @@
 //! Float arithmetic, and the choices that LLVM leaves open in it.
 
 use samebits_fpenv::{Denormal, FloatClass};
-use samebits_graph::{Expr, Op};
+use samebits_graph::{Expr, Op, exact};
 use samebits_types::{F64, I64, U64};
 
 use super::Builder;
@@ -11,12 +11,6 @@ use super::logic::{
 };
 use super::nan::{free_nan_bits, observed, with_nans_recognised};
 use super::undef::bits_differ;
-
-/// Rounds half away from zero.
-fn round(x: Expr<'_>) -> Expr<'_> {
-    let whole = x.trunc();
-    (x - whole).abs().ge(0.5).select(whole + x.literal(1.0).copysign(x), whole)
-}
 
 /// `x` times 2 to the power of the `i64` `n`, rounded once.
 fn scaled<'g>(x: Expr<'g>, n: Expr<'g>) -> Expr<'g> {
@@ -123,7 +117,12 @@ impl<'g> Builder<'g> {
             ("minnum" | "maxnum", &[a, b]) => {
                 return Some(self.legacy_extreme(name == "maxnum", a, b));
             }
-            ("round", &[a]) => return Some(self.computed(round(a.value), operands)),
+            ("round", &[a]) => return Some(self.computed(exact::round(a.value).ok()?, operands)),
+            ("fmod", &[a, b]) => return Some(self.remainder(a, b)),
+            ("remainder" | "nextafter", &[a, b]) => {
+                let build = if name == "remainder" { exact::remainder } else { exact::nextafter };
+                return Some(self.rounded(build(a.value, b.value).ok()?, operands));
+            }
             ("minimumnum", _) => Op::Min,
             ("maximumnum", _) => Op::Max,
             ("nearbyint" | "roundeven", _) => Op::Rint,

@@ -6,6 +6,7 @@ use super::{Reader, Value};
 use crate::Read;
 use crate::syntax::attributes::Promises;
 use crate::syntax::lexer::{Kind, Token};
+use samebits_graph::Op;
 
 const MAX_CALL_DEPTH: usize = 64;
 
@@ -40,6 +41,15 @@ fn intrinsic_name(callee: &str) -> Option<&str> {
     Some(name.strip_prefix("experimental.").unwrap_or(name))
 }
 
+/// The function of C's math library that `callee` is, in `double` or `float`. What it does to `errno` is ignored.
+fn library_name(callee: &str) -> Option<&str> {
+    let is_known = |name: &&str| {
+        Op::from_name(name).is_some_and(|op| op.math_function().is_some())
+            || matches!(*name, "sqrt" | "fmod" | "remainder" | "round" | "ldexp" | "nextafter")
+    };
+    Some(callee).filter(is_known).or(callee.strip_suffix('f').filter(is_known))
+}
+
 impl<'s, 'g> Reader<'s, 'g> {
     pub fn call(&mut self) -> Read<Value<'g>> {
         let promises = Promises::read(&mut self.lexer, starts_type)?;
@@ -59,9 +69,7 @@ impl<'s, 'g> Reader<'s, 'g> {
                 self.void()
             }
             (Kind::Global, intrinsic) => {
-                // clang calls the library for a square root only so that `errno` is set.
-                let is_root = matches!(callee.name(), "sqrt" | "sqrtf");
-                let name = intrinsic.or(is_root.then_some("sqrt")).ok_or_else(unknown)?;
+                let name = intrinsic.or_else(|| library_name(callee.name())).ok_or_else(unknown)?;
                 let arguments = self.arguments(callee)?;
                 self.intrinsic(name, ty, &arguments)?.ok_or_else(unknown)?
             }

@@ -1,8 +1,9 @@
 //! The two stages that a module has once: the general one, and the slow one that it calls.
 
-use samebits_fpenv::{Denormal, DenormalModes};
-use samebits_graph::{Attributes, Expr, Graph, Literal, Op, Subroutine};
-use samebits_types::{F64, ScalarFloatMode, ScalarMode};
+use samebits_fpenv::DenormalModes;
+use samebits_graph::exact::as_result;
+use samebits_graph::{Attributes, Expr, Graph, Op, Subroutine};
+use samebits_types::{F64, ScalarMode};
 
 use super::Instance;
 use super::rounding::{Rounded, round};
@@ -76,10 +77,17 @@ pub(super) fn stage<'g>(
     let is_slow =
         !(is_exempt | if is_always_slow { above.equals(0) & below.equals(0) } else { is_settled });
     let word = w.result.bits_type().signed();
-    let words = Vec::from_iter(operands.iter().map(|x| x.to_bits().cast(word)));
-    let slow = slow(instance).call(&words, Some(is_slow)).expect("it takes these words");
-    let magnitude =
-        is_slow.select_rare(slow.bitcast(w.result.bits_type()).cast(settled.element()), settled);
+    let magnitude = if instance.has_slow_path() {
+        // A flushed argument is a zero, which matters where the other one is not.
+        let read = |x: Expr<'g>| {
+            if operands.len() == 2 { x.equals(0.0).select(0, x.to_bits()) } else { x.to_bits() }
+        };
+        let words = Vec::from_iter(operands.iter().map(|&x| read(x).cast(word)));
+        let slow = slow(instance).call(&words, Some(is_slow)).expect("it takes these words");
+        is_slow.select_rare(slow.bitcast(w.result.bits_type()).cast(settled.element()), settled)
+    } else {
+        settled
+    };
 
     // Zeros, infinities and NaNs are cast, since not every format has them all.
     let (is_zero, overflows) = (magnitude.equals(0), magnitude.gt(format.max_finite()));
@@ -92,23 +100,9 @@ pub(super) fn stage<'g>(
     let sign = estimate.sign.map_or(sign, |other| sign ^ other)
         >> (w.p.format.bit_size() - format.bit_size());
     let ordinary =
-        flushed(graph, format, (sign & format.sign_mask() | magnitude).cast(format.bits_type()));
+        as_result(format, (sign & format.sign_mask() | magnitude).cast(format.bits_type()));
     let result = (is_special | is_zero | overflows).select(one_nan(special.cast(format)), ordinary);
     (instance.with_small_kept(operands[0], result), is_slow)
-}
-
-/// The float with these `bits`, flushed as a result is. A product of constants shows what the mode does.
-fn flushed<'g>(graph: &'g Graph, format: ScalarFloatMode, bits: Expr<'g>) -> Expr<'g> {
-    if graph.attributes().denormals().of(format).output == Denormal::Ieee {
-        return bits.bitcast(format);
-    }
-    let probe = (graph.constant(format, Literal::Bits(format.sign_mask() | format.min_normal()))
-        * 0.5)
-        .to_bits();
-    let size = |bits: Expr<'g>| bits & (format.sign_mask() - 1);
-    (size(probe).equals(0) & size(bits).lt(format.min_normal()))
-        .select(bits & probe, bits)
-        .bitcast(format)
 }
 
 /// The precision of the slow stage.
@@ -117,8 +111,8 @@ fn flushed<'g>(graph: &'g Graph, format: ScalarFloatMode, bits: Expr<'g>) -> Exp
 /// cancellation, at least 160 and 210 are left. Two f32 are expected to need under 100, and 110 are left.
 pub(super) fn multiword(instance: Instance, graph: &Graph) -> Multiword<'_> {
     let w = instance.hardware.working(instance.format, true);
-    let places =
-        [[104, 156], [232, 290]][usize::from(w.result == F64)][instance.function.op().arity() - 1];
+    let is_long = instance.definition().is_long || instance.function.op().arity() == 2;
+    let places = [[104, 156], [232, 290]][usize::from(w.result == F64)][usize::from(is_long)];
     Multiword::new(graph, w.result.bits_type().signed(), places, w.p.has(Op::Lookup))
 }
 

@@ -19,9 +19,9 @@ use samebits_fpenv::{DenormalModes, FloatRules, FpEnv};
 use samebits_graph::{Expr, MathFunction, Op, OpSet, Subroutine};
 use samebits_types::ScalarFloatMode;
 
-use crate::Hardware;
-use crate::functions::{Definition, Subnormals, definition};
+use crate::functions::{Definition, Faithful, Small, definition};
 use crate::kit::primitives::{one_nan, power_of_two};
+use crate::{Accuracy, Hardware};
 
 /// One function in one format, for one machine.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -29,20 +29,35 @@ pub(crate) struct Instance {
     pub function: MathFunction,
     pub format: ScalarFloatMode,
     pub hardware: Hardware,
+    pub accuracy: Accuracy,
 }
 
 impl fmt::Display for Instance {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}_{}", self.function.op(), self.format)
+        let suffix = if self.has_slow_path() { "" } else { "_faithful" };
+        write!(f, "{}_{}{suffix}", self.function.op(), self.format)
     }
 }
 
 impl Instance {
+    pub fn correct(function: MathFunction, format: ScalarFloatMode, hardware: Hardware) -> Self {
+        Self { function, format, hardware, accuracy: Accuracy::Correct }
+    }
+
+    fn has_slow_path(self) -> bool {
+        self.accuracy == Accuracy::Correct
+            || matches!(self.definition().faithful, Faithful::Correct)
+    }
+
+    fn has_inline_test(self) -> bool {
+        self.has_slow_path() || matches!(self.definition().faithful, Faithful::Tested)
+    }
+
     fn definition(self) -> &'static Definition {
         definition(self.function)
     }
 
-    /// The correctly rounded function of `operands`. It has calls only if `may_call`.
+    /// The function of `operands`. It has calls only if `may_call`.
     pub fn lower<'g>(self, operands: &[Expr<'g>], may_call: bool) -> Option<Expr<'g>> {
         let x = operands[0];
         if self.function == MathFunction::Pow && operands[1] == x.literal(2.0) {
@@ -75,8 +90,17 @@ impl Instance {
     }
 
     fn is_kept(self, x: Expr<'_>) -> Option<Expr<'_>> {
-        let least = power_of_two(-(self.format.significand_bits() as i32) / 2 - 1);
-        matches!(self.definition().subnormals, Subnormals::Kept).then(|| x.abs().lt(least))
+        self.least_changed().map(|least| x.abs().lt(least))
+    }
+
+    /// Below this magnitude, an argument is its own result.
+    fn least_changed(self) -> Option<f64> {
+        let precision = self.format.significand_bits() as i32;
+        match self.definition().small {
+            Small::Other => None,
+            Small::Linear => Some(power_of_two(-precision - 1)),
+            Small::Odd | Small::OddAndEstimated => Some(power_of_two(-precision / 2 - 1)),
+        }
     }
 }
 
@@ -100,8 +124,8 @@ pub fn evaluate(
     operands: &[u64],
     env: &FpEnv,
 ) -> u64 {
-    let ops = OpSet::of(&[Op::Fma, Op::Div, Op::Lookup]);
-    let instance = Instance { function, format, hardware: Hardware::new(ops).with_f64(Some(ops)) };
+    let ops = OpSet::of(&[Op::Fma, Op::Div, Op::Sqrt, Op::Lookup]);
+    let instance = Instance::correct(function, format, Hardware::new(ops).with_f64(Some(ops)));
     // Nothing in the working format is subnormal and matters, so it can have the result's mode.
     let modes = DenormalModes::from(env.mode(format));
     let arguments = [operands[0], operands[function.op().arity() - 1]];

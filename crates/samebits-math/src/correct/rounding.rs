@@ -4,20 +4,8 @@ use samebits_graph::Expr;
 use samebits_types::ScalarFloatMode;
 
 use crate::kit::double_word::DoubleWord;
-use crate::kit::fast::{Approximation, Bound, Estimate, Working};
-use crate::kit::primitives::{Primitives, power_of_two};
-
-impl<'g> Approximation<'g> {
-    pub(super) fn as_double(self) -> (DoubleWord<'g>, Bound<'g>) {
-        match self {
-            Self::Double { value, error } => (value, error),
-            Self::Single { value, error } => (
-                DoubleWord { high: value, low: value.literal(0.0) },
-                Bound { size: value.abs(), factor: power_of_two(error) },
-            ),
-        }
-    }
-}
+use crate::kit::fast::{Bound, Estimate, Working};
+use crate::kit::primitives::Primitives;
 
 /// The lower and the upper end of the interval around `value`, each rounded to the working format.
 pub(super) fn ends<'g>(p: Primitives, value: DoubleWord<'g>, error: Bound<'g>) -> [Expr<'g>; 2] {

@@ -14,7 +14,7 @@ use crate::kit::slow::float::{Scaled, Unpacked};
 
 /// The function as it is lowered, with all of its stages.
 pub fn whole(function: MathFunction, format: ScalarFloatMode, hardware: Hardware) -> Kernel {
-    let (instance, graph) = (Instance { function, format, hardware }, Graph::new("whole"));
+    let (instance, graph) = (Instance::correct(function, format, hardware), Graph::new("whole"));
     let result = instance.lower(&general::params(instance, &graph, format.into()), true);
     graph.finish(result.as_slice()).expect("it takes these operands")
 }
@@ -22,7 +22,8 @@ pub fn whole(function: MathFunction, format: ScalarFloatMode, hardware: Hardware
 /// The slow path's value before it is rounded, as an `i32` exponent and then several f64. Their exact sum times
 /// 2^exponent is the value, but for its sign. It means nothing where the general [`fast_path`] has no bound.
 pub fn slow_value(function: MathFunction, format: ScalarFloatMode, hardware: Hardware) -> Kernel {
-    let (instance, graph) = (Instance { function, format, hardware }, Graph::new("slow_value"));
+    let (instance, graph) =
+        (Instance::correct(function, format, hardware), Graph::new("slow_value"));
     let m = general::multiword(instance, &graph);
     let operands = general::params(instance, &graph, format.into());
     let words = operands.iter().map(|x| Unpacked::new(m, format, x.to_bits().cast(m.word)));
@@ -36,7 +37,8 @@ pub fn slow_value(function: MathFunction, format: ScalarFloatMode, hardware: Har
 
 /// The function, by way of the slow path for every argument that has no special value.
 pub fn slow_path(function: MathFunction, format: ScalarFloatMode, hardware: Hardware) -> Kernel {
-    let (instance, graph) = (Instance { function, format, hardware }, Graph::new("slow_path"));
+    let (instance, graph) =
+        (Instance::correct(function, format, hardware), Graph::new("slow_path"));
     let operands = general::params(instance, &graph, format.into());
     let call = general::subroutine(instance, DenormalModes::default(), true).call(&operands, None);
     call.and_then(|call| graph.finish(&[call])).expect("it takes these operands")
@@ -44,7 +46,7 @@ pub fn slow_path(function: MathFunction, format: ScalarFloatMode, hardware: Hard
 
 /// Whether the function, as it is lowered, takes the slow path for these arguments.
 pub fn is_slow(function: MathFunction, format: ScalarFloatMode, hardware: Hardware) -> Kernel {
-    let (instance, graph) = (Instance { function, format, hardware }, Graph::new("is_slow"));
+    let (instance, graph) = (Instance::correct(function, format, hardware), Graph::new("is_slow"));
     let operands = general::params(instance, &graph, format.into());
     let is_slow =
         inline::stage(instance, &operands).1 & general::stage(instance, &operands, false).1;
@@ -61,7 +63,8 @@ pub fn fast_path(
     hardware: Hardware,
     is_general: bool,
 ) -> Kernel {
-    let (instance, graph) = (Instance { function, format, hardware }, Graph::new("fast_path"));
+    let (instance, graph) =
+        (Instance::correct(function, format, hardware), Graph::new("fast_path"));
     let operands = general::params(instance, &graph, format.into());
     let (w, estimate) = if is_general {
         general::estimate(instance, &operands)

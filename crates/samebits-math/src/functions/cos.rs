@@ -2,7 +2,7 @@
 
 use samebits_graph::Expr;
 
-use super::{Definition, Subnormals};
+use super::{Definition, Faithful, Small, Subnormals};
 use crate::kit::angle::Reduced;
 use crate::kit::faithful::sine::{SinOptions, half_turns, in_quadrant, of_angle};
 use crate::kit::fast::sine::sine;
@@ -10,13 +10,14 @@ use crate::kit::primitives::Primitives;
 use crate::kit::slow::elementary;
 
 pub(super) const DEFINITION: Definition = Definition {
-    faithful: |p, x| cos(p, x[0]),
     fast: |w, x| sine(w, x[0], true),
     rows_for_pairs: Some(32),
     slow: |m, x| {
         elementary::sin_pi(m, &(&elementary::half_turns(m, &x[0]) + &m.constant(0.5))).into()
     },
-    subnormals: Subnormals::Ignored,
+    is_long: false,
+    small: Small::Other,
+    faithful: Faithful::Own(|p, x| cos(p, x[0]), Subnormals::Ignored),
 };
 
 fn cos(p: Primitives, x: Expr<'_>) -> Expr<'_> {

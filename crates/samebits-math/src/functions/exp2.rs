@@ -2,20 +2,21 @@
 
 use samebits_graph::{Expr, OpSet};
 
-use super::{Definition, Subnormals};
+use super::{Definition, Faithful, Small, Subnormals};
 use crate::Error;
 use crate::kit::coefficients::EXP2;
 use crate::kit::faithful::exponential::Power;
-use crate::kit::fast::exponential::exponential;
+use crate::kit::fast::exponential::{Base, exponential};
 use crate::kit::primitives::Primitives;
 use crate::kit::slow::elementary;
 
 pub(super) const DEFINITION: Definition = Definition {
-    faithful: |p, x| exp2(p, x[0]),
-    fast: |w, x| exponential(w, x[0], true),
+    fast: |w, x| exponential(w, x[0], Base::Two),
     rows_for_pairs: Some(8),
     slow: |m, x| elementary::exp2(m, &x[0].times(&m.constant(1.0))).with_ties(),
-    subnormals: Subnormals::Exponential(1.0),
+    is_long: false,
+    small: Small::Other,
+    faithful: Faithful::Own(|p, x| exp2(p, x[0]), Subnormals::Exponential(1.0)),
 };
 
 /// 2^`d` for an f32 or f64: +∞ where that overflows, 0 where it is below half the least subnormal,

@@ -2,7 +2,7 @@
 
 use samebits_graph::Expr;
 
-use super::{Definition, Subnormals};
+use super::{Definition, Faithful, Small, Subnormals};
 use crate::kit::coefficients::LOG1P;
 use crate::kit::faithful::logarithm::{Reduced, logarithm, up_to_linear};
 use crate::kit::fast::logarithm::{self as fast, Base};
@@ -11,11 +11,12 @@ use crate::kit::real::Real;
 use crate::kit::slow::elementary;
 
 pub(super) const DEFINITION: Definition = Definition {
-    faithful: |p, x| log(p, x[0]),
-    fast: |w, x| fast::logarithm(w, x[0], Base { name: "log", ln: None }),
+    fast: |w, x| fast::logarithm(w, x[0], Base::E),
     rows_for_pairs: Some(32),
-    slow: |m, x| (&elementary::log2(m, &x[0]) * &m.constant(Real::ln_2())).into(),
-    subnormals: Subnormals::Logarithmic(std::f64::consts::LN_2),
+    slow: |m, x| (&elementary::log2(m, &x[0].size()) * &m.constant(Real::ln_2())).into(),
+    is_long: false,
+    small: Small::Other,
+    faithful: Faithful::Own(|p, x| log(p, x[0]), Subnormals::Logarithmic(std::f64::consts::LN_2)),
 };
 
 fn log<'g>(p: Primitives, x: Expr<'g>) -> Expr<'g> {

@@ -4,7 +4,7 @@ use std::f64::consts::LOG10_2;
 
 use samebits_graph::Expr;
 
-use super::{Definition, Subnormals};
+use super::{Definition, Faithful, Small, Subnormals};
 use crate::kit::double_word::DoubleWord;
 use crate::kit::faithful::logarithm::{logarithm, precise_log};
 use crate::kit::fast::logarithm::{self as fast, Base};
@@ -13,11 +13,14 @@ use crate::kit::real::Real;
 use crate::kit::slow::elementary;
 
 pub(super) const DEFINITION: Definition = Definition {
-    faithful: |p, x| log10(p, x[0]),
     fast: |w, x| fast::logarithm(w, x[0], Base { name: "log10", ln: Some(Real::ln_10) }),
     rows_for_pairs: Some(32),
-    slow: |m, x| (&elementary::log2(m, &x[0]) * &m.constant(Real::ln_2() / Real::ln_10())).into(),
-    subnormals: Subnormals::Logarithmic(LOG10_2),
+    slow: |m, x| {
+        (&elementary::log2(m, &x[0].size()) * &m.constant(Real::ln_2() / Real::ln_10())).into()
+    },
+    is_long: false,
+    small: Small::Other,
+    faithful: Faithful::Own(|p, x| log10(p, x[0]), Subnormals::Logarithmic(LOG10_2)),
 };
 
 fn log10(p: Primitives, x: Expr<'_>) -> Expr<'_> {

@@ -2,7 +2,7 @@
 
 use samebits_graph::{Expr, OpSet};
 
-use super::{Definition, Subnormals};
+use super::{Definition, Faithful, Small, Subnormals};
 use crate::Error;
 use crate::kit::coefficients::{LOG2_1P, LOG2_E, LOG2_HIGH, LOG2_LOW};
 use crate::kit::faithful::logarithm::{Reduced, logarithm};
@@ -11,12 +11,13 @@ use crate::kit::primitives::Primitives;
 use crate::kit::slow::{elementary, float::Scaled};
 
 pub(super) const DEFINITION: Definition = Definition {
-    faithful: |p, x| log2(p, x[0]),
     fast: |w, x| fast::logarithm(w, x[0], Base::TWO),
     rows_for_pairs: Some(32),
     // An 8-bit format has too few bits for every exponent.
-    slow: |m, x| Scaled::from(elementary::log2(m, &x[0])).with_ties(),
-    subnormals: Subnormals::Logarithmic(1.0),
+    slow: |m, x| Scaled::from(elementary::log2(m, &x[0].size())).with_ties(),
+    is_long: false,
+    small: Small::Other,
+    faithful: Faithful::Own(|p, x| log2(p, x[0]), Subnormals::Logarithmic(1.0)),
 };
 
 /// The base-2 logarithm of an f32 or f64, subnormals included: +∞ at +∞, -∞ at both zeros, and NaN

@@ -5,7 +5,7 @@ use std::f64::consts::LN_2;
 use samebits_graph::Expr;
 use samebits_types::ScalarFloatMode;
 
-use super::{Definition, Subnormals};
+use super::{Definition, Faithful, Small, Subnormals};
 use crate::kit::double_word::DoubleWord;
 use crate::kit::faithful::exponential::{Power, exp_of_double_word};
 use crate::kit::faithful::logarithm::{precise_log, reduce};
@@ -14,11 +14,12 @@ use crate::kit::primitives::{Primitives, power_of_two};
 use crate::kit::slow::elementary;
 
 pub(super) const DEFINITION: Definition = Definition {
-    faithful: |p, x| pow(p, x[0], x[1]),
     fast: |w, x| fast(w, x[0], x[1]),
     rows_for_pairs: None,
-    slow: |m, x| elementary::exp2(m, &x[1].times(&elementary::log2(m, &x[0]))).with_ties(),
-    subnormals: Subnormals::Power,
+    slow: |m, x| elementary::exp2(m, &x[1].times(&elementary::log2(m, &x[0].size()))).with_ties(),
+    is_long: false,
+    small: Small::Other,
+    faithful: Faithful::Own(|p, x| pow(p, x[0], x[1]), Subnormals::Power),
 };
 
 /// The error of the logarithm, times y, joins that of the exponential.
@@ -31,7 +32,7 @@ fn fast<'g>(w: Working, x: Argument<'g>, y: Argument<'g>) -> Estimate<'g> {
         let (value, scale) = exponential::single(w, z, 1.0);
         (Approximation::Single { value, error: -39 }, scale, z, 1.0)
     } else {
-        let (log, log_error) = logarithm::double(w, base);
+        let (log, log_error) = logarithm::double(w, base, None, None);
         let log = log.normalised();
         let z = p.two_product(y, log.high);
         let mut reduced = exponential::reduce(w, z.high, exponential::rows(w));

@@ -3,7 +3,7 @@
 use samebits_fpenv::DenormalMode;
 use samebits_graph::{Expr, OpSet};
 
-use super::{Definition, Subnormals};
+use super::{Definition, Faithful, Small, Subnormals};
 use crate::Error;
 use crate::error::MAX_CODY_WAITE;
 use crate::kit::angle::Reduced;
@@ -13,11 +13,12 @@ use crate::kit::primitives::Primitives;
 use crate::kit::slow::elementary;
 
 pub(super) const DEFINITION: Definition = Definition {
-    faithful: |p, x| sin(p, x[0], SinOptions::default()),
     fast: |w, x| sine(w, x[0], false).with_sign(x[0].value.to_bits()),
     rows_for_pairs: Some(32),
     slow: |m, x| elementary::sin_pi(m, &elementary::half_turns(m, &x[0])).into(),
-    subnormals: Subnormals::Kept,
+    is_long: false,
+    small: Small::OddAndEstimated,
+    faithful: Faithful::Own(|p, x| sin(p, x[0], SinOptions::default()), Subnormals::Kept),
 };
 
 /// The sine of an f32 or f64: NaN at the infinities and at NaN, and a zero at that zero.

@@ -19,6 +19,13 @@ impl<'g> DoubleWord<'g> {
         Self { high, low: (a - high) + b }
     }
 
+    /// `a + b` exactly.
+    pub fn two_sum(a: Expr<'g>, b: Expr<'g>) -> Self {
+        let high = a + b;
+        let share = high - a;
+        Self { high, low: (a - (high - share)) + (b - share) }
+    }
+
     /// A constant of the type of `like`.
     pub fn literal(like: Expr<'g>, parts: &[f64]) -> Self {
         Self { high: like.literal(parts[0]), low: like.literal(parts[1]) }

@@ -111,6 +111,20 @@ impl Primitives {
         Nearest { value: biased - bias, low_bits: biased.to_bits() }
     }
 
+    /// The multiple of 1/`steps` nearest to `x`, where that is a power of two. The low bits count steps.
+    pub fn nearest_step(self, x: Expr<'_>, steps: u32) -> Nearest<'_> {
+        let bias = self.rounding_bias() / f64::from(steps);
+        Nearest { value: (x + bias) - bias, low_bits: (x + bias).to_bits() }
+    }
+
+    /// |`x`|, or `most` if that is less or `x` is NaN. On the bits this is one instruction, where barriers would keep
+    /// a float minimum as two.
+    pub fn clamped(self, x: Expr<'_>, most: f64) -> Expr<'_> {
+        let [bits, most] =
+            [x.abs(), x.literal(most)].map(|it| it.bitcast(self.format.bits_type().signed()));
+        bits.lt(most).select(bits, most).bitcast(self.format)
+    }
+
     /// The unsigned `word` as a float, if it has at most as many bits as a fraction.
     pub fn float_of(self, word: Expr<'_>) -> Expr<'_> {
         if self.format == F32 { word.bitcast(I32).cast(F32) } else { wide_float_of(word, 0.0) }
@@ -150,6 +164,11 @@ impl Primitives {
     /// A word whose top bit is set if `x` is NaN or greater than `limit` in magnitude.
     pub fn excess(self, x: Expr<'_>, limit: f64) -> Expr<'_> {
         x.literal(limit).to_bits() - x.abs().to_bits()
+    }
+
+    /// A word whose top bit is set if `x` is less than `limit` in magnitude.
+    pub fn shortfall(self, x: Expr<'_>, limit: f64) -> Expr<'_> {
+        x.abs().to_bits() - x.literal(limit).to_bits()
     }
 
     /// Whether the top bit of `word` is set.

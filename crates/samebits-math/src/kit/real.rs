@@ -33,7 +33,7 @@ impl Real {
     }
 
     /// The sum of the terms from `first` on, each of which `next` makes from the one before and its number.
-    fn series(first: Self, next: impl Fn(&Self, u32) -> Self) -> Self {
+    pub fn series(first: Self, next: impl Fn(&Self, u32) -> Self) -> Self {
         let (mut sum, mut term, mut number) = (first.clone(), first, 0);
         while term.0.bits() > 1 {
             number += 1;
@@ -43,13 +43,29 @@ impl Real {
         sum
     }
 
-    /// The natural logarithm, as 2 artanh((x - 1) / (x + 1)). It is slow far from 1.
+    /// The natural logarithm, as 2 artanh((x - 1) / (x + 1)). It must be at least about a half.
     pub fn log(self) -> Self {
+        if let doublings @ 2.. = self.0.bits().saturating_sub(u64::from(PLACES) + 1) {
+            return Self(self.0 >> doublings).log() + Self::ln_2() * doublings as f64;
+        }
         let s = (self.clone() - 1.0) / (self + 1.0);
         let square = s.clone() * s.clone();
         let next =
             |term: &Self, n| Self((term.clone() * square.clone()).0 * (2 * n - 1) / (2 * n + 1));
         Self::series(s, next) * 2.0
+    }
+
+    pub fn times_ratio(self, numerator: u32, denominator: u32) -> Self {
+        Self(self.0 * numerator / denominator)
+    }
+
+    pub fn sqrt(self) -> Self {
+        Self((self.0 << PLACES).sqrt())
+    }
+
+    /// Its magnitude, nearly.
+    pub fn size(&self) -> f64 {
+        self.rounded(f64::MANTISSA_DIGITS).abs()
     }
 
     pub fn exp(self) -> Self {

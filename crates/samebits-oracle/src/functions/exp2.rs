@@ -10,6 +10,7 @@ pub(super) const DEFINITION: Definition = Definition {
         let x = series::lifted(x).0.clamp(-1200.0, 1200.0);
         (series::exp_minus_one(*LN_2 * (x - x.round())) + 1.0, x.round() as i32)
     },
+    is_singular: |_| false,
     addition: Some(Addition::Product),
     samples: |draw| [Some(draw.unit * draw.binades), None],
     landmarks: landmarks::halves,

@@ -10,6 +10,7 @@ pub(super) const DEFINITION: Definition = Definition {
     precise: |[x, _]| {
         (exact(x).unwrap_or_else(|| series::natural_log(x) / series::natural_log(10.0)), 0)
     },
+    is_singular: |x| x == 1.0,
     addition: Some(Addition::Logarithm(std::f64::consts::LOG10_E)),
     samples: |draw| [Some(1.0 + draw.small), Some(1.5 + draw.unit)],
     landmarks: |format| landmarks::of_logarithm(format).into_iter().chain(powers()).collect(),

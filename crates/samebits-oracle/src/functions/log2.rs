@@ -10,6 +10,7 @@ pub(super) const DEFINITION: Definition = Definition {
         let (whole, fraction) = series::log(x);
         (fraction / *LN_2 + whole, 0)
     },
+    is_singular: |x| x == 1.0,
     addition: Some(Addition::Logarithm(std::f64::consts::LOG2_E)),
     samples: |draw| [Some(1.0 + draw.small), Some(1.5 + draw.unit)],
     landmarks: landmarks::of_logarithm,

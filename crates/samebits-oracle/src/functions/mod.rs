@@ -1,15 +1,37 @@
 //! One file for each function.
 
+mod acos;
+mod acosh;
+mod asin;
+mod asinh;
+mod atan;
+mod atan2;
+mod atanh;
+mod cbrt;
 mod cos;
+mod cosh;
+mod cospi;
+mod erf;
+mod erfc;
 mod exp;
+mod exp10;
 mod exp2;
+mod expm1;
+mod hypot;
+mod lgamma;
 mod log;
 mod log10;
+mod log1p;
 mod log2;
 mod pow;
+mod rsqrt;
 mod sin;
+mod sinh;
+mod sinpi;
 mod sqrt;
+mod tan;
 mod tanh;
+mod tgamma;
 
 use std::fmt;
 use std::str::FromStr;
@@ -25,6 +47,8 @@ struct Definition {
     nearest: fn([f64; 2]) -> f64,
     /// `(m, e)` for ±`m` × 2^`e`, to about 100 bits. The arguments are finite, not zero, and in the domain.
     precise: fn([f64; 2]) -> (Double, i32),
+    /// Whether a zero or an infinity is exact at this finite argument, which is not zero.
+    is_singular: fn(f64) -> bool,
     addition: Option<Addition>,
     samples: fn(Draw) -> [Option<f64>; 2],
     landmarks: fn(ScalarFloatMode) -> Vec<f64>,
@@ -42,6 +66,10 @@ pub enum Addition {
     Hyperbolic,
     /// f(a) + log(1 + h/a), times this factor.
     Logarithm(f64),
+    /// The quotient of the rotations of the sine and the cosine.
+    Tangent,
+    /// There is none, but a polynomial through a few values serves wherever they show it to be smooth.
+    Smooth,
     /// None is needed, since the CPU has the square root.
     Root,
 }
@@ -93,6 +121,28 @@ functions! {
     Tanh tanh,
     Sqrt sqrt,
     Pow pow,
+    Tan tan,
+    Asin asin,
+    Acos acos,
+    Atan atan,
+    Atan2 atan2,
+    Sinh sinh,
+    Cosh cosh,
+    Asinh asinh,
+    Acosh acosh,
+    Atanh atanh,
+    Exp10 exp10,
+    Expm1 expm1,
+    Log1p log1p,
+    Cbrt cbrt,
+    Hypot hypot,
+    Rsqrt rsqrt,
+    Erf erf,
+    Erfc erfc,
+    Sinpi sinpi,
+    Cospi cospi,
+    Tgamma tgamma,
+    Lgamma lgamma,
 }
 
 impl Function {
@@ -122,6 +172,10 @@ impl Function {
                 ([value.high * sign, value.low * sign], exponent)
             },
         )
+    }
+
+    pub(crate) fn is_singular(self, x: f64) -> bool {
+        (self.definition().is_singular)(x)
     }
 
     pub(crate) fn series(self, arguments: [f64; 2]) -> (Double, i32) {

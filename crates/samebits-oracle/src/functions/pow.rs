@@ -10,6 +10,7 @@ pub(super) const DEFINITION: Definition = Definition {
     arity: 2,
     nearest: |[x, y]| core_math::pow(x, y),
     precise: |[x, y]| exact(x.abs(), y).unwrap_or_else(|| inexact(x.abs(), y)),
+    is_singular: |_| false,
     addition: None,
     samples: |draw| [Some(1.0 + draw.small), Some(1.5 + draw.unit)],
     landmarks: landmarks::of_logarithm,

@@ -10,6 +10,7 @@ pub(super) const DEFINITION: Definition = Definition {
         let (angle, lift) = series::lifted(x.abs());
         (series::with_sign_of(x, series::sin(angle, 0)), -lift)
     },
+    is_singular: |_| false,
     addition: Some(Addition::Rotation(core_math::cos)),
     samples: |draw| [Some(draw.small * 1e6), None],
     landmarks: landmarks::of_sine,

@@ -14,6 +14,7 @@ pub(super) const DEFINITION: Definition = Definition {
         let (x, root) = (scaled(x, -2 * half), scaled(x, -2 * half).sqrt());
         (Double::sum(root, root.mul_add(-root, x) / (2.0 * root)), half)
     },
+    is_singular: |_| false,
     addition: Some(Addition::Root),
     samples: |draw| [Some(1.5 + draw.unit); 2],
     landmarks: landmarks::of_logarithm,

@@ -14,6 +14,7 @@ pub(super) const DEFINITION: Definition = Definition {
         let (size, lift) = series::lifted(x.abs());
         (series::with_sign_of(x, tanh(size)), -lift)
     },
+    is_singular: |_| false,
     addition: Some(Addition::Hyperbolic),
     samples: |_| [None; 2],
     landmarks: landmarks::of_exponential,

@@ -38,7 +38,7 @@ fn merged_verifications_print_and_save_as_the_whole_does() {
     let folder = folder();
     assert_shards_add_up(&folder, "samebits verify --quick --only 'log2 f'", 0);
     folder.refuses("samebits merge ?.json --plot a.svg", "needs the report of a sweep");
-    folder.refuses("samebits verify --only cbrt", "no claim has that text");
+    folder.refuses("samebits verify --only sinc", "no claim has that text");
 }
 
 #[test]

@@ -1,9 +1,10 @@
 //! e^x = 2^k · T · e^r, where T is near 2^(j/N), from a table of N = 256 [32] rows.
 
-use std::f64::consts::LOG2_E;
+use std::f64::consts::{LOG2_10, LOG2_E};
 
 use samebits_graph::{Expr, Op};
 
+use super::wide::Wide;
 use super::{Approximation, Argument, Bound, Estimate, Working};
 use crate::kit::coefficients::{EXP_16, EXP_NEAR, EXP2_ESTIMATE};
 use crate::kit::double_word::DoubleWord;
@@ -33,12 +34,17 @@ pub(crate) fn reduce<'g>(w: Working, x: Expr<'g>, rows: u32) -> Reduced<'g> {
 
 /// Reduces 2^`x`.
 fn reduce_binary<'g>(w: Working, x: Expr<'g>, rows: u32) -> Reduced<'g> {
-    // With a smaller bias, the last place of the sum is 1/N.
-    let (p, bias) = (w.p, w.p.rounding_bias() / f64::from(rows));
-    let k = Nearest { value: (x + bias) - bias, low_bits: (x + bias).to_bits() };
+    let (p, k) = (w.p, w.p.nearest_step(x, rows));
     let (rest, [high, low]) = (x - k.value, w.parts(Real::ln_2()));
     let r = p.two_product(rest, x.literal(high));
     with_table(w, rows, k, DoubleWord { low: p.mul_add(rest, low, r.low), ..r })
+}
+
+/// Reduces 10^`x`.
+fn reduce_decimal<'g>(w: Working, x: Expr<'g>, rows: u32) -> Reduced<'g> {
+    let (k, step) = (w.p.nearest(x, f64::from(rows) * LOG2_10), Real::ln_2() / Real::ln_10());
+    let rest = w.remainder(x, k.value, w.pick(13, 19), step / f64::from(rows));
+    with_table(w, rows, k, w.p.multiply(rest, DoubleWord::literal(x, &w.parts(Real::ln_10()))))
 }
 
 /// What an entry lacks of its true value is a second column, and joins the low part of `r`.
@@ -112,9 +118,33 @@ pub(crate) fn farthest(w: Working, doubling: f64) -> f64 {
     f64::from(w.result.significand_bits() as i32 - w.result.min_exponent() + 2) * doubling
 }
 
-/// e^`x`, or 2^`x` if `is_binary`.
-pub(crate) fn exponential<'g>(w: Working, x: Argument<'g>, is_binary: bool) -> Estimate<'g> {
-    let factor = if is_binary { 1.0 } else { LOG2_E };
+/// e^`z`, and its scale. The error of `z` is not counted.
+pub(crate) fn of_wide<'g>(w: Working, z: Wide<'g>) -> (Wide<'g>, Expr<'g>) {
+    if w.is_single() {
+        let (value, scale) = single(w, z.high, LOG2_E);
+        return (w.single(value, 0.95 * power_of_two(-40)), scale);
+    }
+    let mut reduced = reduce(w, z.high, rows(w));
+    reduced.r.low = reduced.r.low + z.parts().low;
+    // A quarter more covers the low part of z, and that the power may be less than the entry.
+    let error = 1.25 * reduced.relative_error(w);
+    (w.double(reduced.power(w), power_of_two(w.pick(-13, -19)), error), reduced.scale)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Base {
+    Two,
+    E,
+    Ten,
+}
+
+/// `base`^`x`.
+pub(crate) fn exponential<'g>(w: Working, x: Argument<'g>, base: Base) -> Estimate<'g> {
+    let (factor, reduce): (f64, fn(Working, Expr<'g>, u32) -> Reduced<'g>) = match base {
+        Base::Two => (1.0, reduce_binary),
+        Base::E => (LOG2_E, reduce),
+        Base::Ten => (LOG2_10, reduce_decimal),
+    };
     let (approximation, scale) = if w.is_single() {
         let (value, scale) = single(w, x.value, factor);
         (Approximation::Single { value, error: -40 }, scale)
@@ -122,8 +152,7 @@ pub(crate) fn exponential<'g>(w: Working, x: Argument<'g>, is_binary: bool) -> E
         // Two permutes and a blend read 16 rows.
         let is_short = w.p.has(Op::Fma) && w.fits_registers(8) && !w.fits_registers(32);
         let rows = if is_short { w.pick(16, rows(w)) } else { rows(w) };
-        let reduced =
-            if is_binary { reduce_binary(w, x.value, rows) } else { reduce(w, x.value, rows) };
+        let reduced = reduce(w, x.value, rows);
         (reduced.approximation(w), reduced.scale)
     };
     let far = farthest(w, 1.0 / factor);

@@ -7,6 +7,7 @@ use samebits_fpenv::Float;
 use samebits_graph::{Expr, Op};
 use samebits_types::{F32, F64};
 
+use super::wide::Wide;
 use super::{Approximation, Argument, Bound, Estimate, LIFT, Working};
 use crate::kit::coefficients::{
     LN_2, LOG1P_16, LOG1P_16_LONG, LOG1P_256, LOG1P_256_LONG, LOG1P_NEAR,
@@ -90,21 +91,37 @@ pub(crate) fn single<'g>(w: Working, x: Argument<'g>, base: Base, is_long: bool)
 ///
 /// |r| is at most R = 0.00297 [0.0245]. The term r³/3 bears up to 10 roundings, with those of a product by a
 /// constant, which is under 4u · R · r². The other low parts add 2^-75 [2^-38] of the result.
-pub(crate) fn double<'g>(w: Working, x: Argument<'g>) -> (DoubleWord<'g>, Bound<'g>) {
+///
+/// It is of (`x` + `low`) · 2^`doublings`, if there are those. A low part adds u · R · r².
+pub(crate) fn double<'g>(
+    w: Working,
+    x: Argument<'g>,
+    low: Option<Expr<'g>>,
+    doublings: Option<Expr<'g>>,
+) -> (DoubleWord<'g>, Bound<'g>) {
     let (p, ln_2) = (w.p, w.p.pick(&LN_2));
     let Split { e, m, row } = split(w, x, w.pick(32, 256));
+    let e = doublings.map_or(e, |more| e + more);
     let (c, whole) = if p.format == F32 {
         row_of_f32(w, row, e * ln_2[0])
     } else {
         row_of_f64(w, row, e, ln_2[0])
     };
     let r = p.residual(m, c, m.literal(-1.0));
+    let refined = low.map(|low| {
+        // This is 4/2^e, which is normal for any e.
+        let unit = (m.to_bits() - x.value.to_bits() + m.literal(4.0).to_bits()).bitcast(p.format);
+        DoubleWord::fast_two_sum(r, (low * unit) * (c * 0.25))
+    });
+    let (r, roundings) = refined.map_or((r, 4.0), |it| (it.high, 5.0));
     let linear = DoubleWord::fast_two_sum(whole.high, r);
     let (head, square) = (p.product_and_sum(r, r * -0.5, linear.high), r * r);
     let lows = (p.mul_add(e, ln_2[1], whole.low) + linear.low) + head.low;
+    let lows = refined.map_or(lows, |it| lows + p.mul_add(-r, it.low, it.low));
     let low = p.mul_add(square * r, p.fitted(r, &LOG1P_NEAR), lows);
     let factor = power_of_two(w.pick(-38, -75));
-    let size = p.mul_add(square, 4.0 * w.u() * w.pick(0.0245, 0.00297) / factor, head.high.abs());
+    let size =
+        p.mul_add(square, roundings * w.u() * w.pick(0.0245, 0.00297) / factor, head.high.abs());
     (DoubleWord { high: head.high, low }, Bound { size, factor })
 }
 
@@ -144,6 +161,7 @@ pub(crate) struct Base {
 }
 
 impl Base {
+    pub const E: Self = Self { name: "log", ln: None };
     pub const TWO: Self = Self { name: "log2", ln: Some(Real::ln_2) };
 
     fn factor(self) -> Real {
@@ -162,7 +180,7 @@ pub(crate) fn logarithm<'g>(w: Working, x: Argument<'g>, base: Base) -> Estimate
     let approximation = if w.is_single() {
         Approximation::Single { value: single(w, x, base, false), error: -40 }
     } else {
-        let (natural, error) = double(w, x);
+        let (natural, error) = double(w, x, None, None);
         let [high, low] = w.parts(base.factor());
         let value = if base.ln.is_some() {
             w.p.multiply(natural, DoubleWord::literal(x.value, &[high, low]))
@@ -175,4 +193,57 @@ pub(crate) fn logarithm<'g>(w: Working, x: Argument<'g>, base: Base) -> Estimate
         .with_special(x.value.equals(f64::INFINITY), f64::INFINITY)
         .with_special(x.value.equals(0.0), f64::NEG_INFINITY)
         .with_special(x.value.lt(0.0), f64::NAN)
+}
+
+/// A number, and a bound on its absolute error.
+#[derive(Clone, Copy)]
+pub(crate) struct Absolute<'g> {
+    pub value: Wide<'g>,
+    pub error: Expr<'g>,
+}
+
+/// The natural logarithm of (`x` + `low`) · 2^`doublings`. A single word has neither of those, and is as
+/// [`single`] says; without fma, an `x` that is no f32 adds u.
+pub(crate) fn absolute<'g>(
+    w: Working,
+    x: Argument<'g>,
+    low: Option<Expr<'g>>,
+    doublings: Option<Expr<'g>>,
+    is_long: bool,
+) -> Absolute<'g> {
+    if w.is_single() {
+        let (value, error) =
+            (single(w, x, Base::E, is_long), power_of_two(if is_long { -48 } else { -40 }));
+        return Absolute { value: w.single(value, error), error: value.abs() * error };
+    }
+    let (value, bound) = double(w, x, low, doublings);
+    Absolute { value: w.double(value.normalised(), w.u(), 0.0), error: bound.size * bound.factor }
+}
+
+/// The natural logarithm of `x` · 2^`doublings`. The error of `x` is absolute in that, and so a single word needs to
+/// know the `least` magnitude of a result that is not exact.
+pub(crate) fn of_wide<'g>(
+    w: Working,
+    x: Wide<'g>,
+    doublings: Option<Expr<'g>>,
+    least: f64,
+) -> Approximation<'g> {
+    let high = Argument { value: x.high, is_lifted: None };
+    if w.is_single() {
+        let error = 0.75 * power_of_two(-40) + x.error / least + w.u() * 1024.0;
+        return Approximation::single(single(w, high, Base::E, false), error);
+    }
+    let (value, bound) = double(w, high, x.low, doublings);
+    let size = if x.error == 0.0 { bound.size } else { bound.size + 1.5 * x.error / bound.factor };
+    Approximation::Double { value, error: Bound { size, ..bound } }
+}
+
+/// The logarithm of `sum`, which is a + √(a² ± 1). From a of 1/u on, this is log(2a), and the square may overflow.
+pub(crate) fn of_hyperbola<'g>(w: Working, a: Expr<'g>, sum: Wide<'g>, least: f64) -> Estimate<'g> {
+    let most = if w.is_single() { f64::MAX } else { 1.0 / w.u() };
+    let is_large = w.needs_scaling().then(|| a.gt(most));
+    let sum = is_large.map_or(sum, |it| Wide::select(it, w.exact(a), sum));
+    let doublings = is_large.map(|it| it.select(a.literal(1.0), 0.0));
+    Estimate::new(of_wide(w, sum, doublings, least), w.p.excess(a, most))
+        .with_special(a.equals(f64::INFINITY), f64::INFINITY)
 }

@@ -4,10 +4,16 @@
 //! estimate is a *double word* of the result's own format. In the derivations, u is the unit roundoff of the
 //! working format: 2^-53 or 2^-24. Figures in brackets are for a double word of f32.
 
+pub(crate) mod arctangent;
 pub(crate) mod exponential;
+pub(crate) mod gamma;
+pub(crate) mod growth;
 pub(crate) mod logarithm;
+pub(crate) mod pieces;
+pub(crate) mod range;
 pub(crate) mod sine;
 mod table;
+pub(crate) mod wide;
 
 use samebits_graph::{Expr, Op};
 use samebits_types::{F32, ScalarFloatMode};
@@ -112,6 +118,24 @@ pub(crate) enum Approximation<'g> {
     },
 }
 
+impl<'g> Approximation<'g> {
+    /// With a relative `error`.
+    pub fn single(value: Expr<'g>, error: f64) -> Self {
+        let error = (-50..0).find(|&exponent| power_of_two(exponent) >= error);
+        Self::Single { value, error: error.expect("an estimate is near the true value") }
+    }
+
+    pub fn as_double(self) -> (DoubleWord<'g>, Bound<'g>) {
+        match self {
+            Self::Double { value, error } => (value, error),
+            Self::Single { value, error } => (
+                DoubleWord { high: value, low: value.literal(0.0) },
+                Bound { size: value.abs(), factor: power_of_two(error) },
+            ),
+        }
+    }
+}
+
 pub(crate) struct Estimate<'g> {
     pub approximation: Approximation<'g>,
     /// A word that is added to the bits of the approximation, to multiply it by a power of two.
@@ -123,7 +147,7 @@ pub(crate) struct Estimate<'g> {
     /// Whether the true result is known to have at most four bits more than the result's format, so that it
     /// is a tie if it is near one.
     pub is_short: Option<Expr<'g>>,
-    /// Conditions, and the zero, one, infinity or NaN that each gives in a general estimate, before `sign` is
+    /// Conditions, and the constant that each gives in a general estimate, before `sign` is
     /// applied. The last that holds wins. Where none does, a NaN argument gives NaN.
     pub specials: Vec<(Expr<'g>, Expr<'g>)>,
 }
@@ -138,6 +162,10 @@ impl<'g> Estimate<'g> {
             is_short: None,
             specials: Vec::new(),
         }
+    }
+
+    pub fn with_scale(self, scale: Option<Expr<'g>>) -> Self {
+        Self { scale, ..self }
     }
 
     pub fn with_sign(self, sign: Expr<'g>) -> Self {

@@ -1,6 +1,6 @@
 //! The sine of an angle plus a phase of no or one quarter turn.
 
-use std::f64::consts::{FRAC_1_PI, PI};
+use std::f64::consts::{FRAC_1_PI, FRAC_PI_2, PI};
 
 use samebits_graph::Expr;
 use samebits_types::{F32, F64};
@@ -12,24 +12,73 @@ use crate::kit::double_word::DoubleWord;
 use crate::kit::pi::{inverse_pi_bits, pi};
 use crate::kit::primitives::{Nearest, power_of_two};
 
-/// The sine of |`x`|, or its cosine.
+/// The sine of |`x`|, or its cosine. Unless they are general, the two share the reduction and the table's row.
 pub(crate) fn sine<'g>(w: Working, x: Argument<'g>, is_cosine: bool) -> Estimate<'g> {
-    let angle = x.value.abs();
-    let ((approximation, sign), limit_bits) = match w.is_single() {
-        true => (single(w, angle, is_cosine), SINGLE_LIMIT_BITS),
-        false => (double(w, angle, is_cosine), limit_bits(w)),
+    let (p, angle) = (w.p, x.value.abs());
+    let limit_bits = if w.is_single() { SINGLE_LIMIT_BITS } else { limit_bits(w) };
+    let unusual = p.excess(angle, f64::from((1u32 << limit_bits) - 1));
+    let estimate = if !w.is_single() {
+        let reduced = if w.is_general { reduce_any(w, angle) } else { reduce(w, angle, None) };
+        let (approximation, sign) = double(w, reduced, is_cosine, is_cosine || w.is_general);
+        Estimate::new(approximation, unusual).with_sign(sign)
+    } else if is_cosine && !w.is_general {
+        // The difference is off by 2^-52.3, which is too much only next to a zero.
+        let (r, sign) = reduce_single(w, angle, false);
+        let rest = FRAC_PI_2 - r.abs();
+        let unusual = unusual | (rest - power_of_two(-10)).to_bits();
+        Estimate::new(single(w, rest, -41), unusual).with_sign(sign)
+    } else {
+        let (r, sign) = reduce_single(w, angle, is_cosine);
+        Estimate::new(single(w, r, -42), unusual).with_sign(sign)
     };
-    Estimate::new(approximation, w.p.excess(angle, f64::from((1u32 << limit_bits) - 1)))
-        .with_sign(sign)
-        .with_special(angle.equals(f64::INFINITY), f64::NAN)
+    estimate.with_special(angle.equals(f64::INFINITY), f64::NAN)
+}
+
+/// sin(π · `turns`) or its cosine, and a word whose top bit turns its sign over. That is clear at a zero.
+/// `turns` is not negative, and is below 2^[`half_turn_bits`] unless it is general.
+pub(crate) fn of_half_turns<'g>(
+    w: Working,
+    turns: Expr<'g>,
+    is_cosine: bool,
+) -> (Approximation<'g>, Expr<'g>) {
+    // From here on every number is even.
+    let (p, even) = (w.p, 1.0 / w.u());
+    let turns = if w.is_general {
+        turns.lt(even).select(turns - ((turns + even) - even), 0.0)
+    } else {
+        turns
+    };
+    let (approximation, sign) = if w.is_single() {
+        let k = p.nearest(turns, 1.0);
+        let rest = if is_cosine { 0.5 - (turns - k.value).abs() } else { turns - k.value };
+        (single(w, rest * PI, -42), k.low_bits << (F64.bit_size() - 1))
+    } else {
+        let k = p.nearest_step(turns, steps(w));
+        let rest = w.exact(turns - k.value);
+        let r = (rest * rest.constant(pi())).parts();
+        double(w, Reduced { k: k.low_bits, r, size: r.high.abs() }, is_cosine, true)
+    };
+    (approximation, sign & p.excess(approximation.as_double().0.high, 0.0))
+}
+
+pub(crate) fn half_turn_bits(w: Working) -> i32 {
+    w.precision() as i32 - 9
 }
 
 /// A single word is for angles below 2^this, unless it is general.
 const SINGLE_LIMIT_BITS: u32 = 17;
 
-/// ±sin(r), where r is the distance to the nearest zero. No f32 is nearer to one than 2^-30, and the reduction is
-/// off by under 2^-72. The polynomial is off by 2^-43.7.
-fn single<'g>(w: Working, angle: Expr<'g>, is_cosine: bool) -> (Approximation<'g>, Expr<'g>) {
+/// sin(`r`), with this `error` in all. The polynomial is off by 2^-43.7.
+fn single<'g>(w: Working, r: Expr<'g>, error: i32) -> Approximation<'g> {
+    Approximation::Single {
+        value: r * w.p.polynomial(r * r, &[&[1.0], SIN_ESTIMATE].concat()),
+        error,
+    }
+}
+
+/// The distance to the nearest zero, and a word whose top bit is the sign of the slope there. No f32 is nearer to one
+/// than 2^-30, and the reduction is off by under 2^-72.
+fn reduce_single<'g>(w: Working, angle: Expr<'g>, is_cosine: bool) -> (Expr<'g>, Expr<'g>) {
     let p = w.p;
     let nearest_zero = |x: Expr<'g>, factor: f64| {
         if !is_cosine {
@@ -47,8 +96,7 @@ fn single<'g>(w: Working, angle: Expr<'g>, is_cosine: bool) -> (Approximation<'g
         let parts = (-pi()).parts([w.precision() - SINGLE_LIMIT_BITS, w.precision()]);
         (k, parts.into_iter().fold(angle, |rest, part| p.mul_add(k.value, part, rest)))
     };
-    let value = r * p.polynomial(r * r, &[&[1.0], SIN_ESTIMATE].concat());
-    (Approximation::Single { value, error: -42 }, k.low_bits << (F64.bit_size() - 1))
+    (r, k.low_bits << (F64.bit_size() - 1))
 }
 
 /// Three parts of 1/π, less the bits whose product with the f32 `angle` is even. Its products with the first two are
@@ -112,16 +160,24 @@ fn reduce_any<'g>(w: Working, angle: Expr<'g>) -> Reduced<'g> {
 ///
 /// The term in r³ is at most |r|³/6 and bears up to 12 roundings, and the terms that are left out come to under
 /// u · |r|³. The low parts add 16u² of the result, and the reduction as much of its `size`.
-fn double<'g>(w: Working, angle: Expr<'g>, is_cosine: bool) -> (Approximation<'g>, Expr<'g>) {
-    let (p, steps) = (w.p, steps(w));
-    let Reduced { k, r: DoubleWord { high: r, low: r_low }, size } =
-        if w.is_general { reduce_any(w, angle) } else { reduce(w, angle, None) };
-    let k = if is_cosine { k + steps / 2 } else { k };
+fn double<'g>(
+    w: Working,
+    reduced: Reduced<'g>,
+    is_cosine: bool,
+    may_exceed_size: bool,
+) -> (Approximation<'g>, Expr<'g>) {
+    let (p, steps, Reduced { k, r: DoubleWord { high: r, low: r_low }, size }) =
+        (w.p, steps(w), reduced);
     let [sine, cosine, sine_low, cosine_low] = w.row("sine", steps, k, |j| {
         let [[a, b], [c, d]] =
             [j, j + steps / 2].map(|j| w.parts((pi() * (f64::from(j) / f64::from(steps))).sin()));
         [a, c, b, d]
     });
+    // cos(a + r) = cos(a) · cos(-r) + sin(a) · sin(-r).
+    let [sine, cosine, sine_low, cosine_low, r, r_low] = match is_cosine {
+        true => [cosine, sine, cosine_low, sine_low, -r, -r_low],
+        false => [sine, cosine, sine_low, cosine_low, r, r_low],
+    };
     let (half, square) = (r * -0.5, p.floored_square(r));
     let chord = p.product_and_sum(sine, half, cosine);
     let head = p.product_and_sum(r, chord.high, sine);
@@ -131,8 +187,7 @@ fn double<'g>(w: Working, angle: Expr<'g>, is_cosine: bool) -> (Approximation<'g
         p.mul_add(sine * r, p.fitted(square, &COS_NEAR), cosine * p.fitted(square, &SIN_NEAR));
     let value = DoubleWord { high: head.high, low: p.mul_add(square * r, cubic, lows) };
 
-    // The sine of the angle itself is less than it.
-    let size = if is_cosine || w.is_general { size + head.high.abs() } else { size };
+    let size = if may_exceed_size { size + head.high.abs() } else { size };
     let factor = 32.0 * w.u() * w.u();
     let error = Bound { size: p.mul_add((square * r).abs(), 3.0 * w.u() / factor, size), factor };
     (Approximation::Double { value, error }, k << (p.format.bit_size() - 1 - steps.ilog2()))

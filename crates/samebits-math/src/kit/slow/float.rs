@@ -9,16 +9,18 @@ use crate::kit::primitives::power_of_two;
 /// A value that is within 2^this last places of a tie is that tie, if the function has ties at all.
 const TIE_TOLERANCE: i32 = 32;
 
-/// A finite argument that is not zero.
+/// A finite argument.
 pub(crate) struct Unpacked<'g> {
     pub format: ScalarFloatMode,
     pub is_negative: Expr<'g>,
+    /// A zero reads as the least subnormal.
+    pub is_zero: Expr<'g>,
     /// From 1 up to 2. Only its first three limbs are used.
     pub mantissa: Fixed<'g>,
     pub exponent: Expr<'g>,
 }
 
-/// A result: `value` · 2^`exponent`. Its sign is ignored, since the fast path is sure of that.
+/// A number: `value` · 2^`exponent`. The sign of a result is ignored, since the fast path is sure of that.
 pub(crate) struct Scaled<'g> {
     pub value: Fixed<'g>,
     pub exponent: Expr<'g>,
@@ -27,7 +29,7 @@ pub(crate) struct Scaled<'g> {
 }
 
 /// The number of bits of a positive `word` that has at most `most`.
-fn bit_length(mut word: Expr<'_>, most: u32) -> Expr<'_> {
+pub(super) fn bit_length(mut word: Expr<'_>, most: u32) -> Expr<'_> {
     let mut length = word.literal(1);
     for step in (0..=(most - 1).max(1).ilog2()).rev().map(|bit| 1u32 << bit) {
         let is_longer = (word >> step).differs(0);
@@ -49,6 +51,7 @@ impl<'g> Unpacked<'g> {
         Self {
             format,
             is_negative: size.differs(bits),
+            is_zero: size.equals(0),
             mantissa: m.of_limbs([
                 m.integer(1),
                 aligned >> limb_bits & m.limb_mask(),

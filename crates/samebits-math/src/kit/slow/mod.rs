@@ -3,3 +3,5 @@
 pub(crate) mod elementary;
 pub(crate) mod float;
 pub(crate) mod multiword;
+mod scaled;
+pub(crate) mod special;

@@ -7,6 +7,9 @@ use samebits_types::ScalarIntMode;
 
 use crate::kit::real::Real;
 
+/// The most limbs by which a number can be scaled up.
+pub(crate) const SPARE_LIMBS: usize = 4;
+
 /// A precision, and the graph that its numbers are built in.
 #[derive(Clone, Copy)]
 pub(crate) struct Multiword<'g> {
@@ -23,7 +26,7 @@ pub(crate) struct Multiword<'g> {
 /// Sums are exact. A product is too small by at most one last place for each limb.
 #[derive(Clone)]
 pub(crate) struct Fixed<'g> {
-    m: Multiword<'g>,
+    pub m: Multiword<'g>,
     pub limbs: Vec<Expr<'g>>,
 }
 
@@ -78,6 +81,14 @@ impl<'g> Multiword<'g> {
         }
     }
 
+    /// The entry of `table` at `index`.
+    pub fn entry(self, index: Expr<'g>, table: &[Real]) -> Fixed<'g> {
+        let rows = Vec::from_iter(table.iter().map(|it| it.digits(self.limb_bits(), self.limbs)));
+        let column =
+            |limb: usize| Vec::from_iter(rows.iter().map(|row| self.word.wrap(row[limb].into())));
+        self.of_limbs((0..=self.limbs as usize).map(|limb| self.lookup(index, &column(limb))))
+    }
+
     /// What `step` makes of `first` in `count` trips of a loop. It gets the number of the trip too.
     pub fn repeat(
         self,
@@ -105,16 +116,16 @@ impl<'g> Multiword<'g> {
             power = power.clone() * most;
             !term.is_below(self.places())
         };
-        let rows: Vec<Vec<i64>> = coefficients
-            .take_while(matters)
-            .map(|it| it.digits(self.limb_bits(), self.limbs))
-            .collect();
-        self.repeat(rows.len(), self.constant(0.0), |higher, trip| {
+        self.polynomial(x, &Vec::from_iter(coefficients.take_while(matters)))
+    }
+
+    /// The polynomial in `x` with these coefficients, the constant one first.
+    pub fn polynomial(self, x: &Fixed<'g>, coefficients: &[Real]) -> Fixed<'g> {
+        let table = Vec::from_iter(coefficients.iter().rev().cloned());
+        self.repeat(table.len(), self.constant(0.0), |higher, trip| {
             let mut columns = higher.columns(x);
-            for (limb, column) in columns.iter_mut().enumerate().take(rows[0].len()) {
-                let table =
-                    Vec::from_iter(rows.iter().rev().map(|row| self.word.wrap(row[limb].into())));
-                *column = *column + self.lookup(trip, &table);
+            for (column, limb) in columns.iter_mut().zip(self.entry(trip, &table).limbs) {
+                *column = *column + limb;
             }
             self.carried(columns)
         })
@@ -165,15 +176,15 @@ impl<'g> Fixed<'g> {
         Self { m: self.m, limbs: shifted_down(self.m, &self.limbs, count) }
     }
 
-    /// It times 2^`exponent`, where that has a whole part of less than a limb, and `exponent` is at most three
-    /// limbs. An exponent below -168 may act as a greater one, which is below -168 too.
+    /// It times 2^`exponent`, where that has a whole part of less than a limb, and `exponent` is at most
+    /// [`SPARE_LIMBS`].
     pub fn scaled(&self, exponent: Expr<'g>) -> Self {
-        const SPARE_LIMBS: usize = 3;
         let (m, bits) = (self.m, self.m.limb_bits());
         let count = SPARE_LIMBS as i32 * bits as i32 - exponent;
-        let count = count.lt(255).select(count, 255);
+        let most = ((m.limbs + 1 + SPARE_LIMBS as u32) * bits).next_power_of_two() - 1;
+        let count = count.lt(most).select(count, most);
         let mut limbs = [&self.limbs[..], &[m.integer(0); SPARE_LIMBS]].concat();
-        for step in (0..8).map(|bit| 1u32 << bit) {
+        for step in (0..=most.ilog2()).map(|bit| 1u32 << bit) {
             let (is_taken, moved) = ((count & step).differs(0), shifted_down(m, &limbs, step));
             limbs = moved
                 .into_iter()
