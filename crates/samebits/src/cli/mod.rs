@@ -14,6 +14,7 @@ mod overwrite;
 mod passes;
 mod run;
 mod source;
+mod survey;
 mod sweep;
 mod targets;
 mod verify;

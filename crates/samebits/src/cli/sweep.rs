@@ -11,8 +11,8 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::campaign::{Output, Saving, Sharding};
 use super::merge::plot;
 use super::options::{EngineName, Running};
-use super::overwrite;
 use super::source::{Input, Source};
+use super::{overwrite, survey};
 use crate::check::arguments::parse_scalar;
 use crate::check::campaign::{ShardReport, digest};
 use crate::check::native::NativeFunction;
@@ -20,7 +20,7 @@ use crate::check::oracle::Function;
 use crate::check::sweep::{LibraryFunction, Sweep, SweepReport};
 use crate::fpenv::Float;
 use crate::graph::Param;
-use crate::types::{ScalarFloatMode, Type};
+use crate::types::{F32, F64, ScalarFloatMode, Type};
 
 /// The arguments that mean nothing for a library's function.
 const FOR_KERNELS: [&str; 15] = [
@@ -42,21 +42,28 @@ const FOR_KERNELS: [&str; 15] = [
 ];
 
 #[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("signature").multiple(true))]
 pub struct Options {
     #[command(flatten)]
     input: Option<Input>,
-    /// Measure this C function of a shared library instead
-    #[arg(long, value_name = "PATH:SYMBOL", requires = "format", conflicts_with_all = FOR_KERNELS, value_parser = symbol)]
-    lib: Option<(PathBuf, String)>,
+    /// Measure this C function of a shared library instead. With `--all`, give only the PATH
+    #[arg(long, value_name = "PATH:SYMBOL", requires = "signature", conflicts_with_all = FOR_KERNELS)]
+    lib: Option<String>,
+    /// Measure every math function that the library has, in one table [default: 1000000 samples of f32 and f64]
+    #[arg(long, group = "signature", requires = "lib", conflicts_with_all = ["against", "range", "json", "plot", "shard"])]
+    all: bool,
+    /// With `--all`, try every input where there are at most 2^32
+    #[arg(long, requires = "all", conflicts_with = "samples")]
+    exhaustive: bool,
     /// The type that the library's function takes and gives: f32, f64, f16 or bf16
-    #[arg(long = "type", value_name = "T", conflicts_with = "file", requires = "lib", value_parser = format)]
+    #[arg(long = "type", value_name = "T", group = "signature", conflicts_with = "file", requires = "lib", value_parser = format)]
     format: Option<ScalarFloatMode>,
-    #[arg(long, value_name = "FUNC", help = format!("The true function: {}", Function::names()))]
-    against: Function,
+    #[arg(long, value_name = "FUNC", required_unless_present = "all", help = format!("The true function: {}", Function::names()))]
+    against: Option<Function>,
     /// The greatest error allowed [default: under 1]
     #[arg(long, value_name = "E", value_parser = bound)]
     max_ulp: Option<f64>,
-    /// Only the inputs from LO to HI, as numbers or bits. A second one is for the exponent of pow
+    /// Only the inputs from LO to HI, as numbers or bits. A second one is for a second argument
     #[arg(long, value_name = "LO,HI", allow_hyphen_values = true)]
     range: Vec<String>,
     /// Try hard cases and N seeded inputs [default: every input up to 32 bits, else 10000000]
@@ -90,7 +97,7 @@ fn symbol(text: &str) -> Result<(PathBuf, String)> {
         Some((path, symbol)) if !path.is_empty() && !symbol.is_empty() => {
             Ok((path.into(), symbol.into()))
         }
-        _ => bail!("write the library and the function, as in `libm.so.6:log2f`"),
+        _ => bail!("write the library and the function, as in `libm.so.6:log2f`, or give `--all`"),
     }
 }
 
@@ -114,18 +121,18 @@ impl Options {
 
     /// The source, or each file that the library may turn out to be.
     fn inputs(&self) -> Vec<PathBuf> {
-        let Some((library, _)) = &self.lib else {
+        let Some(Ok((library, _))) = self.lib.as_deref().map(symbol) else {
             return self.input.iter().map(|input| input.path().into()).collect();
         };
         if library.exists() {
-            return vec![library.clone()];
+            return vec![library];
         }
         // Only the loader knows all its folders, so the folder of an output counts as one.
         let searched = env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
         let outputs = self.outputs().map(|(_, path)| fs::canonicalize(path?).ok());
         let beside_outputs = outputs.iter().flatten().filter_map(|path| path.parent());
         let folders = env::split_paths(&searched).chain(beside_outputs.map(Into::into));
-        folders.map(|folder| folder.join(library)).collect()
+        folders.map(|folder| folder.join(&library)).collect()
     }
 
     /// `sweep` within the ranges, whose ends are values of `format`.
@@ -138,15 +145,23 @@ impl Options {
         Ok(sweep)
     }
 
-    fn measure(&self, sweep: Sweep<'_>) -> Result<SweepReport> {
-        let (Some((path, symbol)), Some(format)) = (&self.lib, self.format) else {
+    fn sweep<'a>(&self, against: Function) -> Sweep<'a> {
+        let samples = self.samples.or((self.all && !self.exhaustive).then_some(1_000_000));
+        let sweep =
+            samples.into_iter().fold(Sweep::new(against).with_seed(self.seed), Sweep::with_samples);
+        self.max_ulp.into_iter().fold(sweep, Sweep::with_bound)
+    }
+
+    fn measure(&self, against: Function, sweep: Sweep<'_>) -> Result<SweepReport> {
+        let (Some(named), Some(format)) = (&self.lib, self.format) else {
             let source = self.input.as_ref().context("give a FILE or `--lib`")?.read()?;
             return self.measure_kernel(&source, sweep).map_err(|error| source.locate(error));
         };
-        let sweep = self.narrowed(sweep, format)?;
-        let (arity, limit) = (self.against.arity(), self.running.time_limit());
-        Ok(sweep
-            .library(&LibraryFunction::load_with_time_limit(path, symbol, format, arity, limit)?)?)
+        let ((path, symbol), sweep) = (symbol(named)?, self.narrowed(sweep, format)?);
+        let (arity, limit) = (against.arity(), self.running.time_limit());
+        Ok(sweep.library(&LibraryFunction::load_with_time_limit(
+            path, &symbol, format, arity, limit,
+        )?)?)
     }
 
     fn measure_kernel(&self, source: &Source, sweep: Sweep<'_>) -> Result<SweepReport> {
@@ -169,6 +184,17 @@ impl Options {
 
 /// Says whether the bound holds.
 pub fn run(options: &Options, out: &mut impl Write) -> Result<bool> {
+    let Some(against) = options.against else {
+        let library = Path::new(options.lib.as_deref().context("`--all` needs `--lib`")?);
+        let formats = options.format.map_or(vec![F32, F64], |it| vec![it]);
+        return survey::run(
+            library,
+            &formats,
+            options.running.time_limit(),
+            |it| options.sweep(it),
+            out,
+        );
+    };
     overwrite::check(options.inputs(), &options.outputs())?;
     let (reporter, shard) = (options.saving.reporter()?, options.sharding.shard);
     let picture = options.plot.as_deref().map(Output::open).transpose()?;
@@ -180,14 +206,9 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<bool> {
     };
     // A saved report has the profile too, so that it can be plotted later.
     let profile = picture.is_some() || options.saving.json.is_some();
-    let mut sweep = Sweep::new(options.against)
-        .with_seed(options.seed)
-        .with_shard(shard)
-        .with_profile(profile)
-        .with_progress(&progress);
-    sweep = options.samples.map_or(sweep, |count| sweep.with_samples(count));
-    sweep = options.max_ulp.map_or(sweep, |ulps| sweep.with_bound(ulps));
-    let report = options.measure(sweep);
+    let sweep =
+        options.sweep(against).with_shard(shard).with_profile(profile).with_progress(&progress);
+    let report = options.measure(against, sweep);
     bar.finish_and_clear();
 
     let report = ShardReport::new(shard, report?);

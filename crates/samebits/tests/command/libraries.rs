@@ -116,3 +116,26 @@ fn what_cannot_be_measured_is_refused() {
         folder.refuses(&format!("samebits sweep --against sqrt {words}"), message);
     }
 }
+
+#[test]
+fn a_whole_library_is_one_table_and_a_wrong_nan_hides_nothing() {
+    let source = "#include <math.h>
+        float cbrtf(float x) { return x == 16 ? NAN : x == 64 ? 4.000001f : cbrt(x); }
+        float hypotf(float x, float y) { return hypot(x, y); }";
+    let folder = Folder::with(&[("few.c", source)]);
+    folder.prints("cc -shared -fPIC -fno-builtin few.c -o few.so -lm", 0);
+    let table = folder.prints("samebits sweep --lib few.so --all --samples 1000", 1);
+    let rows = Vec::from_iter(table.lines().map(|line| Vec::from_iter(line.split_whitespace())));
+    assert_eq!(
+        (rows[1][0], &rows[1][4..]),
+        ("cbrtf", &["2.0000", "1", "BROKEN", "0x42800000"][..])
+    );
+    assert_eq!((rows[2][0], rows[2][6]), ("hypotf", "holds"));
+    assert!(table.trim_end().ends_with("1 of 2 functions hold the bound"), "{table}");
+
+    let report = folder
+        .prints("samebits sweep --lib few.so:cbrtf --type f32 --against cbrt --range 7,65", 1);
+    assert!(report.contains("wrong specials:    1\nfirst of them:     0x41800000"), "{report}");
+    assert!(report.contains("largest error:     2.0000 ulp"), "{report}");
+    folder.refuses("samebits sweep --lib absent.so --all", "found no math function");
+}
