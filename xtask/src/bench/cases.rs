@@ -97,22 +97,36 @@ impl Case {
         }
         let (mut is_slow, mut hard) = (self.slow_path_filter()?, Vec::new());
         while hard.len() < HARD_CALLS {
-            let batch: Vec<[Float; 2]> = calls.by_ref().take(1 << 16).collect();
-            let mut arrays = Arrays::new(&batch);
-            let [x, y, out] = arrays.parts();
-            is_slow.run_bytes(&[&*x, y][..self.claim.function.arity()], out)?;
-            let found = batch.iter().zip(out.chunks(format.size() as usize));
-            hard.extend(found.filter(|(_, flag)| flag[0] != 0).map(|(call, _)| *call));
+            hard.extend(self.slow_among(&mut is_slow, calls.by_ref().take(1 << 16).collect())?);
         }
         Ok(hard.into_iter().cycle().take(count).collect())
+    }
+
+    /// How many of its first million calls take the slow path.
+    pub fn slow_in_a_million(&self) -> Result<usize> {
+        Ok(self.slow_among(&mut self.slow_path_filter()?, self.calls(1_000_000)?)?.len())
+    }
+
+    fn slow_among(
+        &self,
+        is_slow: &mut NativeFunction,
+        calls: Vec<[Float; 2]>,
+    ) -> Result<Vec<[Float; 2]>> {
+        let mut arrays = Arrays::new(&calls);
+        let [x, y, out] = arrays.parts();
+        is_slow.run_bytes(&[&*x, y][..self.claim.function.arity()], out)?;
+        let flags = out.chunks(self.claim.format.size() as usize);
+        Ok(calls.into_iter().zip(flags).filter(|(_, flag)| flag[0] != 0).map(|it| it.0).collect())
     }
 
     /// A loop that gives the least subnormal where the slow path is taken, and else zero.
     fn slow_path_filter(&self) -> Result<NativeFunction> {
         let Claim { format, target, .. } = &self.claim;
         let function = self.claim.op().math_function().context("only math has a slow path")?;
-        let (test, graph) =
-            (stages::is_slow(function, *format, target.math_hardware()), Graph::new("filter"));
+        let (test, graph) = (
+            stages::is_slow(function, *format, target.math_hardware(DenormalMode::IEEE)),
+            Graph::new("filter"),
+        );
         let params = Vec::from_iter(test.params().iter().map(|it| graph.add_param(it.clone())));
         let flag = graph.inline(&test, &params)?[0].cast(format.bits_type()).bitcast(*format);
         let emitter = Emitter::new(Language::C, target);
@@ -128,7 +142,8 @@ impl Case {
 impl fmt::Display for Case {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let note = match self.group {
-            Group::Usual | Group::Other => "",
+            Group::Usual => "",
+            Group::Other => ", other",
             Group::AllMagnitudes => ", any size",
             Group::NoFma => ", no fma",
             Group::Slow => ", slow path",

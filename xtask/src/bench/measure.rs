@@ -37,10 +37,19 @@ fn max_ulp(case: &Case, calls: &[[Float; 2]], run: &mut Loop<'_>) -> Result<f64>
     })
 }
 
-pub fn measure<const N: usize>(case: &Case, mut loops: [Loop<'_>; N]) -> Result<[Figures; N]> {
+/// The figures of a loop that is missing are NaN.
+pub fn measure<const N: usize>(
+    case: &Case,
+    mut loops: [Option<Loop<'_>>; N],
+) -> Result<[Figures; N]> {
     let calls = case.calls(if case.group == Group::Slow { TIMED } else { JUDGED })?;
-    let mut figures = [Figures { nanoseconds: f64::INFINITY, max_ulp: 0.0 }; N];
-    for (figures, run) in figures.iter_mut().zip(&mut loops) {
+    let mut figures = [Figures { nanoseconds: f64::NAN, max_ulp: f64::NAN }; N];
+    let present = figures
+        .iter_mut()
+        .zip(&mut loops)
+        .filter_map(|(figures, run)| Some((figures, run.as_mut()?)));
+    let mut present = Vec::from_iter(present);
+    for (figures, run) in &mut present {
         figures.max_ulp = max_ulp(case, &calls, run)?;
     }
     let mut arrays = Arrays::new(&calls[..TIMED]);
@@ -49,11 +58,11 @@ pub fn measure<const N: usize>(case: &Case, mut loops: [Loop<'_>; N]) -> Result<
     let turns = TURNS
         / match case.group {
             Group::Slow => 100,
-            Group::NoFma => 4,
+            Group::NoFma | Group::Other => 4,
             _ => 1,
         };
     for _ in 0..turns {
-        for (figures, run) in figures.iter_mut().zip(&mut loops) {
+        for (figures, run) in &mut present {
             let warm = Instant::now() + WARM_UP;
             while Instant::now() < warm {
                 run([x, y], out)?;

@@ -5,6 +5,7 @@ mod cases;
 mod chart;
 mod measure;
 mod peers;
+mod table;
 
 use anyhow::{Result, ensure};
 use samebits::check::native::{NativeFunction, Toolchain};
@@ -18,7 +19,7 @@ use peers::{Loop, UNITS, Unit, VectorLibraries};
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Only the rows whose name has this in it, such as `AVX2 log` or `f32.`, where a full stop is the name's end; the chart is then left as it is
+    /// Only the rows whose name has this in it, such as `AVX2 log` or `f32.`, where a full stop is the name's end; the chart and the table are then left as they are
     #[arg(long, value_name = "TEXT")]
     only: Option<String>,
 }
@@ -42,13 +43,15 @@ fn emitted(case: &Case, language: Language) -> Result<Loop<'static>> {
 
 impl Row {
     fn measure(case: Case, unit: &Unit) -> Result<Self> {
-        let libraries = VectorLibraries::build(&case.claim, unit)?;
+        // libmvec lacks some of the other functions.
+        let has_libmvec = case.group != Group::Other;
+        let libraries = VectorLibraries::build(&case.claim, unit, has_libmvec)?;
         let loops = [
-            emitted(&case, Language::Llvm)?,
-            emitted(&case, Language::C)?,
-            libraries.get("sleef")?,
-            libraries.get("libmvec")?,
-            peers::core_math(&case.claim),
+            Some(emitted(&case, Language::Llvm)?),
+            Some(emitted(&case, Language::C)?),
+            Some(libraries.get("sleef")?),
+            has_libmvec.then(|| libraries.get("libmvec")).transpose()?,
+            Some(peers::core_math(&case.claim)),
         ];
         let [llvm, c, sleef, libmvec, core_math] = measure::measure(&case, loops)?;
         Ok(Self { case, llvm, c, sleef, libmvec, core_math })
@@ -63,7 +66,12 @@ impl Row {
             self.against(self.core_math),
             self.c_ratio(),
         ];
-        say!("{:28} {figures} {}", self.case, ratios.map(|it| format!("{it:10.2}")).concat());
+        let line = format!(
+            "{:28} {figures} {}",
+            self.case,
+            ratios.map(|it| format!("{it:10.2}")).concat()
+        );
+        say!("{}", line.replace("NaN (NaN)", "         -").replace("NaN", "  -"));
     }
 
     fn against(&self, peer: Figures) -> f64 {
@@ -141,7 +149,8 @@ pub fn run(options: &Options) -> Result<bool> {
         let (unit, rows) = &measured[0];
         let usual: Vec<&Row> = rows.iter().filter(|row| row.case.group == Group::Usual).collect();
         chart::draw(&crate::workspace().join("docs/speed.svg"), unit.name, &usual)?;
-        say!("The chart is in docs/speed.svg.");
+        table::write(&crate::workspace().join("docs/math.md"), &measured)?;
+        say!("The chart is in docs/speed.svg, and the table in docs/math.md.");
     }
     let mut rows = measured.iter().flat_map(|pair| &pair.1);
     let is_accurate = |row: &Row| {

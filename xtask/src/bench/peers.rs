@@ -36,25 +36,30 @@ pub struct VectorLibraries {
 impl VectorLibraries {
     /// This CPU must have `unit`.
     #[allow(unsafe_code)]
-    pub fn build(claim: &Claim, unit: &Unit) -> Result<Self> {
+    pub fn build(claim: &Claim, unit: &Unit, has_libmvec: bool) -> Result<Self> {
         let (name, lanes) = (claim.function.name(), unit.bytes / claim.format.size());
         let (ty, letter, suffix) =
             if claim.format == F32 { ("float", 'f', "f") } else { ("double", 'd', "") };
         let arity = claim.function.arity();
-        let symbols = [
-            ("sleef", format!("Sleef_{name}{letter}{lanes}_u10{}", unit.sleef)),
-            (
-                "libmvec",
-                format!("_ZGV{}N{lanes}{}_{name}{suffix}", unit.libmvec, "v".repeat(arity)),
-            ),
-        ];
+        let sleef =
+            |name: &str, ulps: &str| format!("Sleef_{name}{letter}{lanes}_{ulps}{}", unit.sleef);
+        // Where SLEEF has no form under 1 ulp, this is its most accurate one. It has no `rsqrt` at all.
+        let (before, sleef) = match claim.function {
+            Function::Rsqrt => ("1 / ", sleef("sqrt", "u05")),
+            Function::Hypot | Function::Sinpi | Function::Cospi => ("", sleef(name, "u05")),
+            Function::Erfc => ("", sleef(name, "u15")),
+            _ => ("", sleef(name, "u10")),
+        };
+        let libmvec = format!("_ZGV{}N{lanes}{}_{name}{suffix}", unit.libmvec, "v".repeat(arity));
+        let symbols =
+            [Some(("sleef", before, sleef)), has_libmvec.then_some(("libmvec", "", libmvec))];
         let mut source =
             format!("typedef {ty} V __attribute__((vector_size({}), aligned(1)));\n", unit.bytes);
-        for (peer, symbol) in symbols {
+        for (peer, before, symbol) in symbols.into_iter().flatten() {
             let (params, arguments) =
                 (["V"; 2][..arity].join(", "), ["x[i]", "y[i]"][..arity].join(", "));
             source += &format!(
-                "V {symbol}({params});\nvoid {peer}(const V *x, const V *y, V *out, unsigned long n) {{\n    for (unsigned long i = 0; i < n; i++) out[i] = {symbol}({arguments});\n}}\n"
+                "V {symbol}({params});\nvoid {peer}(const V *x, const V *y, V *out, unsigned long n) {{\n    for (unsigned long i = 0; i < n; i++) out[i] = {before}{symbol}({arguments});\n}}\n"
             );
         }
         let folder = tempfile::tempdir()?;
