@@ -276,9 +276,10 @@ fn near_a_tie(
         Tanh if rng.random() => ((2.0 - below) / below).ln() / 2.0,
         Erfc => off_one * -PI.sqrt() / 2.0,
         // The estimate is so good that a case must be the best of many.
-        Cbrt if format == F32 => {
+        Cbrt | Lgamma if format == F32 => {
             let tries = (0..4096).map(|_| f64::from(rng.random_range(1f32..8.0)));
-            let from_tie = |x: &f64| (x.cbrt().to_bits() % (1 << 29)).abs_diff(1 << 28);
+            let from_tie =
+                |x: &f64| (function.nearest([*x; 2]).to_bits() % (1 << 29)).abs_diff(1 << 28);
             tries.min_by_key(from_tie).unwrap()
         }
         Rsqrt => 1.0 - 2.0 * above,
