@@ -20,6 +20,8 @@ double rounded(double x) {
     return __builtin_round(x) + __builtin_floor(x * 2) - __builtin_ceil(x / 4) + __builtin_rint(x);
 }
 float scaled(float x, int16_t n) { return __builtin_ldexpf(x, n); }
+float fraction(float x) { int e; return __builtin_frexpf(x, &e); }
+int32_t binade(double x) { int e; __builtin_frexp(x, &e); return e; }
 double scaled_wide(double x, int32_t n) { return __builtin_ldexp(x, n % 2300); }
 float with_sign(float x, float y) { return __builtin_copysignf(__builtin_fabsf(x) + 1, -y); }
 int32_t ordering(float x, float y) {

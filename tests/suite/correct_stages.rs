@@ -163,12 +163,15 @@ fn assert_nearest(kernel: &Stage, function: Function, format: ScalarFloatMode, c
 #[test]
 fn the_fast_path_is_within_its_bound() {
     for (op, function, format) in functions() {
-        let both = |(name, hardware)| {
-            [false, true].map(|it| {
-                (String::clone(&name), Stage::new(&stages::fast_path(op, format, hardware, it)))
-            })
-        };
-        let kernels = Vec::from_iter(machines(format).into_iter().flat_map(both));
+        let mut kernels: Vec<(String, Stage)> = Vec::new();
+        for (name, hardware) in machines(format) {
+            for is_general in [false, true] {
+                let stage = Stage::new(&stages::fast_path(op, format, hardware, is_general));
+                if kernels.iter().all(|(_, known)| known.kernel != stage.kernel) {
+                    kernels.push((name.clone(), stage));
+                }
+            }
+        }
         let shares = batches(function, format, 100_000, |calls| {
             let truths = Vec::from_iter(calls.iter().map(|&call| function.precise(call)));
             let (mut most, mut judged) = (0f64, 0);
@@ -274,6 +277,8 @@ fn near_a_tie(
         Sin if rng.random() => PI / 2.0 + 2.0 * (below / 2.0).sqrt().asin(),
         Sinpi => 0.5 + 2.0 * (below / 2.0).sqrt().asin() / PI,
         Tanh if rng.random() => ((2.0 - below) / below).ln() / 2.0,
+        // The cosine of the float nearest to π/2 is what that lacks.
+        Acos => (rounded(format, PI / 2.0).cos() + above).sin(),
         Erfc => off_one * -PI.sqrt() / 2.0,
         // The estimate is so good that a case must be the best of many.
         Cbrt | Lgamma if format == F32 => {
@@ -309,13 +314,28 @@ fn searched(function: Function, seed: u64) -> [f64; 2] {
     let fixed = |it: f64| scaled(it / ulp, PLACES) as i128;
     let [a, b, c] = values.map(|[high, low]| fixed(high - values[0][0]).wrapping_add(fixed(low)));
     let curve = c.wrapping_sub(b).wrapping_sub(b.wrapping_sub(a)) / (HALF * HALF);
-    let (mut value, mut step) = (a, b.wrapping_sub(a) / HALF - curve * (HALF - 1) / 2);
-    let distance = |&_: &i128| {
-        let from_tie = ((value >> (PLACES - 64)) as i64 ^ i64::MIN).unsigned_abs();
-        (value, step) = (value.wrapping_add(step), step + curve);
-        from_tie
-    };
-    call((0..2 * HALF).min_by_key(distance).unwrap())
+    let (slope, top) = (b.wrapping_sub(a) / HALF - curve * (HALF - 1) / 2, |it: i128| {
+        (it >> (PLACES - 64)) as u64
+    });
+    let (mut nearest, mut distance) = (0, u64::MAX / 2);
+    // 64 places are enough for a short run.
+    for first in (0..2 * HALF).step_by(1 << 12) {
+        let value = a
+            .wrapping_add(slope.wrapping_mul(first))
+            .wrapping_add(curve * (first * (first - 1) / 2));
+        let (mut from_tie, mut step, curve) =
+            (top(value) ^ 1 << 63, top(slope + curve * first), top(curve));
+        for offset in 0..1u32 << 12 {
+            if from_tie.wrapping_add(distance) < 2 * distance {
+                // A branch is quicker than a chain of conditional moves.
+                std::hint::black_box(());
+                (nearest, distance) =
+                    (first + i128::from(offset), (from_tie as i64).unsigned_abs());
+            }
+            (from_tie, step) = (from_tie.wrapping_add(step), step.wrapping_add(curve));
+        }
+    }
+    call(nearest)
 }
 
 #[test]
@@ -424,5 +444,40 @@ fn inputs_on_which_the_obvious_formula_fails() {
         for stage in lowerings(op, format) {
             assert_eq!(stage.run(&[[x, y]]), [[wanted]], "{op:?} of {x:e}");
         }
+    }
+}
+
+/// The hypotenuse of a Pythagorean triple is exact, or is a tie if it has one bit too many.
+#[test]
+fn hypotenuses_that_are_exact_or_ties() {
+    for format in [F32, F64] {
+        let (bits, mut rng) = (format.significand_bits(), Xoshiro256PlusPlus::seed_from_u64(0));
+        let (mut calls, mut ties) = (Vec::new(), 0);
+        while calls.len() < 2000 * scale() as usize {
+            let [m, n] = [(); 2].map(|()| rng.random_range(1..3u64 << (bits / 2 - 1)));
+            let (legs, hypotenuse) = ([(m * m).abs_diff(n * n), 2 * m * n], m * m + n * n);
+            let least = format.min_exponent() + 1 - bits as i32;
+            let exponent = [0, least, format.max_exponent() - bits as i32][calls.len() % 3];
+            if legs.iter().all(|&leg| rounded(format, leg as f64) as u64 == leg) {
+                ties += u64::from(hypotenuse >> bits == 1) & hypotenuse;
+                calls.push(legs.map(|leg| rounded(format, scaled(leg as f64, exponent))));
+            }
+        }
+        assert!(ties > 20, "{format}: {ties}");
+        for kernel in lowerings(MathFunction::Hypot, format) {
+            assert_nearest(&kernel, Function::Hypot, format, &calls);
+        }
+    }
+}
+
+/// Every cube that is a float, and the multiples of a quarter, which hold the exact cases of the other functions.
+#[test]
+fn cubes_and_quarters() {
+    for (op, function, format) in functions().filter(|it| it.1.arity() == 1) {
+        let quarters = (-1000..1000).map(|n| f64::from(n) / 4.0);
+        let roots = if function == Function::Cbrt { 1..208_064u32 } else { 0..0 };
+        let cubes = roots.map(|n| scaled(f64::from(n).powi(3), 3 * (n as i32 % 90 - 60)));
+        let calls = Vec::from_iter(quarters.chain(cubes).map(|x| [rounded(format, x); 2]));
+        lowerings(op, format).iter().for_each(|it| assert_nearest(it, function, format, &calls));
     }
 }

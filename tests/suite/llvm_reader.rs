@@ -93,6 +93,24 @@ fn intrinsics_become_the_ops_of_the_same_meaning() {
 }
 
 #[test]
+fn every_math_function_is_read_as_an_intrinsic_and_as_a_call_of_the_c_library() {
+    for op in samebits::graph::MathFunction::ALL.iter().map(|it| it.op()) {
+        let arguments = ["float %x", "float %y"][..op.arity()].join(", ");
+        for callee in [format!("llvm.{op}.f32"), format!("{op}f")] {
+            let kernel = read(&format!(
+                "define float @f({arguments}) {{\n %r = call float @{callee}({arguments})\n ret float %r\n}}"
+            ));
+            assert!(text::print_kernel(&kernel).contains(&format!("return {op}(x")), "{callee}");
+        }
+    }
+    let both = read(
+        "define float @f(float %x) {\n %p = call { float, float } @llvm.sincos.f32(float %x)
+         %r = extractvalue { float, float } %p, 1\n ret float %r\n}",
+    );
+    assert!(text::print_kernel(&both).contains("return cos(x)"));
+}
+
+#[test]
 fn a_remainder_obeys_the_denormal_mode() {
     for (mode, x, y, wanted) in [
         ("ieee,ieee", 0x8080_0001, 0x0080_0000, 0x8000_0001),

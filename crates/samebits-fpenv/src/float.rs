@@ -29,6 +29,10 @@ pub struct Float {
     bits: u64,
 }
 
+fn converted(from: ScalarFloatMode, to: ScalarFloatMode, bits: u64) -> u64 {
+    FpEnv::default().convert(from, to, bits, Overflow::Plain)
+}
+
 impl Float {
     /// The value with these bits. Bits beyond the format's width are dropped.
     #[inline]
@@ -37,11 +41,13 @@ impl Float {
     }
 
     /// The value of `format` that is nearest to `value`.
+    #[inline]
     pub fn from_f64(format: ScalarFloatMode, value: f64) -> Self {
-        Self {
-            format,
-            bits: FpEnv::default().convert(F64, format, value.to_bits(), Overflow::Plain),
-        }
+        let bits = match format {
+            F64 if !value.is_nan() => value.to_bits(),
+            _ => converted(F64, format, value.to_bits()),
+        };
+        Self { format, bits }
     }
 
     /// The format.
@@ -60,20 +66,26 @@ impl Float {
     }
 
     /// The same number as an `f64`, which holds every one exactly. A NaN is quieted.
+    #[inline]
     pub fn to_f64(self) -> f64 {
         let (format, magnitude) = (self.format, self.bits & !self.format.sign_mask());
-        if !(format.min_normal()..=format.max_finite()).contains(&magnitude) {
-            return f64::from_bits(FpEnv::default().convert(
-                format,
-                F64,
-                self.bits,
-                Overflow::Plain,
-            ));
+        if format.is_nan(self.bits) {
+            return f64::from_bits(converted(format, F64, self.bits));
         }
-        // Sweeps ask this of every input, and a normal number only needs its fields moved.
+        // Sweeps ask this of every input, and a number only needs its fields moved.
         let rebias = ((F64.exponent_bias() - format.exponent_bias()) as u64) << F64.fraction_bits();
-        let moved = (magnitude << (F64.fraction_bits() - format.fraction_bits())) + rebias;
-        f64::from_bits(F64.with_sign(moved, magnitude != self.bits))
+        let moved = |bits: u64| (bits << (F64.fraction_bits() - format.fraction_bits())) + rebias;
+        let size = if magnitude > format.max_finite() {
+            F64.exponent_mask()
+        } else if magnitude >= format.min_normal() || format == F64 {
+            moved(magnitude)
+        } else if magnitude == 0 {
+            0
+        } else {
+            let shift = format.fraction_bits() - magnitude.ilog2();
+            moved(magnitude << shift) - (u64::from(shift) << F64.fraction_bits())
+        };
+        f64::from_bits(F64.with_sign(size, magnitude != self.bits))
     }
 
     /// How a value that is not finite prints.

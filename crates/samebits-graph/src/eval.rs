@@ -19,7 +19,7 @@ impl Node {
 
     /// One lane of the result, from that lane of each operand; lanes past the arity are ignored.
     /// `None` for a math op, and for a node that is not [lanewise](Self::is_lanewise).
-    #[inline]
+    #[inline(always)]
     pub fn evaluate(&self, operands: [u64; 3], env: &mut FpEnv) -> Option<u64> {
         let View::Lanewise(op) = self.op().view() else { return None };
         let ([a, b, c], from) = (operands, self.operand_element());
@@ -83,9 +83,9 @@ impl Node {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn integer(op: Lanewise, int: ScalarIntMode, a: u64, b: u64) -> Option<u64> {
-    let (x, y, count) = (int.value_of(a), int.value_of(b), b % u64::from(int.bit_size()));
+    let (x, y, count) = (int.value_of(a), int.value_of(b), b & u64::from(int.bit_size() - 1));
     Some(int.wrap(match op {
         Add => x + y,
         Sub => x - y,

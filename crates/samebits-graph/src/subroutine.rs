@@ -20,13 +20,18 @@ use crate::{
 const MAX_STEPS: u64 = 1 << 20;
 const MAX_DEPTH: u32 = 16;
 
+fn compute(kernel: &Kernel, id: NodeId) -> Instruction {
+    let operand = |index| kernel[id].operands().get(index).copied().unwrap_or(id);
+    Instruction::Compute(id, std::array::from_fn(operand))
+}
+
 /// Appends the instructions for `steps` to `code`, and gives the number of nodes that they compute.
 fn compile(kernel: &Kernel, steps: &[Step<'_>], code: &mut Vec<Instruction>) -> Result<u64, Error> {
     let mut count = 0;
     for step in steps {
         count += match step {
             Step::Node(id) => {
-                code.push(Instruction::Compute(*id));
+                code.push(compute(kernel, *id));
                 1 + kernel[*id].callee().map_or(0, |callee| callee.0.steps)
             }
             Step::Rare { steps, .. } => compile(kernel, steps, code)?,
@@ -109,7 +114,7 @@ impl Subroutine {
         require!(depth <= MAX_DEPTH, Limit, "private functions may nest at most {MAX_DEPTH} deep");
 
         let constants = kernel.nodes().filter(|(_, node)| node.op() == Op::Const);
-        let mut code = Vec::from_iter(constants.map(|(id, _)| Instruction::Compute(id)));
+        let mut code = Vec::from_iter(constants.map(|(id, _)| compute(&kernel, id)));
         let steps = compile(&kernel, &kernel.schedule(), &mut code)?;
         // Attributes that cannot matter are dropped, so that all its callers share it.
         let has_float_arithmetic = kernel.has_float_arithmetic();
@@ -183,12 +188,12 @@ impl Subroutine {
         )
     }
 
-    /// Runs it on values of any kind. `apply` gives the value of a node from those of its operands. It
-    /// gets each constant, and the index of a loop as a constant.
+    /// Runs it on values of any kind. `apply` gives the value of a node from those of its operands, which
+    /// are padded to three. It gets each constant, and the index of a loop as a constant.
     pub fn run<V: Copy, E>(
         &self,
         arguments: [V; 2],
-        apply: &mut impl FnMut(&Node, &[V]) -> Result<V, E>,
+        apply: &mut impl FnMut(&Node, [V; 3]) -> Result<V, E>,
     ) -> Result<V, E> {
         let kernel = &self.0.kernel;
         let mut values = vec![arguments[1]; kernel.nodes.len()];
@@ -202,26 +207,25 @@ impl Subroutine {
         &self,
         code: &[Instruction],
         values: &mut [V],
-        apply: &mut impl FnMut(&Node, &[V]) -> Result<V, E>,
+        apply: &mut impl FnMut(&Node, [V; 3]) -> Result<V, E>,
     ) -> Result<(), E> {
-        let read = |values: &[V], ids: &[NodeId]| -> SmallVec<[V; 3]> {
-            ids.iter().map(|id| values[id.index()]).collect()
-        };
-        let copy = |values: &mut [V], to: &[NodeId], from: &[NodeId]| {
-            to.iter().zip(read(values, from)).for_each(|(id, value)| values[id.index()] = value);
+        let mut moved = Vec::new();
+        let mut copy = |values: &mut [V], to: &[NodeId], from: &[NodeId]| {
+            moved.extend(from.iter().map(|id| values[id.index()]));
+            to.iter().zip(moved.drain(..)).for_each(|(id, value)| values[id.index()] = value);
         };
         for instruction in code {
             match instruction {
-                Instruction::Compute(id) => {
-                    let node = &self.0.kernel[*id];
-                    values[id.index()] = apply(node, &read(values, node.operands()))?;
+                &Instruction::Compute(id, [a, b, c]) => {
+                    let operands = [values[a.index()], values[b.index()], values[c.index()]];
+                    values[id.index()] = apply(&self.0.kernel[id], operands)?;
                 }
                 Instruction::Repeat(l, indices, body) => {
                     copy(values, &l.carried, &l.initial);
                     for &index in indices {
                         let index =
                             Node::leaf(Op::Const, self.0.kernel[l.index].ty(), Attr::Bits(index));
-                        values[l.index.index()] = apply(&index, &[])?;
+                        values[l.index.index()] = apply(&index, [values[0]; 3])?;
                         self.execute(body, values, apply)?;
                         copy(values, &l.carried, &l.body.yields);
                     }
@@ -235,8 +239,7 @@ impl Subroutine {
     /// The bits of its result. The second argument is ignored if it has one parameter.
     pub fn evaluate(&self, arguments: [u64; 2], env: &mut FpEnv) -> u64 {
         let Ok(bits) = self.run(arguments, &mut |node, operands| {
-            let padded = std::array::from_fn(|i| operands.get(i).copied().unwrap_or(0));
-            let bits = node.constant().or_else(|| node.evaluate(padded, env));
+            let bits = node.evaluate(operands, env).or_else(|| node.constant());
             Ok::<u64, Infallible>(bits.expect("its nodes are lanewise, and not math"))
         });
         bits
@@ -296,7 +299,7 @@ fn inlined<'g>(
         return graph.try_node(node.op(), ty, operands, node.attr().clone());
     };
     let result = callee.run([operands[0], operands[1]], &mut |node, operands| {
-        inlined(graph, node, shape, operands, is_chosen)
+        inlined(graph, node, shape, &operands[..node.operands().len()], is_chosen)
     })?;
     Ok(operands[2].select(result, crate::Literal::Bits(0)))
 }

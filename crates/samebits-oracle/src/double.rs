@@ -3,13 +3,14 @@
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
 /// `x` × 2^`exponent`, which is exact unless it overflows or underflows.
+#[inline]
 pub fn scaled(mut x: f64, mut exponent: i32) -> f64 {
-    while exponent != 0 {
-        let step = exponent.clamp(-1000, 1000);
-        x *= f64::from_bits(((1023 + step) as u64) << 52);
-        exponent -= step;
+    let power = |exponent: i32| f64::from_bits(((1023 + exponent) as u64) << 52);
+    while exponent.abs() > 1000 {
+        x *= power(1000 * exponent.signum());
+        exponent -= 1000 * exponent.signum();
     }
-    x
+    x * power(exponent)
 }
 
 /// The `e` with 2^`e` ≤ |`x`| < 2^(`e` + 1), for a finite `x` that is not zero.
@@ -48,6 +49,24 @@ impl Double {
         } else {
             Self::sum(root, (self - Self::from(root) * root).high / (2.0 * root))
         }
+    }
+
+    /// Σ `terms`[i] · `self`^i, where each term outweighs all that follow it. This is Horner's rule in f64, with
+    /// a second sum of its rounding errors, so that no step waits for the error of the last.
+    pub fn polynomial<'a>(
+        self,
+        terms: impl DoubleEndedIterator<Item = &'a Self> + ExactSizeIterator,
+    ) -> Self {
+        // The powers that are left out are below 2^-120.
+        let count = 2 + 120 / (-1 - exponent(self.high)).max(1) as usize;
+        let step = |(high, low): (f64, f64), term: &Self| {
+            let product = self.high * high;
+            let sum = term.high + product;
+            let lost = self.high.mul_add(high, -product) + (product - (sum - term.high));
+            (sum, self.high * low + (lost + (self.low * high + term.low)))
+        };
+        let (high, low) = terms.take(count).rev().fold((0.0, 0.0), step);
+        Self::sum(high, low)
     }
 
     pub fn of_integer(value: i128) -> Self {

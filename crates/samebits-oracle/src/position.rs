@@ -105,6 +105,7 @@ impl Truth {
     }
 
     /// The true value at `x`, whose magnitude is `residual` steps of f64 above that of `value`.
+    #[inline(always)]
     pub fn near(
         x: [f64; 2],
         value: f64,
@@ -128,9 +129,11 @@ impl Truth {
         }
         let binade = exponent(value).max(format.min_exponent());
         let steps = scaled(value.abs(), format.fraction_bits() as i32 - binade);
+        // This rounds to even without a call of the C library.
+        let whole = (steps + scaled(1.0, 52)) - scaled(1.0, 52);
         let mut nearest = (((binade - format.min_exponent()) as u64) << format.fraction_bits())
-            + steps.round_ties_even() as u64;
-        let mut offset = steps - steps.round_ties_even();
+            + u64::from(whole as u32);
+        let mut offset = steps - whole;
         // Elsewhere the f64 is on the same side of every value and midpoint as the true value.
         if offset == 0.0 || offset.abs() == 0.5 {
             offset =
@@ -144,6 +147,7 @@ impl Truth {
         Ok(if overflows { overflow } else { Self::Number { negative, nearest, offset } })
     }
 
+    #[inline(always)]
     pub fn distance(self, format: ScalarFloatMode, result: u64, output: Denormal) -> UlpError {
         let is_quiet_nan = format.is_nan(result) && !format.is_signalling(result);
         let matches = |correct: u64| result == correct || (format.is_nan(correct) && is_quiet_nan);
@@ -161,13 +165,17 @@ impl Truth {
             true => samebits_fpenv::Overflow::Plain.result(format, negative),
             false => output.flush(format, format.with_sign(magnitude, negative)),
         };
+        let correct = written(nearest);
+        if matches(correct) {
+            return UlpError { ulps: offset.abs(), correct, is_correct: true };
+        }
         // A flushed result stands for whichever subnormal is nearest.
         let subnormal = nearest.clamp(1, format.min_normal() - 1);
-        let candidates = [nearest, subnormal, format.max_finite() + 1];
+        let candidates = [subnormal, format.max_finite() + 1];
         let magnitude = format.with_sign(result, false);
         let ulps = match candidates.into_iter().find(|&candidate| matches(written(candidate))) {
             Some(candidate) => {
-                add_keeping_side((i128::from(candidate) - i128::from(nearest)) as f64, -offset)
+                add_keeping_side((candidate as i64 - nearest as i64) as f64, -offset)
             }
             None if format.is_nan(result) || output.flush(format, result) != result => {
                 f64::INFINITY
@@ -175,17 +183,13 @@ impl Truth {
             None if format.is_negative(result) == negative
                 || (magnitude == 0 && !format.has_negative_zero()) =>
             {
-                add_keeping_side((i128::from(magnitude) - i128::from(nearest)) as f64, -offset)
+                add_keeping_side((magnitude as i64 - nearest as i64) as f64, -offset)
             }
             None => add_keeping_side(
                 (magnitude + nearest + u64::from(format.has_negative_zero())) as f64,
                 offset,
             ),
         };
-        UlpError {
-            ulps: ulps.abs(),
-            correct: written(nearest),
-            is_correct: matches(written(nearest)),
-        }
+        UlpError { ulps: ulps.abs(), correct, is_correct: false }
     }
 }

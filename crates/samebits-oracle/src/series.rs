@@ -32,11 +32,7 @@ fn factorial_series(x: Double, first: usize, step: usize) -> Double {
             .scan(Double::from(1.0), |term, n| Some(std::mem::replace(term, *term / f64::from(n))))
             .collect()
     });
-    INVERSE_FACTORIALS[first..]
-        .iter()
-        .step_by(step)
-        .rev()
-        .fold(0.0.into(), |higher, &term| x * higher + term)
+    x.polynomial(INVERSE_FACTORIALS[first..].iter().step_by(step))
 }
 
 pub(crate) fn exp_minus_one(x: Double) -> Double {
@@ -54,7 +50,7 @@ pub(crate) fn exp(x: Double) -> (Double, i32) {
 fn odd_series(z: Double) -> Double {
     static INVERSE_ODDS: LazyLock<Vec<Double>> =
         LazyLock::new(|| (0..21).map(|n| Double::from(1.0) / f64::from(2 * n + 1)).collect());
-    INVERSE_ODDS.iter().rev().fold(Double::from(0.0), |higher, &term| z * higher + term)
+    z.polynomial(INVERSE_ODDS.iter())
 }
 
 /// `(e, log(m))` for `x` = 2^e · m, with m within √2 of 1. That is 2 · artanh((m - 1) / (m + 1)).

@@ -70,8 +70,7 @@ pub(crate) fn log_gamma(x: f64) -> Double {
     };
     let y = Double::sum(x, shift.into());
     let z = Double::from(1.0) / y;
-    let series =
-        STIRLING.iter().rev().fold(Double::from(0.0), |higher, &term| higher * z * z + term);
+    let series = (z * z).polynomial(STIRLING.iter());
     (y - 0.5) * log_of(y) - y + log_of(*HALF_PI * 4.0) / 2.0 + series * z - divisor
 }
 

@@ -60,8 +60,10 @@ impl<'a> Standard<'a> {
     }
 
     /// Its value at `arguments`, once `mode` has flushed them. A function of one is given it twice.
+    #[inline]
     pub fn at(self, arguments: [Float; 2], mode: DenormalMode) -> Point<'a> {
-        let x = arguments.map(|x| as_read(x, mode));
+        let first = as_read(arguments[0], mode);
+        let x = [first, if self.arity() == 1 { first } else { as_read(arguments[1], mode) }];
         let nearest = match self {
             Self::Known(function) => function.nearest(x),
             Self::Custom(oracle) => oracle.value(&x[..oracle.arity()]),
@@ -106,9 +108,10 @@ impl Point<'_> {
 }
 
 /// The number that an argument is to a machine in `mode`.
+#[inline]
 pub fn as_read(x: Float, mode: DenormalMode) -> f64 {
-    let value = Float::from_bits(x.format(), mode.input.flush(x.format(), x.bits())).to_f64();
-    if value.is_nan() { f64::NAN } else { value }
+    let (format, bits) = (x.format(), mode.input.flush(x.format(), x.bits()));
+    if format.is_nan(bits) { f64::NAN } else { Float::from_bits(format, bits).to_f64() }
 }
 
 /// How far the true magnitude is above that of `value`, in steps of f64.

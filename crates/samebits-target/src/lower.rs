@@ -145,7 +145,10 @@ impl Lowering {
         // The math ops that are left are the target's own instructions.
         let optimizer = Optimizer::default().with_math_folding(false);
         let optimizer = optimizer.with_float_rules(self.rules(&kernel, target.rules()));
-        kernel = optimizer.run(&forward_stores(&optimizer.run(&kernel)?)?)?;
+        kernel = optimizer.run(&kernel)?;
+        if kernel.uses_memory() {
+            kernel = optimizer.run(&forward_stores(&kernel)?)?;
+        }
         let tininess =
             if self.keeps_machine_flush() { Tininess::Subnormal } else { target.rules().flush() };
         let modes = self.hardware_modes(&kernel, target, tininess)?;
@@ -240,7 +243,7 @@ impl Lowering {
 /// operations, and a CPU is idle unless it has several at hand.
 fn interleaving(kernel: &Kernel, target: &Target) -> u32 {
     /// A longer loop gains nothing, and takes long to compile.
-    const MOST_NODES: usize = 512;
+    const MOST_NODES: usize = 768;
     let has_math = kernel.nodes().any(|(_, node)| node.op() == Op::Call);
     let most = match target.registers() {
         _ if !has_math || target.architecture().is_none() => 1,

@@ -39,12 +39,7 @@ impl ScalarIntMode {
     /// The width in bits.
     #[inline]
     pub const fn bit_size(self) -> u32 {
-        match self {
-            Self::I8 | Self::U8 => 8,
-            Self::I16 | Self::U16 => 16,
-            Self::I32 | Self::U32 => 32,
-            Self::I64 | Self::U64 => 64,
-        }
+        8 << (self as u32 % 4)
     }
 
     /// The width in bytes.

@@ -1,5 +1,7 @@
 //! The operands that a rule is tried on.
 
+use std::borrow::Cow;
+
 use samebits_types::ScalarMode;
 
 use crate::effort::Effort;
@@ -46,34 +48,43 @@ pub(super) fn of_edges(elements: &[ScalarMode], count: usize) -> Batch {
 
 /// Every combination of small operands. Otherwise edges, samples, and each value of each operand of
 /// up to 16 bits beside samples of the others.
-pub(super) fn batches(
-    elements: &[ScalarMode],
-    effort: Effort,
-) -> Box<dyn Iterator<Item = Batch> + '_> {
-    if is_exhaustive(elements, effort) {
-        let total = 1u64 << elements.iter().map(|element| element.precision()).sum::<u32>();
-        return Box::new(
-            (0..total)
-                .step_by(1 << BATCH_BITS)
-                .map(move |first| counted(elements, first..total.min(first + (1 << BATCH_BITS)))),
-        );
+pub(super) struct Cases {
+    elements: Vec<ScalarMode>,
+    /// The batches, unless they are every combination. Those are too many to keep, and quick to make.
+    sampled: Option<Vec<Batch>>,
+}
+
+impl Cases {
+    pub fn new(elements: &[ScalarMode], effort: Effort) -> Self {
+        let sampled = (!is_exhaustive(elements, effort)).then(|| sampled(elements, effort));
+        Self { elements: elements.to_vec(), sampled }
     }
+
+    pub fn batches(&self) -> Box<dyn Iterator<Item = Cow<'_, Batch>> + '_> {
+        if let Some(batches) = &self.sampled {
+            return Box::new(batches.iter().map(Cow::Borrowed));
+        }
+        let total = 1u64 << self.elements.iter().map(|element| element.precision()).sum::<u32>();
+        let batch =
+            move |first| counted(&self.elements, first..total.min(first + (1 << BATCH_BITS)));
+        Box::new((0..total).step_by(1 << BATCH_BITS).map(batch).map(Cow::Owned))
+    }
+}
+
+fn sampled(elements: &[ScalarMode], effort: Effort) -> Vec<Batch> {
     let (mut inputs, count) = (Inputs::new(0), if effort == Effort::Quick { 256 } else { 4096 });
     let samples: Batch = elements
         .iter()
         .map(|&element| (0..count).map(|_| inputs.bits(element)).collect())
         .collect();
-    let others = samples.clone();
     let swept = (0..elements.len())
-        .filter(move |&index| effort != Effort::Quick && elements[index].size() <= 2)
-        .map(move |index| {
+        .filter(|&index| effort != Effort::Quick && elements[index].size() <= 2)
+        .map(|index| {
             let rows = (elements[index].mask() as usize + 1).max(count);
-            let mut batch: Batch = others
-                .iter()
-                .map(|column| column.iter().copied().cycle().take(rows).collect())
-                .collect();
+            let mut batch: Batch =
+                samples.iter().map(|column| column.repeat(rows / count)).collect();
             batch[index] = (0..rows as u64).map(|bits| bits & elements[index].mask()).collect();
             batch
         });
-    Box::new([of_edges(elements, 16 * count), samples].into_iter().chain(swept))
+    [of_edges(elements, 16 * count), samples.clone()].into_iter().chain(swept).collect()
 }

@@ -2,7 +2,11 @@
 
 mod cases;
 mod instance;
+#[cfg(feature = "core-math")]
+mod remembered;
 
+use std::borrow::Cow;
+use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::fmt;
 
@@ -15,7 +19,7 @@ use samebits_types::ScalarMode;
 
 use crate::Error;
 use crate::effort::Effort;
-use cases::Batch;
+use cases::{Batch, Cases};
 use instance::Instance;
 
 /// What checking a rule found.
@@ -82,7 +86,8 @@ pub fn check_rule(rule: &Rule, effort: Effort) -> Result<RuleReport, Error> {
         .collect();
     let run = |(instance, constants)| {
         let elements = elements_of(instance, false);
-        Trial { instance, constants, elements, effort, cases: 0 }.run()
+        let operands = &OnceCell::new();
+        Trial { instance, constants, elements, operands, effort, cases: 0 }.run()
     };
     let merge = |a: RuleReport, b: RuleReport| -> Result<_, Error> {
         Ok(RuleReport {
@@ -104,7 +109,7 @@ fn constants(instance: &Instance<'_>, effort: Effort) -> Vec<Vec<Option<u64>>> {
     let batches = match cases::is_exhaustive(&elements, effort)
         && elements_of(instance, false).iter().all(|element| element.size() == 1)
     {
-        true => cases::batches(&elements, effort).collect(),
+        true => Cases::new(&elements, effort).batches().map(Cow::into_owned).collect(),
         false => vec![cases::of_edges(&elements, 40)],
     };
     let choice = |row: Vec<Value>| {
@@ -129,6 +134,7 @@ struct Trial<'a> {
     instance: &'a Instance<'a>,
     constants: Vec<Option<u64>>,
     elements: Vec<ScalarMode>,
+    operands: &'a OnceCell<Cases>,
     effort: Effort,
     /// The calls that were compared so far.
     cases: u64,
@@ -137,7 +143,11 @@ struct Trial<'a> {
 /// The replacement's nodes, and the machine. Declared modes that come to the same are run once.
 type Run = (Vec<Node>, DenormalMode, FloatRules);
 
-impl Trial<'_> {
+impl<'a> Trial<'a> {
+    fn operands(&self) -> &'a Cases {
+        self.operands.get_or_init(|| Cases::new(&self.elements, self.effort))
+    }
+
     fn run(mut self) -> Result<RuleReport, Error> {
         let counterexample = self.search()?;
         Ok(RuleReport { instances: 0, cases: self.cases, counterexample })
@@ -152,6 +162,8 @@ impl Trial<'_> {
             let computes = kernels.iter().any(Kernel::has_float_arithmetic);
             for (mode, rules) in machines(if computes { declared } else { DenormalMode::IEEE }) {
                 let machine = Machine::default().with_denormal(mode).with_rules(rules);
+                #[cfg(feature = "core-math")]
+                let machine = machine.with_math(remembered::Remembered);
                 let run = (kernels[1].nodes().map(|(_, node)| node.clone()).collect(), mode, rules);
                 if !suspects.contains_key(&run) {
                     let mut found = self.differences(&kernels, &machine)?;
@@ -160,8 +172,8 @@ impl Trial<'_> {
                     }
                     suspects.insert(run.clone(), found);
                 }
-                for arguments in suspects[&run].iter().filter(|it| self.is_accepted(attributes, it))
-                {
+                let scratch = Graph::with_attributes("guard", attributes);
+                for arguments in suspects[&run].iter().filter(|it| self.is_accepted(&scratch, it)) {
                     if let Some(outcomes) = self.confirm(&kernels, &machine, arguments)? {
                         let ([pattern, replacement, _], arguments) = (kernels, arguments.clone());
                         let kernels = [pattern, replacement];
@@ -189,12 +201,13 @@ impl Trial<'_> {
         let is_small =
             self.elements.len() <= 2 && cases::is_exhaustive(&self.elements, self.effort);
         // A guard is asked about edges, and about every combination if there are few enough.
-        let every = is_small.then(|| cases::batches(&self.elements, self.effort));
-        let edges = std::iter::once_with(|| cases::of_edges(&self.elements, 2048));
+        let every = is_small.then(|| self.operands().batches());
+        let edges = std::iter::once_with(|| Cow::Owned(cases::of_edges(&self.elements, 2048)));
         let batches = edges.chain(every.into_iter().flatten());
         let mut probes = batches.flat_map(|batch| rows(&batch, &self.elements, 1));
+        let scratch = Graph::with_attributes("guard", attributes);
         if !rule.unmet_needs(a.root, &a.captures).is_empty()
-            || !probes.any(|row| self.is_accepted(attributes, &row))
+            || !probes.any(|row| self.is_accepted(&scratch, &row))
         {
             return Ok(None);
         }
@@ -217,16 +230,15 @@ impl Trial<'_> {
     }
 
     /// Whether the guards accept these arguments as constants. Of a vector they see the first lane.
-    fn is_accepted(&self, attributes: Attributes, arguments: &[Value]) -> bool {
-        let (graph, mut arguments) =
-            (Graph::with_attributes("guard", attributes), arguments.iter());
+    fn is_accepted(&self, scratch: &Graph, arguments: &[Value]) -> bool {
+        let mut arguments = arguments.iter();
         let bits: Vec<Option<u64>> = self
             .constants
             .iter()
             .map(|bits| bits.or_else(|| arguments.next()?.bits().next()))
             .collect();
         self.instance
-            .build(&graph, &bits)
+            .build(scratch, &bits)
             .is_some_and(|found| self.instance.rule.accepts(&found.captures))
     }
 
@@ -251,7 +263,7 @@ impl Trial<'_> {
             root.and_then(|root| root.ty().element().float())
                 .is_some_and(|format| FloatClass::of(format, bits) == FloatClass::QUIET_NAN)
         };
-        for batch in cases::batches(&self.elements, self.effort) {
+        for batch in self.operands().batches() {
             let (lanes, count) = (self.lanes(), batch.first().map_or(1, Vec::len) / self.lanes());
             let columns: Vec<Column<'_>> =
                 batch.iter().map(|column| column[..count * lanes].into()).collect();

@@ -46,7 +46,8 @@ impl NativeFunction {
         let native = Native::build(&emitter, std::slice::from_ref(kernel), toolchain)?;
         let order = emitter.target().byte_order().expect("an emitter's target has one");
         let time_limit = toolchain.time_limit();
-        let remote = Remote { native, format, order, denormal, time_limit, session: None };
+        let (session, ready) = Default::default();
+        let remote = Remote { native, format, order, denormal, time_limit, session, ready };
         Ok(Self(Code::Remote(remote)))
     }
 

@@ -155,7 +155,7 @@ impl<'a> Job<'a> {
         };
         // The filters work best with a good guess at the worst error. The guess is not counted, and
         // it must come from this shard, whose own worst case it would otherwise hide.
-        let mut guesses = self.samples(0, SAMPLE_TASK.min(self.size() as u64 / 4));
+        let mut guesses = self.samples(0, SAMPLE_TASK.min(self.size() as u64 / 64));
         guesses.retain(|call| is_own(call[0]));
         if !guesses.is_empty() {
             self.listed(&mut self.guarded(subject), &guesses)?;

@@ -1,5 +1,6 @@
 //! Sweeps of the functions whose inputs are pairs.
 
+use std::collections::BTreeSet;
 use std::f64::consts::SQRT_2;
 
 use rand::rngs::Xoshiro256PlusPlus;
@@ -26,7 +27,7 @@ pub(super) fn hard_cases([bases, exponents]: [&Domain; 2]) -> Vec<[u64; 2]> {
     };
     let whole = scaled(1.0, format.fraction_bits() as i32);
     let plain = (1..=32).flat_map(|n| [f64::from(n), f64::from(n * n), f64::from(n) / 32.0]);
-    let notable: Vec<u64> = plain
+    let notable: BTreeSet<u64> = plain
         .chain([whole / 2.0, whole, whole * 2.0, scaled(1.0, 32), scaled(1.0, 64), SQRT_2])
         .flat_map(|value| with_neighbours(value).chain(with_neighbours(-value)))
         .chain(edges(format.into()))
@@ -40,7 +41,8 @@ pub(super) fn hard_cases([bases, exponents]: [&Domain; 2]) -> Vec<[u64; 2]> {
         cases.extend(ends.map(|y| [x, y]));
     }
     cases.retain(|&[x, y]| bases.contains(x) && exponents.contains(y));
-    cases.sort_unstable();
+    // Most are in order already, which this sort makes use of.
+    cases.sort();
     cases.dedup();
     cases
 }

@@ -1,5 +1,6 @@
 //! A compiled function of one or two floats that runs under an emulator or an OpenCL driver.
 
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use samebits_fpenv::DenormalMode;
@@ -12,6 +13,9 @@ use super::isolated::SLICE_SHARE;
 use super::{Subject, call_text};
 use crate::Error;
 
+/// The consecutive inputs that go in one call, since a call to a GPU costs as much as many of them.
+const RUN: usize = 1 << 18;
+
 /// Each clone starts a session when it first needs one.
 #[derive(Debug)]
 pub(super) struct Remote {
@@ -21,11 +25,13 @@ pub(super) struct Remote {
     pub denormal: DenormalMode,
     pub time_limit: Duration,
     pub session: Option<Box<Session>>,
+    /// The first of some consecutive inputs, and their results.
+    pub ready: (u32, Vec<u64>),
 }
 
 impl Clone for Remote {
     fn clone(&self) -> Self {
-        Self { native: self.native.clone(), session: None, ..*self }
+        Self { native: self.native.clone(), session: None, ready: <_>::default(), ..*self }
     }
 }
 
@@ -65,6 +71,24 @@ impl Remote {
 }
 
 impl Subject for Remote {
+    fn run_consecutive(
+        &mut self,
+        inputs: RangeInclusive<u32>,
+        results: &mut [u32],
+    ) -> Result<(), Error> {
+        let (first, count) = (*inputs.start(), results.len());
+        let mut skipped = first.wrapping_sub(self.ready.0) as usize;
+        if skipped.saturating_add(count) > self.ready.1.len() {
+            let inputs = Vec::from_iter(inputs.take(RUN.max(count)).map(u64::from));
+            let mut ready = vec![0; inputs.len()];
+            self.run(&[&inputs], &mut ready)?;
+            (self.ready, skipped) = ((first, ready), 0);
+        }
+        let ready = &self.ready.1[skipped..];
+        results.iter_mut().zip(ready).for_each(|(result, &bits)| *result = bits as u32);
+        Ok(())
+    }
+
     fn run(&mut self, arguments: &[&[u64]], results: &mut [u64]) -> Result<(), Error> {
         if arguments.iter().any(|column| column.len() != results.len()) {
             return Err(Error::Signature("these arrays do not fit the compiled function".into()));

@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use rayon::prelude::*;
 use samebits_fpenv::DenormalMode;
 use samebits_target::Accuracy;
+use samebits_types::F32;
 use serde::{Deserialize, Serialize};
 
 pub use crate::effort::Effort;
@@ -61,7 +62,7 @@ pub struct Verification<'a> {
 
 /// Whether it is swept on every f32 by default.
 fn is_main(claim: &Claim) -> bool {
-    claim.mode == DenormalMode::IEEE
+    (claim.format, claim.mode) == (F32, DenormalMode::IEEE)
         && matches!(claim.function, Function::Exp2 | Function::Log2 | Function::Sin)
         && (claim.accuracy == Accuracy::Faithful || claim.target.name() == "host")
 }
@@ -77,7 +78,8 @@ fn is_usual(mode: DenormalMode) -> bool {
 
 /// A digest of the lowered math, in which machines differ if `host` does.
 fn lowerings() -> Result<String, Error> {
-    let wide = Claim::all(DenormalMode::IEEE).into_iter().filter(|claim| claim.format.size() >= 4);
+    let claims = Claim::all(DenormalMode::IEEE);
+    let wide = claims.par_iter().filter(|claim| claim.format.size() >= 4);
     let printed = wide.map(|claim| Ok(samebits_text::print_kernel(&claim.lowered()?)));
     printed.collect::<Result<String, _>>().map(digest)
 }
@@ -188,8 +190,7 @@ impl<'a> Verification<'a> {
         progress(0, 1);
         let sweep =
             claim.sweep(effort).with_label(&name).with_shard(shard).with_progress(&progress);
-        let is_short = is_main(claim) && claim.accuracy == Accuracy::Faithful;
-        let report = if effort == Effort::Full && input_bits == 32 && !is_short {
+        let report = if effort == Effort::Full && input_bits == 32 {
             claim.compiled(sweep)?
         } else {
             claim.interpreted(sweep)?

@@ -57,7 +57,8 @@ pub(crate) struct Checked {
 }
 
 pub(crate) enum Instruction {
-    Compute(NodeId),
+    /// A node and its operands. They are padded to three, since a loop of any length would be slower.
+    Compute(NodeId, [NodeId; 3]),
     /// A loop, the bits of each of its indices, and its body.
     Repeat(Box<Loop>, Vec<u64>, Vec<Instruction>),
 }

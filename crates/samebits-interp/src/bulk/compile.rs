@@ -33,7 +33,6 @@ const BYTES_PER_LANE: u128 = 256;
 
 pub(super) fn compile(kernel: &Kernel, machine: &Machine) -> Result<Tape, Error> {
     let order = machine.admit(kernel)?;
-    // A subroutine with a loop is a slow path that few calls take, so it runs for each of those alone.
     let inlined =
         kernel.clone().inline_subroutines(|call| call.callee().is_some_and(|it| !it.has_loop()));
     let kernel = inlined.as_ref().unwrap_or(kernel);
@@ -179,15 +178,7 @@ impl Compiler<'_> {
                 }));
                 self.tape.emit(power, operands)
             }
-            Call => {
-                let one_lane = self.one_lane(node);
-                let call = with_word!(operands[0].width, A => with_word!(operands[1].width, B => {
-                    with_word!(Width::of(node.ty().element()), W => routine!(|a: A, b: B, mask: u32| {
-                        W::wrap(if mask == 0 { 0 } else { one_lane([a.as_u64(), b.as_u64(), 1]) })
-                    }))
-                }));
-                self.tape.emit(call, operands)
-            }
+            Call => self.call(node, operands),
             Div if element.int().is_some() => self.scalar(node, operands),
             Rem | XPow => self.scalar(node, operands),
             Add | Sub | Mul | Div | Neg | Abs | Min | Max | And | Or | Xor | Not | Shl | Shr

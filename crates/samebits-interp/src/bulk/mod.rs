@@ -4,6 +4,7 @@
 //! call in a block, and a block is sized so that the registers stay in the L1 cache. The lanes of a
 //! vector value are separate registers, and control flow is done with masks.
 
+mod call;
 mod cast;
 mod column;
 mod compile;

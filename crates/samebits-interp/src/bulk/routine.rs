@@ -3,6 +3,8 @@
 //! A routine is a plain function on one lane. It is inlined into a loop over chunks of 16 lanes,
 //! which the compiler vectorises once for each instruction set.
 
+use std::cell::RefCell;
+
 use bytemuck::{Pod, Zeroable};
 use samebits_types::{F64, ScalarMode};
 
@@ -265,6 +267,27 @@ impl Routine {
             if dispatch!(simd, operands.map(fast.clone(), is_suspect)) {
                 (exact.run)(simd, operands);
             }
+        })
+    }
+
+    /// Takes two operands and a mask. `f` gets the lanes where that is true, all at once, and the others give zero.
+    pub fn gathered<A: Word, B: Word, R: Word>(
+        f: impl Fn([&[u64]; 2]) -> Vec<u64> + Send + Sync + 'static,
+    ) -> Self {
+        Self::with::<A, B, u32, R>(move |_, operands| {
+            let columns = RefCell::new((Vec::new(), Vec::new()));
+            let gather = |a: A, b: B, mask: u32| {
+                columns.borrow_mut().extend((mask != 0).then(|| (a.as_u64(), b.as_u64())));
+                R::zeroed()
+            };
+            operands.map(gather, |_| false);
+            let (a, b) = columns.take();
+            let results = RefCell::new(f([&a, &b]).into_iter());
+            let scatter = |_: A, _: B, mask: u32| {
+                let result = (mask != 0).then(|| results.borrow_mut().next()).flatten();
+                R::wrap(result.unwrap_or(0))
+            };
+            operands.map(scatter, |_| false);
         })
     }
 

@@ -12,6 +12,8 @@ use super::routine::{
 
 /// The bytes of registers that a block aims at. The L1 cache need only hold those in use at a time.
 const BLOCK_BYTES: usize = 48 << 10;
+/// With fewer chunks than this, starting each instruction costs more than missing that cache.
+const MIN_CHUNKS: usize = 8;
 const MAX_CHUNKS: usize = 64;
 
 /// A register that has no place yet.
@@ -229,7 +231,7 @@ impl Recorder {
     /// `inputs` and `outputs` have the lanes of each parameter and result. No output is a constant.
     pub fn finish(self, inputs: &[Vec<Reg>], outputs: &[Vec<Reg>]) -> Tape {
         let (offsets, total) = self.allocate(&self.lifetimes(inputs, outputs));
-        let chunks = (BLOCK_BYTES / 64 / total.max(1)).clamp(2, MAX_CHUNKS);
+        let chunks = (BLOCK_BYTES / 64 / total.max(1)).clamp(MIN_CHUNKS, MAX_CHUNKS);
         // An odd spacing keeps the registers from all falling in the same cache sets.
         let spacing = chunks | 1;
         let (mut lines, mut constants) = (total * spacing, Vec::new());

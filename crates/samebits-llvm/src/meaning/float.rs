@@ -2,38 +2,13 @@
 
 use samebits_fpenv::{Denormal, FloatClass};
 use samebits_graph::{Expr, Op, exact};
-use samebits_types::{F64, I64, U64};
+use samebits_types::{I32, I64};
 
 use super::Builder;
 use super::lanes::Lanes;
-use super::logic::{
-    and, bits, format_of, is_in_class, like, nonzero, not, or, pick, resized, retyped,
-};
+use super::logic::{and, bits, format_of, is_in_class, like, nonzero, not, or, pick, resized};
 use super::nan::{free_nan_bits, observed, with_nans_recognised};
 use super::undef::bits_differ;
-
-/// `x` times 2 to the power of the `i64` `n`, rounded once.
-fn scaled<'g>(x: Expr<'g>, n: Expr<'g>) -> Expr<'g> {
-    let power = |n: Expr<'g>| ((n + 1023) << 52).bitcast(F64);
-    if format_of(x) != F64 {
-        return (x.cast(F64) * power(n.max(-400).min(400))).cast(format_of(x));
-    }
-    // Steps down stop 53 bits short, so that only the last can round a result that is not 0.
-    let step = |(x, n): (Expr<'g>, Expr<'g>), _| {
-        let part = n.gt(1023).select(1023, n.lt(-1022).select(n.literal(-969), 0));
-        (x * power(part), n - part)
-    };
-    let (x, n) = (0..2).fold((x, n), step);
-    n.equals(0).select(x.canonicalize(), x * power(n.max(-1022).min(1023)))
-}
-
-/// The significand of a finite float, and the biased exponent that goes with it, as `u64`.
-fn unpacked(x: Expr<'_>) -> (Expr<'_>, Expr<'_>) {
-    let (magnitude, fraction_bits) =
-        (resized(x.abs().to_bits(), U64), format_of(x).fraction_bits());
-    let exponent = (magnitude >> fraction_bits).max(1);
-    (magnitude - ((exponent - 1) << fraction_bits), exponent)
-}
 
 impl<'g> Builder<'g> {
     /// `first`, or in a model whichever of the two a new parameter says.
@@ -118,9 +93,12 @@ impl<'g> Builder<'g> {
                 return Some(self.legacy_extreme(name == "maxnum", a, b));
             }
             ("round", &[a]) => return Some(self.computed(exact::round(a.value).ok()?, operands)),
-            ("fmod", &[a, b]) => return Some(self.remainder(a, b)),
-            ("remainder" | "nextafter", &[a, b]) => {
-                let build = if name == "remainder" { exact::remainder } else { exact::nextafter };
+            ("fmod" | "remainder" | "nextafter", &[a, b]) => {
+                let build = match name {
+                    "fmod" => exact::fmod,
+                    "remainder" => exact::remainder,
+                    _ => exact::nextafter,
+                };
                 return Some(self.rounded(build(a.value, b.value).ok()?, operands));
             }
             ("minimumnum", _) => Op::Min,
@@ -133,28 +111,18 @@ impl<'g> Builder<'g> {
         (op.arity() == operands.len()).then(|| self.arithmetic(op, operands))
     }
 
-    pub fn ldexp(&mut self, x: Lanes<'g>, exponent: Lanes<'g>) -> Lanes<'g> {
-        let value = scaled(x.value, resized(exponent.signed(), I64));
-        self.rounded(value, &[x, exponent])
+    pub fn ldexp(&mut self, x: Lanes<'g>, exponent: Lanes<'g>) -> Option<Lanes<'g>> {
+        let n = resized(exponent.signed(), I64).max(i32::MIN).min(i32::MAX).cast(I32);
+        Some(self.rounded(exact::ldexp(x.value, n).ok()?, &[x, exponent]))
     }
 
-    /// `frem`, by long division of the significands. It is exact.
-    pub fn remainder(&mut self, a: Lanes<'g>, b: Lanes<'g>) -> Lanes<'g> {
-        let (x, y, format) = (a.value, b.value, format_of(a.value));
-        let [(dividend, high), (divisor, low)] = [x, y].map(unpacked);
-        let room = u64::from(64 - format.significand_bits());
-        let step = |(rest, gap): (Expr<'g>, Expr<'g>), _| {
-            let shift = gap.min(room);
-            ((rest << shift) % divisor, gap - shift)
-        };
-        let widest_gap = format.exponent_mask() >> format.fraction_bits();
-        let (rest, _) = (0..widest_gap.div_ceil(room)).fold((dividend, high - low), step);
-        let unit = retyped(low, I64) - format.exponent_bias() - format.fraction_bits();
-        let reduced = scaled(rest.cast(format).copysign(x), unit);
-        // These comparisons read through the input mode.
-        let is_valid = x.abs().lt(f64::INFINITY) & y.abs().gt(0);
-        let value = x.abs().lt(y.abs()).select(x.canonicalize(), reduced);
-        self.rounded(is_valid.select(value, like(x, format.quiet_nan())), &[a, b])
+    /// The fraction, and the exponent as an `i32`. LLVM leaves that open for an infinity or a NaN.
+    pub fn frexp(&mut self, x: Lanes<'g>) -> Option<[Lanes<'g>; 2]> {
+        let [fraction, exponent] = exact::frexp(x.value).ok()?;
+        let mut exponent = Lanes::derived(exponent, 32, &[x]);
+        let is_finite = x.value.abs().lt(f64::INFINITY);
+        exponent.nondet = pick(is_finite, exponent.nondet, like(exponent.nondet, u32::MAX.into()));
+        Some([self.computed(fraction, &[x]), exponent])
     }
 
     /// `fcmp`, if `predicate` is one of its own.

@@ -72,8 +72,8 @@ impl<'s, 'g> Reader<'s, 'g> {
                 self.build.arithmetic(op, &operands)
             }
             "frem" => {
-                let [a, b] = self.pair(opcode, true, is_constant)?;
-                self.build.remainder(a, b)
+                let operands = self.pair(opcode, true, is_constant)?;
+                self.build.float_intrinsic("fmod", &operands).ok_or_else(|| opcode.unsupported())?
             }
             "fneg" => {
                 let x = self.typed().and_then(|x| self.number(opcode, true, &x))?;

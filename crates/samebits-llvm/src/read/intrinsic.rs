@@ -102,7 +102,7 @@ impl<'g> Reader<'_, 'g> {
             ("ldexp", &[x, n])
                 if is_float && !n.data().is_float() && n.value.ty().same_shape(x.value.ty()) =>
             {
-                Some(build.ldexp(x, n))
+                build.ldexp(x, n)
             }
             ("abs" | "ctlz" | "cttz", &[x, is_poison]) if !is_float => {
                 is_poison.known().map(|is_poison| build.with_awkward_input(name, x, is_poison != 0))
@@ -167,6 +167,10 @@ impl<'g> Reader<'_, 'g> {
                 if a.data() == b.data() && !a.data().is_float() =>
             {
                 Ok(Some(self.build.with_overflow(opcode, name.starts_with('s'), a, b)))
+            }
+            ("frexp", _, &[x]) if x.data().is_float() => Ok(self.build.frexp(x)),
+            ("sincos", _, &[x]) if x.data().is_float() => {
+                Ok(Some([Op::Sin, Op::Cos].map(|op| self.build.arithmetic(op, &[x]))))
             }
             ("vector.deinterleave2", _, &[x]) if x.data().count().is_multiple_of(2) => {
                 let (ty, count) = (x.value.ty(), x.data().count() as u32 / 2);

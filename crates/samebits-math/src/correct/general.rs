@@ -91,17 +91,18 @@ pub(super) fn stage<'g>(
 
     // Zeros, infinities and NaNs are cast, since not every format has them all.
     let (is_zero, overflows) = (magnitude.equals(0), magnitude.gt(format.max_finite()));
+    let signed = |value: Expr<'g>| estimate.sign.map_or(value, |sign| w.p.flipped(value, sign));
     let extreme = w.p.flipped(is_zero.select(graph.constant(w.p.format, 0.0), f64::INFINITY), sign);
-    let special = estimate
-        .specials
-        .iter()
-        .fold(extreme, |before, &(condition, value)| condition.select(value, before));
-    let special = estimate.sign.map_or(special, |sign| w.p.flipped(special, sign));
+    let (first, others) = (estimate.specials[0].1, estimate.specials[1..].iter());
+    let special = others.fold(first, |before, &(condition, value)| condition.select(value, before));
+    let [extreme, special] = [extreme, special].map(|it| one_nan(signed(it).cast(format)));
     let sign = estimate.sign.map_or(sign, |other| sign ^ other)
         >> (w.p.format.bit_size() - format.bit_size());
     let ordinary =
         as_result(format, (sign & format.sign_mask() | magnitude).cast(format.bits_type()));
-    let result = (is_special | is_zero | overflows).select(one_nan(special.cast(format)), ordinary);
+    // Masked and missing data is all special, and then needs no estimate.
+    let result =
+        (!is_special).select_rare((is_zero | overflows).select(extreme, ordinary), special);
     (instance.with_small_kept(operands[0], result), is_slow)
 }
 

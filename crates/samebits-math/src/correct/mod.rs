@@ -64,10 +64,11 @@ impl Instance {
             return Some(one_nan(x * x));
         }
         let (usual, is_in_doubt) = inline::stage(self, operands);
-        let call = self
-            .general(x.graph().attributes().denormals())
-            .call(operands, Some(is_in_doubt))
-            .ok()?;
+        // A call may take whole vectors, and a NaN is the least work for a lane that does not matter.
+        let mut operands = operands.to_vec();
+        operands[0] = is_in_doubt.select(x, f64::NAN);
+        let general = self.general(x.graph().attributes().denormals());
+        let call = general.call(&operands, Some(is_in_doubt)).ok()?;
         Some(
             is_in_doubt
                 .select_rare(if may_call { call } else { Subroutine::inline(call).ok()? }, usual),

@@ -18,7 +18,7 @@ pub(super) const DEFINITION: Definition = Definition {
 fn fast<'g>(w: Working, x: Argument<'g>) -> Estimate<'g> {
     let size = w.p.clamped(x.value, 1.0 / (w.u() * w.u()));
     let angle = arctangent::angle(w, w.exact(size), w.exact(size.literal(1.0)), None);
-    Estimate::new(angle.approximation(), w.p.excess(x.value, f64::INFINITY))
+    Estimate::new(angle, w.p.excess(x.value, f64::INFINITY))
         .with_sign(x.value.to_bits())
         .with_special(x.value.abs().equals(f64::INFINITY), FRAC_PI_2)
 }

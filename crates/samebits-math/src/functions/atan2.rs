@@ -38,7 +38,7 @@ fn fast<'g>(w: Working, y: Argument<'g>, x: Argument<'g>) -> Estimate<'g> {
     let is_number = y.value.equals(y.value) & x.value.equals(x.value);
     let (is_upright, is_level) =
         (is_number & (is_tall | x.value.equals(0.0)), is_number & (is_long | y.value.equals(0.0)));
-    Estimate::new(angle.approximation(), unusual)
+    Estimate::new(angle, unusual)
         .with_scale(scale)
         .with_sign(y.value.to_bits())
         .with_special(is_upright, FRAC_PI_2)

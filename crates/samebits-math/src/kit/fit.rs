@@ -38,3 +38,13 @@ pub(crate) fn economise(terms: &mut Vec<Real>) -> f64 {
     }
     change
 }
+
+/// A polynomial with this many terms for `f` within `radius` of zero, and the most that it is off.
+pub(crate) fn near_minimax(terms: usize, radius: f64, f: impl Fn(Real) -> Real) -> (Vec<f64>, f64) {
+    /// So many that what the interpolation misses is nothing beside what is dropped from it.
+    const NODES: usize = 24;
+    let mut all = interpolated(NODES, |t| f(t * radius));
+    let change = (terms..NODES).map(|_| economise(&mut all)).sum();
+    let scaled = |(n, term): (i32, Real)| term.rounded(f64::MANTISSA_DIGITS) / radius.powi(n);
+    ((0..).zip(all).map(scaled).collect(), change)
+}

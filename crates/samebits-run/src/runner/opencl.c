@@ -7,6 +7,7 @@
 static cl_context context;
 static cl_command_queue queue;
 static cl_program program;
+static cl_device_type device_type;
 
 static void check(cl_int status, const char *what) {
     if (status == CL_SUCCESS) return;
@@ -23,6 +24,7 @@ static uint64_t sb_start(void) {
     alarm(SB_BUILD_SECONDS);
     check(clGetPlatformIDs(1, &platform, NULL), "find a platform; install `pocl-opencl-icd`");
     check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL), "find a device");
+    check(clGetDeviceInfo(device, CL_DEVICE_TYPE, sizeof device_type, &device_type, NULL), "ask about the device");
     context = clCreateContext(NULL, 1, &device, NULL, NULL, &status);
     check(status, "make a context");
     queue = clCreateCommandQueue(context, device, 0, &status);
@@ -48,9 +50,10 @@ static uint64_t sb_start(void) {
     return 1;
 }
 
-/* Several work items share the call of a mapped function. */
+/* Several work items share the call of a mapped function. A GPU needs many to be quick. */
 static void run(cl_kernel kernel, uint64_t function) {
     static const size_t work_items[] = {SB_WORK_ITEMS};
-    size_t all = function == UINT64_MAX ? 1 : work_items[function], one = 1;
-    check(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &all, &one, 0, NULL, NULL), "run the kernel");
+    size_t all = function == UINT64_MAX ? 1 : work_items[function], group = 1;
+    if (all > 1 && device_type & CL_DEVICE_TYPE_GPU) group = 64, all *= 128 * group;
+    check(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &all, &group, 0, NULL, NULL), "run the kernel");
 }

@@ -1,16 +1,15 @@
 //! The angle of a point, from which all the inverse trigonometric functions follow.
 
+use std::f64::consts::FRAC_PI_2;
 use std::sync::LazyLock;
 
 use samebits_graph::Expr;
 
-use super::Working;
 use super::wide::Wide;
+use super::{Approximation, Bound, Working};
 use crate::kit::double_word::DoubleWord;
-use crate::kit::fit::{economise, interpolated};
+use crate::kit::fit::near_minimax;
 use crate::kit::pi::pi;
-use crate::kit::primitives::power_of_two;
-use crate::kit::real::Real;
 use crate::kit::special::atan;
 
 /// The angle of (`run`, `rise`), or of (-`run`, `rise`) if the top bit of `backward` is set. Neither is negative.
@@ -19,46 +18,48 @@ pub(crate) fn angle<'g>(
     rise: Wide<'g>,
     run: Wide<'g>,
     backward: Option<Expr<'g>>,
-) -> Wide<'g> {
+) -> Approximation<'g> {
     let (p, is_steep) = (w.p, run.high.lt(rise.high));
     let [less, more] = [(run, rise), (rise, run)].map(|(a, b)| Wide::select(is_steep, a, b));
-    let octant = if w.is_single() { single(w, less / more) } else { double(w, less, more) };
 
-    // It is added to a whole number of quarter turns, or taken from them, and is at most the result.
+    // The angle of (more, less) is added to a whole number of quarter turns or taken from them, and is at most the result.
     let level = backward.map_or(rise.high.literal(0.0), |word| {
         p.is_marked(word).select(rise.high.literal(2.0), 0.0)
     });
-    let (turns, quarter) = (is_steep.select(1.0, level), rise.constant(pi() / 2.0));
+    let turns = is_steep.select(1.0, level);
     let steep = is_steep.select(rise.high.to_bits().literal(p.format.sign_mask()), 0);
     let sign = backward.map_or(steep, |word| steep ^ word);
-    let mut sum = quarter
-        .map(|part| part * turns)
-        .plus_any_smaller(octant.map(|part| p.flipped(part, sign)), 2.0);
-    sum.error = octant.error + (sum.error - 4.0 * octant.error).max(0.0);
-    sum
+    if w.is_single() {
+        let octant = single(w, less / more);
+        let sum = p.mul_add(turns, FRAC_PI_2, p.flipped(octant.high, sign));
+        return w.single(sum, octant.error + 4.0 * w.u()).approximation();
+    }
+    let (octant, cube) = double(w, less, more);
+    let quarters = rise.constant(pi() / 2.0).map(|part| part * turns);
+    let sum = quarters.plus_any_smaller(octant.map(|part| p.flipped(part, sign)), 2.0);
+    let factor = sum.bound();
+    let size = p.mul_add(cube.abs(), 9.0 * w.u() / factor, sum.high.abs());
+    Approximation::Double { value: sum.parts(), error: Bound { size, factor } }
 }
 
 /// The arctangent of `t` from 0 to 1. The polynomial is off by 2^-41.
 fn single<'g>(w: Working, t: Wide<'g>) -> Wide<'g> {
-    static FITTED: LazyLock<(Vec<f64>, f64)> = LazyLock::new(|| {
-        // A polynomial in 2t² - 1, which is from -1 to 1.
-        let ratio = |t: Real| atan(t.clone()) / t;
-        let mut terms = interpolated(24, |z| ratio(((z + 1.0) / 2.0).sqrt()));
-        let change: f64 = (15..24).map(|_| economise(&mut terms)).sum();
-        (terms.iter().map(|it| it.rounded(f64::MANTISSA_DIGITS)).collect(), change / 0.78)
+    static RATIO: LazyLock<(Vec<f64>, f64)> = LazyLock::new(|| {
+        near_minimax(15, 0.5, |offset| {
+            let t = (offset + 0.5).sqrt();
+            atan(t.clone()) / t
+        })
     });
-    // Half of that variable is one fma.
-    let doubled = |(n, term): (usize, &f64)| term * power_of_two(n as i32);
-    let terms = Vec::from_iter(FITTED.0.iter().enumerate().map(doubled));
-    let ratio = w.p.polynomial(w.p.mul_add(t.high, t.high, -0.5), &terms);
-    t * w.single(ratio, FITTED.1 + 8.0 * w.u())
+    let ratio = w.p.polynomial(w.p.mul_add(t.high, t.high, -0.5), &RATIO.0);
+    t * w.single(ratio, RATIO.1 / 0.78 + 8.0 * w.u())
 }
 
 /// atan(n/d) = atan(c) + atan(r), where c is the nearest of 256 [32] steps and r = (n - c·d) / (d + c·n).
 ///
-/// |r| is at most 2^-9 [2^-6], and no more than the result. The term r³/3 bears 5 roundings and three times the
-/// low part of r, which come to 7u · r². The terms that are left out are under 2^-75 [2^-38.8].
-fn double<'g>(w: Working, n: Wide<'g>, d: Wide<'g>) -> Wide<'g> {
+/// |r| is at most 2^-9 [2^-6], and no more than the result. It gives r³ too, since its bounds leave out the term
+/// r³/3. That bears 9 roundings in all and lacks r² times the low part of r. With the terms that are left out, this
+/// comes to under 9u · |r|³.
+fn double<'g>(w: Working, n: Wide<'g>, d: Wide<'g>) -> (Wide<'g>, Expr<'g>) {
     let (p, rows) = (w.p, w.pick(32, 256));
     let slope = p.clamped(p.quotient(n.high, d.high), 1.0 - 0.75 / f64::from(rows));
     let k = p.nearest_step(slope, rows);
@@ -80,7 +81,6 @@ fn double<'g>(w: Working, n: Wide<'g>, d: Wide<'g>) -> Wide<'g> {
     let (square, head) = (r.high * r.high, DoubleWord::fast_two_sum(high, r.high));
     let series = p.polynomial(square, &[-1.0 / 3.0, 0.2, -1.0 / 7.0][..w.pick(2, 3)]);
     let low = p.mul_add(square * r.high, series, (low + r.low) + head.low);
-    let most = 0.27 / f64::from(rows * rows);
-    let error = 8.0 * w.u() * most + 128.0 * w.u() * w.u() + 2.0 * (n.error + d.error);
-    w.double(DoubleWord { low, ..head }, most / 2.0, error)
+    let error = 128.0 * w.u() * w.u() + 2.0 * (n.error + d.error);
+    (w.double(DoubleWord { low, ..head }, 8.0 * w.u(), error), square * r.high)
 }

@@ -4,6 +4,7 @@
 //! estimate is a *double word* of the result's own format. In the derivations, u is the unit roundoff of the
 //! working format: 2^-53 or 2^-24. Figures in brackets are for a double word of f32.
 
+pub(crate) mod arcsine;
 pub(crate) mod arctangent;
 pub(crate) mod exponential;
 pub(crate) mod gamma;
@@ -13,6 +14,7 @@ pub(crate) mod pieces;
 pub(crate) mod range;
 pub(crate) mod sine;
 mod table;
+pub(crate) mod tangent;
 pub(crate) mod wide;
 
 use samebits_graph::{Expr, Op};

@@ -18,7 +18,10 @@ pub(crate) fn sine<'g>(w: Working, x: Argument<'g>, is_cosine: bool) -> Estimate
     let limit_bits = if w.is_single() { SINGLE_LIMIT_BITS } else { limit_bits(w) };
     let unusual = p.excess(angle, f64::from((1u32 << limit_bits) - 1));
     let estimate = if !w.is_single() {
-        let reduced = if w.is_general { reduce_any(w, angle) } else { reduce(w, angle, None) };
+        let reduced = match w.is_general {
+            true => reduce_any(w, angle, steps(w)),
+            false => reduce(w, angle, None, steps(w)),
+        };
         let (approximation, sign) = double(w, reduced, is_cosine, is_cosine || w.is_general);
         Estimate::new(approximation, unusual).with_sign(sign)
     } else if is_cosine && !w.is_general {
@@ -66,7 +69,7 @@ pub(crate) fn half_turn_bits(w: Working) -> i32 {
 }
 
 /// A single word is for angles below 2^this, unless it is general.
-const SINGLE_LIMIT_BITS: u32 = 17;
+pub(super) const SINGLE_LIMIT_BITS: u32 = 17;
 
 /// sin(`r`), with this `error` in all. The polynomial is off by 2^-43.7.
 fn single<'g>(w: Working, r: Expr<'g>, error: i32) -> Approximation<'g> {
@@ -124,21 +127,27 @@ fn steps(w: Working) -> u32 {
 }
 
 /// An angle as `k` steps and `r`, which is off by at most 16u² · `size`.
-struct Reduced<'g> {
-    k: Expr<'g>,
-    r: DoubleWord<'g>,
-    size: Expr<'g>,
+pub(super) struct Reduced<'g> {
+    pub k: Expr<'g>,
+    pub r: DoubleWord<'g>,
+    pub size: Expr<'g>,
 }
 
-fn reduce<'g>(w: Working, angle: Expr<'g>, low: Option<Expr<'g>>) -> Reduced<'g> {
-    let k = w.p.nearest(angle, f64::from(steps(w)) * FRAC_1_PI);
-    let r = w.remainder(angle, k.value, w.pick(12, 26), pi() / f64::from(steps(w)));
+/// A half turn has so many `steps`, and the angle has under 2^26 [2^12].
+pub(super) fn reduce<'g>(
+    w: Working,
+    angle: Expr<'g>,
+    low: Option<Expr<'g>>,
+    steps: u32,
+) -> Reduced<'g> {
+    let k = w.p.nearest(angle, f64::from(steps) * FRAC_1_PI);
+    let r = w.remainder(angle, k.value, w.pick(12, 26), pi() / f64::from(steps));
     let r = DoubleWord::fast_two_sum(r.high, low.map_or(r.low, |low| low + r.low));
     Reduced { k: k.low_bits, r, size: angle.abs() }
 }
 
 /// Payne and Hanek's reduction comes first. It keeps all but the last 6 bits of two words.
-fn reduce_any<'g>(w: Working, angle: Expr<'g>) -> Reduced<'g> {
+pub(super) fn reduce_any<'g>(w: Working, angle: Expr<'g>, steps: u32) -> Reduced<'g> {
     let (is_small, large) = (angle.lt(1.0), payne_hanek(w.p, angle));
     // So small an angle has itself for a sine and 1 for a cosine, and its powers would underflow.
     let least = w.u() * w.u();
@@ -147,10 +156,10 @@ fn reduce_any<'g>(w: Working, angle: Expr<'g>) -> Reduced<'g> {
         DoubleWord { high: angle.lt(least).select(least, angle), low: angle.literal(0.0) },
         large.r.normalised(),
     );
-    let Reduced { k, r, size } = reduce(w, near.high, Some(near.low));
+    let Reduced { k, r, size } = reduce(w, near.high, Some(near.low), steps);
     let lost = power_of_two(6 - 2 * w.p.format.bit_size() as i32) / (16.0 * w.u() * w.u());
     Reduced {
-        k: is_small.select(k, k + (large.q << (steps(w) / 2).ilog2())),
+        k: is_small.select(k, k + (large.q << (steps / 2).ilog2())),
         r,
         size: is_small.select(size, size + lost),
     }

@@ -110,9 +110,14 @@ impl<'g> Wide<'g> {
         w.double(DoubleWord { high: root, low }, slack, error)
     }
 
-    pub fn approximation(self) -> Approximation<'g> {
+    /// A bound on the relative error, which covers the rounding of its own sum with the low part.
+    pub fn bound(self) -> f64 {
         // A hundredth covers the products of errors, and the rounding of the bound.
-        let error = 1.01 * (self.error + 2.0 * self.w.u() * self.slack);
+        1.01 * (self.error + 2.0 * self.w.u() * self.slack)
+    }
+
+    pub fn approximation(self) -> Approximation<'g> {
+        let error = self.bound();
         if self.w.is_single() {
             return Approximation::single(self.high, error);
         }
