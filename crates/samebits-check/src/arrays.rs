@@ -31,3 +31,21 @@ pub(crate) fn as_arrays(
     let inputs = kernel.params().iter().enumerate().map(input);
     inputs.chain(kernel.results().iter().map(output)).chain([(count as u64).into()]).collect()
 }
+
+/// The arguments of the mapped form of an array `kernel`. Each of its `rows` has the elements of `call`, turned by one more.
+#[cfg(feature = "native")]
+pub(crate) fn as_rows(kernel: &Kernel, call: &[Argument], rows: usize) -> Vec<Argument> {
+    let stacked = |(param, argument): (&Param, &Argument)| match argument {
+        Argument::Value(value) if !param.is_uniform() => {
+            let (own, dimensions) = (Vec::from_iter(value.bits()), param.ty().extents().len());
+            let all =
+                (0..rows).flat_map(|row| own.iter().cycle().skip(row).take(own.len()).copied());
+            let lengths = [&[rows], &value.lengths()[..dimensions]].concat();
+            samebits_interp::Value::from_bits(value.element(), all)
+                .with_lengths(&lengths)
+                .map_or(argument.clone(), Argument::Value)
+        }
+        _ => argument.clone(),
+    };
+    kernel.params().iter().zip(call).map(stacked).collect()
+}

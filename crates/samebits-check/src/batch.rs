@@ -80,7 +80,7 @@ impl Batch {
     /// Whether `kernel` can be mapped over arrays.
     pub(crate) fn is_scalar(kernel: &Kernel) -> bool {
         let mut types = kernel.params().iter().map(Param::ty).chain(kernel.results().to_vec());
-        types.all(|ty| !ty.is_vector() && ty.element().pointer().is_none())
+        !kernel.has_arrays() && types.all(|ty| ty.is_scalar() && ty.element().pointer().is_none())
     }
 
     /// The arguments of one call as the command line takes them.

@@ -68,7 +68,7 @@ pub mod verify {
 /// Compiling and calling kernels, from the crate `samebits-run`.
 #[cfg(feature = "native")]
 pub mod native {
-    pub use samebits_run::{Error, Native, Session, Toolchain};
+    pub use samebits_run::{Error, FlatCall, Native, Session, Toolchain};
 
     #[cfg(feature = "sweep")]
     pub use crate::sweep::compiled::NativeFunction;

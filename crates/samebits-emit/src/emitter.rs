@@ -90,8 +90,14 @@ impl<W: Writer> Emitter<W> {
         let prepare = |&(kernel, lowering): &(&Kernel, Lowering)| {
             Function::new(&self.platform, kernel, lowering, self.wraps, &mut symbols)
         };
-        let functions = kernels.iter().map(prepare).collect::<Result<Vec<_>, _>>()?;
-        let source = self.writer.source(&self.platform, &functions)?;
-        Ok(Output { source, header: c::header(&functions), functions })
+        let mut functions = kernels.iter().map(prepare).collect::<Result<Vec<_>, _>>()?;
+        for index in 0..kernels.len() {
+            let sizer = functions[index].scratch_function(&self.platform, &mut symbols)?;
+            functions.extend(sizer);
+        }
+        let (source, header) =
+            (self.writer.source(&self.platform, &functions)?, c::header(&functions));
+        functions.truncate(kernels.len());
+        Ok(Output { source, header, functions })
     }
 }

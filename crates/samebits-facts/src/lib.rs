@@ -204,6 +204,9 @@ impl Analysis for Facts {
             | Op::Shuffle
             | Op::Extract
             | Op::Insert
+            | Op::Broadcast
+            | Op::Column
+            | Op::Transpose
             | Op::Any
             | Op::All => union(&mut operands.iter().copied()),
             _ if !node.is_lanewise() => None,

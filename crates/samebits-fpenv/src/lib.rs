@@ -1,7 +1,7 @@
 //! What one float operation gives, bit for bit, under a denormal mode.
 //!
-//! Everything is computed with integers, so no result depends on the machine that runs this crate.
-//! Rounding is to nearest, ties to even.
+//! Operations are computed with integers, so no result depends on the machine that runs this crate.
+//! Rounding is to nearest, ties to even. An [`Accumulator`] keeps a sum without rounding it.
 //!
 //! ```
 //! use samebits_fpenv::types::F32;
@@ -18,6 +18,7 @@
 
 #![forbid(unsafe_code)]
 
+mod accumulator;
 mod arithmetic;
 mod class;
 mod compare;
@@ -34,6 +35,7 @@ mod parse;
 mod round;
 mod rules;
 
+pub use accumulator::{Accumulator, InvalidAccumulator};
 pub use class::FloatClass;
 pub use convert::ToIntegral;
 pub use decimal::{Decimal, DecimalFormat, DecimalValue};

@@ -13,7 +13,7 @@ impl Node {
         match self.op().view() {
             View::Lanewise(Bitcast) => self.operand_element().size() == self.ty().element().size(),
             View::Lanewise(_) | View::Math(_) => true,
-            View::Leaf(_) | View::CrossLane(_) => false,
+            View::Leaf(_) | View::CrossLane(_) | View::Array(_) | View::Reduction(_) => false,
         }
     }
 

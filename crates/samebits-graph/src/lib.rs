@@ -22,6 +22,7 @@
 #![forbid(unsafe_code)]
 
 mod access;
+pub mod array;
 mod build;
 mod effect;
 mod error;
@@ -48,7 +49,7 @@ pub use effect::{Block, Effect, If, Load, Loop, Statement, Store};
 pub use error::{Error, ErrorKind, Location};
 pub use inline::Predicated;
 pub use kernel::{Attr, Kernel, Module, Node, NodeId, Subroutine};
-pub use op::{CrossLane, Lanewise, Leaf, MathFunction, Op, OpSet, View};
+pub use op::{ArrayOp, CrossLane, Lanewise, Leaf, MathFunction, Op, OpSet, Reduction, View};
 pub use rewrite::{Matcher, Needs, Pat, Pattern, Rewriter, Rule, RuleBuilder, rule};
 pub use samebits_fpenv as fpenv;
 pub use samebits_types as types;

@@ -111,6 +111,8 @@ Leaf(Leaf) {
     Value "value", 0, Own;
     /// The address of the private slot at [`Attr::Index`](crate::Attr::Index).
     Slot "slot", 0, Own;
+    /// The `u64` length that the parameters' types call [`Attr::Name`](crate::Attr::Name).
+    Length "length", 0, Own;
 }
 
 /// An op that works lane by lane. Only a bitcast may change the number of lanes.
@@ -242,6 +244,36 @@ CrossLane(CrossLane) {
     /// Whether every lane of a mask is true.
     All "all", 1, Own;
 }
+
+/// An op that makes or rearranges an array.
+Array(ArrayOp) {
+    /// The `u64` array 0, 1, 2 and so on.
+    Indices "indices", 0, Own;
+    /// `a`, repeated along each dimension that it lacks or that has the length 1.
+    Broadcast "broadcast", 1, Own;
+    /// An array of `m` elements as a matrix of `m` rows and one column.
+    Column "column", 1, Own;
+    /// A matrix with its rows as columns.
+    Transpose "transpose", 1, Own;
+    /// The element or row of `a` at each index of `b`, which is clamped. An empty array gives zero.
+    Element "element", 2, Own;
+}
+
+/// An op that combines the last dimension of an array, or the lanes of a vector.
+Reduction(Reduction) {
+    /// The exact sum, rounded once to the result's type. Integers are cast to that, and wrap.
+    Sum "sum", 1, Own;
+    /// The same for the exact products of `a` and `b`.
+    Dot "dot", 2, Own;
+    /// The same for each row of `a` with each column of the matrix `b`.
+    MatMul "matmul", 2, Own;
+    /// The greatest. It ignores NaNs, and of nothing is the type's least value. It is spelled `max`, or `any`.
+    Greatest "greatest", 1, Own;
+    /// The least. It is spelled `min`, or `all`.
+    Least "least", 1, Own;
+    /// The first index of the greatest as a `u64`, or 0 if there is none.
+    ArgMax "argmax", 1, Own;
+}
 }};
 }
 
@@ -256,6 +288,12 @@ impl Op {
     /// The math function that it is. `xpow` is a formula of two, and is none itself.
     pub const fn math_function(self) -> Option<MathFunction> {
         if let View::Math(function) = self.view() { Some(function) } else { None }
+    }
+
+    /// Whether it is a [`Reduction`].
+    #[inline]
+    pub const fn is_reduction(self) -> bool {
+        matches!(self.view(), View::Reduction(_))
     }
 
     /// Whether it compares two values.

@@ -1,7 +1,8 @@
 //! What a kernel declares: attributes, parameters and private slots.
 
+use hashbrown::HashSet;
 use samebits_fpenv::{DenormalModes, Float};
-use samebits_types::{Layout, Poly, ScalarMode, Type};
+use samebits_types::{Extent, Layout, Poly, ScalarMode, Type};
 
 use crate::error::require;
 use crate::{Error, Literal, MAX_ALIGNMENT};
@@ -151,6 +152,16 @@ impl Param {
             ty: if is_pointer { self.ty } else { shape.with_element(self.ty.element()) },
             ..self
         }
+    }
+
+    /// The named lengths of `params`, in order of first use.
+    pub fn lengths(params: &[Self]) -> Vec<&'static str> {
+        let mut seen = HashSet::new();
+        let named = |extent: &Extent| match *extent {
+            Extent::Named(name) => seen.insert(name).then_some(name),
+            Extent::Fixed(_) => None,
+        };
+        params.iter().flat_map(|param| param.ty.extents()).filter_map(named).collect()
     }
 
     /// Its name.

@@ -98,6 +98,7 @@ impl Subroutine {
         let uses = [
             (kernel.attributes.is_strict(), "be `strict`".into()),
             (kernel.uses_memory(), "use memory".into()),
+            (kernel.has_arrays(), "use arrays".into()),
             (
                 kernel.uses_vscale() || kernel.nodes.iter().any(|it| it.ty().is_vector()),
                 "use vectors".into(),

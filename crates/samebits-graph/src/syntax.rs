@@ -23,6 +23,16 @@ pub fn precedence(symbol: &str) -> Option<u8> {
     })
 }
 
+/// Whether the op is written as a call of its own name.
+pub fn is_called(op: Op) -> bool {
+    use Op::*;
+    op.symbol().is_none()
+        && !matches!(
+            op,
+            Const | Param | Value | Length | PowInt | Call | Element | Greatest | Least
+        )
+}
+
 /// Whether the op is written `name<T>(…)`.
 pub fn states_type(op: Op) -> bool {
     use Op::*;
@@ -38,6 +48,7 @@ pub fn states_type(op: Op) -> bool {
             | ConstVector
             | Poly
             | Vscale
+            | Broadcast
     )
 }
 

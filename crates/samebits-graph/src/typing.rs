@@ -4,7 +4,7 @@ use samebits_types::{BOOL, Layout, PolyRange, ScalarMode, Type, U64};
 
 use crate::error::require;
 use crate::op::Typing;
-use crate::{Attr, Error, Op};
+use crate::{Attr, Error, Op, View, array};
 
 /// The result type of an op whose operands imply it.
 pub(crate) fn implied_type(op: Op, operands: &[Type]) -> Result<Type, Error> {
@@ -15,11 +15,13 @@ pub(crate) fn implied_type(op: Op, operands: &[Type]) -> Result<Type, Error> {
         Op::Select => Ok(operands[1]),
         Op::Offset | Op::Insert | Op::PowInt => Ok(operands[0]),
         Op::Any | Op::All => Ok(BOOL.into()),
+        Op::Column | Op::Transpose | Op::Element => array::typing::implied_type(op, operands),
+        _ if op.is_reduction() => array::typing::implied_type(op, operands),
         _ => Err(Error::of_type(format!("`{op}` needs its result type to be stated"))),
     }
 }
 
-fn check_arity(op: Op, operands: &[Type]) -> Result<(), Error> {
+pub(crate) fn check_arity(op: Op, operands: &[Type]) -> Result<(), Error> {
     let (wanted, given) = (op.arity(), operands.len());
     require!(wanted == given, Type, "`{op}` takes {wanted} operands, not {given}");
     Ok(())
@@ -59,6 +61,7 @@ pub(crate) fn check(
             | (Op::Poly | Op::Extract | Op::Insert, Attr::Poly(_))
             | (Op::Bitcast, Attr::Order(_))
             | (Op::Select, Attr::Rare)
+            | (Op::Length, Attr::Name(_))
             | (Op::Call, Attr::Callee(_))
     );
     let needs_attr = matches!(
@@ -73,7 +76,9 @@ pub(crate) fn check(
     );
     require!(has_attr || (!needs_attr && *attr == Attr::None), Type, "`{op}` cannot have {attr:?}");
 
-    if op.typing() == Typing::Own {
+    if let View::Array(_) | View::Reduction(_) = op.view() {
+        return array::typing::check(op, ty, operands);
+    } else if op.typing() == Typing::Own {
         return check_own(op, ty, operands, attr, layout);
     }
     let (name, first) = (op.symbol().unwrap_or(op.name()), operands[0]);
@@ -114,7 +119,7 @@ fn check_constants(ty: Type, bits: &[u64]) -> Result<(), Error> {
 }
 
 fn is_scalar_int(ty: Type) -> bool {
-    !ty.is_vector() && ty.element().int().is_some()
+    ty.is_scalar() && ty.element().int().is_some()
 }
 
 fn check_own(
@@ -140,6 +145,9 @@ fn check_own(
         (Op::Poly | Op::Vscale, ..) => {
             require!(is_scalar_int(ty), Type, "`{op}` gives an integer, not {ty}")
         }
+        (Op::Length, _, Attr::Name(_)) => {
+            require!(ty == U64.into(), Type, "a length is a u64, not {ty}")
+        }
         (Op::Select, &[condition, a, b], _) => {
             check_same("the arms of `select`", a, b)?;
             require!(
@@ -148,7 +156,7 @@ fn check_own(
                 "the condition of `select` must be bool, not {condition}"
             );
             require!(
-                !condition.is_vector() || condition.same_shape(a),
+                (condition.is_scalar() && !a.is_array()) || condition.same_shape(a),
                 Type,
                 "a {condition} cannot select lanes of {a}"
             );
@@ -275,6 +283,12 @@ fn check_bitcast(from: Type, to: Type, attr: &Attr, layout: Layout) -> Result<()
         Type,
         "`bitcast` takes and gives numbers, not {from} and {to}"
     );
+    let is_by_element = from.same_shape(to) || !(from.is_array() || to.is_array());
+    require!(
+        is_by_element,
+        Type,
+        "`bitcast` keeps the shape of an array, so {from} cannot become {to}"
+    );
     let (from_size, to_size) = (from.size(), to.size());
     require!(
         from_size.known_eq(to_size),
@@ -292,7 +306,7 @@ fn check_bitcast(from: Type, to: Type, attr: &Attr, layout: Layout) -> Result<()
 
 fn check_part(whole: Type, part: Type, offset: samebits_types::Poly) -> Result<(), Error> {
     require!(
-        whole.is_vector() && whole.element() == part.element(),
+        whole.is_vector() && !part.is_array() && whole.element() == part.element(),
         Type,
         "{part} is not a part of {whole}"
     );

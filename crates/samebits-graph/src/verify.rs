@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use samebits_types::{Layout, PRIVATE, Poly, ScalarMode, Type};
+use samebits_types::{Extent, Layout, PRIVATE, Poly, ScalarMode, Type};
 
 use crate::error::require;
 use crate::scope::Scopes;
 use crate::signature::check_name;
-use crate::{Block, Effect, Error, Kernel, NodeId, Op};
+use crate::{Attr, Block, Effect, Error, Kernel, NodeId, Op};
 
 pub(crate) fn verify(kernel: &Kernel) -> Result<(), Error> {
     check_name(kernel.name())?;
@@ -16,6 +16,7 @@ pub(crate) fn verify(kernel: &Kernel) -> Result<(), Error> {
         check_name(name)?;
         require!(names.insert(name), Signature, "there are two parameters named `{name}`");
     }
+    check_lengths(kernel, &names)?;
     // Without nested blocks every value is in scope.
     if kernel.body.statements.iter().any(|statement| !statement.effect.blocks().is_empty()) {
         Scopes::of(kernel)?;
@@ -23,6 +24,30 @@ pub(crate) fn verify(kernel: &Kernel) -> Result<(), Error> {
     if kernel.attributes().layout() == Layout::Portable && !kernel.slots().is_empty() {
         SlotWidths { kernel, places: kernel.slot_offsets(), written: BTreeMap::new() }
             .block(kernel.body())?;
+    }
+    Ok(())
+}
+
+/// Each named length must be that of some parameter, and must not be one of their `names`.
+fn check_lengths(kernel: &Kernel, names: &HashSet<&str>) -> Result<(), Error> {
+    let lengths: HashSet<&str> = kernel.lengths().into_iter().collect();
+    for name in kernel.lengths() {
+        check_name(name)?;
+        require!(!names.contains(name), Signature, "`{name}` names both a parameter and a length");
+    }
+    for node in &kernel.nodes {
+        let own =
+            if let Attr::Name(name) = *node.attr() { Some(Extent::Named(name)) } else { None };
+        for extent in node.ty().extents().iter().chain(&own) {
+            if let Extent::Named(name) = extent {
+                require!(lengths.contains(name), Signature, "no parameter has the length `{name}`");
+            }
+        }
+        require!(
+            !(node.ty().is_array() && kernel.attributes().is_strict()),
+            Strict,
+            "a `strict` kernel cannot have arrays"
+        );
     }
     Ok(())
 }

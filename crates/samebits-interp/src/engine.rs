@@ -2,7 +2,8 @@
 
 use samebits_graph::Kernel;
 
-use crate::{Argument, Bulk, Error, Machine, Outcome, Reference};
+use crate::map::Rows;
+use crate::{Argument, Bulk, Error, Machine, Outcome, Reference, Value};
 
 /// Which engine runs a kernel.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -12,13 +13,17 @@ pub enum Engine {
     #[default]
     Reference,
     /// [`Bulk`], for the kernels that it [supports](Bulk::supports). The calls of any other kernel
-    /// cannot be batched, and go one by one to the reference engine.
+    /// cannot be batched, and go one by one to the reference engine, which hands back the loops over arrays.
     Bulk,
 }
 
 /// A kernel that is ready to run on either engine.
 #[derive(Debug)]
-pub struct Interpreter<'k>(Prepared<'k>);
+pub struct Interpreter<'k> {
+    kernel: &'k Kernel,
+    machine: Machine,
+    engine: Prepared<'k>,
+}
 
 #[derive(Debug)]
 enum Prepared<'k> {
@@ -29,17 +34,30 @@ enum Prepared<'k> {
 impl<'k> Interpreter<'k> {
     /// Prepares `kernel` to run on `machine`.
     pub fn new(kernel: &'k Kernel, machine: &Machine, engine: Engine) -> Result<Self, Error> {
-        Ok(Self(match engine {
+        let engine = match engine {
             Engine::Bulk if Bulk::supports(kernel) => {
                 Prepared::Bulk(Box::new(Bulk::new(kernel, machine)?))
             }
+            Engine::Bulk if kernel.has_arrays() => {
+                Prepared::Reference(Box::new(Reference::new(kernel, machine)?.accelerated()?))
+            }
             _ => Prepared::Reference(Box::new(Reference::new(kernel, machine)?)),
-        }))
+        };
+        Ok(Self { kernel, machine: machine.clone(), engine })
+    }
+
+    /// Makes one call for each row. Each result, and each argument that is not uniform, has one more dimension in front.
+    pub fn map(&mut self, arguments: &[Argument]) -> Result<Vec<Value>, Error> {
+        let rows = Rows::new(self.kernel, &self.machine, arguments)?;
+        match &mut self.engine {
+            Prepared::Reference(engine) => rows.one_by_one(engine),
+            Prepared::Bulk(engine) => rows.in_bulk(engine),
+        }
     }
 
     /// Makes each call, and gives their outcomes in order.
     pub fn call_all(&mut self, calls: &[Vec<Argument>]) -> Vec<Result<Outcome, Error>> {
-        match &mut self.0 {
+        match &mut self.engine {
             Prepared::Reference(engine) => {
                 calls.iter().map(|arguments| engine.call(arguments)).collect()
             }

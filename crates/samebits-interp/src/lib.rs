@@ -22,17 +22,21 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod argument;
 mod bulk;
 pub mod bytes;
 mod engine;
 mod error;
 mod limit;
 mod machine;
+mod map;
 mod math;
 mod outcome;
+mod packed;
 mod reference;
 mod value;
 
+pub use argument::Argument;
 pub use bulk::{Bulk, Column, ColumnMut, Simd};
 pub use engine::{Engine, Interpreter};
 pub use error::{Error, ErrorKind, Limit};
@@ -44,4 +48,4 @@ pub use math::Math;
 pub use outcome::{Buffer, Outcome, TracedAccess};
 pub use reference::Reference;
 pub use samebits_graph::{self as graph, fpenv, types};
-pub use value::{Argument, Value};
+pub use value::Value;

@@ -81,13 +81,14 @@ impl Machine {
         Self { vscale, ..self }
     }
 
-    /// Limits the work of one call. A step is about one operation on one lane, or one iteration.
+    /// Limits the work of one call. A step is about one operation on one lane or on 16 elements of an
+    /// array, or one iteration.
     #[must_use]
     pub fn with_step_limit(self, steps: u64) -> Self {
         Self { step_limit: steps, ..self }
     }
 
-    /// Limits the bytes of one call's buffers and slots, and separately those of its values.
+    /// Limits the bytes of one call's buffers and slots, and separately those of its values and of each array.
     #[must_use]
     pub fn with_memory_limit(self, bytes: usize) -> Self {
         Self { memory_limit: bytes, ..self }
@@ -164,7 +165,11 @@ impl Machine {
         )
     }
 
-    pub(crate) fn check_memory(&self, what: &str, bytes: u128) -> Result<(), Error> {
+    pub(crate) fn check_memory(
+        &self,
+        what: impl std::fmt::Display,
+        bytes: u128,
+    ) -> Result<(), Error> {
         let limit = self.memory_limit;
         if bytes > limit as u128 {
             let message = format!("{what} need {bytes} bytes, which is over the limit of {limit}");

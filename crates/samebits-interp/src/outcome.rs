@@ -127,7 +127,7 @@ impl Outcome {
     /// Whether any of it would differ on hardware that makes NaNs of its own.
     pub fn shows_computed_nan(&self) -> bool {
         self.is_nondet
-            || self.results.iter().flat_map(|value| &value.lanes).any(|lane| lane.nondet != 0)
+            || self.results.iter().any(Value::has_nondet)
             || self.buffers.iter().flat_map(|buffer| &buffer.nondet).any(|&bits| bits != 0)
     }
 

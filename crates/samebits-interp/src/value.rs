@@ -1,14 +1,15 @@
-//! Arguments and results.
+//! Scalars, vectors and arrays.
 
 use std::fmt;
+use std::sync::Arc;
 
 use samebits_fpenv::Float;
-use samebits_graph::Param;
-use samebits_types::ScalarMode;
+use samebits_types::{ByteOrder, ScalarMode};
 use smallvec::SmallVec;
 
 use crate::Error;
 use crate::error::require;
+use crate::packed::Packed;
 
 /// One lane: its bits, and which of them another machine might have chosen otherwise.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -23,12 +24,20 @@ impl From<u64> for Lane {
     }
 }
 
-/// A scalar or a vector. `==` compares bits. `{}` prints its lanes as numbers and `{:x}` as `0x…`
-/// bits, joined by commas.
-#[derive(Clone, Eq)]
+/// A scalar, a vector or an array. A vector can be passed for an array of one dimension.
+///
+/// `==` compares bits and lengths. `{}` prints its elements as numbers and `{:x}` as `0x…` bits, joined by commas. With
+/// `{:#}` or `{:#x}`, a `/` ends each row of a matrix but the last. Cloning an array copies none of it.
+#[derive(Clone)]
 pub struct Value {
     element: ScalarMode,
-    pub(crate) lanes: SmallVec<[Lane; 1]>,
+    data: Data,
+}
+
+#[derive(Clone)]
+enum Data {
+    Lanes(SmallVec<[Lane; 1]>),
+    Array(Arc<Packed>, Box<[usize]>),
 }
 
 impl Value {
@@ -37,43 +46,135 @@ impl Value {
         let element = element.into();
         Self {
             element,
-            lanes: lanes.into_iter().map(|bits| Lane::from(bits & element.mask())).collect(),
+            data: Data::Lanes(
+                lanes.into_iter().map(|bits| Lane::from(bits & element.mask())).collect(),
+            ),
         }
     }
 
-    pub(crate) fn from_lanes(element: ScalarMode, lanes: &[Lane]) -> Self {
-        Self { element, lanes: lanes.into() }
+    /// The array whose elements are in `bytes`, by rows. It fails unless those are as many as `lengths` need.
+    pub fn from_bytes(
+        element: impl Into<ScalarMode>,
+        lengths: &[usize],
+        bytes: &[u8],
+        order: ByteOrder,
+    ) -> Result<Self, Error> {
+        let element = element.into();
+        require!(
+            bytes.len().is_multiple_of(element.size() as usize),
+            Arguments,
+            "{} bytes are no whole number of {element}",
+            bytes.len()
+        );
+        Self::from_packed(Packed::from_bytes(element, bytes, order).into(), &[])
+            .with_lengths(lengths)
     }
 
-    /// The type of its lanes.
+    /// The same elements, by rows, as an array with these `lengths`. It fails unless they are as many as those need.
+    pub fn with_lengths(&self, lengths: &[usize]) -> Result<Self, Error> {
+        let (count, needed) =
+            (self.count(), lengths.iter().fold(1, |all: usize, &it| all.saturating_mul(it)));
+        require!(
+            count == needed,
+            Arguments,
+            "an array with the lengths {lengths:?} cannot have {count} elements"
+        );
+        Ok(Self::from_packed(self.packed(), lengths))
+    }
+
+    pub(crate) fn from_lanes(element: ScalarMode, lanes: &[Lane]) -> Self {
+        Self { element, data: Data::Lanes(lanes.into()) }
+    }
+
+    pub(crate) fn from_packed(packed: Arc<Packed>, lengths: &[usize]) -> Self {
+        Self { element: packed.element, data: Data::Array(packed, lengths.into()) }
+    }
+
+    pub(crate) fn packed(&self) -> Arc<Packed> {
+        if let Data::Array(packed, _) = &self.data {
+            return Arc::clone(packed);
+        }
+        let mut packed = Packed::zeros(self.element, self.count());
+        self.lanes().enumerate().for_each(|(index, lane)| packed.set(index, lane));
+        packed.into()
+    }
+
+    fn count(&self) -> usize {
+        match &self.data {
+            Data::Lanes(lanes) => lanes.len(),
+            Data::Array(packed, _) => packed.len,
+        }
+    }
+
+    pub(crate) fn lanes(&self) -> impl ExactSizeIterator<Item = Lane> {
+        (0..self.count()).map(|index| match &self.data {
+            Data::Lanes(lanes) => lanes[index],
+            Data::Array(packed, _) => packed.get(index),
+        })
+    }
+
+    pub(crate) fn has_nondet(&self) -> bool {
+        match &self.data {
+            Data::Lanes(lanes) => lanes.iter().any(|lane| lane.nondet != 0),
+            Data::Array(packed, _) => packed.has_nondet(),
+        }
+    }
+
+    /// The type of its elements.
     pub fn element(&self) -> ScalarMode {
         self.element
     }
 
-    /// The bits of each lane.
+    /// The length of each dimension of an array. For any other value it is the number of lanes.
+    pub fn lengths(&self) -> Vec<usize> {
+        match &self.data {
+            Data::Lanes(lanes) => vec![lanes.len()],
+            Data::Array(_, lengths) => lengths.to_vec(),
+        }
+    }
+
+    /// The bits of each lane, or of each element by rows.
     pub fn bits(&self) -> impl ExactSizeIterator<Item = u64> {
-        self.lanes.iter().map(|lane| lane.bits)
+        self.lanes().map(|lane| lane.bits)
+    }
+
+    /// Its elements as they lie in the memory of a machine with this byte order.
+    pub fn to_bytes(&self, order: ByteOrder) -> Vec<u8> {
+        self.packed().to_bytes(order)
+    }
+
+    fn is_shaped_like(&self, other: &Self) -> bool {
+        let are_vectors = matches!((&self.data, &other.data), (Data::Lanes(_), Data::Lanes(_)));
+        self.element == other.element
+            && self.count() == other.count()
+            && (are_vectors || self.lengths() == other.lengths())
     }
 
     /// Whether `other` has the same bits, apart from any that depend on a machine's choice of NaN
     /// in `self`. Only the reference engine tracks those.
     pub fn admits(&self, other: &Self) -> bool {
-        let fits = |(own, other): (&Lane, &Lane)| (own.bits ^ other.bits) & !own.nondet == 0;
-        self.element == other.element
-            && self.lanes.len() == other.lanes.len()
-            && self.lanes.iter().zip(&other.lanes).all(fits)
+        let fits = |(own, other): (Lane, Lane)| (own.bits ^ other.bits) & !own.nondet == 0;
+        self.is_shaped_like(other) && self.lanes().zip(other.lanes()).all(fits)
     }
 
     fn write_lanes(&self, f: &mut fmt::Formatter<'_>, text: impl Fn(u64) -> String) -> fmt::Result {
-        f.pad(&self.bits().map(text).collect::<Vec<_>>().join(","))
+        let row = self.lengths().pop().filter(|_| f.alternate()).unwrap_or(usize::MAX);
+        let mut all = String::from(if self.count() == 0 { "empty" } else { "" });
+        for (index, bits) in self.bits().enumerate() {
+            all.extend((index > 0).then(|| if index % row == 0 { '/' } else { ',' }));
+            all += &text(bits);
+        }
+        f.pad(&all)
     }
 }
 
 impl PartialEq for Value {
     fn eq(&self, other: &Self) -> bool {
-        self.element == other.element && self.bits().eq(other.bits())
+        self.is_shaped_like(other) && self.bits().eq(other.bits())
     }
 }
+
+impl Eq for Value {}
 
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -94,7 +195,7 @@ impl fmt::LowerHex for Value {
 
 impl fmt::Debug for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {self:x}", self.element)
+        write!(f, "{} {self:#x}", self.element)
     }
 }
 
@@ -109,6 +210,15 @@ macro_rules! natives {
         impl From<$native> for Value {
             fn from(value: $native) -> Self {
                 Self::from_bits(samebits_types::$element, [$bits(value) as u64])
+            }
+        }
+
+        /// An array of one dimension.
+        impl From<&[$native]> for Value {
+            fn from(values: &[$native]) -> Self {
+                let mut packed = Packed::zeros(samebits_types::$element.into(), values.len());
+                (0..).zip(values).for_each(|(index, &it)| packed.set(index, Lane::from($bits(it) as u64)));
+                Self::from_packed(packed.into(), &[values.len()])
             }
         }
     )*};
@@ -126,93 +236,4 @@ natives! {
     u64: U64, u64::from;
     f32: F32, f32::to_bits;
     f64: F64, f64::to_bits;
-}
-
-/// What is passed for one parameter.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Argument {
-    /// A number, a `bool` or a vector.
-    Value(Value),
-    /// A pointer to the start of a new buffer with these bytes. It is 128-byte aligned.
-    Buffer(Vec<u8>),
-    /// A pointer into a buffer that was passed before it.
-    Alias {
-        /// Which buffer, counting only buffers and from 0.
-        buffer: usize,
-        /// How many bytes into it.
-        offset: u64,
-    },
-}
-
-impl<T: Into<Value>> From<T> for Argument {
-    fn from(value: T) -> Self {
-        Self::Value(value.into())
-    }
-}
-
-/// Prints as on the command line. An alias names its buffer by number.
-impl fmt::Display for Argument {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Value(value) => write!(f, "{value:x}"),
-            Self::Buffer(bytes) => {
-                f.write_str("hex:")?;
-                bytes.iter().try_for_each(|byte| write!(f, "{byte:02x}"))
-            }
-            Self::Alias { buffer, offset } => write!(f, "alias:{buffer}+{offset}"),
-        }
-    }
-}
-
-impl Argument {
-    /// Checks that `arguments` can be passed for `params`.
-    pub fn check_all(params: &[Param], arguments: &[Self], vscale: u32) -> Result<(), Error> {
-        let (wanted, given) = (params.len(), arguments.len());
-        require!(wanted == given, Arguments, "the kernel takes {wanted} arguments, not {given}");
-        let mut buffers = Vec::new();
-        for (param, argument) in params.iter().zip(arguments) {
-            let (name, ty) = (param.name(), param.ty());
-            let is_value = matches!(argument, Self::Value(_));
-            require!(
-                is_value == ty.element().pointer().is_none(),
-                Arguments,
-                "`{name}` is {ty}, so it takes a {}",
-                if is_value { "buffer" } else { "value" }
-            );
-            match argument {
-                Self::Buffer(_) => buffers.push(ty),
-                Self::Alias { buffer, .. } => require!(
-                    buffers.get(*buffer) == Some(&ty),
-                    Arguments,
-                    "there is no {ty} buffer {buffer} before `{name}`"
-                ),
-                Self::Value(value) => {
-                    let (lanes, given) = (ty.lanes_at(vscale), value.lanes.len());
-                    require!(
-                        value.element == ty.element(),
-                        Arguments,
-                        "`{name}` is {ty}, not {}",
-                        value.element
-                    );
-                    require!(lanes == given, Arguments, "`{name}` has {lanes} lanes, not {given}");
-                    value.bits().try_for_each(|bits| check_bounds(param, bits))?;
-                }
-            }
-        }
-        Ok(())
-    }
-}
-
-pub(crate) fn check_bounds(param: &Param, bits: u64) -> Result<(), Error> {
-    if let Some(bounds) = param.bounds() {
-        let value = Value::from_bits(param.ty().element(), [bits]);
-        require!(
-            bounds.contains(bits),
-            Bounds,
-            "`{}` is {value}, which is outside its bounds {bounds}",
-            param.name()
-        );
-    }
-    Ok(())
 }

@@ -27,6 +27,9 @@ pub enum Error {
     /// The machine's instruction always flushes, and nothing can stand in for it.
     #[error("`{0}` on {1} cannot keep subnormals on a machine that flushes them")]
     AlwaysFlushed(Op, Type),
+    /// The kernel with this name has arrays or reductions.
+    #[error("`{0}` has arrays or reductions; lower them to loops first")]
+    NeedsLoops(String),
     /// The result could not be built.
     #[error(transparent)]
     Graph(#[from] samebits_graph::Error),

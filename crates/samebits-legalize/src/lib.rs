@@ -61,6 +61,9 @@ pub fn legalize_with(
     hardware: impl Into<DenormalModes>,
     tininess: Tininess,
 ) -> Result<Kernel, Error> {
+    if kernel.needs_loops() {
+        return Err(Error::NeedsLoops(kernel.name().into()));
+    }
     expand_bitwise(&arithmetic::legalize(kernel, &ops, hardware.into(), tininess)?, &ops)
 }
 

@@ -20,6 +20,7 @@
 mod caller;
 pub mod cleanup;
 mod error;
+mod flat;
 pub mod float_mode;
 mod library;
 mod native;
@@ -33,6 +34,7 @@ pub mod worker;
 
 pub use caller::hardware;
 pub use error::Error;
+pub use flat::FlatCall;
 pub use library::MappedLibrary;
 pub use native::Native;
 pub use runner::Runner;

@@ -3,9 +3,9 @@
 use samebits_emit::{Function, Language, Passing};
 use samebits_fpenv::Exceptions;
 use samebits_interp::{Argument, Outcome, Value};
-use samebits_types::ByteOrder;
+use samebits_types::{ByteOrder, U64};
 
-use crate::Error;
+use crate::{Error, FlatCall};
 use samebits_interp::bytes::{from_bytes, to_bytes};
 
 pub(crate) struct Request {
@@ -17,6 +17,7 @@ pub(crate) struct Request {
     buffers: Vec<usize>,
     first_result: usize,
     order: ByteOrder,
+    flat: Option<FlatCall>,
 }
 
 impl Request {
@@ -28,15 +29,23 @@ impl Request {
         vscale: u32,
         order: ByteOrder,
     ) -> Result<Self, Error> {
+        let flat = function
+            .signature()
+            .map(|it| FlatCall::new(it, function.kernel(), arguments, vscale, order))
+            .transpose()?;
+        let arguments = flat.as_ref().map_or(arguments, FlatCall::arguments);
         Argument::check_all(function.kernel().params(), arguments, vscale)?;
         let (mut objects, mut buffers, mut places) = (Vec::new(), Vec::new(), Vec::new());
         for (argument, passing) in arguments.iter().zip(function.passings()) {
-            let is_value = matches!(passing, Passing::Value(_) | Passing::Count);
+            let is_size = matches!(passing, Passing::Count | Passing::Length);
+            let is_value = is_size || matches!(passing, Passing::Value(_));
             let mut place = [objects.len() as u64, 0, is_value.into()];
             match argument {
-                Argument::Value(value) => {
-                    objects.push(to_bytes(value.element(), value.bits(), order))
-                }
+                Argument::Value(value) => objects.push(to_bytes(
+                    if is_size { U64.into() } else { value.element() },
+                    value.bits(),
+                    order,
+                )),
                 Argument::Buffer(bytes) => {
                     buffers.push(objects.len());
                     objects.push(bytes.clone())
@@ -58,7 +67,7 @@ impl Request {
             places.push([objects.len() as u64, 0, 0]);
             objects.push(vec![0; ty.lanes_at(vscale) * ty.element().size() as usize]);
         }
-        Ok(Self { objects, places, buffers, first_result, order })
+        Ok(Self { objects, places, buffers, first_result, order, flat })
     }
 
     /// What `function` did, if the objects ended as `objects`.
@@ -75,11 +84,15 @@ impl Request {
         });
         let results = results.collect();
         let buffers = self.buffers.iter().map(|&index| std::mem::take(&mut objects[index]));
-        Outcome::new(results, buffers, kernel.attributes().is_strict().then_some(raised))
+        let outcome =
+            Outcome::new(results, buffers, kernel.attributes().is_strict().then_some(raised));
+        self.flat.as_ref().map(|flat| flat.restore(&outcome)).unwrap_or(outcome)
     }
 
     /// The objects as a call with this `outcome` leaves them.
     pub fn objects_after(&self, outcome: &Outcome) -> Vec<Vec<u8>> {
+        let lowered = self.flat.as_ref().map(|flat| flat.lower(outcome));
+        let outcome = lowered.as_ref().unwrap_or(outcome);
         let mut objects = self.objects[..self.first_result].to_vec();
         for (&index, buffer) in self.buffers.iter().zip(outcome.buffers()) {
             objects[index] = buffer.bytes().to_vec();

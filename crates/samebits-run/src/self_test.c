@@ -10,7 +10,7 @@ static void *sb_allocate(uint64_t size) {
 /* Where a byte of the stored, little-endian lanes lies on this machine. */
 static size_t sb_place(const struct sb_stored *object, size_t byte) {
     const uint16_t one = 1;
-    return *(const unsigned char *)&one ? byte : byte ^ (object->lane_size - 1);
+    return *(const unsigned char *)&one || !object->lane_size ? byte : byte ^ (object->lane_size - 1);
 }
 
 static void sb_print(const char *label, const unsigned char *bytes, size_t size, size_t lane_size) {
@@ -41,7 +41,7 @@ static int sb_passes(const struct sb_case *test, uint64_t caller_mode) {
     for (size_t i = 0; i < test->object_count && passes; i++) {
         const size_t lane_size = stored[i].lane_size;
         const unsigned char *const wanted = &sb_bytes[stored[i].after];
-        for (size_t at = 0; at < stored[i].size && passes; at += lane_size) {
+        for (size_t at = 0; lane_size && at < stored[i].size && passes; at += lane_size) {
             unsigned char got[8];
             for (size_t byte = 0; byte < lane_size; byte++) got[byte] = objects[i].bytes[sb_place(&stored[i], at + byte)];
             passes = !memcmp(got, wanted + at, lane_size);
@@ -49,7 +49,7 @@ static int sb_passes(const struct sb_case *test, uint64_t caller_mode) {
             printf("%s differs at byte %lu of its object %lu, from a caller in mode %u\n", name, (unsigned long)at,
                    (unsigned long)i, (unsigned)caller_mode);
             for (size_t j = 0; j < test->object_count; j++)
-                sb_print("before:", &sb_bytes[stored[j].before], stored[j].size, stored[j].lane_size);
+                if (stored[j].lane_size) sb_print("before:", &sb_bytes[stored[j].before], stored[j].size, stored[j].lane_size);
             sb_print("wanted:", wanted + at, lane_size, lane_size);
             sb_print("got:   ", got, lane_size, lane_size);
         }

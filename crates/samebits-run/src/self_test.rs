@@ -42,7 +42,8 @@ fn lane_size(passing: Passing) -> u32 {
         Passing::Value(element)
         | Passing::Input(Some(element))
         | Passing::Output(Some(element)) => element.size(),
-        Passing::Count => 8,
+        Passing::Count | Passing::Length => 8,
+        Passing::Scratch => 0,
         _ => 1,
     }
 }
@@ -134,7 +135,7 @@ pub fn self_test(
         &format!("enum {{ SB_MOST_OBJECTS = {most_objects} }};"),
         "/* Bit N of `caller_modes` is set if the call is made from the mode N. */",
         "struct sb_case { unsigned function, vscale, caller_modes, first_object, object_count, first_argument, argument_count; };",
-        "/* `before` and `after` are places in `sb_bytes`. */",
+        "/* `before` and `after` are places in `sb_bytes`. Scratch memory has no lanes, and is not compared. */",
         "struct sb_stored { size_t size, lane_size, before, after; };\n",
         &array("const char *const sb_function_names", &names, 4),
         &array("const struct sb_case sb_cases", &tables.cases, 3),

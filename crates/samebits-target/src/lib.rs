@@ -30,6 +30,7 @@ mod target;
 pub use architecture::{Architecture, Bug};
 pub use error::Error;
 pub use lower::Lowering;
+pub use samebits_array::{Role, Signature};
 pub use samebits_graph::{self as graph, fpenv, types};
 pub use samebits_math::{Accuracy, MathOptions};
 pub use samebits_source::ParseError;

@@ -56,8 +56,8 @@ impl Lowering {
         Self { vscale, ..self }
     }
 
-    /// Makes a loop over arrays of a scalar kernel, as [`samebits_vector::map`] describes. On a target
-    /// with no byte order, the arrays have that of the machine that this runs on.
+    /// Makes a loop over arrays of a scalar kernel, as [`samebits_vector::map`] describes, or one over rows of an
+    /// array kernel, as [`samebits_array::map`] does. On a target with no byte order, the arrays have that of the machine that this runs on.
     pub fn with_map(self, maps: bool) -> Self {
         Self { maps, ..self }
     }
@@ -134,6 +134,14 @@ impl Lowering {
             kernel.attributes().with_denormals(target.resolve(kernel.attributes().denormals()));
         let mut kernel =
             kernel.map_nodes(attributes, |graph, node, operands| graph.try_copy(node, operands))?;
+        let maps_scalars = self.maps && !kernel.has_arrays();
+        if kernel.needs_loops() {
+            kernel = self.lower_memory(kernel, target)?;
+            kernel = match self.maps && !maps_scalars {
+                true => samebits_array::map(&kernel, target.array_hardware())?,
+                false => samebits_array::lower(&kernel, target.array_hardware())?,
+            };
+        }
         if self.fixes_nans {
             kernel = fix_nans_of(&kernel, |node| self.may_give_own_nan(node, target))?;
         }
@@ -153,7 +161,7 @@ impl Lowering {
             if self.keeps_machine_flush() { Tininess::Subnormal } else { target.rules().flush() };
         let modes = self.hardware_modes(&kernel, target, tininess)?;
         kernel = legalize_with(&kernel, |element| target.ops(element), modes, tininess)?;
-        if self.maps {
+        if maps_scalars {
             kernel = map_interleaved(&kernel, target.registers(), interleaving(&kernel, target))?;
         }
         if kernel.nodes().any(|(_, node)| target.needs_scalar_unit(node, kernel.attributes())) {
@@ -211,7 +219,8 @@ impl Lowering {
         if let Some(host) = self.host_order {
             kernel = samebits_memory::resolve_host_order(&kernel, host)?;
         }
-        let needs_order = self.maps && kernel.attributes().layout() == Layout::Portable;
+        let needs_order =
+            (self.maps || kernel.has_arrays()) && kernel.attributes().layout() == Layout::Portable;
         Ok(match target.byte_order().or(needs_order.then_some(ByteOrder::HOST)) {
             Some(order) => samebits_memory::lower(&kernel, order)?,
             None => kernel,

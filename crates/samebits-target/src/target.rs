@@ -203,10 +203,19 @@ impl Target {
         })
     }
 
+    /// What loops over arrays may use of it.
+    pub fn array_hardware(&self) -> samebits_array::Hardware {
+        let f64 = Some(self.ops(F64)).filter(|ops| ops.has(Op::Add));
+        let hardware =
+            samebits_array::Hardware::new(self.registers).with_floats(self.ops(F32), f64);
+        hardware.with_64_bit_integers(self.has_type(samebits_types::U64))
+    }
+
     /// The type on which it lacks the op of `node`, if there is one.
     pub(crate) fn lacking_type(&self, node: &Node) -> Option<Type> {
         let ty = node.ty();
         let has_shape = match self.registers {
+            _ if ty.is_array() || node.op().is_reduction() || node.op() == Op::Element => false,
             Registers::Scalar => !ty.is_vector(),
             Registers::Scalable => true,
             _ => !ty.is_scalable(),

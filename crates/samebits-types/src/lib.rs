@@ -25,6 +25,7 @@ mod layout;
 mod mode;
 mod poly;
 mod scalar;
+mod shape;
 mod value_type;
 
 pub use float::{ScalarFloatMode, Specials};
@@ -33,6 +34,7 @@ pub use layout::{AddressSpace, ByteOrder, Layout, UnknownName};
 pub use mode::{ComplexMode, MachineMode, Mode, VectorMode};
 pub use poly::{Coefficient, Poly, PolyInt, PolyRange};
 pub use scalar::{BOOL, GLOBAL, PRIVATE, ScalarMode};
+pub use shape::{Extent, Shape};
 pub use value_type::{InvalidType, MAX_LANES, Type};
 
 pub use ScalarFloatMode::{BF16, F8E4M3FN, F8E4M3FNUZ, F8E5M2, F8E5M2FNUZ, F16, F32, F64};

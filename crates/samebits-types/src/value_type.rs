@@ -1,8 +1,8 @@
-//! The type of a value: a scalar, a fixed vector or a scalable vector.
+//! The type of a value: a scalar, a fixed vector, a scalable vector or an array.
 
 use core::{fmt, str::FromStr};
 
-use crate::{Poly, ScalarFloatMode, ScalarIntMode, ScalarMode};
+use crate::{Extent, Poly, ScalarFloatMode, ScalarIntMode, ScalarMode, Shape};
 
 /// The most lanes that a vector may have at vscale 1.
 pub const MAX_LANES: u32 = 4096;
@@ -18,26 +18,27 @@ pub enum InvalidType {
     #[error("a vector has from 1 to {MAX_LANES} lanes at vscale 1")]
     LaneCount,
     /// The lanes would be pointers.
-    #[error("there are no vectors of pointers")]
+    #[error("there are no vectors or arrays of pointers")]
     PointerLanes,
 }
 
-/// The type of a value: `f32`, `f32x4`, or `f32x4n` with 4 × vscale lanes.
+/// The type of a value: `f32`, `f32x4`, `f32x4n` with 4 × vscale lanes, or the array `f32[m, n]`.
 ///
 /// Its sizes are polynomials in X = vscale - 1. For plain numbers, ask its
-/// [`element`](Self::element).
+/// [`element`](Self::element). Those of an array are those of one element.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Type {
     element: ScalarMode,
     /// At vscale 1. A scalar has 0, which tells it from a vector of one lane.
     lanes: u16,
     scalable: bool,
+    array: Option<&'static Shape>,
 }
 
 impl Type {
     /// A scalar.
     pub const fn scalar(element: ScalarMode) -> Self {
-        Self { element, lanes: 0, scalable: false }
+        Self { element, lanes: 0, scalable: false, array: None }
     }
 
     /// A vector of `lanes` lanes.
@@ -45,7 +46,9 @@ impl Type {
         let element = element.into();
         match lanes {
             _ if element.pointer().is_some() => Err(InvalidType::PointerLanes),
-            1..=MAX_LANES => Ok(Self { element, lanes: lanes as u16, scalable: false }),
+            1..=MAX_LANES => {
+                Ok(Self { element, lanes: lanes as u16, scalable: false, array: None })
+            }
             _ => Err(InvalidType::LaneCount),
         }
     }
@@ -53,6 +56,14 @@ impl Type {
     /// A vector of `lanes` × vscale lanes.
     pub fn scalable(element: impl Into<ScalarMode>, lanes: u32) -> Result<Self, InvalidType> {
         Ok(Self { scalable: true, ..Self::fixed(element, lanes)? })
+    }
+
+    /// An array. `samebits_graph::array::of` makes one from lengths.
+    pub fn array(
+        element: impl Into<ScalarMode>,
+        shape: &'static Shape,
+    ) -> Result<Self, InvalidType> {
+        Ok(Self { lanes: 0, array: Some(shape), ..Self::fixed(element, 1)? })
     }
 
     /// The type of one lane.
@@ -64,18 +75,38 @@ impl Type {
     /// The same shape with other lanes.
     ///
     /// # Panics
-    /// If that would make a vector of pointers.
+    /// If that would make a vector or an array of pointers.
     #[track_caller]
     pub fn with_element(self, element: impl Into<ScalarMode>) -> Self {
         let element = element.into();
-        assert!(!self.is_vector() || element.pointer().is_none(), "{}", InvalidType::PointerLanes);
+        assert!(self.is_scalar() || element.pointer().is_none(), "{}", InvalidType::PointerLanes);
         Self { element, ..self }
     }
 
     /// Whether the two differ at most in their element.
     #[inline]
-    pub const fn same_shape(self, other: Self) -> bool {
-        self.lanes == other.lanes && self.scalable == other.scalable
+    pub fn same_shape(self, other: Self) -> bool {
+        (self.lanes, self.scalable, self.array) == (other.lanes, other.scalable, other.array)
+    }
+
+    /// Whether it is neither a vector nor an array.
+    #[inline]
+    pub const fn is_scalar(self) -> bool {
+        !self.is_vector() && !self.is_array()
+    }
+
+    /// Whether it is an array.
+    #[inline]
+    pub const fn is_array(self) -> bool {
+        self.array.is_some()
+    }
+
+    /// The length of each dimension of an array. Anything else has none.
+    pub const fn extents(self) -> &'static [Extent] {
+        match self.array {
+            Some(shape) => shape.extents(),
+            None => &[],
+        }
     }
 
     /// Whether it is a vector, fixed or scalable.
@@ -138,7 +169,10 @@ impl From<ScalarFloatMode> for Type {
 impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (self.lanes, self.scalable) {
-            (0, _) => self.element.fmt(f),
+            (0, _) => match self.array {
+                Some(shape) => write!(f, "{}{shape}", self.element),
+                None => self.element.fmt(f),
+            },
             (lanes, false) => write!(f, "{}x{lanes}", self.element),
             (lanes, true) => write!(f, "{}x{lanes}n", self.element),
         }

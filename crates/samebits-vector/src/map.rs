@@ -37,7 +37,7 @@ pub fn map(kernel: &Kernel, registers: Registers) -> Result<Kernel, Error> {
 /// A long chain of dependent operations then leaves less of the machine idle.
 pub fn map_interleaved(kernel: &Kernel, registers: Registers, count: u32) -> Result<Kernel, Error> {
     let mut types = kernel.params().iter().map(Param::ty).chain(kernel.results().iter().copied());
-    if let Some(ty) = types.find(|ty| ty.is_vector() || ty.element().pointer().is_some()) {
+    if let Some(ty) = types.find(|ty| !ty.is_scalar() || ty.element().pointer().is_some()) {
         return Err(Error::NotScalar(kernel.name().into(), ty));
     }
     if kernel.attributes().layout() == Layout::Portable {

@@ -19,6 +19,7 @@
 #[cfg(feature = "cli")]
 pub mod cli;
 
+pub use samebits_array as array;
 pub use samebits_check as check;
 pub use samebits_emit as emit;
 pub use samebits_fpenv as fpenv;

@@ -1,10 +1,11 @@
-//! Arguments as words: `1.5`, `0x7fc00000`, `1,2,3,4`, `hex:0011aabb`, `zero:16`, `alias:src+4`.
+//! Arguments as words: `1.5`, `0x7fc00000`, `1,2,3,4`, `1,2/3,4`, `hex:0011aabb`, `zero:16`, `alias:src+4`.
 
+mod array;
 mod number;
 
 use samebits_graph::Param;
 use samebits_interp::{Argument, Value, check_room};
-use samebits_types::{Type, U64};
+use samebits_types::{ScalarMode, Type, U64};
 
 pub use number::{parse_encoded, parse_scalar};
 
@@ -13,14 +14,34 @@ use crate::Error;
 /// Reads the bytes of a buffer that is written `@path`, up to a limit.
 type ReadFile<'a> = &'a dyn Fn(&str, usize) -> std::io::Result<Vec<u8>>;
 
+/// Reads an array of some element that is written `@path`, up to a limit in bytes.
+type ReadArray<'a> = &'a dyn Fn(&str, ScalarMode, usize) -> std::io::Result<Value>;
+
+fn no_arrays(_: &str, _: ScalarMode, _: usize) -> std::io::Result<Value> {
+    Err(std::io::Error::other("an array cannot come from a file here"))
+}
+
 /// One argument for each parameter. Buffers may have `limit` bytes in all, and `read_file` is asked
-/// for no more than is left of that.
+/// for no more than is left of that. Each array may have `limit` bytes.
 pub fn parse_arguments(
     params: &[Param],
     words: &[&str],
-    mut limit: usize,
+    limit: usize,
     read_file: ReadFile<'_>,
 ) -> Result<Vec<Argument>, Error> {
+    parse_call(params, words, false, limit, read_file, &no_arrays)
+}
+
+/// The same, where arrays may be in files too. With `maps`, each argument that is not uniform has one more dimension in front.
+pub fn parse_call(
+    params: &[Param],
+    words: &[&str],
+    maps: bool,
+    most: usize,
+    read_file: ReadFile<'_>,
+    read_array: ReadArray<'_>,
+) -> Result<Vec<Argument>, Error> {
+    let mut limit = most;
     if words.len() != params.len() {
         let wanted: Vec<String> =
             params.iter().map(|param| format!("{}: {}", param.name(), param.ty())).collect();
@@ -33,8 +54,11 @@ pub fn parse_arguments(
     }
     let mut arguments = Vec::with_capacity(params.len());
     for (param, word) in params.iter().zip(words) {
-        let element = param.ty().element();
+        let (element, has_rows) = (param.ty().element(), maps && !param.is_uniform());
         let argument = match word.strip_prefix("alias:") {
+            _ if param.ty().is_array() || (has_rows && element.pointer().is_none()) => {
+                array::array(param.ty(), has_rows, word, most, read_array).map(Argument::Value)
+            }
             _ if element.pointer().is_none() => value(param.ty(), word).map(Argument::Value),
             Some(place) => alias(place, params, &arguments),
             None => buffer(word, limit, read_file)
@@ -67,6 +91,15 @@ pub fn parse_bit_pattern(word: &str, width: u32) -> Option<Result<u128, Error>> 
 }
 
 pub(crate) fn value(ty: Type, word: &str) -> Result<Value, String> {
+    if ty.is_array() {
+        return array::array(
+            ty,
+            false,
+            word,
+            samebits_interp::Machine::DEFAULT_MEMORY_LIMIT,
+            &no_arrays,
+        );
+    }
     let lanes = word.split(|c| c == ',' && ty.is_vector());
     let bits: Result<Vec<_>, _> = lanes.map(|lane| parse_scalar(ty.element(), lane)).collect();
     Ok(Value::from_bits(ty.element(), bits.map_err(|error| error.to_string())?))

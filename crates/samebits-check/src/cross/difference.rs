@@ -38,7 +38,13 @@ pub(super) fn parting(
     outcomes: [&Outcome; 2],
 ) -> [String; 2] {
     let [a, b] = outcomes;
-    if a.results() != b.results() {
+    let mut results = a.results().iter().zip(b.results()).zip(kernel.results()).enumerate();
+    if let Some((number, ((a, b), _))) = results.find(|(_, ((a, b), ty))| ty.is_array() && a != b) {
+        let index = a.bits().zip(b.bits()).take_while(|(a, b)| a == b).count();
+        let name = if kernel.results().len() == 1 { "out".into() } else { format!("out{number}") };
+        let element = |it: &Value| Value::from_bits(it.element(), it.bits().nth(index));
+        return [a, b].map(|it| format!("element {index} of {name} is {}", shown(&element(it))));
+    } else if a.results() != b.results() {
         return outcomes.map(|it| it.results().iter().map(shown).collect::<Vec<_>>().join(", "));
     }
     let mut buffers =

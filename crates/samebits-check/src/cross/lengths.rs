@@ -22,8 +22,9 @@ fn repeated(kernel: &Kernel, arguments: &[Argument], vscale: u32) -> Vec<Argumen
 
 /// `long`, with only the lanes of each result that `short` has too.
 fn shortened(long: &Outcome, short: &Outcome) -> Outcome {
-    let result = |(long, short): (&Value, &Value)| {
-        Value::from_bits(long.element(), long.bits().take(short.bits().len()))
+    let result = |(long, short): (&Value, &Value)| match long.bits().len() == short.bits().len() {
+        true => long.clone(),
+        false => Value::from_bits(long.element(), long.bits().take(short.bits().len())),
     };
     let results = long.results().iter().zip(short.results()).map(result).collect();
     Outcome::new(results, long.buffers().iter().map(|it| it.bytes().to_vec()), long.raised())

@@ -6,12 +6,12 @@ use std::sync::{Arc, Mutex, PoisonError};
 use samebits_emit::{Emitter, Output};
 use samebits_fpenv::{DenormalMode, FloatRules};
 use samebits_graph::Kernel;
-use samebits_interp::{Argument, Machine, Outcome, Reference};
+use samebits_interp::{Argument, Engine, Interpreter, Machine, Outcome, Reference};
 use samebits_target::{Lowering, Registers};
 use samebits_types::{ByteOrder, Layout};
 
 use super::{calls, lengths};
-use crate::arrays::as_arrays;
+use crate::arrays::{as_arrays, as_rows};
 use crate::file_test::FileTest;
 use crate::{Error, expand_math};
 use samebits_run::{StoredCall, hardware};
@@ -218,7 +218,14 @@ impl Suite {
         let mut calls: Vec<Vec<Argument>> =
             listed.iter().filter(|it| engine.call(it).is_ok()).cloned().collect();
         calls.extend(calls::seeded(kernel, &mut engine, setting.vscale, 1));
-        if let (Some(order), false) = (setting.arrays, calls.is_empty()) {
+        let maps_rows = setting.arrays.is_some() && kernel.has_arrays();
+        if maps_rows {
+            calls = (0..4)
+                .cycle()
+                .zip(&calls)
+                .map(|(rows, call)| as_rows(kernel, call, rows))
+                .collect();
+        } else if let (Some(order), false) = (setting.arrays, calls.is_empty()) {
             let scalar = samebits_memory::lower(&meaning, order)?;
             meaning = samebits_vector::map(&scalar, Registers::Scalar)
                 .map_err(samebits_target::Error::from)?;
@@ -232,13 +239,18 @@ impl Suite {
         let has_own_nans = self.follows_lowering && !emitter.lowering().fixes_nans();
         let mut trials = Vec::new();
         for &denormal in &setting.modes {
-            let mut engine = Reference::new(&meaning, &machine.clone().with_denormal(denormal))?;
+            let mut engine = Interpreter::new(
+                &meaning,
+                &machine.clone().with_denormal(denormal),
+                Engine::Reference,
+            )?;
             for arguments in &calls {
                 // A call that the interpreter refuses has no meaning in native code.
-                let wanted = engine
-                    .call(arguments)
-                    .ok()
-                    .filter(|it| !(has_own_nans && it.shows_computed_nan()));
+                let wanted = match maps_rows {
+                    true => engine.map(arguments).map(|results| Outcome::new(results, [], None)),
+                    false => engine.call_all(std::slice::from_ref(arguments)).remove(0),
+                };
+                let wanted = wanted.ok().filter(|it| !(has_own_nans && it.shows_computed_nan()));
                 trials.extend(wanted.map(|wanted| Trial {
                     denormal,
                     arguments: arguments.clone(),

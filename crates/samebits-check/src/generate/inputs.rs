@@ -1,17 +1,27 @@
 //! Inputs that are rich in edge cases.
 
+use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use samebits_graph::{Kernel, Param};
 use samebits_interp::{Argument, Value};
-use samebits_types::{BOOL, ByteOrder, F16, F32, F64, ScalarMode};
+use samebits_types::{BOOL, ByteOrder, Extent, F16, F32, F64, ScalarMode, Type};
 
 use crate::arrays::as_arrays;
 
 /// The bytes of a buffer. That is room for any access of a random kernel at any vector length.
 const BUFFER_BYTES: usize = 2048;
+
+/// Lengths about the ends of vectors, and of the tiles and runs of a matrix product.
+const LENGTHS: [usize; 20] =
+    [0, 1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 33, 64, 65, 97, 129, 257, 1030];
+/// The most that the named lengths of one call multiply to.
+pub(crate) const MOST_ELEMENTS: usize = 1 << 15;
+
+/// The value of each named length.
+pub(crate) type Lengths = HashMap<&'static str, usize>;
 
 /// The values of `element` at which operations change their behaviour.
 pub(crate) fn edges(element: ScalarMode) -> Vec<u64> {
@@ -112,7 +122,38 @@ impl Inputs {
 
     /// The arguments of one call. Each pointer gets a buffer of 2,048 bytes.
     pub fn call(&mut self, kernel: &Kernel, vscale: u32) -> Vec<Argument> {
-        kernel.params().iter().map(|param| self.argument(param, vscale, BUFFER_BYTES)).collect()
+        let lengths = self.lengths(kernel, MOST_ELEMENTS);
+        kernel
+            .params()
+            .iter()
+            .map(|param| self.argument(param, vscale, BUFFER_BYTES, &lengths))
+            .collect()
+    }
+
+    /// Named lengths for `kernel` that multiply to at most `most`.
+    pub(crate) fn lengths(&mut self, kernel: &Kernel, most: usize) -> Lengths {
+        let mut lengths = Vec::from_iter(
+            kernel
+                .lengths()
+                .into_iter()
+                .map(|name| (name, LENGTHS[self.0.random_range(0..LENGTHS.len())])),
+        );
+        while lengths.iter().fold(1, |all: usize, it| all.saturating_mul(it.1.max(1))) > most {
+            let at = self.0.random_range(0..lengths.len());
+            lengths[at].1 = lengths[at].1.div_ceil(3);
+        }
+        lengths.into_iter().collect()
+    }
+
+    /// An array of the type `ty`.
+    pub(crate) fn array(&mut self, ty: Type, named: &Lengths) -> Value {
+        let length = |extent: &Extent| match *extent {
+            Extent::Fixed(length) => length as usize,
+            Extent::Named(name) => named[name],
+        };
+        let lengths = Vec::from_iter(ty.extents().iter().map(length));
+        let elements = super::terms::elements(&mut self.0, ty.element(), lengths.iter().product());
+        Value::from_bits(ty.element(), elements).with_lengths(&lengths).expect("it has that many")
     }
 
     /// The arguments of the mapped form of a scalar `kernel`, for arrays of `count` elements in `order`.
@@ -131,9 +172,10 @@ impl Inputs {
     ) -> Vec<Vec<Argument>> {
         let (mut calls, bytes) = (Vec::<Vec<Argument>>::new(), 192 + 64 * vscale as usize);
         for _ in 0..count {
+            let lengths = self.lengths(kernel, MOST_ELEMENTS / 64);
             let argument = |(index, param): (usize, &Param)| match calls.first() {
-                Some(first) if param.is_uniform() => first[index].clone(),
-                _ => self.argument(param, vscale, bytes),
+                Some(first) if param.is_uniform() && !param.ty().is_array() => first[index].clone(),
+                _ => self.argument(param, vscale, bytes, &lengths),
             };
             let call = kernel.params().iter().enumerate().map(argument).collect();
             calls.push(call);
@@ -141,9 +183,17 @@ impl Inputs {
         calls
     }
 
-    fn argument(&mut self, param: &Param, vscale: u32, bytes: usize) -> Argument {
+    fn argument(
+        &mut self,
+        param: &Param,
+        vscale: u32,
+        bytes: usize,
+        lengths: &Lengths,
+    ) -> Argument {
         let ty = param.ty();
-        if ty.element().pointer().is_some() {
+        if ty.is_array() {
+            return self.array(ty, lengths).into();
+        } else if ty.element().pointer().is_some() {
             return Argument::Buffer(self.buffer(bytes));
         }
         Value::from_bits(ty.element(), (0..ty.lanes_at(vscale)).map(|_| self.lane(param))).into()

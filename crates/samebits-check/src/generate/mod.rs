@@ -3,10 +3,11 @@
 mod builder;
 mod floats;
 mod idioms;
-mod inputs;
+pub(crate) mod inputs;
 mod narrowing;
 mod nodes;
 mod statements;
+mod terms;
 
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::IndexedRandom;

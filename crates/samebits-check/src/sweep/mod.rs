@@ -270,7 +270,7 @@ impl<'a> Sweep<'a> {
     /// The float type that `kernel` takes and gives, if it can be swept.
     pub fn format_of(kernel: &Kernel) -> Result<ScalarFloatMode, Error> {
         let format = match (kernel.params(), kernel.results()) {
-            (params @ ([_] | [_, _]), &[result]) if !result.is_vector() => {
+            (params @ ([_] | [_, _]), &[result]) if result.is_scalar() && !kernel.has_arrays() => {
                 result.element().float().filter(|_| params.iter().all(|param| param.ty() == result))
             }
             _ => None,

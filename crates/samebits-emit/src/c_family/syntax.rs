@@ -69,7 +69,8 @@ pub(crate) fn prototype(
     let space = dialect.global;
     let params = joined(params.iter().map(|(name, passing)| match *passing {
         Passing::Value(element) => format!("{} {name}", type_name(element)),
-        Passing::Count => format!("{} {name}", dialect.count),
+        Passing::Scratch => format!("{space}void *{name}"),
+        Passing::Count | Passing::Length => format!("{} {name}", dialect.count),
         Passing::Input(element) => format!("{space}const {} *{name}", pointee(element)),
         Passing::Output(element) => format!("{space}{} *{name}", pointee(element)),
     }));

@@ -46,7 +46,7 @@ impl Body<'_> {
     /// The same for the `data` of an access at `pointer`, unless that has the machine's own order.
     pub fn in_data_order(&mut self, pointer: NodeId, data: NodeId, x: Value) -> Value {
         let has_order = match self.kernel[pointer].ty() == GLOBAL.into() {
-            true => !self.definition.maps,
+            true => !self.definition.has_arrays,
             false => self.definition.sees_private_order,
         };
         if has_order { self.in_lowered_order(self.kernel[data].ty(), x) } else { x }

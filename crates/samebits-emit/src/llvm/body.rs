@@ -5,7 +5,7 @@ use std::fmt;
 
 use samebits_graph::{Access, Block, Effect, If, Kernel, Loop, NodeId};
 use samebits_target::Bug;
-use samebits_types::{Type, U64};
+use samebits_types::Type;
 use samebits_vector::Frame;
 
 use super::Globals;
@@ -145,7 +145,7 @@ impl<'a> Body<'a> {
         let has_floats = kernel.nodes().any(|(_, node)| is_real(node.ty().element()));
         let (is_private, mode) = (*role != Role::Public, kernel.attributes().denormals().general());
         // LLVM spills to unaligned places, and one that crosses a page makes a loop three times as slow.
-        let aligns = self.definition.maps && self.machine.platform.has("avx2");
+        let aligns = self.definition.has_arrays && self.machine.platform.has("avx2");
         format!(
             "define {}{result} @{symbol}({}) {}{}",
             if is_private { "internal " } else { "" },
@@ -242,11 +242,11 @@ impl<'a> Body<'a> {
                 Passing::Input(_) if ty.is_vector() => {
                     self.load(ty, &Value::new("ptr", name), None, &Access::default())
                 }
-                Passing::Count if self.machine.size_type() == "ptr" => {
-                    self.convert("ptrtoint", Value::new("ptr", name), "i64")
+                Passing::Count | Passing::Length if self.machine.size_type() == "ptr" => {
+                    self.convert("ptrtoint", Value::new("ptr", name), &self.ty(ty))
                 }
-                Passing::Count => {
-                    self.resize(Value::new(self.machine.size_type(), name), false, U64.into())
+                Passing::Count | Passing::Length => {
+                    self.resize(Value::new(self.machine.size_type(), name), false, ty)
                 }
                 _ => Value::new(self.ty(ty), name),
             };

@@ -114,8 +114,8 @@ impl<'a> Machine<'a> {
     pub fn param(&self, (name, passing): &(String, Passing)) -> String {
         match *passing {
             Passing::Value(element) => format!("{} %{name}", element_type(element)),
-            Passing::Count => format!("{} %{name}", self.size_type()),
-            Passing::Input(_) | Passing::Output(_) => format!("ptr %{name}"),
+            Passing::Count | Passing::Length => format!("{} %{name}", self.size_type()),
+            Passing::Input(_) | Passing::Output(_) | Passing::Scratch => format!("ptr %{name}"),
         }
     }
 

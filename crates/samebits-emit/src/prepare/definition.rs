@@ -12,6 +12,10 @@ pub enum Passing {
     Value(ScalarMode),
     /// The number of elements of a mapped kernel, as a `size_t`.
     Count,
+    /// A length of an array, as a `size_t`.
+    Length,
+    /// A pointer to memory that the function may use as it likes.
+    Scratch,
     /// A pointer to an array that is read, of this element if that is known.
     Input(Option<ScalarMode>),
     /// A pointer to an array that may be written.
@@ -38,6 +42,8 @@ pub(crate) struct Definition {
     pub kernel: Kernel,
     /// Whether its outermost loop is over the arrays of a mapped kernel.
     pub maps: bool,
+    /// Whether its global memory is arrays, which have the machine's own byte order.
+    pub has_arrays: bool,
     /// Whether its slots may be read at another width than they were written at.
     pub sees_private_order: bool,
 }
@@ -45,7 +51,7 @@ pub(crate) struct Definition {
 impl Definition {
     /// The order in which to write it.
     pub fn plan(&self) -> Vec<Item<'_>> {
-        if self.maps { interleaved_plan(&self.kernel) } else { plan(&self.kernel) }
+        if self.has_arrays { interleaved_plan(&self.kernel) } else { plan(&self.kernel) }
     }
 
     /// Whether the float mode can change its results. It must then not look pure, or an optimiser that
@@ -64,6 +70,7 @@ impl Definition {
             returned,
             kernel,
             maps: false,
+            has_arrays: false,
             sees_private_order: false,
         }
     }

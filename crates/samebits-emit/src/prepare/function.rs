@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use samebits_fpenv::{Denormal, DenormalMode};
 use samebits_graph::{Effect, Kernel, Op, Param};
-use samebits_target::{Accuracy, Lowering, Registers};
-use samebits_types::{Layout, PRIVATE, ScalarMode, Type};
+use samebits_target::{self as target, Accuracy, Lowering, Registers, Signature};
+use samebits_types::{GLOBAL, Layout, PRIVATE, ScalarMode, Type};
 use samebits_vector::Frame;
 
 use super::guard::guard;
@@ -29,7 +29,8 @@ pub(crate) enum Fallback {
 /// An emitted function.
 ///
 /// It takes the kernel's parameters, a vector as a pointer to its lanes. One scalar result is
-/// returned. Any other results, and every result in OpenCL, go through a pointer each at the end.
+/// returned. Any other results, and every result in OpenCL, go through a pointer each at the end. A kernel with
+/// arrays is called as its [`Signature`] says.
 #[derive(Clone, Debug)]
 pub struct Function {
     pub(crate) symbol: String,
@@ -38,7 +39,9 @@ pub struct Function {
     pub(crate) returned: Option<ScalarMode>,
     lowered: Kernel,
     pub(crate) guarded: Kernel,
+    signature: Option<Signature>,
     pub(crate) maps: bool,
+    has_arrays: bool,
     sees_private_order: bool,
     pub(crate) fallback: Option<Fallback>,
     pub(crate) notes: Vec<String>,
@@ -61,7 +64,26 @@ impl Function {
             [only] if !only.is_vector() && runs_on_cpu => Some(only.element()),
             _ => None,
         };
-        let passings = if lowering.maps() { mapped(original) } else { plain(&lowered) };
+        let signature = original.has_arrays().then(|| Signature::of(original, lowering.maps()));
+        let passings = match &signature {
+            Some(signature) => of_arrays(signature, &lowered),
+            None if lowering.maps() => mapped(original),
+            None => plain(&lowered),
+        };
+        let (maps, has_pointers) = (
+            passings.contains(&Passing::Count),
+            original.params().iter().any(|it| it.ty() == GLOBAL.into()),
+        );
+        if signature.is_some()
+            && has_pointers
+            && platform.conventions.has_vectors
+            && platform.cpu().is_none()
+        {
+            return Err(Error::unsupported(
+                original,
+                "it has both arrays and pointers, which needs a target of one architecture",
+            ));
+        }
         // The prefix keeps a user's name clear of keywords, macros and our own variables.
         let mut params: Vec<_> = lowered
             .params()
@@ -94,8 +116,11 @@ impl Function {
             returned,
             guarded: guard(&lowered, platform)?,
             lowered,
-            maps: lowering.maps(),
-            sees_private_order: original.attributes().layout() != Layout::Portable,
+            maps,
+            has_arrays: lowering.maps() || (signature.is_some() && !has_pointers),
+            signature,
+            sees_private_order: original.attributes().layout() != Layout::Portable
+                && original.uses_memory(),
             fallback,
             notes: Vec::new(),
         };
@@ -118,6 +143,37 @@ impl Function {
     /// How each argument is passed.
     pub fn passings(&self) -> impl ExactSizeIterator<Item = Passing> {
         self.params.iter().map(|param| param.1)
+    }
+
+    /// What its parameters are for, if its kernel has arrays.
+    pub fn signature(&self) -> Option<&Signature> {
+        self.signature.as_ref()
+    }
+
+    /// The function that gives the size of its scratch memory, if it needs any and the language can return a value.
+    pub(crate) fn scratch_function(
+        &mut self,
+        platform: &Platform,
+        symbols: &mut Symbols,
+    ) -> Result<Option<Self>, Error> {
+        let (Some(signature), word) = (&self.signature, platform.target().array_hardware().word())
+        else {
+            return Ok(None);
+        };
+        let Some(kernel) = signature.scratch_kernel(word)? else { return Ok(None) };
+        let arrays = crate::lines::joined(signature.scratch());
+        let note = format!(
+            "Its scratch memory holds {arrays}, each in a multiple of 64 bytes, and is aligned as malloc's is."
+        );
+        self.notes.push(note);
+        if !platform.conventions.runs_on_cpu {
+            return Ok(None);
+        }
+        let mut function = Self::new(platform, &kernel, Lowering::default(), false, symbols)?;
+        function.params.iter_mut().for_each(|param| param.1 = Passing::Length);
+        function.notes =
+            vec![format!("This gives the bytes of scratch memory that {} needs.", self.symbol)];
+        Ok(Some(function))
     }
 
     /// The type that it returns, if any.
@@ -171,7 +227,7 @@ impl Function {
             Role::Private => format!("sb_body_{}", self.symbol),
             Role::Software => format!("sb_software_{}", self.symbol),
         };
-        let Self { returned, maps, sees_private_order, .. } = *self;
+        let Self { returned, maps, has_arrays, sees_private_order, .. } = *self;
         Definition {
             symbol,
             role,
@@ -179,6 +235,7 @@ impl Function {
             returned,
             kernel,
             maps,
+            has_arrays,
             sees_private_order,
         }
     }
@@ -202,7 +259,7 @@ impl Function {
         let regroups = kernel.nodes().any(|(_, it)| it.op() == Op::Bitcast && !it.is_lanewise());
         // Arrays have the machine's own order.
         let sees_slots = self.sees_private_order && !kernel.slots().is_empty();
-        regroups || if self.maps { sees_slots } else { kernel.uses_memory() }
+        regroups || if self.has_arrays { sees_slots } else { kernel.uses_memory() }
     }
 
     fn describe(&self, original: &Kernel, lowering: Lowering) -> Vec<String> {
@@ -211,6 +268,12 @@ impl Function {
         let mut ops = original.nodes().map(|(_, node)| node.op());
         let twin = self.wrapper().unwrap_or_default();
         let notes = [
+            (
+                self.signature.is_some()
+                    && !original.results().is_empty()
+                    && self.returned.is_none(),
+                "An output must overlap no other array.".into(),
+            ),
             (self.symbol != name, format!("This is the kernel {name}, whose name is reserved.")),
             (
                 self.wrapper.is_some() && self.needs_mode(),
@@ -278,6 +341,21 @@ fn mapped(scalar: &Kernel) -> Vec<Passing> {
     };
     let outputs = scalar.results().iter().map(|ty| Passing::Output(Some(ty.element())));
     scalar.params().iter().map(input).chain(outputs).chain([Passing::Count]).collect()
+}
+
+fn of_arrays(signature: &Signature, lowered: &Kernel) -> Vec<Passing> {
+    let passing = |(role, plain): (&target::Role, Passing)| match *role {
+        target::Role::Kept(_) => plain,
+        target::Role::Input(index) => {
+            Passing::Input(Some(signature.params()[index].ty().element()))
+        }
+        target::Role::Output(index) => Passing::Output(Some(signature.results()[index].element())),
+        // Work items can share the rows unless they would share the scratch memory too.
+        target::Role::Rows if signature.scratch().is_empty() => Passing::Count,
+        target::Role::Length(_) | target::Role::Rows => Passing::Length,
+        target::Role::Scratch => Passing::Scratch,
+    };
+    signature.roles().iter().zip(plain(lowered)).map(passing).collect()
 }
 
 fn plain(kernel: &Kernel) -> Vec<Passing> {

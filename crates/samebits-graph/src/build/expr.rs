@@ -122,7 +122,8 @@ impl<'g> Expr<'g> {
         if_false: impl Into<Operand<Self>>,
     ) -> Self {
         let arms = Self::arms(if_true.into(), if_false.into());
-        self.build(Op::Select, arms[0].ty(), &arms, Attr::Rare)
+        let all = or_panic(self.graph.broadcast(&[self, arms[0], arms[1]]));
+        all[0].build(Op::Select, all[1].ty(), &all[1..], Attr::Rare)
     }
 
     /// Each lane converted to `element`. See [`Op::Cast`].

@@ -20,7 +20,7 @@ pub use skeleton::{Address, OpenIf, OpenLoop};
 
 use crate::error::{or_panic, require};
 use crate::{
-    Attr, Attributes, Effect, Error, Kernel, MAX_NODES, Node, NodeId, Op, Param, Slot, typing,
+    Attr, Attributes, Effect, Error, Kernel, MAX_NODES, Node, NodeId, Op, Param, Slot, View, typing,
 };
 use arena::Arena;
 use skeleton::Skeleton;
@@ -134,8 +134,21 @@ impl Graph {
 
     /// An op whose operands imply its type, and that has no attribute. This is the checked twin of
     /// the operators. Adding an integer to a pointer, or subtracting one, gives an [`Op::Offset`].
+    /// Beside an array, the other operands are [broadcast](Self::broadcast).
     pub fn try_apply<'g>(&'g self, op: Op, operands: &[Expr<'g>]) -> Result<Expr<'g>, Error> {
         let types = self.types_of(operands)?;
+        let is_array = types.iter().any(|ty| ty.is_array());
+        match (op, op.view()) {
+            (Op::Sum | Op::Dot | Op::MatMul, _) => return self.try_sum(op, None, operands),
+            (Op::Any, _) if is_array => return self.try_apply(Op::Greatest, operands),
+            (Op::All, _) if is_array => return self.try_apply(Op::Least, operands),
+            (_, View::Lanewise(_) | View::Math(_))
+                if is_array && !types.iter().all(|ty| ty.same_shape(types[0])) =>
+            {
+                return self.try_apply(op, &self.broadcast(operands)?);
+            }
+            _ => {}
+        }
         let is_pointer = |ty: &Type| ty.element().pointer().is_some();
         if types.iter().any(is_pointer) {
             match (op, operands) {
@@ -191,7 +204,7 @@ impl Graph {
     ) -> Result<Expr<'_>, Error> {
         typing::check(op, ty, types, &attr, self.attributes.layout())?;
         require!(
-            !(op.is_math() && self.attributes.is_strict()),
+            !((op.is_math() || op.is_reduction()) && self.attributes.is_strict()),
             Strict,
             "`{op}` cannot be used in a `strict` kernel, because the exceptions that it raises are not defined"
         );
@@ -202,6 +215,14 @@ impl Graph {
             Attr::Order(_) if operand_element.size() == ty.element().size() => attr = Attr::None,
             Attr::Poly(value) if op == Op::Poly => {
                 return Ok(self.poly(ty.element().int().expect("checked"), value));
+            }
+            _ if op == Op::Broadcast && types[0] == ty => return Ok(Expr::new(self, ids[0])),
+            _ if op == Op::Broadcast && operands[0].op() == Op::Const => {
+                return Ok(self.intern(Node::leaf(
+                    Op::Const,
+                    ty,
+                    operands[0].node().attr().clone(),
+                )));
             }
             Attr::Callee(ref mut callee) => {
                 require!(

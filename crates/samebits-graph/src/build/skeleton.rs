@@ -176,7 +176,7 @@ impl Graph {
             .iter()
             .try_for_each(|&ty| check_same("a loop's bounds and step", types[0], ty))?;
         require!(
-            !types[0].is_vector() && start.element().int().is_some(),
+            types[0].is_scalar() && start.element().int().is_some(),
             Type,
             "a loop counts in integers, not {}",
             types[0]
@@ -190,11 +190,21 @@ impl Graph {
     /// [`otherwise`](OpenIf::otherwise), and then into its second.
     pub fn open_if<'g>(&'g self, condition: Expr<'g>) -> Result<OpenIf<'g>, Error> {
         let ty = self.types_of(&[condition])?[0];
-        require!(ty == BOOL.into(), Type, "the condition of `if` must be one bool, not {ty}");
+        let advice = if ty.is_array() { "; `select` chooses for each element" } else { "" };
+        require!(
+            ty == BOOL.into(),
+            Type,
+            "the condition of `if` must be one bool, not {ty}{advice}"
+        );
         Ok(OpenIf { condition, then: None, opened: self.open_block()? })
     }
 
     fn check_address(&self, ty: Type, address: &Address<'_>) -> Result<(), Error> {
+        require!(
+            !ty.is_array(),
+            Type,
+            "an array cannot be loaded or stored; make it a parameter or a result"
+        );
         let space = space_of(self.types_of(&[address.pointer])?[0])?;
         address.access.check(ty, space, address.mask.is_some(), self.attributes.layout())?;
         let wanted = ty.with_element(BOOL);

@@ -8,13 +8,13 @@ use samebits_types::{BOOL, Layout, Type};
 pub use predicate::Predicated;
 
 use crate::error::require;
-use crate::{Access, Address, Error, Expr, Graph, Kernel, Literal, Param, Slot};
+use crate::{Access, Address, Error, Expr, Graph, Kernel, Literal, Param, Slot, array};
 
 impl Graph {
     /// Calls `callee` here, and gives its results.
     ///
-    /// If all its parameters and results are scalars, arguments may be vectors of one length, and it is
-    /// applied to each lane. Its parameters' bounds are dropped. If it does not flush, it takes this
+    /// If all its parameters and results are scalars, arguments may be arrays, or vectors of one length, and it is
+    /// applied to each element. Its named lengths take those of its arguments. Its parameters' bounds are dropped. If it does not flush, it takes this
     /// graph's denormal modes.
     ///
     /// It fails if the arguments do not fit, if `callee` has other modes or another layout, if this graph
@@ -39,14 +39,22 @@ impl Graph {
         arguments: &[Expr<'g>],
     ) -> Result<Vec<Expr<'g>>, Error> {
         self.check_attributes(callee)?;
-        let (shape, location) =
-            (shape_of_call(callee, &self.types_of(arguments)?)?, self.location());
+        let (types, renamed) = (self.types_of(arguments)?, &mut None);
+        let callee = match callee.lengths().is_empty() || types.len() != callee.params().len() {
+            true => callee,
+            false => renamed.insert(array::with_lengths_of(callee, &types)?),
+        };
+        let (shape, location) = (shape_of_call(callee, &types)?, self.location());
         let is_serial = || {
             let varying =
-                Predicated::varying(callee, arguments.iter().map(|it| it.ty().is_vector()));
+                Predicated::varying(callee, arguments.iter().map(|it| !it.ty().is_scalar()));
             Predicated::is_serial(callee, &varying)
         };
-        let results = match shape.is_vector() && is_serial() {
+        let results = match !shape.is_scalar() && is_serial() {
+            true if shape.is_array() => Err(Error::of_type(format!(
+                "`{}` cannot be applied to each element, since it has memory, vectors, arrays or a loop whose bounds vary",
+                callee.name()
+            ))),
             true => self.lane_by_lane(callee, arguments, shape),
             false => self.copy(callee, arguments, shape),
         };
@@ -135,14 +143,17 @@ fn shape_of_call(callee: &Kernel, given: &[Type]) -> Result<Type, Error> {
         crate::syntax::counted(wanted, "argument")
     );
     let mut types = params.iter().map(Param::ty).chain(callee.results().iter().copied());
-    let is_scalar = types.all(|ty| !ty.is_vector());
-    let shape = given
-        .iter()
-        .find(|ty| is_scalar && ty.is_vector())
-        .map_or(BOOL.into(), |ty| ty.with_element(BOOL));
+    let is_scalar = types.all(Type::is_scalar);
+    let shape = match given.iter().find(|ty| is_scalar && !ty.is_scalar()) {
+        Some(ty) if ty.is_vector() => ty.with_element(BOOL),
+        Some(_) => array::of(BOOL, array::common_extents(given)?)?,
+        None => BOOL.into(),
+    };
     for (param, &ty) in params.iter().zip(given) {
-        let wanted = match ty.is_vector() && is_scalar && param.ty().element().pointer().is_none() {
-            true => shape.with_element(param.ty().element()),
+        let element = param.ty().element();
+        let wanted = match !ty.is_scalar() && is_scalar && element.pointer().is_none() {
+            true if shape.is_array() => ty.with_element(element),
+            true => shape.with_element(element),
             false => param.ty(),
         };
         require!(

@@ -61,7 +61,7 @@ impl<'g> Predicated<'g> {
         loops(kernel).any(|l| [l.start, l.end, l.step].iter().any(|id| varying[id.index()]))
             || kernel.attributes().is_strict()
             || kernel.uses_memory()
-            || kernel.nodes().any(|(_, node)| node.ty().is_vector())
+            || kernel.nodes().any(|(_, node)| !node.ty().is_scalar())
     }
 
     /// A copy for the lanes of the `bool` type `shape`, of which those in `active` take part.
@@ -107,12 +107,13 @@ impl<'g> Predicated<'g> {
 
     /// In a call on scalars, only a `return` needs a mask.
     fn is_copied_as_it_is(&self, statement: &Statement) -> bool {
-        self.outputs.is_none() && !self.shape.is_vector() && !statement.effect().may_return()
+        self.outputs.is_none() && self.shape.is_scalar() && !statement.effect().may_return()
     }
 
     fn widened(&self, value: Expr<'g>) -> Expr<'g> {
         match value.constant() {
-            _ if !self.shape.is_vector() || value.ty().is_vector() => value,
+            _ if self.shape.is_array() => value.broadcast(self.shape),
+            _ if self.shape.is_scalar() || value.ty().is_vector() => value,
             Some(bits) => {
                 self.graph.constant(self.shape.with_element(value.element()), Literal::Bits(bits))
             }
@@ -216,6 +217,10 @@ impl<'g> Predicated<'g> {
         &mut self,
         body: impl FnOnce(&mut Self) -> Result<Vec<Expr<'g>>, Error>,
     ) -> Result<Vec<Expr<'g>>, Error> {
+        // A branch would keep an array from being fused with its uses.
+        if self.shape.is_array() {
+            return body(self);
+        }
         let (mask, before) = (self.mask(), self.state());
         let condition = if self.shape.is_vector() { mask.any() } else { mask };
         let open = self.graph.open_if(condition).map_err(|error| self.explained(error))?;
@@ -254,7 +259,7 @@ impl<'g> Predicated<'g> {
             self.graph.store(self.widened(result), address)?;
         }
         let returned = |(&new, &old): (&Expr<'g>, &Expr<'g>)| match self.active {
-            Some(active) if self.shape.is_vector() => active.select(self.widened(new), old),
+            Some(active) if !self.shape.is_scalar() => active.select(self.widened(new), old),
             // A block runs for one element only if that is active.
             _ => self.widened(new),
         };
@@ -329,11 +334,15 @@ impl<'g> Translator<'g> for Predicated<'g> {
         node: &Node,
         operands: &[Expr<'g>],
     ) -> Result<Expr<'g>, Error> {
-        if !self.shape.is_vector() || !operands.iter().any(|operand| operand.ty().is_vector()) {
+        if self.shape.is_scalar() || operands.iter().all(|operand| operand.ty().is_scalar()) {
             return graph.try_copy(node, operands);
         }
         let widened = |(index, &operand)| {
-            if (node.op(), index) == (Op::Select, 0) { operand } else { self.widened(operand) }
+            if (node.op(), index) == (Op::Select, 0) && self.shape.is_vector() {
+                operand
+            } else {
+                self.widened(operand)
+            }
         };
         let operands: Vec<Expr<'g>> = operands.iter().enumerate().map(widened).collect();
         graph.try_node(

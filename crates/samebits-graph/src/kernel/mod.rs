@@ -132,6 +132,21 @@ impl Kernel {
         self.all_nodes().any(Node::is_float_arithmetic)
     }
 
+    /// Whether any value in it is an array.
+    pub fn has_arrays(&self) -> bool {
+        self.nodes.iter().any(|node| node.ty().is_array())
+    }
+
+    /// Whether it has an array or a reduction. Those must be lowered to loops before a target can run it.
+    pub fn needs_loops(&self) -> bool {
+        self.nodes.iter().any(|node| node.ty().is_array() || node.op().is_reduction())
+    }
+
+    /// The named lengths of its parameters, in order of first use.
+    pub fn lengths(&self) -> Vec<&'static str> {
+        Param::lengths(&self.params)
+    }
+
     /// Whether it has a pointer or a slot.
     pub fn uses_memory(&self) -> bool {
         self.nodes.iter().any(|node| node.ty().element().pointer().is_some())

@@ -42,6 +42,8 @@ pub enum Attr {
     /// The condition of this `select` is rarely true. Its meaning is unchanged, but engines and back
     /// ends may skip what only its first arm needs.
     Rare,
+    /// The name of a length.
+    Name(&'static str),
     /// What a `call` runs.
     Callee(Subroutine),
 }
@@ -147,6 +149,7 @@ impl Node {
     #[inline]
     pub fn is_float_arithmetic(&self) -> bool {
         let is_float = |element: ScalarMode| element.float().is_some();
-        self.op.is_arithmetic() && (is_float(self.operand_element) || is_float(self.ty.element()))
+        (self.op.is_arithmetic() || self.op.is_reduction())
+            && (is_float(self.operand_element) || is_float(self.ty.element()))
     }
 }

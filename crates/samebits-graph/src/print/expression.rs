@@ -1,12 +1,13 @@
 //! The text of nodes. A short one that is used once is written where it is used.
 
+use crate::array::{common_extents, typing::spelling};
 use crate::{Attr, Expr, Kernel, Node, NodeId, Op, Subroutine};
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use samebits_types::{I64, Type, U64};
 
 use super::names::Names;
 use super::{join, literal, print_literal};
-use crate::syntax::{self, ATOM, COMPARISON, PREFIX, states_type};
+use crate::syntax::{self, ATOM, COMPARISON, PREFIX, is_called, states_type};
 
 const MAX_INLINE_LENGTH: usize = 56;
 
@@ -27,13 +28,17 @@ pub(super) struct Expressions<'k> {
     hides_literal: bool,
     functions: &'k Names<'k>,
     uses: Vec<u32>,
+    /// The broadcasts that the parser would put back.
+    implicit: HashSet<NodeId>,
     inlined: HashMap<NodeId, Text>,
     aliases: HashMap<NodeId, NodeId>,
 }
 
 impl<'k> Expressions<'k> {
     pub fn new(kernel: &'k Kernel, functions: &'k Names<'k>) -> Self {
-        let names = || kernel.params().iter().map(|param| param.name());
+        let lengths = kernel.lengths();
+        let names =
+            || kernel.params().iter().map(|param| param.name()).chain(lengths.iter().copied());
         let looks_generated = |rest: &&str| {
             rest.trim_start_matches(['_', 's']).starts_with(|c: char| c.is_ascii_digit())
         };
@@ -59,6 +64,7 @@ impl<'k> Expressions<'k> {
             functions,
             prefix: format!("v{}", "_".repeat(padding.unwrap_or(0))),
             hides_literal: names().any(|name| matches!(name, "inf" | "nan" | "true" | "false")),
+            implicit: implicit_broadcasts(kernel, &uses),
             uses,
             inlined: HashMap::new(),
             aliases: HashMap::new(),
@@ -89,12 +95,15 @@ impl<'k> Expressions<'k> {
             node.operands().iter().map(|&id| constant_type(&kernel[id])).collect();
         let mut text = match node.callee() {
             Some(callee) => self.call(callee, node.operands()),
+            None if self.implicit.contains(&id) => self.operand(node.operands()[0], false),
             None => {
                 operation(node, &constants, |i, is_bare| self.operand(node.operands()[i], is_bare))
             }
         };
-        let is_named = node.op().symbol().is_none() && !matches!(node.op(), Op::PowInt | Op::Call);
-        if self.functions.hidden.has(node.op()) && is_named {
+        if self.functions.hidden.has(node.op())
+            && is_called(node.op())
+            && !self.implicit.contains(&id)
+        {
             text.0.insert_str(0, "builtin ");
         }
         // In a strict kernel, where an operation is written is where it runs.
@@ -130,8 +139,37 @@ impl<'k> Expressions<'k> {
     fn operand(&mut self, id: NodeId, is_bare: bool) -> Text {
         let node = &self.kernel[id];
         let text = leaf(node, is_bare && !self.hides_literal).or_else(|| self.inlined.remove(&id));
-        text.unwrap_or_else(|| Text(self.name(id), ATOM))
+        let Text(text, level) = text.unwrap_or_else(|| Text(self.name(id), ATOM));
+        let is_hidden = node.op() == Op::Indices && self.functions.hidden.has(Op::Indices);
+        Text(if is_hidden { format!("builtin {text}") } else { text }, level)
     }
+}
+
+/// The broadcasts whose every use is an op that would make it of its operand.
+fn implicit_broadcasts(kernel: &Kernel, uses: &[u32]) -> HashSet<NodeId> {
+    let is_broadcast = |id: &&NodeId| kernel[**id].op() == Op::Broadcast;
+    let mut counts: HashMap<NodeId, u32> = HashMap::new();
+    for (_, node) in
+        kernel.nodes().filter(|(_, it)| it.operands().iter().any(|id| is_broadcast(&id)))
+    {
+        let unknown = node.operands().iter().filter(|&&id| kernel[id].constant().is_none());
+        let source = |id: &NodeId| {
+            kernel[if is_broadcast(&id) { kernel[*id].operands()[0] } else { *id }].ty()
+        };
+        let (sources, wanted) =
+            (Vec::from_iter(unknown.map(source)), kernel[node.operands()[0]].ty().extents());
+        let broadcasts = match node.op() {
+            Op::Dot => sources.iter().all(|ty| ty.extents().last() == wanted.last()),
+            op => node.is_lanewise() && op != Op::Call,
+        };
+        if broadcasts && common_extents(&sources).is_ok_and(|it| it == wanted) {
+            node.operands()
+                .iter()
+                .filter(is_broadcast)
+                .for_each(|&id| *counts.entry(id).or_default() += 1);
+        }
+    }
+    counts.into_iter().filter(|&(id, count)| uses[id.index()] == count).map(|it| it.0).collect()
 }
 
 fn constant_type(node: &Node) -> Option<Type> {
@@ -147,10 +185,14 @@ fn leaf(node: &Node, is_bare: bool) -> Option<Text> {
         }
         (_, Some(bits)) if is_bare => print_literal(element, bits),
         (_, Some(bits)) => format!("{}:{ty}", print_literal(element, bits)),
+        (Op::Indices, _) => format!("indices({})", ty.extents()[0]),
         (Op::ConstVector | Op::Poly | Op::Vscale, _) => {
             return Some(operation(node, &[], |_, _| unreachable!("a leaf has no operands")));
         }
-        _ => return None,
+        _ => match node.attr() {
+            Attr::Name(name) => name.to_string(),
+            _ => return None,
+        },
     };
     Some(Text(text, ATOM))
 }
@@ -165,10 +207,11 @@ fn operation(
     let is_bare = |i: usize| match op {
         Op::Splat | Op::Series | Op::FirstLanes => true,
         // A bare condition would be read as one `bool`.
-        Op::Select if i == 0 => !constants[0].is_some_and(Type::is_vector),
+        Op::Select if i == 0 => constants[0].is_none_or(Type::is_scalar),
         Op::Select => i != 1 || constants[2].is_none(),
         _ if op.is_homogeneous() || op.is_comparison() => i > 0 || constants.contains(&None),
         Op::Offset => constants[1] == Some(I64.into()),
+        Op::Element => i == 1 && constants[1] == Some(U64.into()),
         _ => false,
     };
     let mut operands = (0..op.arity()).map(|i| operand(i, is_bare(i)));
@@ -184,6 +227,11 @@ fn operation(
         return Text(format!("{left} {symbol} {}", second.at_least(level + 1)), level);
     }
 
+    if let (Op::Element, Some(array)) = (op, (op == Op::Element).then(|| operands.next()).flatten())
+    {
+        let array = array.at_least(ATOM + u8::from(constants[0].is_some()));
+        return Text(format!("{array}[{}]", join(operands.map(|text| text.0))), ATOM);
+    }
     let mut arguments: Vec<String> = operands.map(|text| text.0).collect();
     let entry_type = if op == Op::Shuffle { U64.into() } else { node.ty().element() };
     arguments.extend(match node.attr() {
@@ -196,8 +244,16 @@ fn operation(
         Attr::Rare => Some("rare".to_owned()),
         _ => None,
     });
-    let ty = if states_type(op) { format!("<{}>", node.ty()) } else { String::new() };
-    let name = if op == Op::PowInt { Op::Pow } else { op };
+    let (ty, element) = (node.ty(), node.ty().element());
+    let ty = match op {
+        Op::Sum | Op::Dot | Op::MatMul if element != node.operand_element() => {
+            format!("<{element}>")
+        }
+        _ if !states_type(op) => String::new(),
+        _ if ty.is_array() && op != Op::Broadcast => format!("<{element}>"),
+        _ => format!("<{ty}>"),
+    };
+    let name = spelling(if op == Op::PowInt { Op::Pow } else { op }, element);
     Text(format!("{name}{ty}({})", join(arguments)), ATOM)
 }
 

@@ -148,7 +148,9 @@ impl Compiler<'_> {
             }
             View::CrossLane(Any) => [self.reduce(Op::Or, BOOL, a)].into(),
             View::CrossLane(All) => [self.reduce(Op::And, BOOL, a)].into(),
-            View::CrossLane(Offset) => unreachable!("a supported kernel has no pointers"),
+            View::CrossLane(Offset) | View::Array(_) | View::Reduction(_) => {
+                unreachable!("a supported kernel has none")
+            }
             View::CrossLane(
                 Splat | InterleaveLo | InterleaveHi | ExtractEven | ExtractOdd | Reverse | Shuffle
                 | Extract | Insert,

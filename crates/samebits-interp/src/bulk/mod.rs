@@ -4,6 +4,7 @@
 //! call in a block, and a block is sized so that the registers stay in the L1 cache. The lanes of a
 //! vector value are separate registers, and control flow is done with masks.
 
+pub(crate) mod array;
 mod call;
 mod cast;
 mod column;
@@ -16,6 +17,7 @@ mod narrow;
 mod routine;
 mod simd;
 mod speculation;
+pub(crate) mod sum;
 mod tape;
 
 use std::sync::Arc;
@@ -26,8 +28,8 @@ use samebits_types::Type;
 pub use column::{Column, ColumnMut};
 pub use simd::Simd;
 
+use crate::argument::check_bounds;
 use crate::error::require;
-use crate::value::check_bounds;
 use crate::{Argument, Error, Machine, Outcome, Value};
 use routine::Frame;
 use speculation::Speculation;
@@ -50,9 +52,10 @@ struct Program {
 }
 
 impl Bulk {
-    /// Whether a kernel's calls can be batched: it uses no memory and is not strict.
+    /// Whether a kernel's calls can be batched: it has no memory, arrays or reductions, and is not strict.
+    /// [`Engine::Bulk`](crate::Engine::Bulk) runs the loops of an array kernel on this engine.
     pub fn supports(kernel: &Kernel) -> bool {
-        !kernel.uses_memory() && !kernel.attributes().is_strict()
+        !kernel.uses_memory() && !kernel.needs_loops() && !kernel.attributes().is_strict()
     }
 
     /// Compiles `kernel` to run as it would on `machine`.
@@ -60,7 +63,7 @@ impl Bulk {
         require!(
             Self::supports(kernel),
             Unsupported,
-            "the bulk engine runs kernels that use no memory and are not strict"
+            "the bulk engine batches the calls of kernels that have no memory, arrays or reductions, and are not strict"
         );
         let tape = compile::compile(kernel, machine)?;
         let frame = tape.frame();

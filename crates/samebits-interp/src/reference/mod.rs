@@ -1,5 +1,6 @@
 //! The reference engine: one call at a time, one lane at a time.
 
+pub(crate) mod array;
 mod memory;
 mod nondeterminism;
 
@@ -13,8 +14,10 @@ use samebits_graph::{
 };
 use samebits_types::{ByteOrder, ScalarMode, Type, U64};
 
+use crate::bulk::array::Accelerator;
 use crate::value::Lane;
 use crate::{Argument, Error, Machine, Outcome, Value, math};
+use array::{Arrays, Plan};
 use memory::{Memory, Place, from_bytes, to_bytes};
 
 /// Runs a kernel with software floats, checks every access, and tracks which bits depend on a
@@ -31,6 +34,8 @@ pub struct Reference<'k> {
     lanes: Vec<Lane>,
     /// For each lanewise node, where it reads each operand.
     sources: Vec<Option<[Source; 3]>>,
+    plan: Plan,
+    accelerator: Option<Accelerator>,
 }
 
 /// Lane `i` of an operand is at `start + i * step`. One `bool` can be the condition of many lanes.
@@ -69,21 +74,34 @@ impl<'k> Reference<'k> {
         };
         let sources =
             kernel.nodes().map(|(_, node)| node.is_lanewise().then(|| sources(node))).collect();
+        let steps = kernel.schedule();
         Ok(Self {
             kernel,
             machine: machine.clone(),
             order,
-            steps: kernel.schedule(),
+            plan: Plan::of(kernel, &steps),
+            accelerator: None,
+            steps,
             starts,
             lanes,
             sources,
         })
     }
 
+    /// Has the bulk engine run its loops over arrays.
+    pub(crate) fn accelerated(self) -> Result<Self, Error> {
+        Ok(Self {
+            accelerator: Some(Accelerator::new(self.kernel, &self.plan, &self.machine)?),
+            ..self
+        })
+    }
+
     /// Runs the kernel once.
     pub fn call(&mut self, arguments: &[Argument]) -> Result<Outcome, Error> {
         let (kernel, machine) = (self.kernel, &self.machine);
-        Argument::check_all(kernel.params(), arguments, machine.vscale)?;
+        let lengths = Argument::lengths(kernel.params(), arguments, machine.vscale)?;
+        let (accelerator, views) = (self.accelerator.as_mut(), Default::default());
+        let has_flags = accelerator.is_none();
         let mut call = Call {
             kernel,
             machine,
@@ -93,13 +111,29 @@ impl<'k> Reference<'k> {
             lanes: &mut self.lanes,
             memory: Memory::new(kernel, machine, self.order, arguments)?,
             env: machine.environment(kernel),
+            arrays: Arrays { plan: &self.plan, accelerator, lengths, views },
             steps: 0,
             is_nondet: false,
         };
         let mut objects = kernel.slots().len() as u64..;
-        for ((id, _), argument) in kernel.nodes().zip(arguments) {
+        for (id, node) in
+            kernel.nodes().take(if call.arrays.lengths.is_empty() { 0 } else { usize::MAX })
+        {
+            if let Attr::Name(name) = node.attr() {
+                call.set(id, &[(call.arrays.lengths[name] as u64).into()]);
+            }
+        }
+        for ((id, node), argument) in kernel.nodes().zip(arguments) {
             match argument {
-                Argument::Value(value) => call.set(id, &value.lanes),
+                Argument::Value(value) if node.ty().is_array() => {
+                    call.arrays.bind(id, node.ty(), value)
+                }
+                Argument::Value(value) => {
+                    call.lanes[call.starts[id.index()]..]
+                        .iter_mut()
+                        .zip(value.lanes())
+                        .for_each(|(own, lane)| *own = lane);
+                }
                 Argument::Buffer(_) => {
                     call.set(id, &[objects.next().unwrap_or(0).into(), 0.into()])
                 }
@@ -114,7 +148,7 @@ impl<'k> Reference<'k> {
         Ok(Outcome {
             results,
             buffers,
-            raised: Some(call.env.raised()),
+            raised: has_flags.then(|| call.env.raised()),
             trace,
             is_strict,
             is_nondet: call.is_nondet,
@@ -130,6 +164,7 @@ struct Call<'a> {
     sources: &'a [Option<[Source; 3]>],
     lanes: &'a mut [Lane],
     memory: Memory<'a>,
+    arrays: Arrays<'a>,
     env: FpEnv,
     steps: u64,
     is_nondet: bool,
@@ -155,7 +190,11 @@ impl Call<'_> {
     /// Reads every source before it writes any target.
     fn copy(&mut self, targets: &[NodeId], sources: &[NodeId]) {
         let values: Vec<Vec<Lane>> = sources.iter().map(|&id| self.get(id).to_vec()).collect();
+        let arrays =
+            targets.iter().zip(sources).filter(|(id, _)| self.kernel[**id].ty().is_array());
+        let views = Vec::from_iter(arrays.map(|(&target, &source)| (target, self.view(source))));
         targets.iter().zip(values).for_each(|(&id, lanes)| self.set(id, &lanes));
+        self.arrays.views.extend(views);
     }
 
     /// The bits of a value that decides what the call does next.
@@ -166,7 +205,7 @@ impl Call<'_> {
     }
 
     fn spend(&mut self, steps: usize) -> Result<(), Error> {
-        self.steps += steps as u64;
+        self.steps = self.steps.saturating_add(steps as u64);
         if self.steps > self.machine.step_limit { Err(self.machine.out_of_steps()) } else { Ok(()) }
     }
 
@@ -190,10 +229,18 @@ impl Call<'_> {
     fn compute(&mut self, id: NodeId) -> Result<(), Error> {
         let (node, range) = (&self.kernel[id], self.range(id));
         self.spend(range.len())?;
+        if node.ty().is_array() || matches!(node.op().view(), View::Array(_) | View::Reduction(_)) {
+            return self.compute_array(id);
+        }
+        self.compute_lanes(id);
+        Ok(())
+    }
+
+    fn compute_lanes(&mut self, id: NodeId) {
+        let (node, range) = (&self.kernel[id], self.range(id));
         let Some([a, b, c]) = &self.sources[id.index()] else {
             let lanes = self.across_lanes(node, range.len());
-            self.set(id, &lanes);
-            return Ok(());
+            return self.set(id, &lanes);
         };
         for lane in 0..range.len() {
             let read = |source: &Source| self.lanes[source.start + lane * source.step];
@@ -201,7 +248,6 @@ impl Call<'_> {
             self.lanes[range.start + lane] =
                 self.lane(node, [a.bits, b.bits, c.bits], [a.nondet, b.nondet, c.nondet]);
         }
-        Ok(())
     }
 
     fn lane(&mut self, node: &Node, [a, b, c]: [u64; 3], nondet: [u64; 3]) -> Lane {
@@ -253,7 +299,9 @@ impl Call<'_> {
         };
         let computed = |bits: u64| Lane { bits: bits & element.mask(), nondet: unknown };
         match node.op().view() {
-            View::Leaf(_) | View::Math(_) => unreachable!("`{}` is computed elsewhere", node.op()),
+            View::Leaf(_) | View::Math(_) | View::Array(_) | View::Reduction(_) => {
+                unreachable!("`{}` is computed elsewhere", node.op())
+            }
             // A bitcast that changes the lanes.
             View::Lanewise(_) => {
                 let order = if let Attr::Order(order) = *node.attr() { order } else { self.order };
@@ -330,9 +378,11 @@ impl Call<'_> {
                 return Ok(returned);
             }
             Effect::Return(values) => {
-                let value =
-                    |&id: &NodeId| Value::from_lanes(self.kernel[id].ty().element(), self.get(id));
-                return Ok(Some(values.iter().map(value).collect()));
+                let value = |&id: &NodeId| match self.kernel[id].ty() {
+                    ty if ty.is_array() => self.array_value(id),
+                    ty => Ok(Value::from_lanes(ty.element(), self.get(id))),
+                };
+                return values.iter().map(value).collect::<Result<_, _>>().map(Some);
             }
             // An anchor has done its work once the schedule has computed its node.
             Effect::Anchor(_) => {}

@@ -70,3 +70,17 @@ fn of_bits(node: &Node, [a, b, c]: [Lane; 3]) -> u64 {
         _ => element.mask(),
     }
 }
+
+/// The same for a reduction of `elements` that gives `bits`.
+pub(super) fn of_reduction(
+    node: &Node,
+    mut elements: impl Iterator<Item = Lane>,
+    bits: u64,
+) -> u64 {
+    let element = node.ty().element();
+    match element.float().filter(|format| format.is_nan(bits)) {
+        _ if elements.any(|lane| lane.nondet != 0 && !is_surely_nan(node, lane)) => element.mask(),
+        Some(format) => choice(format),
+        None => 0,
+    }
+}

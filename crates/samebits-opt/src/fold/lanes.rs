@@ -79,6 +79,8 @@ fn across_lanes(expr: Expr<'_>, node: &Node, operands: &[Vec<u64>]) -> Option<Ve
     let (a, element) = (operands.first()?, node.ty().element());
     let count_of = |expr: Expr<'_>| expr.ty().lanes().to_constant().map(|count| count as usize);
     match node.op() {
+        Op::Broadcast | Op::Column | Op::Transpose => Some(a.clone()),
+        op if op == Op::Element || op.is_reduction() => None,
         Op::Any => Some(vec![a.contains(&1).into()]),
         Op::All => Some(vec![(!a.contains(&0)).into()]),
         Op::Series if operands[1] == [0] => Some(a.clone()),

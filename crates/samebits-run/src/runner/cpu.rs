@@ -41,7 +41,7 @@ fn adapters(output: &Output) -> String {
     for (number, function) in output.functions().iter().enumerate() {
         let argument = |(index, passing)| match passing {
             Passing::Value(element) => format!("*({} *)sb_at[{index}]", c_type(element)),
-            Passing::Count => format!("(size_t)*(uint64_t *)sb_at[{index}]"),
+            Passing::Count | Passing::Length => format!("(size_t)*(uint64_t *)sb_at[{index}]"),
             Passing::Input(Some(element)) | Passing::Output(Some(element)) => {
                 format!("({} *)sb_at[{index}]", c_type(element))
             }

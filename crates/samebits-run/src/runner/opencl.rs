@@ -50,7 +50,7 @@ fn bundle(output: &Output) -> String {
         match passing {
             Passing::Value(ScalarMode::Bool) => format!("*{address}"),
             Passing::Value(element) => format!("*(__global {} *){address}", c_type(element)),
-            Passing::Count => format!("*(__global ulong *){address}"),
+            Passing::Count | Passing::Length => format!("*(__global ulong *){address}"),
             _ => format!("(__global void *){address}"),
         }
     };

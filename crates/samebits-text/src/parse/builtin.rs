@@ -1,6 +1,6 @@
 //! Calls of the built-in functions.
 
-use samebits_graph::syntax::states_type;
+use samebits_graph::syntax::{is_called, states_type};
 use samebits_graph::{Attr, Expr, Literal, Op, Slot};
 use samebits_types::{ByteOrder, Type, U64};
 
@@ -12,11 +12,7 @@ use crate::lexer::{Token, quoted};
 use samebits_source::{At, Fault, Span};
 
 fn op_named(name: &str) -> Option<Op> {
-    let is_call = |op: &Op| {
-        op.symbol().is_none()
-            && !matches!(op, Op::Const | Op::Param | Op::Value | Op::PowInt | Op::Call)
-    };
-    Op::from_name(name).filter(is_call)
+    Op::from_name(name).filter(|&op| is_called(op))
 }
 
 pub(super) fn is_builtin(name: &str) -> bool {
@@ -36,6 +32,13 @@ impl<'s, 'g> Parser<'s, 'g> {
         self.lexer.skip_line_ends();
         let op = op_named(name.text);
         let value = match (name.text, op, ty) {
+            ("load" | "lanes" | "slot", _, Some(ty)) if ty.is_array() => {
+                return Err(name.span.fault(format!("`{}` takes no array type", name.text)));
+            }
+            (_, Some(op @ (Op::Sum | Op::Dot | Op::MatMul)), _) => {
+                Value::Typed(self.sum(op, ty, name.span)?)
+            }
+            (_, Some(Op::Indices), None) => Value::Typed(self.indices()?),
             ("load", _, Some(ty)) => return self.load(ty, name.span).map(Value::Typed),
             ("lanes", _, Some(ty)) => Value::Typed(self.graph.lanes(ty)),
             (text, _, None) if is_exact(text) => self.exact(name)?,
@@ -84,6 +87,15 @@ impl<'s, 'g> Parser<'s, 'g> {
 
     fn plain_call(&mut self, op: Op, span: Span) -> Result<Value<'s, 'g>, Fault> {
         let mut operands = vec![self.expression()?];
+        let mut ahead = self.lexer;
+        ahead.eat(",");
+        ahead.skip_line_ends();
+        let is_reduced = ahead.eat(")") && operands[0].ty().is_some_and(|ty| !ty.is_scalar());
+        let op = match op {
+            Op::Max if is_reduced => Op::Greatest,
+            Op::Min if is_reduced => Op::Least,
+            _ => op,
+        };
         while operands.len() < op.arity() {
             self.comma()?;
             operands.push(self.expression()?);
@@ -114,7 +126,7 @@ impl<'s, 'g> Parser<'s, 'g> {
             Op::Lookup => {
                 operands.push(self.argument(None)?);
                 self.comma()?;
-                if !ty.is_vector() && ty.element().pointer().is_none() {
+                if ty.is_scalar() && ty.element().pointer().is_none() {
                     ty = operands[0].ty().with_element(ty.element());
                 }
                 self.table(element)?
@@ -126,12 +138,14 @@ impl<'s, 'g> Parser<'s, 'g> {
             }
             _ => {
                 let offered = match op {
-                    Op::Splat | Op::Series => Some(element),
+                    Op::Splat | Op::Series | Op::Broadcast => Some(element),
                     Op::FirstLanes => Some(U64.into()),
                     _ => None,
                 };
                 operands.push(self.argument(offered)?);
-                if op == Op::Series {
+                if matches!(op, Op::Cast | Op::CastSat) {
+                    ty = shaped_like(operands[0], ty);
+                } else if op == Op::Series {
                     self.comma()?;
                     operands.push(self.argument(offered)?);
                 }
@@ -155,7 +169,12 @@ impl<'s, 'g> Parser<'s, 'g> {
         }
         let operand = value.typed(self.graph)?;
         self.graph
-            .try_node(Op::Bitcast, ty, &[operand], order.map_or(Attr::None, Attr::Order))
+            .try_node(
+                Op::Bitcast,
+                shaped_like(operand, ty),
+                &[operand],
+                order.map_or(Attr::None, Attr::Order),
+            )
             .at(self.lexer.since(span))
     }
 
@@ -210,6 +229,12 @@ impl<'s, 'g> Parser<'s, 'g> {
             if states_alignment { literal::take_u32(&mut self.lexer)? } else { natural };
         Ok(self.graph.add_slot(Slot::new(size, alignment).at(self.lexer.since(span))?))
     }
+}
+
+/// A cast of an array need only state its element.
+fn shaped_like(operand: Expr<'_>, ty: Type) -> Type {
+    let is_element = operand.ty().is_array() && ty.is_scalar() && ty.element().pointer().is_none();
+    if is_element { operand.ty().with_element(ty.element()) } else { ty }
 }
 
 fn bad_call(name: Token<'_>, op: Option<Op>, ty: Option<Type>) -> Fault {

@@ -8,7 +8,7 @@ use super::Parser;
 use super::builtin::is_builtin;
 use super::instance::Instance;
 use super::item::Item;
-use super::signature::value_type;
+use super::signature::{Declared, value_type};
 use super::untyped::Value;
 use crate::lexer::{Kind, Token, quoted};
 use samebits_source::{Fault, Span};
@@ -96,7 +96,12 @@ impl<'s, 'g> Parser<'s, 'g> {
                 let types = inferred(item, &arguments, span)?;
                 // What is written for scalars, with `if` or `cast<f32>`, applies to each lane instead.
                 let elements: Vec<Type> = types.iter().map(|ty| ty.element().into()).collect();
-                reached(&types).or_else(|fault| reached(&elements).map_err(|_| fault))?
+                // Arrays of several shapes broadcast only in that way, so for them it comes first.
+                let [first, second] = match types.iter().any(|ty| ty.is_array()) {
+                    true => [&elements, &types],
+                    false => [&types, &elements],
+                };
+                reached(first).or_else(|fault| reached(second).map_err(|_| fault))?
             }
         };
         if kernel.attributes().denormals() != self.graph.attributes().denormals() {
@@ -108,7 +113,9 @@ impl<'s, 'g> Parser<'s, 'g> {
             return Err(fault.reached_from(span, format!("{shown} is called here")));
         }
         let typed = arguments.into_iter().zip(kernel.params()).map(|(argument, param)| {
-            argument.or_type(self.graph, param.ty()).map(|it| self.widened(it, param.ty()))
+            // A literal has no lengths to give an array.
+            let ty = if param.ty().is_array() { param.ty().element().into() } else { param.ty() };
+            argument.or_type(self.graph, ty).map(|it| self.widened(it, param.ty()))
         });
         let typed = typed.collect::<Result<Vec<_>, _>>()?;
         if !item.is_private {
@@ -117,8 +124,12 @@ impl<'s, 'g> Parser<'s, 'g> {
         let shape = typed.iter().chain(&mask).map(|it| it.ty()).find(|ty| ty.is_vector());
         let widened =
             |it: Expr<'g>| shape.filter(|_| !it.ty().is_vector()).map_or(it, |ty| it.splat(ty));
-        let arguments = Vec::from_iter(typed.into_iter().map(widened));
-        let call = self.instances.subroutine(callee, &kernel)?.call(&arguments, mask.map(widened));
+        let all = Vec::from_iter(typed.into_iter().chain(mask).map(widened));
+        let all = self.graph.broadcast(&all).map_err(|error| span.fault(error.message()))?;
+        let call = self
+            .instances
+            .subroutine(callee, &kernel)?
+            .call(&all[..params], all.get(params).copied());
         Ok(vec![call.map_err(|error| span.fault(error.message()))?])
     }
 
@@ -182,21 +193,22 @@ impl<'s, 'g> Parser<'s, 'g> {
     }
 }
 
-/// Each type parameter has the type of its first argument that is a vector, or else that has a type.
+/// Each type parameter has the type of its first argument that is no scalar, or else that has a type.
 fn inferred(item: &Item<'_>, arguments: &[Value<'_, '_>], call: Span) -> Result<Vec<Type>, Fault> {
     let infer = |generic: &&str| {
         let own =
             item.signature.params.iter().zip(arguments).filter(|(it, _)| it.type_name == *generic);
-        own.filter_map(|(_, argument)| argument.ty()).min_by_key(|ty| !ty.is_vector()).ok_or_else(
-            || {
-                let example = vec!["f32"; item.generics.len()].join(", ");
-                call.fault(format!(
-                    "no argument says what {} is; state it, as in `{}<{example}>(…)`",
-                    quoted(generic),
-                    item.name.text
-                ))
-            },
-        )
+        let ty = |(declared, argument): (&Declared<'_>, &Value<'_, '_>)| {
+            argument.ty().map(|ty| if declared.has_lengths { ty.element().into() } else { ty })
+        };
+        own.filter_map(ty).min_by_key(|ty| ty.is_scalar()).ok_or_else(|| {
+            let example = vec!["f32"; item.generics.len()].join(", ");
+            call.fault(format!(
+                "no argument says what {} is; state it, as in `{}<{example}>(…)`",
+                quoted(generic),
+                item.name.text
+            ))
+        })
     };
     item.generics.iter().map(infer).collect()
 }

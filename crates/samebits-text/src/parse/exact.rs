@@ -26,7 +26,8 @@ impl<'s, 'g> Parser<'s, 'g> {
                 let x = first.typed(self.graph)?;
                 let wanted = x.ty().with_element(I32);
                 let n = next(self)?.or_type(self.graph, wanted)?;
-                return exact::ldexp(x, self.widened(n, wanted)).at(span).map(Value::Typed);
+                let both = self.graph.broadcast(&[x, self.widened(n, wanted)]).at(span)?;
+                return exact::ldexp(both[0], both[1]).at(span).map(Value::Typed);
             }
             "clamp" => {
                 let (least, most) = (next(self)?, next(self)?);

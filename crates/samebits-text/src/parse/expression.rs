@@ -21,6 +21,11 @@ fn infix_op(symbol: &str) -> Option<(Op, bool)> {
     }
 }
 
+/// Goes past what may be a type, and says whether it may.
+fn skip_type(lexer: &mut Lexer<'_>) -> bool {
+    lexer.take().kind == Kind::Word && (!lexer.eat("[") || (0..4).any(|_| lexer.take().text == "]"))
+}
+
 impl<'s, 'g> Parser<'s, 'g> {
     /// Operators wait on a stack, so only parentheses and calls recurse.
     pub(super) fn expression(&mut self) -> Result<Value<'s, 'g>, Fault> {
@@ -59,8 +64,8 @@ impl<'s, 'g> Parser<'s, 'g> {
                 self.prefixed()
                     .and_then(|operand| self.apply(Operation::Plain(op), vec![operand], first.span))
             }
-            "(" => self.parenthesised(),
-            _ => self.named(),
+            "(" => self.parenthesised().and_then(|value| self.indexed(value)),
+            _ => self.named().and_then(|value| self.indexed(value)),
         };
         self.expression_depth -= 1;
         value
@@ -101,8 +106,7 @@ impl<'s, 'g> Parser<'s, 'g> {
         }
         // Comparisons do not chain, so `name<T>(` can only be a call.
         let mut ahead = self.lexer;
-        let has_type =
-            ahead.eat("<") && ahead.take().kind == Kind::Word && ahead.eat(">") && ahead.eat("(");
+        let has_type = ahead.eat("<") && skip_type(&mut ahead) && ahead.eat(">") && ahead.eat("(");
         if has_type || self.lexer.peek().text == "(" {
             return self.builtin(name);
         }

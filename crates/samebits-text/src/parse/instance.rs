@@ -6,7 +6,7 @@ use std::rc::Rc;
 use hashbrown::HashMap;
 use samebits_fpenv::{DenormalMode, FloatRules, FpEnv};
 use samebits_graph::{Attributes, Graph, Kernel, Literal, Module, Op, Subroutine};
-use samebits_types::Type;
+use samebits_types::{Extent, Type};
 
 use super::Parser;
 use super::item::Items;
@@ -179,6 +179,19 @@ impl<'s> Instances<'s> {
             }
             parser.write(name.text, graph.add_param(declared.param.clone()), name.span)?;
         }
+        for declared in signature.params.iter().filter(|it| it.has_lengths) {
+            for &extent in declared.param.ty().extents() {
+                let (Extent::Named(name), span) = (extent, declared.name.span) else { continue };
+                if self.items.constant(name).is_some() {
+                    return Err(span
+                        .fault(format!("`{name}` is a constant; as a length, write its number")));
+                }
+                if signature.params.iter().any(|it| it.name.text == name) {
+                    return Err(span.fault(format!("`{name}` names both a parameter and a length")));
+                }
+                parser.write(name, graph.length(extent), span)?;
+            }
+        }
         let read = if item.is_constant {
             parser.constant_value(item.name.span)
         } else {
@@ -202,7 +215,7 @@ fn folded(kernel: &Kernel) -> Option<Kernel> {
     for (_, node) in kernel.nodes() {
         let operands =
             std::array::from_fn(|at| node.operands().get(at).map_or(0, |id| values[id.index()]));
-        let is_plain = !node.ty().is_vector() && node.is_lanewise();
+        let is_plain = node.ty().is_scalar() && node.is_lanewise();
         let value = match node.op() {
             Op::Const => node.constant(),
             _ => is_plain.then(|| node.evaluate(operands, &mut env)).flatten(),

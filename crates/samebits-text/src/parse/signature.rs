@@ -1,8 +1,9 @@
 //! What comes between a function's name and its body.
 
+use hashbrown::HashSet;
 use samebits_fpenv::{Denormal, DenormalMode, DenormalModes};
-use samebits_graph::{Literal, Param};
-use samebits_types::{Mode, ScalarFloatMode, Type};
+use samebits_graph::{Literal, Param, array};
+use samebits_types::{Extent, Mode, ScalarFloatMode, Type, U64};
 
 use super::literal;
 use crate::lexer::{Kind, Lexer, Token, quoted};
@@ -24,6 +25,8 @@ pub(super) struct Signature<'s> {
 pub(super) struct Declared<'s> {
     pub name: Token<'s>,
     pub type_name: &'s str,
+    /// Whether lengths are written after that name.
+    pub has_lengths: bool,
     pub param: Param,
 }
 
@@ -33,10 +36,22 @@ impl<'s> Signature<'s> {
         let mut params = Vec::new();
         while lexer.next_item(params.is_empty(), ")")? {
             let mut ahead = *lexer;
-            let (name, type_name) = (ahead.take(), ahead.peek_second().text);
-            params.push(Declared { name, type_name, param: param(lexer, types)? });
+            let (name, _, type_name) = (ahead.take(), ahead.take(), ahead.take().text);
+            params.push(Declared {
+                name,
+                type_name,
+                has_lengths: ahead.eat("["),
+                param: param(lexer, types)?,
+            });
         }
+        let arrow = lexer.peek().span;
         let results = results(lexer, types)?;
+        let known: HashSet<&Extent> =
+            params.iter().flat_map(|it| it.param.ty().extents()).collect();
+        let is_unknown = |it: &&Extent| matches!(it, Extent::Named(_)) && !known.contains(it);
+        if let Some(name) = results.iter().flat_map(|ty| ty.extents()).find(is_unknown) {
+            return Err(lexer.since(arrow).fault(format!("no parameter has the length `{name}`")));
+        }
         let (is_strict, denormals) = attributes(lexer, types)?;
         Ok(Self { params, results, is_strict, denormals })
     }
@@ -44,13 +59,30 @@ impl<'s> Signature<'s> {
 
 pub(super) fn value_type(lexer: &mut Lexer<'_>, types: &Types<'_>) -> Result<Type, Fault> {
     let name = lexer.expect_kind(Kind::Word, "a type")?;
-    match types.iter().find(|entry| entry.0 == name.text) {
-        Some(&(_, ty)) => Ok(ty),
+    let ty = match types.iter().find(|entry| entry.0 == name.text) {
+        Some(&(_, ty)) => ty,
         None => name
             .text
             .parse()
-            .map_err(|error| name.span.fault(format!("{}: {error}", quoted(name.text)))),
+            .map_err(|error| name.span.fault(format!("{}: {error}", quoted(name.text))))?,
+    };
+    if !lexer.eat("[") {
+        return Ok(ty);
     }
+    let mut extents = Vec::new();
+    while extents.is_empty() || lexer.eat(",") {
+        extents.push(match lexer.peek().kind {
+            Kind::Word => array::named(lexer.take().text),
+            Kind::Number => Extent::Fixed(literal::take(lexer)?.bits(U64.into())?),
+            _ => return Err(lexer.expected("a length, which is a name or a number")),
+        });
+    }
+    lexer.expect("]")?;
+    let span = lexer.since(name.span);
+    if !ty.is_scalar() {
+        return Err(span.fault(format!("the elements of an array are scalars, not {ty}")));
+    }
+    array::of(ty.element(), extents).at(span)
 }
 
 fn param(lexer: &mut Lexer<'_>, types: &Types<'_>) -> Result<Param, Fault> {

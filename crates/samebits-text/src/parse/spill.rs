@@ -70,9 +70,9 @@ impl<'s, 'g> Parser<'s, 'g> {
     ) -> Result<(), Fault> {
         let ty = value.ty();
         match &mut self.storage {
-            // Memory cannot hold a pointer.
+            // Memory cannot hold a pointer or an array.
             Storage::Slots { names, slots }
-                if names.contains(name) && ty.element().pointer().is_none() =>
+                if names.contains(name) && ty.element().pointer().is_none() && !ty.is_array() =>
             {
                 let new_slot = || self.graph.add_slot(Slot::for_type(ty));
                 let slot = *slots.entry((name, ty)).or_insert_with(new_slot);

@@ -47,6 +47,7 @@ impl Operation {
         span: Span,
     ) -> Result<Expr<'g>, Fault> {
         graph.check_size().map_err(|error| span.fault(error.message()))?;
+        let operands = &graph.broadcast(operands).at(span)?[..];
         match self {
             Self::Plain(op) => graph.try_apply(op, operands),
             Self::Round => samebits_graph::exact::round(operands[0]),

@@ -1,7 +1,7 @@
 //! The files of buffers, for `@path` and `--write`: raw bytes, or the data of a NumPy array.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{Cursor, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -10,7 +10,7 @@ use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, TypeStr, WriteOptions,
 use super::source::{has_extension, read_limited};
 use crate::graph::{AccessFlags, Direction, Effect, Kernel, Op};
 use crate::interp::check_room;
-use crate::types::{BF16, ByteOrder, F16, F32, F64, ScalarMode};
+use crate::types::{BF16, ByteOrder, ScalarMode};
 
 const NPY_MAGIC: &[u8] = b"\x93NUMPY";
 
@@ -53,8 +53,14 @@ pub fn uses(kernel: &Kernel, direction: Direction) -> Vec<Vec<Use>> {
     uses
 }
 
-/// The bytes of a buffer that the kernel loads as `uses`. It reads at most one byte more than `limit`.
-pub fn read(path: &Path, limit: usize, uses: &[Use]) -> Result<Vec<u8>> {
+/// A file that has been read as far as its data.
+pub enum Contents {
+    /// It has no header, and this many bytes.
+    Bytes(u64, Box<dyn Read>),
+    Array(Box<NpyHeader>, Box<dyn Read>),
+}
+
+pub fn open(path: &Path) -> Result<Contents> {
     ensure!(
         !has_extension(path, "npz"),
         "it is an archive; save one array of it with `numpy.save`"
@@ -63,16 +69,33 @@ pub fn read(path: &Path, limit: usize, uses: &[Use]) -> Result<Vec<u8>> {
     let size = file.metadata()?.len();
     // A pipe from `<(…)` has no extension, so the first bytes count too.
     let start = read_limited(&mut file, NPY_PREAMBLE)?;
-    let mut file = start.as_slice().chain(file);
-    if !has_extension(path, "npy") && !start.starts_with(NPY_MAGIC) {
-        check_size(size.into(), limit)?;
-        return Ok(read_limited(file, limit)?);
-    }
+    let is_array = has_extension(path, "npy") || start.starts_with(NPY_MAGIC);
     // From version 2 a header may claim gigabytes, and the library would allocate them.
     let is_huge = matches!(start.get(6..NPY_PREAMBLE), Some(&[2 | 3, _, _, _, a, b]) if a | b != 0);
+    let mut file = Box::new(Cursor::new(start).chain(file));
+    if !is_array {
+        return Ok(Contents::Bytes(size, file));
+    }
     ensure!(!is_huge, "its header is too long for an array of numbers");
-    let header = NpyHeader::from_reader(&mut file).context("it is not a whole .npy file")?;
-    let factors = header.shape().iter().copied().chain([item_type(&header, uses)?.size_field()]);
+    Ok(Contents::Array(
+        NpyHeader::from_reader(&mut file).context("it is not a whole .npy file")?.into(),
+        file,
+    ))
+}
+
+/// The bytes of a buffer that the kernel loads as `uses`. It reads at most one byte more than `limit`.
+pub fn read(path: &Path, limit: usize, uses: &[Use]) -> Result<Vec<u8>> {
+    match open(path)? {
+        Contents::Bytes(size, file) => {
+            check_size(size.into(), limit).and_then(|()| Ok(read_limited(file, limit)?))
+        }
+        Contents::Array(header, file) => data(&header, &item_type(&header, uses)?, file, limit),
+    }
+}
+
+/// The data of a `.npy` file, which may have `limit` bytes.
+pub fn data(header: &NpyHeader, item: &TypeStr, file: impl Read, limit: usize) -> Result<Vec<u8>> {
+    let factors = header.shape().iter().copied().chain([item.size_field()]);
     let size = factors.map(u128::from).fold(1, u128::saturating_mul);
     check_size(size, limit)?;
     let data = read_limited(file, size as usize)?;
@@ -82,6 +105,12 @@ pub fn read(path: &Path, limit: usize, uses: &[Use]) -> Result<Vec<u8>> {
         if data.len() as u128 > size { "more".into() } else { data.len().to_string() }
     );
     Ok(data)
+}
+
+/// A whole `.npy` file.
+pub fn npy(item: TypeStr, shape: &[u64], bytes: &[u8]) -> Result<Vec<u8>> {
+    let header = WriteOptions::new_header_only().dtype(DType::Plain(item)).shape(shape);
+    Ok([&header.writer(Vec::new()).write_header_only()?, bytes].concat())
 }
 
 /// What `path` gets for the final `bytes` of the parameter `name`. A `.npy` file is a flat array of what
@@ -97,8 +126,7 @@ pub fn file_contents(path: &Path, bytes: &[u8], kernel: &Kernel, name: &str) -> 
     };
     let item: TypeStr = dtype.as_deref().unwrap_or("|u1").parse()?;
     let length = bytes.len() as u64 / item.size_field();
-    let header = WriteOptions::new_header_only().dtype(DType::Plain(item)).shape(&[length]);
-    Ok([&header.writer(Vec::new()).write_header_only()?, bytes].concat())
+    npy(item, &[length], bytes)
 }
 
 fn check_size(size: u128, limit: usize) -> Result<()> {
@@ -135,11 +163,10 @@ fn item_type(header: &NpyHeader, uses: &[Use]) -> Result<TypeStr> {
 impl Use {
     /// NumPy's name for it. A float that NumPy lacks is its bits.
     fn dtype(self) -> Option<String> {
-        let kind = match self.element {
-            ScalarMode::Float(F16 | F32 | F64) => 'f',
-            ScalarMode::Int(int) if int.is_signed() => 'i',
-            _ => 'u',
-        };
+        let kind = super::array::kind(self.element)
+            .filter(|&it| it != TypeChar::Bool)
+            .unwrap_or(TypeChar::Uint)
+            .to_str();
         let order = if self.order? == ByteOrder::Big { '>' } else { '<' };
         Some(format!("{order}{kind}{}", self.element.size()))
     }

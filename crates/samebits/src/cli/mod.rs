@@ -1,5 +1,6 @@
 //! The `samebits` command.
 
+mod array;
 mod batch;
 mod buffer;
 mod campaign;

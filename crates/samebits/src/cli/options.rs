@@ -146,7 +146,7 @@ pub struct Running {
     /// The most steps that one interpreted call may take
     #[arg(long, value_name = "N", default_value_t = Machine::DEFAULT_STEP_LIMIT)]
     max_steps: u64,
-    /// The most bytes that one call's buffers and slots may have
+    /// The most bytes that one call's buffers and slots may have, and each of its arrays
     #[arg(long, value_name = "BYTES", default_value_t = Machine::DEFAULT_MEMORY_LIMIT)]
     pub max_memory: usize,
 }
@@ -154,6 +154,10 @@ pub struct Running {
 impl Running {
     pub fn time_limit(&self) -> Duration {
         self.compiling.limit.duration()
+    }
+
+    pub fn vscale(&self) -> u32 {
+        self.choices.vscale
     }
 
     fn check_mode(&self, kernel: &Kernel, target: &Target) -> Result<()> {
@@ -166,10 +170,15 @@ impl Running {
 
     /// The kernel to interpret, and the machine to run it on.
     pub fn prepare(&self, kernel: &Kernel) -> Result<(Kernel, Machine)> {
+        self.prepare_mapped(kernel, false)
+    }
+
+    /// The same, where with `maps` a target lowers the kernel's mapped form.
+    pub fn prepare_mapped(&self, kernel: &Kernel, maps: bool) -> Result<(Kernel, Machine)> {
         let (kernel, machine) = match &self.target {
             Some(target) => {
                 self.check_mode(kernel, target)?;
-                (self.choices.lowering().run(kernel, target)?, machine_of(target))
+                (self.choices.lowering().with_map(maps).run(kernel, target)?, machine_of(target))
             }
             None => {
                 let rules = self.choices.lowering().rules(kernel, FloatRules::GENERIC);
@@ -198,7 +207,7 @@ pub struct Destination {
     /// The target to lower for; `samebits targets` lists them
     #[arg(long, value_name = "T")]
     pub target: Target,
-    /// Turn each scalar kernel into a vectorised loop over arrays
+    /// Turn each scalar kernel into a vectorised loop over arrays, and each array kernel into a loop over rows
     #[arg(long)]
     map: bool,
     #[command(flatten)]

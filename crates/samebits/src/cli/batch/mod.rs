@@ -163,7 +163,7 @@ impl<'a> Table<'a> {
     }
 
     fn has_vectors(&self) -> bool {
-        self.params.iter().any(|param| param.ty().is_vector())
+        self.params.iter().any(|param| !param.ty().is_scalar())
     }
 
     /// Fails if every line was taken for a title, or the last row has no end.
@@ -200,7 +200,7 @@ impl<'a> Table<'a> {
         let is_argument = |(word, param): (&String, &Param)| match word.starts_with('@') {
             true => !word.ends_with([',', ';']),
             false => !word.bytes().any(|byte| {
-                matches!(byte, b';' | b'|' | b'"') || byte == b',' && !param.ty().is_vector()
+                matches!(byte, b';' | b'|' | b'"') || byte == b',' && param.ty().is_scalar()
             }),
         };
         if self.columns.is_none()
@@ -260,7 +260,7 @@ impl<'a> Table<'a> {
             }
         }
         let word = |(field, param): (String, &Param)| {
-            if param.ty().is_vector() || !param.ty().element().is_number() {
+            if !param.ty().is_scalar() || !param.ty().element().is_number() {
                 return Ok(field);
             }
             self.mark
