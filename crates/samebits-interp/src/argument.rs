@@ -91,13 +91,16 @@ impl Argument {
                         "`{name}` is {ty}, not {}",
                         value.element()
                     );
-                    if ty.is_array() {
-                        bind(param, &value.lengths(), &mut lengths)?;
-                        continue;
-                    }
                     let (lanes, given) = (ty.lanes_at(vscale), value.bits().len());
-                    require!(lanes == given, Arguments, "`{name}` has {lanes} lanes, not {given}");
-                    value.bits().try_for_each(|bits| check_bounds(param, bits))?;
+                    match ty.is_array() {
+                        true => bind(param, &value.lengths(), &mut lengths)?,
+                        false => require!(
+                            lanes == given,
+                            Arguments,
+                            "`{name}` has {lanes} lanes, not {given}"
+                        ),
+                    }
+                    check_each(param, value)?;
                 }
             }
         }
@@ -149,10 +152,7 @@ impl Argument {
                     "`{name}` is uniform, so it takes one {ty}"
                 ),
             }
-            value
-                .bits()
-                .take(if param.bounds().is_some() { usize::MAX } else { 0 })
-                .try_for_each(|bits| check_bounds(param, bits))?;
+            check_each(param, value)?;
         }
         let Some((rows, _)) = rows else {
             return Err(Error::new(
@@ -189,6 +189,10 @@ fn bind<'p>(param: &'p Param, given: &[usize], lengths: &mut Lengths<'p>) -> Res
         }
     }
     Ok(())
+}
+
+fn check_each(param: &Param, value: &Value) -> Result<(), Error> {
+    param.bounds().map_or(Ok(()), |_| value.bits().try_for_each(|bits| check_bounds(param, bits)))
 }
 
 pub(crate) fn check_bounds(param: &Param, bits: u64) -> Result<(), Error> {

@@ -6,10 +6,10 @@ use rand::{RngExt, SeedableRng};
 use samebits_fpenv::Float;
 use samebits_graph::{Effect, Kernel, Param};
 use samebits_interp::{Argument, ErrorKind, Reference, Value};
-use samebits_types::{ByteOrder, Extent, ScalarMode, U8};
+use samebits_types::{ByteOrder, ScalarMode, U8};
 
 use crate::generate::Inputs;
-use crate::generate::inputs::MOST_ELEMENTS;
+use crate::generate::inputs::{MOST_ELEMENTS, has_huge_array};
 use samebits_interp::bytes::to_bytes;
 
 /// The calls of a kernel of values, and of one with buffers.
@@ -19,8 +19,6 @@ const BUFFER_BYTES: [usize; 4] = [1 << 8, 1 << 12, 1 << 16, 1 << 20];
 /// Past this many bytes of buffers, or calls that take too long, no more calls are made up.
 const MOST_BYTES: usize = 1 << 22;
 const MOST_LONG_CALLS: usize = 8;
-/// No call is made up for a larger array.
-const MOST_FIXED_ELEMENTS: u64 = 1 << 26;
 
 /// Edge cases show how an operation is compiled. But a NaN or an infinity swallows a whole sum, and a
 /// huge count is out of bounds, so other calls have ordinary numbers.
@@ -89,11 +87,7 @@ pub(super) fn seeded(
     let mut source = Source { inputs, rng, loaded: loaded.collect() };
     let is_pointer = |param: &&Param| param.ty().element().pointer().is_some();
     let pointers = kernel.params().iter().filter(is_pointer).count();
-    let fixed = |it: &Param| {
-        let length = |it: &Extent| if let Extent::Fixed(length) = *it { length } else { 1 };
-        it.ty().extents().iter().map(length).product::<u64>()
-    };
-    if kernel.params().iter().any(|it| fixed(it) > MOST_FIXED_ELEMENTS) {
+    if has_huge_array(kernel) {
         return Vec::new();
     }
     let count = if kernel.params().is_empty() { 1 } else { CALLS[pointers.min(1)] };
@@ -109,7 +103,7 @@ pub(super) fn seeded(
         let params = kernel.params();
         let lengths = source.inputs.lengths(kernel, MOST_ELEMENTS >> (2 * long_calls));
         let argument = |it: &Param| match it.ty().is_array() {
-            true => source.inputs.array(it.ty(), &lengths).into(),
+            true => source.inputs.array(it, &lengths).into(),
             false => source.argument(it, style, vscale, 0),
         };
         let mut call: Vec<Argument> = params.iter().map(argument).collect();

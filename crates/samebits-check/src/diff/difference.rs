@@ -14,6 +14,8 @@ use crate::arguments::{buffer_params, word};
 
 /// The most bytes of a buffer that an explanation shows.
 const SHOWN_BYTES: usize = 32;
+/// The same for the elements of an array. Any vector is shown whole.
+const SHOWN_ELEMENTS: usize = 16;
 
 /// What one function did on one call.
 #[derive(Clone, Debug)]
@@ -37,7 +39,7 @@ pub struct Difference {
 
 /// Bits and numbers, as `run` shows them. `states` has an [`ArgumentState`] for each lane, or `true`
 /// where it is poison.
-fn shown(value: &Value, states: Option<&Value>) -> String {
+fn shown(value: &Value, is_array: bool, states: Option<&Value>) -> String {
     let word = |state: u64| match state {
         _ if state == ArgumentState::Defined as u64 => None,
         _ if state == ArgumentState::Undef as u64 => Some("undef"),
@@ -45,8 +47,22 @@ fn shown(value: &Value, states: Option<&Value>) -> String {
     };
     let words: Vec<_> =
         states.map_or(vec![None; value.bits().len()], |lanes| lanes.bits().map(word).collect());
-    if let Some(word) = words[0].filter(|_| words.iter().all(|word| *word == words[0])) {
+    if words.len() > SHOWN_ELEMENTS && is_array {
+        let first = Value::from_bits(value.element(), value.bits().take(SHOWN_ELEMENTS));
+        return format!(
+            "{}{:?} that starts {}",
+            value.element(),
+            value.lengths(),
+            shown(&first, false, None)
+        );
+    }
+    if let Some(word) =
+        words.first().copied().flatten().filter(|_| words.iter().all(|word| *word == words[0]))
+    {
         return word.into();
+    }
+    if states.is_none() {
+        return format!("{value:#x} ({value:#})");
     }
     let with_words = |text: String| {
         let lanes = text.split(',').zip(&words).map(|(lane, word)| word.unwrap_or(lane));
@@ -57,7 +73,7 @@ fn shown(value: &Value, states: Option<&Value>) -> String {
 
 /// The result at `index`, and the bits of it that may be otherwise.
 fn shown_result(parts: &Parts<'_, Value>, index: usize) -> String {
-    let text = shown(&parts.values[index], parts.poison.get(index));
+    let text = shown(&parts.values[index], false, parts.poison.get(index));
     let (Some(nondet), Some(of_nan)) = (parts.nondet.get(index), parts.nan_bits.get(index)) else {
         return text;
     };
@@ -89,8 +105,22 @@ impl Behaviour {
         chosen: &[bool],
     ) -> Self {
         let parts = function.parts(outcome.results());
-        let mut items: Vec<String> =
-            (0..parts.values.len()).map(|index| shown_result(&parts, index)).collect();
+        let item = |(index, own): (usize, &Value)| {
+            if !function.plain.results()[index].is_array() || own.bits().len() <= SHOWN_ELEMENTS {
+                return shown_result(&parts, index);
+            }
+            let other = other.map(|it| it.results()[index].bits());
+            match other
+                .and_then(|other| own.bits().zip(other).enumerate().find(|(_, (a, b))| a != b))
+            {
+                Some((at, (bits, _))) => format!(
+                    "{} at element {at}",
+                    shown(&Value::from_bits(own.element(), [bits]), false, None)
+                ),
+                None => shown(own, true, None),
+            }
+        };
+        let mut items: Vec<String> = parts.values.iter().enumerate().map(item).collect();
         let names = buffer_params(function.plain.params(), arguments).map(Param::name);
         for ((name, own), other) in
             names.zip(outcome.buffers()).zip(other.map_or(&[][..], Outcome::buffers))
@@ -216,7 +246,11 @@ impl fmt::Display for Difference {
         let input = |(index, ((param, argument), word)): (usize, ((&Param, &Argument), String))| {
             match argument {
                 Argument::Value(value) => {
-                    format!("{} = {}", param.name(), shown(value, self.states.get(index)))
+                    format!(
+                        "{} = {}",
+                        param.name(),
+                        shown(value, param.ty().is_array(), self.states.get(index))
+                    )
                 }
                 Argument::Buffer(bytes) if word.starts_with("hex:") => {
                     format!("{} = {}", param.name(), shown_bytes(bytes, 0))

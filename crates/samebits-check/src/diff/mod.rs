@@ -20,6 +20,7 @@
 //! ```
 
 mod arbiter;
+mod arrays;
 mod closure;
 mod difference;
 mod domain;
@@ -129,7 +130,7 @@ impl<'a> Diff<'a> {
         Self { step_limit: Some(steps), ..self }
     }
 
-    /// Tries kernels that take pointers with counts and buffers of up to this many elements, and with
+    /// Tries kernels that take pointers or arrays with counts and lengths of up to this many elements, and with
     /// longer ones if their constants suggest it. It is clamped to 1 and [`Self::MAX_ELEMENTS`].
     #[must_use]
     pub fn with_elements(self, elements: u64) -> Self {

@@ -14,7 +14,7 @@ use super::search::Search;
 use super::side::{Erased, Pair, Prepared, Trial};
 use super::tally::{Findings, Tally};
 use super::trials::TrialColumns;
-use super::{Candidate, Coverage, Diff, Obstacle, Side, Verdict};
+use super::{Candidate, Coverage, Diff, Obstacle, Side, Verdict, arrays};
 
 const VSCALES: [u32; 7] = [1, 2, 3, 4, 7, 8, 16];
 
@@ -42,8 +42,10 @@ fn check_signatures(a: &Kernel, b: &Kernel, is_llvm: bool) -> Result<(), Obstacl
     let signless = |ty: Type| {
         ty.element().int().filter(|_| is_llvm).map_or(ty, |int| ty.with_element(int.signed()))
     };
-    let [of_a, of_b] = [a, b]
-        .map(|kernel| types(kernel).map(|list| list.into_iter().map(signless).collect::<Vec<_>>()));
+    let [of_a, of_b] = [a, b].map(|kernel| {
+        let plain = |ty| signless(arrays::renamed(ty, kernel, a));
+        types(kernel).map(|list| list.into_iter().map(plain).collect::<Vec<_>>())
+    });
     let [shown_a, shown_b] = [a, b].map(types).map(signature_text);
     if of_a == of_b { Ok(()) } else { Err(Obstacle::Signatures(shown_a, shown_b)) }
 }
@@ -185,15 +187,17 @@ pub(super) fn compare<'c>(
         };
         pairs.extend(each(&vscales).map(at_vscale).filter(is_needed));
     }
-    let mut found = Box::new(run(diff, &pairs)?);
+    let has_arrays = types(functions[0].plain).concat().iter().any(|ty| ty.is_array());
+    let mut found =
+        Box::new(if has_arrays { arrays::run(diff, &pairs) } else { run(diff, &pairs) }?);
     let tally = &mut found.calls;
     if let Some(difference) = tally.difference.take() {
         return Ok(Verdict::Differs(difference));
     }
     let choices = pairs.iter().map(|pair| pair.b.choices().len() as u64);
     let sampled_choices = choices.filter(|&count| count > 2).max().unwrap_or(0);
-    let has_pointer =
-        functions[0].plain.params().iter().any(|param| param.ty().element().pointer().is_some());
+    let has_pointer = !has_arrays
+        && functions[0].plain.params().iter().any(|param| param.ty().element().pointer().is_some());
     match (tally.undecided.take(), tally.calls) {
         (Some(arguments), _) => Err(Obstacle::Undecided(arguments)),
         (_, 0) => Err(Obstacle::CannotRun(format!(

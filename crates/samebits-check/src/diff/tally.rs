@@ -21,6 +21,8 @@ pub(super) struct Tally {
     pub over_limit: u64,
     /// The longest of each, and the sum of the lanes.
     pub reach: Reach,
+    /// The most elements of an array in a call that was compared.
+    pub longest_array: usize,
     pub difference: Option<Box<Difference>>,
     /// The first input that was left undecided, and why the first was left out that was.
     pub undecided: Option<String>,
@@ -50,6 +52,7 @@ impl Tally {
         self.refused += other.refused;
         self.over_limit += other.over_limit;
         self.add_reach(other.reach);
+        self.longest_array = self.longest_array.max(other.longest_array);
         self.unanswered += other.unanswered;
         self.slow_runs += other.slow_runs;
         self.fruitless = if other.calls > 0 { 0 } else { self.fruitless + other.fruitless };

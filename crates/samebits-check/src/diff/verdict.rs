@@ -119,6 +119,9 @@ impl fmt::Display for Coverage {
             }
             write!(f, "buffers of up to {}", counted(elements, "element"))?;
         }
+        if tally.longest_array > 0 {
+            write!(f, ", with arrays of up to {}", counted(tally.longest_array as u64, "element"))?;
+        }
         let notes = [
             (
                 tally.vacuous,

@@ -155,8 +155,8 @@ impl<'a> Fuzz<'a> {
     }
 
     fn run(&self, subject: String, entrants: &[Entrant<'_>], halt: &OnceLock<Error>) -> FuzzReport {
-        // These stand for all of the generator's settings.
-        let first: Vec<Batch> = (0..8).map(|seed| self.batch(seed)).collect();
+        let first: Vec<Batch> =
+            self.generator.telling_seeds().map(|seed| self.batch(seed)).collect();
         let job = Setup {
             subject,
             stages: entrants.iter().map(|entrant| entrant.name.into()).collect(),

@@ -12,6 +12,7 @@ pub(super) struct Builder<'g> {
     pub graph: &'g Graph,
     pub rng: Xoshiro256PlusPlus,
     pub features: Features,
+    pub has_arrays: bool,
     /// The steps of the outermost block.
     pub size: u32,
     narrowing: Option<Narrowing<'g>>,
@@ -34,7 +35,19 @@ impl<'g> Builder<'g> {
     ) -> Self {
         let (elements, shapes, pool, buffers, results) = Default::default();
         let narrowing = target.map(Narrowing::new);
-        Self { graph, rng, features, size, narrowing, elements, shapes, pool, buffers, results }
+        Self {
+            graph,
+            rng,
+            features,
+            has_arrays: false,
+            size,
+            narrowing,
+            elements,
+            shapes,
+            pool,
+            buffers,
+            results,
+        }
     }
 
     pub fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
@@ -116,7 +129,8 @@ impl<'g> Builder<'g> {
 
     fn choose_types(&mut self, elements: &[ScalarMode]) {
         self.elements = (0..self.rng.random_range(1..=3)).map(|_| self.pick(elements)).collect();
-        self.shapes = vec![BOOL.into()];
+        self.shapes = if self.has_arrays { self.array_shapes() } else { Vec::new() };
+        self.shapes.push(BOOL.into());
         let (fixed, scalable) = (self.pick(&[1, 2, 3, 4, 4, 8, 16]), self.pick(&[2, 4, 8]));
         let shapes = [
             (Features::VECTORS, Type::fixed(BOOL, fixed)),
@@ -131,7 +145,10 @@ impl<'g> Builder<'g> {
 
     fn signature(&mut self) {
         for index in 0..self.rng.random_range(2..=4) {
-            let ty = self.ty();
+            let mut ty = self.ty();
+            if self.has_arrays && index == 0 {
+                ty = self.shapes[0].with_element(ty.element());
+            }
             let mut param = Param::new(format!("x{index}"), ty);
             let [a, b] = [(); 2].map(|()| Literal::Bits(inputs::bits(&mut self.rng, ty.element())));
             if self.one_in(3) {
@@ -141,7 +158,7 @@ impl<'g> Builder<'g> {
             let is_uniform = self.one_in(6);
             self.pool.push(self.graph.add_param(if is_uniform { param.uniform() } else { param }));
         }
-        if self.features.contains(Features::MEMORY) && !self.one_in(3) {
+        if self.features.contains(Features::MEMORY) && !self.has_arrays && !self.one_in(3) {
             self.buffers = ["a", "b"].map(|name| self.graph.param(name, GLOBAL)).into();
         }
         self.results = (0..self.rng.random_range(1..5)).map(|_| self.ty()).collect();

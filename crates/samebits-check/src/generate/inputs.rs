@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
-use samebits_graph::{Kernel, Param};
+use samebits_graph::{Kernel, Op, Param};
 use samebits_interp::{Argument, Value};
-use samebits_types::{BOOL, ByteOrder, Extent, F16, F32, F64, ScalarMode, Type};
+use samebits_types::{BOOL, ByteOrder, Extent, F16, F32, F64, ScalarMode};
 
 use crate::arrays::as_arrays;
 
@@ -17,11 +17,18 @@ const BUFFER_BYTES: usize = 2048;
 /// Lengths about the ends of vectors, and of the tiles and runs of a matrix product.
 const LENGTHS: [usize; 20] =
     [0, 1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 33, 64, 65, 97, 129, 257, 1030];
-/// The most that the named lengths of one call multiply to.
+/// About the most elements of one array.
 pub(crate) const MOST_ELEMENTS: usize = 1 << 15;
 
 /// The value of each named length.
 pub(crate) type Lengths = HashMap<&'static str, usize>;
+
+/// Whether the fixed lengths of some parameter are too great for calls to be made up.
+#[cfg(any(feature = "diff", feature = "native"))]
+pub(crate) fn has_huge_array(kernel: &Kernel) -> bool {
+    let length = |it: &Extent| if let Extent::Fixed(length) = *it { length } else { 1 };
+    kernel.params().iter().any(|it| it.ty().extents().iter().map(length).product::<u64>() > 1 << 24)
+}
 
 /// The values of `element` at which operations change their behaviour.
 pub(crate) fn edges(element: ScalarMode) -> Vec<u64> {
@@ -130,29 +137,48 @@ impl Inputs {
             .collect()
     }
 
-    /// Named lengths for `kernel` that multiply to at most `most`.
-    pub(crate) fn lengths(&mut self, kernel: &Kernel, most: usize) -> Lengths {
-        let mut lengths = Vec::from_iter(
-            kernel
-                .lengths()
-                .into_iter()
-                .map(|name| (name, LENGTHS[self.0.random_range(0..LENGTHS.len())])),
-        );
-        while lengths.iter().fold(1, |all: usize, it| all.saturating_mul(it.1.max(1))) > most {
-            let at = self.0.random_range(0..lengths.len());
-            lengths[at].1 = lengths[at].1.div_ceil(3);
-        }
-        lengths.into_iter().collect()
+    /// One argument of a call that has these named lengths.
+    #[cfg(feature = "diff")]
+    pub(crate) fn argument_for(
+        &mut self,
+        param: &Param,
+        vscale: u32,
+        lengths: &Lengths,
+    ) -> Argument {
+        self.argument(param, vscale, BUFFER_BYTES, lengths)
     }
 
-    /// An array of the type `ty`.
-    pub(crate) fn array(&mut self, ty: Type, named: &Lengths) -> Value {
+    /// Named lengths for `kernel`. Those of any one array, or of a matrix product, multiply to at most `most`.
+    pub(crate) fn lengths(&mut self, kernel: &Kernel, most: usize) -> Lengths {
+        let drawn = |name| (name, LENGTHS[self.0.random_range(0..LENGTHS.len())]);
+        let mut lengths: Lengths = kernel.lengths().into_iter().map(drawn).collect();
+        for (_, node) in kernel.nodes().take(if lengths.is_empty() { 0 } else { usize::MAX }) {
+            let inner =
+                (node.op() == Op::MatMul).then(|| &kernel[node.operands()[1]].ty().extents()[0]);
+            let named = |it: &Extent| if let Extent::Named(name) = *it { Some(name) } else { None };
+            let names = Vec::from_iter(node.ty().extents().iter().chain(inner).filter_map(named));
+            while names.iter().map(|name| lengths[name].max(1)).product::<usize>() > most.max(1) {
+                lengths
+                    .entry(names[self.0.random_range(0..names.len())])
+                    .and_modify(|it| *it = it.div_ceil(3));
+            }
+        }
+        lengths
+    }
+
+    /// An array for `param`.
+    pub(crate) fn array(&mut self, param: &Param, named: &Lengths) -> Value {
+        let ty = param.ty();
         let length = |extent: &Extent| match *extent {
             Extent::Fixed(length) => length as usize,
             Extent::Named(name) => named[name],
         };
         let lengths = Vec::from_iter(ty.extents().iter().map(length));
-        let elements = super::terms::elements(&mut self.0, ty.element(), lengths.iter().product());
+        let mut elements =
+            super::terms::elements(&mut self.0, ty.element(), lengths.iter().product());
+        let is_outside =
+            |bits: &&mut u64| param.bounds().is_some_and(|bounds| !bounds.contains(**bits));
+        elements.iter_mut().filter(is_outside).for_each(|bits| *bits = self.lane(param));
         Value::from_bits(ty.element(), elements).with_lengths(&lengths).expect("it has that many")
     }
 
@@ -192,7 +218,7 @@ impl Inputs {
     ) -> Argument {
         let ty = param.ty();
         if ty.is_array() {
-            return self.array(ty, lengths).into();
+            return self.array(param, lengths).into();
         } else if ty.element().pointer().is_some() {
             return Argument::Buffer(self.buffer(bytes));
         }

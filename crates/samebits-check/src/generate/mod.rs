@@ -1,5 +1,6 @@
 //! Seeded kernels and inputs.
 
+mod arrays;
 mod builder;
 mod floats;
 mod idioms;
@@ -8,6 +9,8 @@ mod narrowing;
 mod nodes;
 mod statements;
 mod terms;
+
+use std::num::NonZeroU64;
 
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::IndexedRandom;
@@ -61,6 +64,8 @@ bitflags::bitflags! {
 pub struct Generator {
     features: Features,
     size: u32,
+    /// One kernel in this many has arrays.
+    arrays: Option<NonZeroU64>,
     /// The machine that has every node.
     target: Option<Target>,
     run_time_modes: Vec<DenormalMode>,
@@ -72,6 +77,7 @@ impl Default for Generator {
         Self {
             features: Features::all(),
             size: 20,
+            arrays: None,
             target: None,
             run_time_modes: DenormalMode::DYNAMIC.concrete().collect(),
             vscales: &[1, 1, 2, 3, 4],
@@ -91,6 +97,12 @@ impl Generator {
         Self { size: size.max(1), ..self }
     }
 
+    /// Gives one kernel in `count` arrays and reductions, unless it is [narrowed](Self::narrowed_to). By default, or with 0,
+    /// none has any.
+    pub fn with_arrays(self, count: u64) -> Self {
+        Self { arrays: NonZeroU64::new(count), ..self }
+    }
+
     /// Keeps to the types, ops, vectors, byte order and denormal modes that `target` has, so that no
     /// kernel needs lowering.
     pub fn narrowed_to(self, target: &Target) -> Self {
@@ -108,14 +120,25 @@ impl Generator {
         }
     }
 
+    /// Seeds whose kernels stand for all of its settings.
+    #[cfg(feature = "fuzz")]
+    pub(crate) fn telling_seeds(&self) -> impl Iterator<Item = u64> {
+        (0..8).chain(self.arrays.map(|it| it.get() - 1))
+    }
+
     /// The kernel of this seed.
     pub fn kernel(&self, seed: u64) -> Kernel {
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
-        let features = self.features_of_one(&mut rng);
+        let has_arrays =
+            self.target.is_none() && self.arrays.is_some_and(|it| seed % it == it.get() - 1);
+        let features = self.features_of_one(&mut rng)
+            - if has_arrays { Features::STRICT } else { Features::empty() };
         let attributes = self.attributes(&mut rng, features);
         let graph = Graph::with_attributes(format!("random{seed}"), attributes);
-        let size = rng.random_range(1..=self.size);
+        // Each reduction is lowered to hundreds of nodes.
+        let size = rng.random_range(1..=if has_arrays { self.size.div_ceil(3) } else { self.size });
         let mut builder = Builder::new(&graph, rng, features, size, self.target.as_ref());
+        builder.has_arrays = has_arrays;
         let built = builder.body().and_then(|results| graph.finish(&results));
         let narrowed = built.and_then(|kernel| match &self.target {
             Some(target) if attributes.is_strict() => Narrowing::new(target).drop_rejected(&kernel),

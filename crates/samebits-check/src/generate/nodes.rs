@@ -26,11 +26,18 @@ impl<'g> Builder<'g> {
         if let Some(&found) = self.pool.iter().rev().find(|value| value.ty() == ty) {
             return found;
         }
-        let mut other = self.pick(&self.pool.clone());
+        let other = self.pick(&self.pool.clone());
+        self.converted(other, ty)
+    }
+
+    pub(super) fn converted(&mut self, other: Expr<'g>, ty: Type) -> Expr<'g> {
+        let mut other = self.fitted(other, ty);
         if other.ty().is_vector() && !other.ty().same_shape(ty) {
             other = other.extract(other.element(), 0);
         }
-        if ty.is_vector() && !other.ty().is_vector() {
+        if ty.is_array() {
+            other = other.broadcast(ty);
+        } else if ty.is_vector() && !other.ty().is_vector() {
             other = other.splat(ty);
         }
         let made = match ty.element() {
@@ -64,6 +71,9 @@ impl<'g> Builder<'g> {
             Op::Bitcast,
         ];
         let node = (0..4).find_map(|_| {
+            if self.has_arrays && self.one_in(2) {
+                return self.array_node();
+            }
             if self.has_reals() && self.one_in(8) {
                 let node = if self.one_in(3) { self.nan_source() } else { self.choices() };
                 return node.and_then(|node| self.legal(node));
@@ -159,7 +169,11 @@ impl<'g> Builder<'g> {
     fn bitcast(&mut self, ty: Type) -> Option<Expr<'g>> {
         let size = ty.element().is_number().then(|| ty.lanes_at(1) as u32 * ty.element().size())?;
         let x = self.value(ty);
-        if self.features.contains(Features::VECTORS) && size <= 16 && self.one_in(2) {
+        if self.features.contains(Features::VECTORS)
+            && !ty.is_array()
+            && size <= 16
+            && self.one_in(2)
+        {
             let bytes =
                 if ty.is_scalable() { Type::scalable(U8, size) } else { Type::fixed(U8, size) }
                     .ok()?;

@@ -42,6 +42,9 @@ pub struct Options {
     /// The most operations in a kernel's outermost block
     #[arg(long, value_name = "N", default_value_t = 20, value_parser = clap::value_parser!(u32).range(1..=10_000))]
     size: u32,
+    /// Give one kernel in N arrays and reductions, or none with 0
+    #[arg(long, value_name = "N", default_value_t = 16)]
+    arrays: u64,
     /// Stop at this many failures
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..))]
     max_failures: u16,
@@ -74,7 +77,7 @@ impl Options {
 
     fn fuzz<'a>(&self) -> Result<Fuzz<'a>> {
         let mut fuzz = Fuzz::default()
-            .with_generator(Generator::default().with_size(self.size))
+            .with_generator(Generator::default().with_size(self.size).with_arrays(self.arrays))
             .with_seed(self.seed)
             .with_shard(self.sharding.shard)
             .with_max_failures(self.max_failures.into());

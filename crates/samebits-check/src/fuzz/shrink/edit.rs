@@ -4,6 +4,7 @@ use samebits_fpenv::DenormalMode;
 use samebits_graph::{Attributes, Effect, NodeId, Op};
 use samebits_interp::{Machine, Value};
 
+use super::inputs::like;
 use super::rebuild::{Edit, rebuild};
 use crate::batch::Batch;
 use crate::generate::Inputs;
@@ -32,7 +33,7 @@ pub(super) fn all(batch: &Batch) -> Vec<Batch> {
         }
     }
     let lanes = kernel.nodes().map(|(_, node)| node.ty().lanes_at(batch.vscale)).max();
-    edits.extend((0..lanes.unwrap_or(0).min(32)).map(Edit::Lane));
+    edits.extend((0..lanes.filter(|_| !kernel.has_arrays()).unwrap_or(0).min(32)).map(Edit::Lane));
     edits.extend((0..kernel.results().len()).map(Edit::DropResult));
     edits.extend((0..kernel.params().len()).map(Edit::Loosen));
     edits.extend(plainer_attributes(batch).map(Edit::Attributes));
@@ -55,7 +56,7 @@ fn values_of(batch: &Batch, id: NodeId) -> Vec<Value> {
     let exposed = rebuild(batch, &Edit::Expose(id));
     let machine = Machine::default().with_step_limit(1 << 20);
     if let Some(outcomes) = exposed.and_then(|it| it.interpret(&it.kernel, machine).ok()) {
-        let plain = |value: &Value| Value::from_bits(value.element(), value.bits());
+        let plain = |value: &Value| like(value, value.bits());
         return outcomes.iter().map(|outcome| plain(&outcome.results()[0])).collect();
     }
     let (ty, mut inputs) = (batch.kernel[id].ty(), Inputs::new(id.index() as u64));
@@ -68,7 +69,9 @@ fn at_least_vscale(batch: &Batch) -> Option<Batch> {
     let mut other = batch.clone().with_vscale(1);
     for call in &mut other.calls {
         for (argument, param) in call.iter_mut().zip(batch.kernel.params()) {
-            if let samebits_interp::Argument::Value(value) = argument {
+            if let samebits_interp::Argument::Value(value) = argument
+                && param.ty().is_vector()
+            {
                 *value =
                     Value::from_bits(value.element(), value.bits().take(param.ty().lanes_at(1)));
             }

@@ -1,13 +1,67 @@
 //! Fewer and simpler calls.
 
 use samebits_interp::{Argument, Value};
+use samebits_types::Extent;
 
 use crate::batch::Batch;
 
-/// Zeros weigh nothing, and short buffers little.
+/// These bits, in the shape of `value`.
+pub(super) fn like(value: &Value, bits: impl IntoIterator<Item = u64>) -> Value {
+    let flat = Value::from_bits(value.element(), bits);
+    flat.with_lengths(&value.lengths()).unwrap_or(flat)
+}
+
+/// Each way to drop the first or the last part of one named length, in every call at once.
+pub(super) fn shorter_arrays(batch: &Batch) -> Vec<Batch> {
+    let shorten = |(name, way): (&'static str, usize)| {
+        let kept = |length: usize| {
+            [0..length / 2, length / 2..length, 0..length.saturating_sub(1), length.min(1)..length]
+                [way]
+                .clone()
+        };
+        let mut other = batch.clone();
+        for (argument, param) in
+            other.calls.iter_mut().flat_map(|call| call.iter_mut().zip(batch.kernel.params()))
+        {
+            let (Argument::Value(value), true) = (argument, param.ty().is_array()) else {
+                continue;
+            };
+            let range = |(&extent, length): (&Extent, usize)| {
+                if extent == name.into() { kept(length) } else { 0..length }
+            };
+            let (lengths, ranges) = (
+                value.lengths(),
+                Vec::from_iter(param.ty().extents().iter().zip(value.lengths()).map(range)),
+            );
+            let is_kept = |&(index, _): &(usize, u64)| match ranges[..] {
+                [ref rows, ref columns] => {
+                    rows.contains(&(index / lengths[1])) && columns.contains(&(index % lengths[1]))
+                }
+                _ => ranges.iter().all(|it| it.contains(&index)),
+            };
+            let flat = Value::from_bits(
+                value.element(),
+                value.bits().enumerate().filter(is_kept).map(|it| it.1),
+            );
+            *value = flat
+                .with_lengths(&Vec::from_iter(ranges.iter().map(ExactSizeIterator::len)))
+                .unwrap_or(flat);
+        }
+        other
+    };
+    batch
+        .kernel
+        .lengths()
+        .into_iter()
+        .flat_map(|name| (0..4).map(move |way| (name, way)))
+        .map(shorten)
+        .collect()
+}
+
+/// Zeros weigh little, and so do short arrays and buffers.
 pub(super) fn weight(argument: &Argument) -> usize {
     match argument {
-        Argument::Value(value) => value.bits().map(|bits| bits.count_ones() as usize).sum(),
+        Argument::Value(value) => value.bits().map(|bits| 1 + bits.count_ones() as usize).sum(),
         Argument::Buffer(bytes) => bytes.iter().map(|&byte| 1 + usize::from(byte != 0)).sum(),
         _ => 0,
     }
@@ -51,7 +105,7 @@ fn simpler(argument: &Argument) -> Vec<Argument> {
             let masked = |mask: u64| lanes.iter().map(|bits| bits & mask).collect();
             let masks = cleared.into_iter().chain([element.mask() >> 1, 1]);
             let versions = with_zeros(&lanes).into_iter().chain(masks.map(masked));
-            versions.map(|lanes: Vec<u64>| Value::from_bits(element, lanes).into()).collect()
+            versions.map(|lanes: Vec<u64>| like(value, lanes).into()).collect()
         }
         Argument::Buffer(bytes) => {
             let size = bytes.len();

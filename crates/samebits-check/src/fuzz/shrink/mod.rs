@@ -44,6 +44,7 @@ pub(super) fn smaller(batch: &Batch) -> Vec<Batch> {
     let (mut first, limit) = (inputs::fewer_calls(batch), size(batch));
     let mut others = edit::all(batch);
     others.extend(inputs::simpler_arguments(batch));
+    others.extend(inputs::shorter_arrays(batch));
     others.retain(|other| size(other) < limit);
     others.sort_by_cached_key(size);
     others.dedup();

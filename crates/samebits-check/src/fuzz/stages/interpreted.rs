@@ -2,9 +2,10 @@
 
 use samebits_fpenv::DenormalMode;
 use samebits_graph::Kernel;
-use samebits_interp::{Bulk, Machine};
+use samebits_interp::{Bulk, Engine, Interpreter, Machine, Reference};
 use samebits_memory::{lower, raise};
-use samebits_target::{Error, Lowering, Target};
+use samebits_run::FlatCall;
+use samebits_target::{Error, Lowering, Signature, Target};
 use samebits_types::ByteOrder;
 
 use crate::fuzz::{Answer, Backend, Batch, Refusal};
@@ -35,7 +36,19 @@ impl Backend for Lowered {
     fn run(&self, batch: &Batch) -> Answer {
         let lowered = self.lowering.with_vscale(batch.vscale()).run(batch.kernel(), &self.target);
         let lowered = lowered.map_err(|error| refusal(error, &self.target))?;
-        Ok(batch.interpret(&lowered, machine_of(&self.target))?)
+        if !batch.kernel().has_arrays() {
+            return Ok(batch.interpret(&lowered, machine_of(&self.target))?);
+        }
+        let (signature, order) = (
+            Signature::of(batch.kernel(), false),
+            self.target.byte_order().unwrap_or(ByteOrder::HOST),
+        );
+        let mut engine = Reference::new(&lowered, &batch.machine(machine_of(&self.target)))?;
+        let call = |arguments: &Vec<_>| {
+            let flat = FlatCall::new(&signature, &lowered, arguments, batch.vscale(), order)?;
+            Ok(flat.restore(&engine.call(flat.arguments())?))
+        };
+        batch.calls().iter().map(call).collect()
     }
 
     /// The lowered kernel runs on the model of the hardware, and must give what the kernel means.
@@ -63,7 +76,8 @@ pub(super) struct Plain {
 }
 
 pub(super) const RAISED: Plain = Plain { applies: Kernel::uses_memory, run: raised };
-pub(super) const IN_BULK: Plain = Plain { applies: Bulk::supports, run: in_bulk };
+pub(super) const IN_BULK: Plain =
+    Plain { applies: |it| it.has_arrays() || Bulk::supports(it), run: in_bulk };
 
 fn raised(batch: &Batch) -> Answer {
     let round_trip = |kernel: &Kernel, order| raise(&lower(kernel, order)?);
@@ -72,7 +86,9 @@ fn raised(batch: &Batch) -> Answer {
 }
 
 fn in_bulk(batch: &Batch) -> Answer {
-    Ok(Bulk::new(batch.kernel(), &batch.machine(Machine::default()))?.call_all(batch.calls())?)
+    let mut engine =
+        Interpreter::new(batch.kernel(), &batch.machine(Machine::default()), Engine::Bulk)?;
+    Ok(engine.call_all(batch.calls()).into_iter().collect::<Result<_, _>>()?)
 }
 
 impl Backend for Plain {
