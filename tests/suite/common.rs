@@ -1,7 +1,9 @@
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
+use samebits::array::Signature;
 use samebits::check::generate::{Features, Generator, Inputs};
+use samebits::check::native::FlatCall;
 use samebits::fpenv::{DenormalMode, FloatRules};
 use samebits::graph::{Kernel, Op, OpSet};
 use samebits::interp::{Argument, Error, Machine, Outcome, Reference};
@@ -67,6 +69,24 @@ pub fn count(kernel: &Kernel, op: Op) -> usize {
 
 pub fn call(kernel: &Kernel, machine: &Machine, arguments: &[Argument]) -> Result<Outcome, Error> {
     Reference::new(kernel, machine)?.call(arguments)
+}
+
+/// What `kernel` does, going by a call of its `lowered` form.
+#[track_caller]
+pub fn call_lowered(
+    kernel: &Kernel,
+    lowered: &Kernel,
+    machine: &Machine,
+    arguments: &[Argument],
+) -> Outcome {
+    let Some(order) = lowered.attributes().layout().byte_order().filter(|_| kernel.has_arrays())
+    else {
+        return call(lowered, machine, arguments).unwrap();
+    };
+    let flat =
+        FlatCall::new(&Signature::of(kernel, false), lowered, arguments, machine.vscale(), order)
+            .unwrap();
+    flat.restore(&call(lowered, machine, flat.arguments()).unwrap())
 }
 
 /// How many times as many cases a random test takes.

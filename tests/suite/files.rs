@@ -3,12 +3,12 @@
 
 use samebits::check::file_test::FileTest;
 use samebits::check::machine_of;
-use samebits::interp::{Bulk, Machine, Simd};
+use samebits::interp::{Bulk, Engine, Interpreter, Machine, Simd};
 use samebits::opt::optimize;
 use samebits::target::{Error, Lowering, Target};
 use samebits::text::{parse, print};
 
-use crate::common::{call, files};
+use crate::common::{call, call_lowered, files};
 
 fn all() -> Vec<(String, FileTest)> {
     let parsed = |(name, text): (String, String)| {
@@ -43,6 +43,8 @@ fn both_engines_give_the_expected_results_before_and_after_optimising() {
                     call(&kernel, &machine, case.arguments())
                         .unwrap_or_else(|error| panic!("{name}:{}: {error}", case.line())),
                 ];
+                let mut bulk = Interpreter::new(&kernel, &machine, Engine::Bulk).unwrap();
+                outcomes.push(bulk.call_all(&[case.arguments().to_vec()]).remove(0).unwrap());
                 for simd in Simd::available().into_iter().filter(|_| Bulk::supports(&kernel)) {
                     outcomes.extend(
                         Bulk::new(&kernel, &machine)
@@ -85,8 +87,12 @@ fn every_target_gives_the_expected_results() {
                 }),
             };
             if target.check_run_time_mode(case.denormal()).is_ok() {
-                let outcome =
-                    call(&lowered, &case.machine(machine_of(&target)), case.arguments()).unwrap();
+                let outcome = call_lowered(
+                    test.kernel_of(case),
+                    &lowered,
+                    &case.machine(machine_of(&target)),
+                    case.arguments(),
+                );
                 faults.extend(
                     case.mismatch(&outcome)
                         .map(|fault| format!("{name} on {}, {fault}", target.name())),

@@ -6,9 +6,9 @@ use std::process::Command;
 
 use crate::common::workspace;
 
-const LAYERS: [&str; 18] = [
+const LAYERS: [&str; 19] = [
     "types", "fpenv", "graph", "interp", "oracle", "source", "llvm", "text", "facts", "math",
-    "opt", "memory", "vector", "legalize", "target", "emit", "run", "check",
+    "opt", "memory", "vector", "array", "legalize", "target", "emit", "run", "check",
 ];
 
 #[test]

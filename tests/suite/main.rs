@@ -1,6 +1,7 @@
 //! The tests that span crates. Those that need more than a C compiler are ignored unless asked for,
 //! as `.ci/run` does.
 
+mod arrays;
 mod builds;
 mod calls;
 mod campaigns;

@@ -27,6 +27,7 @@ impl<'g> Chunk<'g> {
 
     pub fn mask(self) -> Option<Expr<'g>> {
         self.left.map(|left| match left.element() == U64.into() {
+            _ if self.shape.is_scalar() => left.differs(0),
             true => left.first_lanes(self.shape),
             false => left.literal(0).series(1, self.shape).lt(self.spread(left)),
         })

@@ -17,8 +17,9 @@ use crate::reduce::{Fold, Reduction, reduce, settle};
 
 /// The length of a run. A packed panel then fits the first cache.
 const RUN: u32 = 128;
-/// The most rows of a tile.
-const TILE: u32 = 6;
+/// The most rows of a tile, and its vectors side by side. With sums in more than half of the registers, gcc spills them.
+const TILE: u32 = 4;
+const VECTORS: u32 = 4;
 /// The values in the state of a sum of two words.
 const PLANES: u32 = 3;
 
@@ -61,10 +62,10 @@ pub(crate) fn matmul<'g>(
     let vectors = needed(
         lengths[2],
         shape.lanes_at(1),
-        if loops.hardware.has_many_registers() { 4 } else { 2 },
+        VECTORS,
     );
     // The slots of a scalable panel may be 16 times as wide.
-    let block_rows = needed(rows, 1, TILE * if shape.is_scalable() { 4 } else { 16 });
+    let block_rows = needed(rows, 1, TILE * if shape.is_scalable() { 6 } else { 24 });
     Product { elements, loops, node, out, lengths, shape, vectors, block_rows }.all(fold)
 }
 
@@ -296,9 +297,14 @@ impl<'g> Product<'_, 'g> {
         let (loops, length, empty) =
             (self.loops, self.lengths[1], fold.initial(self.loops, self.shape));
         let has_few_values = is_plain(fold) || empty.len() == 1;
-        let tile_rows = if has_few_values { TILE.min(self.block_rows) } else { 1 };
+        let most_rows = if loops.hardware.has_many_registers() { TILE } else { TILE / 2 };
+        let tile_rows = if has_few_values {
+            most_rows.min(self.block_rows)
+        } else {
+            1
+        };
         let (plane, padded) =
-            (self.block_rows.next_multiple_of(TILE), block.rows + (tile_rows - 1));
+            (self.block_rows.next_multiple_of(tile_rows), block.rows + (tile_rows - 1));
         let sums = self.slot("sums", fold.element(), PLANES * plane)?;
         let cells = |row: Expr<'g>, at: u32| {
             (0..empty.len() as u32).map(move |index| self.cell(row + index * plane, at))
@@ -370,12 +376,7 @@ impl<'g> Product<'_, 'g> {
         self.guarded(chunk, &[], |chunk| {
             store(self.out, value, place(chunk)).map(|()| Vec::new())
         })?;
-        let is_inside = if self.shape.is_scalar() {
-            chunk.left.map(|left| left.differs(0))
-        } else {
-            chunk.mask()
-        };
-        let is_in_doubt = is_inside.map_or(is_in_doubt, |it| it & is_in_doubt);
+        let is_in_doubt = chunk.mask().map_or(is_in_doubt, |it| it & is_in_doubt);
         let flags = self.slot("doubts", self.loops.hardware.word.into(), self.block_rows)?;
         store(flags, is_in_doubt.cast(self.loops.hardware.word), self.cell(row, at))?;
         Ok(any(is_in_doubt).cast(self.loops.hardware.word))

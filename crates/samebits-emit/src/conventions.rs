@@ -48,6 +48,9 @@ impl Platform {
     pub(crate) fn new(conventions: Conventions, target: &Target) -> Self {
         let lacking = if conventions.has_calls { OpSet::empty() } else { Op::Call.into() };
         let target = target.through_compiler().without(ScalarMode::data_types(), lacking);
+        let has_f16c = target.architecture().is_some_and(|cpu| cpu.has("f16c"));
+        let target =
+            target.with_half_casts(has_f16c && conventions.has_calls && conventions.runs_on_cpu);
         Self { conventions, target: (conventions.restrict)(target) }
     }
 

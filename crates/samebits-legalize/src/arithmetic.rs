@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 
 use samebits_fpenv::{Denormal, DenormalMode, DenormalModes, Overflow, Tininess};
 use samebits_graph::{Attr, Attributes, Expr, Graph, Kernel, Node, NodeId, Op, OpSet, Subroutine};
-use samebits_types::{BF16, F32, F64, ScalarFloatMode, ScalarMode, Type};
+use samebits_types::{BF16, F16, F32, F64, ScalarFloatMode, ScalarMode, Type};
 
 use crate::fields::Fields;
 use crate::flush::{Side, flush};
@@ -19,6 +19,7 @@ struct Legalizer<'a> {
     hardware: DenormalModes,
     /// Whether the hardware flushes some results that round up to a normal number.
     flushes_early: bool,
+    has_half_casts: bool,
     /// The values that a static mode has flushed, which are never subnormal.
     flushed: HashSet<NodeId>,
 }
@@ -28,15 +29,24 @@ pub(crate) fn legalize(
     ops: &dyn Fn(ScalarMode) -> OpSet,
     hardware: DenormalModes,
     tininess: Tininess,
+    has_half_casts: bool,
 ) -> Result<Kernel, Error> {
     let wanted = kernel.attributes();
     let flushes_early = tininess != Tininess::Subnormal && !wanted.is_strict();
-    let mut legalizer = Legalizer { ops, wanted, hardware, flushes_early, flushed: HashSet::new() };
+    let has_half_casts = has_half_casts && hardware == DenormalMode::IEEE.into();
+    let mut legalizer =
+        Legalizer { ops, wanted, hardware, flushes_early, has_half_casts, flushed: HashSet::new() };
     let mut callees: HashMap<Subroutine, Subroutine> = HashMap::new();
     kernel.map_nodes(kernel.attributes().with_denormals(hardware), |graph, node, operands| {
         let Some(callee) = node.callee() else { return legalizer.node(graph, node, operands) };
         if !callees.contains_key(callee) {
-            let legal = Subroutine::new(legalize(callee.kernel(), ops, hardware, tininess)?)?;
+            let legal = Subroutine::new(legalize(
+                callee.kernel(),
+                ops,
+                hardware,
+                tininess,
+                has_half_casts,
+            )?)?;
             callees.insert(callee.clone(), legal);
         }
         Ok(graph.try_node(Op::Call, node.ty(), operands, Attr::Callee(callees[callee].clone()))?)
@@ -155,16 +165,29 @@ impl Legalizer<'_> {
             .select_rare(software, native))
     }
 
+    /// A narrow float as the same f32.
+    fn widened<'g>(&self, x: Fields<'g>) -> Expr<'g> {
+        if self.has_half_casts && x.format == F16 { x.value.cast(F32) } else { x.widened() }
+    }
+
+    /// `x` in the format `to`, with the one NaN.
+    fn converted<'g>(&self, x: Fields<'g>, to: ScalarFloatMode, overflow: Overflow) -> Expr<'g> {
+        match self.has_half_casts && (x.format, to, overflow) == (F32, F16, Overflow::Plain) {
+            true => Fields { value: x.value.cast(F16), format: F16 }.with_one_nan(),
+            false => soft::convert(x, to, overflow),
+        }
+    }
+
     /// An f32 has more than twice the precision, so rounding twice does no harm.
     fn through_f32<'g>(&self, op: Op, operands: &[Fields<'g>]) -> Result<Expr<'g>, Error> {
         let (format, wide): (_, Vec<Expr<'g>>) =
-            (operands[0].format, operands.iter().map(|operand| operand.widened()).collect());
+            (operands[0].format, operands.iter().map(|&operand| self.widened(operand)).collect());
         // Only bf16 comes near the subnormals of f32.
         let value = match format != BF16 && self.has(op, F32) {
             true => wide[0].graph().try_apply(op, &wide)?,
             false => self.ieee(op, wide[0].ty(), &wide)?,
         };
-        Ok(soft::convert(Fields { value, format: F32 }, format, Overflow::Plain))
+        Ok(self.converted(Fields { value, format: F32 }, format, Overflow::Plain))
     }
 
     fn through_f64<'g>(&self, op: Op, operands: &[Expr<'g>]) -> Result<Expr<'g>, Error> {
@@ -182,15 +205,16 @@ impl Legalizer<'_> {
         let ty = a.ty().with_element(to);
         Ok(match (Fields::of(a), to.float()) {
             (Some(x), _) if is_narrow(x.format) && self.has(Op::Add, F32) => {
-                let wide = Fields { value: x.widened(), format: F32 };
+                let wide = Fields { value: self.widened(x), format: F32 };
                 match to.float() {
+                    Some(F32) if op == Op::Cast && wide.value.op() == Op::Cast => wide.value,
                     Some(F32) if op == Op::Cast => wide.with_one_nan(),
-                    Some(to) if is_narrow(to) => soft::convert(wide, to, overflow),
+                    Some(to) if is_narrow(to) => self.converted(wide, to, overflow),
                     _ => self.ieee(op, ty, &[wide.value])?,
                 }
             }
             (Some(x), Some(to)) if x.format == to && op == Op::Cast => x.with_one_nan(),
-            (Some(x), Some(to)) => soft::convert(x, to, overflow),
+            (Some(x), Some(to)) => self.converted(x, to, overflow),
             (Some(_), None) => a.cast(to),
             (None, Some(to)) if !is_narrow(to) && self.has(Op::Cast, to) => a.cast(to),
             (None, Some(to)) => soft::from_integer(a, to, overflow),

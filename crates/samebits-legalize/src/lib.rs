@@ -61,10 +61,25 @@ pub fn legalize_with(
     hardware: impl Into<DenormalModes>,
     tininess: Tininess,
 ) -> Result<Kernel, Error> {
+    legalize_with_half_casts(kernel, ops, hardware, tininess, false)
+}
+
+/// Like [`legalize_with`], for a machine that may cast between f16 and f32 although `ops` give it no cast on f16. Those casts
+/// are used if it does not flush.
+pub fn legalize_with_half_casts(
+    kernel: &Kernel,
+    ops: impl Fn(ScalarMode) -> OpSet,
+    hardware: impl Into<DenormalModes>,
+    tininess: Tininess,
+    has_half_casts: bool,
+) -> Result<Kernel, Error> {
     if kernel.needs_loops() {
         return Err(Error::NeedsLoops(kernel.name().into()));
     }
-    expand_bitwise(&arithmetic::legalize(kernel, &ops, hardware.into(), tininess)?, &ops)
+    expand_bitwise(
+        &arithmetic::legalize(kernel, &ops, hardware.into(), tininess, has_half_casts)?,
+        &ops,
+    )
 }
 
 fn expand_bitwise(kernel: &Kernel, ops: &dyn Fn(ScalarMode) -> OpSet) -> Result<Kernel, Error> {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use samebits_fpenv::{DenormalModes, FloatRules, NanRule, Tininess};
 use samebits_graph::{Kernel, Node, Op, Rewriter};
-use samebits_legalize::{depends_on_tininess, fix_nans_of, legalize_with, scalarize};
+use samebits_legalize::{depends_on_tininess, fix_nans_of, legalize_with_half_casts, scalarize};
 use samebits_math::{MathOptions, patterns_on};
 use samebits_opt::Optimizer;
 use samebits_types::{ByteOrder, Layout};
@@ -160,7 +160,13 @@ impl Lowering {
         let tininess =
             if self.keeps_machine_flush() { Tininess::Subnormal } else { target.rules().flush() };
         let modes = self.hardware_modes(&kernel, target, tininess)?;
-        kernel = legalize_with(&kernel, |element| target.ops(element), modes, tininess)?;
+        kernel = legalize_with_half_casts(
+            &kernel,
+            |element| target.ops(element),
+            modes,
+            tininess,
+            target.has_half_casts,
+        )?;
         if maps_scalars {
             kernel = map_interleaved(&kernel, target.registers(), interleaving(&kernel, target))?;
         }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use samebits_fpenv::{DenormalMode, DenormalModes, FloatRules};
 use samebits_graph::{Attributes, Kernel, Node, Op, OpSet};
 use samebits_math::Hardware;
-use samebits_types::{ByteOrder, F32, F64, I64, ScalarFloatMode, ScalarMode, Type, U64};
+use samebits_types::{ByteOrder, F16, F32, F64, I64, ScalarFloatMode, ScalarMode, Type, U64};
 use samebits_vector::Registers;
 
 use crate::{Architecture, Error};
@@ -14,6 +14,7 @@ use crate::{Architecture, Error};
 /// A machine, as lowering and the interpreter see it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Target {
+    pub(crate) has_half_casts: bool,
     name: String,
     ops: HashMap<ScalarMode, OpSet>,
     rules: FloatRules,
@@ -30,6 +31,7 @@ impl Target {
     pub fn new(name: impl Into<String>) -> Self {
         Self {
             name: name.into(),
+            has_half_casts: false,
             ops: HashMap::new(),
             rules: FloatRules::GENERIC,
             byte_order: None,
@@ -203,6 +205,12 @@ impl Target {
         })
     }
 
+    /// Sets whether it can cast between f16 and f32, though it has no other arithmetic on f16. That is used where no mode flushes.
+    #[must_use]
+    pub fn with_half_casts(self, has_half_casts: bool) -> Self {
+        Self { has_half_casts, ..self }
+    }
+
     /// What loops over arrays may use of it.
     pub fn array_hardware(&self) -> samebits_array::Hardware {
         let f64 = Some(self.ops(F64)).filter(|ops| ops.has(Op::Add));
@@ -213,7 +221,10 @@ impl Target {
 
     /// The type on which it lacks the op of `node`, if there is one.
     pub(crate) fn lacking_type(&self, node: &Node) -> Option<Type> {
-        let ty = node.ty();
+        let (ty, formats) =
+            (node.ty(), [node.operand_element(), node.ty().element()].map(ScalarMode::float));
+        let is_half_cast = node.op() == Op::Cast
+            && matches!(formats, [Some(F16), Some(F32)] | [Some(F32), Some(F16)]);
         let has_shape = match self.registers {
             _ if ty.is_array() || node.op().is_reduction() || node.op() == Op::Element => false,
             Registers::Scalar => !ty.is_vector(),
@@ -222,6 +233,7 @@ impl Target {
         };
         if has_shape && self.has_type(ty.element()) {
             samebits_legalize::lacking_type(node, |element| self.ops(element))
+                .filter(|_| !(is_half_cast && self.has_half_casts))
         } else {
             Some(ty)
         }

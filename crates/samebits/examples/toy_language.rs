@@ -79,7 +79,7 @@ impl Body<'_> {
         let operator = match node.op().view() {
             _ if is_barrier(node) => "opaque".into(),
             View::Lanewise(_) => format!("{}.{}", node.op(), node.ty()),
-            View::Leaf(_) | View::Math(_) | View::CrossLane(_) => unreachable!("none is left"),
+            _ => unreachable!("none is left"),
         };
         let table = node.table().map(|table| format!(" {table:?}")).unwrap_or_default();
         self.line(format!(

@@ -66,10 +66,26 @@ impl Body<'_> {
         )
     }
 
+    /// The whole vector at `place` and how many of its lanes are accessed, if those are the first ones.
+    fn tail(&mut self, ty: Type, place: &Place) -> Option<[String; 2]> {
+        let count = self.active_lanes(ty, place)?;
+        Some([
+            self.whole_vector(ty, &Place { address: place.address.clone(), mask: None, ..*place })?,
+            count,
+        ])
+    }
+
     pub fn read(&mut self, id: NodeId, place: &Place) {
         let ty = self.kernel[id].ty();
         if let Some(vector) = self.whole_vector(ty, place) {
             return self.define(id, &vector);
+        }
+        if let Some([memory, count]) = self.tail(ty, place) {
+            let name = self.declare_early(id);
+            if let Some(statement) = self.masked_move(ty, [&name, &memory, &count], false) {
+                return self.out.push(statement);
+            }
+            self.out.push(format!("if ({count} >= {}) {name} = {memory}; else", ty.lanes_at(1)));
         }
         let lane = format!(
             "{}({}){}",
@@ -87,6 +103,13 @@ impl Body<'_> {
         let ty = self.kernel[id].ty();
         if let Some(vector) = self.whole_vector(ty, place) {
             return self.assign(&vector, id);
+        }
+        if let Some([memory, count]) = self.tail(ty, place) {
+            let value = self.whole(id);
+            if let Some(statement) = self.masked_move(ty, [&value, &memory, &count], true) {
+                return self.out.push(statement);
+            }
+            self.out.push(format!("if ({count} >= {}) {memory} = {value}; else", ty.lanes_at(1)));
         }
         let guard =
             place.mask.map(|mask| format!("if ({}) ", self.lane(mask, "l"))).unwrap_or_default();

@@ -108,7 +108,9 @@ impl<'a> Body<'a> {
         if !kernel.slots().is_empty() {
             let (size, alignment) =
                 (body.frame.size().eval(&[15]).unwrap_or(0), body.frame.alignment());
-            body.out.push(format!("SB_ALIGNED({alignment}) uint8_t sb_frame[{size}] = {{0}};"));
+            // Zeros keep compilers from warning, but the panels of a matrix product would take long to clear.
+            let zeros = if definition.has_arrays && size > 4096 { "" } else { " = {0}" };
+            body.out.push(format!("SB_ALIGNED({alignment}) uint8_t sb_frame[{size}]{zeros};"));
             body.out.push("(void)sb_frame;");
         }
         body.items(&definition.plan())?;
@@ -183,7 +185,7 @@ impl<'a> Body<'a> {
     }
 
     /// Declares the variable of `id` ahead of its value, and gives its name.
-    fn declare_early(&mut self, id: NodeId) -> String {
+    pub fn declare_early(&mut self, id: NodeId) -> String {
         let name = self.name(id);
         if self.declared.insert(id) {
             self.declare(&name, self.kernel[id].ty());

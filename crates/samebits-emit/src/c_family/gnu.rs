@@ -8,7 +8,7 @@ use super::body::Body;
 use super::scalar::{applied, symbol, wraps};
 use super::syntax::{literal, type_name};
 use crate::lines::joined;
-use crate::prepare::barrier::{is_barrier, is_real};
+use crate::prepare::barrier::{is_barrier, is_half_cast, is_real};
 use crate::prepare::split::register_bytes;
 
 /// The type of a mask's lanes, if `kernel` has vectors and GNU vectors can hold them all.
@@ -156,6 +156,16 @@ impl Body<'_> {
                 let bits = self.unsigned_type(ty);
                 format!("({name})(({bits}){mask} & ({bits}){symbol}({call}))")
             }
+            Op::FirstLanes => self.first_lanes(ty, &a),
+            Op::Series => {
+                let (words, lanes) = (ty.with_element(ty.element().bits_type()), ty.lanes_at(1));
+                let (unsigned, word, numbers) =
+                    (self.vector_type(words), type_name(words.element()), self.lane_numbers(words));
+                let [base, step] = [&a, &operands[1]]
+                    .map(|it| format!("({unsigned}){{SB_{lanes}(({word}){it})}}"));
+                format!("({name})({base} + {numbers} * {step})")
+            }
+            Op::Cast if is_half_cast(node) => return self.half_cast(from, ty, &a),
             Op::Splat => format!(
                 "({name}){{SB_{}(({}){}{a})}}",
                 ty.lanes_at(1),

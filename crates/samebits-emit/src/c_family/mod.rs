@@ -6,9 +6,11 @@
 mod access;
 mod body;
 pub(crate) mod gnu;
+mod half;
 pub(crate) mod helpers;
 mod instructions;
 mod lane_loop;
+mod masked;
 mod node;
 mod scalar;
 pub(crate) mod syntax;

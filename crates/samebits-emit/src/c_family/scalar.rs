@@ -7,6 +7,7 @@ use samebits_types::{BOOL, ScalarMode, U32};
 use super::body::Body;
 use super::syntax::type_name;
 use crate::prepare::barrier::is_barrier;
+use crate::prepare::barrier::is_half_cast;
 use crate::prepare::definition::Role;
 use crate::prepare::guard::may_raise;
 use crate::prepare::software::needs_routine;
@@ -37,6 +38,7 @@ impl Body<'_> {
         let symbol = symbol(op).unwrap_or_default();
         match own {
             Select => format!("{a} ? {} : {}", operands[1], operands[2]),
+            Cast if is_half_cast(node) => format!("{}({a})", self.half_helper(to)),
             Cast => format!("({result}){a}"),
             Bitcast => self.helpers.bitcast(from, to, a),
             Lookup if self.is_permute(node) => {

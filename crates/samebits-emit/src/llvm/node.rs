@@ -2,7 +2,7 @@
 
 use samebits_graph::Lanewise::*;
 use samebits_graph::{Node, NodeId, Op, View};
-use samebits_types::{BOOL, F32, F64, Poly, ScalarMode, Type};
+use samebits_types::{BOOL, F16, F32, F64, Poly, ScalarMode, Type};
 
 use super::body::{Body, Value};
 use super::machine::element_type;
@@ -227,7 +227,17 @@ impl Body<'_> {
     fn cast(&mut self, from: ScalarMode, x: Value, ty: Type) -> Value {
         let (to, is_signed) =
             (ty.element(), |it: ScalarMode| it.int().is_some_and(|int| int.is_signed()));
+        // An f16 is otherwise only its bits.
+        let halves = self.ty(ty.with_element(F16)).replace("i16", "half");
         let opcode = match (from.float(), to.float()) {
+            (Some(F16), _) => {
+                let x = self.convert("bitcast", x, &halves);
+                return self.convert("fpext", x, &self.ty(ty));
+            }
+            (_, Some(F16)) => {
+                let x = self.convert("fptrunc", x, &halves);
+                return self.convert("bitcast", x, &self.ty(ty));
+            }
             (None, None) => return self.resize(x, is_signed(from), ty),
             (None, Some(_)) if is_signed(from) => "sitofp",
             (None, Some(_)) => "uitofp",

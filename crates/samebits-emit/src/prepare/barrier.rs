@@ -26,6 +26,12 @@ pub(crate) fn is_real(element: ScalarMode) -> bool {
     matches!(element, ScalarMode::Float(F32 | F64))
 }
 
+/// Whether `node` casts between f16 and f32, which is left only for a CPU that has an instruction for it.
+pub(crate) fn is_half_cast(node: &Node) -> bool {
+    node.op() == Op::Cast
+        && [node.operand_element(), node.ty().element()].contains(&samebits_types::F16.into())
+}
+
 /// Whether `node` is a barrier, which gives its operand, and through which a compiler must not see.
 pub fn is_barrier(node: &Node) -> bool {
     node.op() == Op::Bitcast && node.operand_element() == node.ty().element()

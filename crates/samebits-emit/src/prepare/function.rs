@@ -242,7 +242,7 @@ impl Function {
 
     /// Its guarded kernel, with each float operation on one register if its vectors can be split.
     pub(crate) fn in_registers(&self, platform: &Platform) -> Result<Kernel, Error> {
-        match split(&self.lowered, register_bytes(platform))? {
+        match split(&self.lowered, register_bytes(platform), self.signature.is_some())? {
             Some(parts) => guard(&parts, platform),
             None => Ok(self.guarded.clone()),
         }

@@ -22,16 +22,28 @@ pub(crate) fn register_bytes(platform: &Platform) -> usize {
     }
 }
 
-/// `kernel` with no float operation on more than `bytes`, or `None` if it has none or has a vector
-/// that is not a fixed power of two of lanes.
-pub(crate) fn split(kernel: &Kernel, bytes: usize) -> Result<Option<Kernel>, Error> {
+/// `kernel` with no float operation on more than `bytes`, or with `splits_all` no operation. It is `None` if it has none, or
+/// has a vector that is not a fixed power of two of lanes.
+pub(crate) fn split(
+    kernel: &Kernel,
+    bytes: usize,
+    splits_all: bool,
+) -> Result<Option<Kernel>, Error> {
     if kernel.nodes().any(|(_, it)| it.ty().is_scalable() || !it.ty().lanes_at(1).is_power_of_two())
     {
         return Ok(None);
     }
     let mut lanes_of_part = HashMap::new();
-    for (_, node) in kernel.nodes().filter(|(_, node)| is_float_operation(node)) {
-        let size = node.ty().element().size().max(node.operand_element().size());
+    for (_, node) in kernel
+        .nodes()
+        .filter(|(_, node)| is_float_operation(node) || (splits_all && node.ty().is_vector()))
+    {
+        let read = if node.is_lanewise() || node.op() == Op::Bitcast {
+            node.operand_element().size()
+        } else {
+            1
+        };
+        let size = node.ty().element().size().max(read);
         let (whole, part) = (node.ty().lanes_at(1), bytes / size as usize);
         if part < whole {
             lanes_of_part.entry(whole).and_modify(|it| *it = part.min(*it)).or_insert(part);
@@ -185,6 +197,10 @@ impl<'g> Translator<'g> for Splitter<'g> {
             }
             Op::Any => split[0].iter().copied().reduce(|a, b| a | b).map(|it| it.any()),
             Op::All => split[0].iter().copied().reduce(|a, b| a & b).map(|it| it.all()),
+            Op::Series => Some(
+                (operands[0] + operands[1] * Literal::Bits(start as u64 & ty.element().mask()))
+                    .series(operands[1], ty),
+            ),
             Op::FirstLanes => {
                 let (count, start) = (operands[0], start as u64);
                 Some(count.lt(start).select(0, count - start).first_lanes(ty))

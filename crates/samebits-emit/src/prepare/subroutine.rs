@@ -39,7 +39,7 @@ fn vectorised(
     if platform.target().check(&whole).is_err() {
         return Ok(None);
     }
-    Ok(split(&whole, register_bytes(platform))?.or(Some(whole)))
+    Ok(split(&whole, register_bytes(platform), false)?.or(Some(whole)))
 }
 
 impl Subroutines {
