@@ -6,6 +6,8 @@ pub mod readers;
 mod manual {
     #[doc = include_str!("../../README.md")]
     mod readme {}
+    #[doc = include_str!("../../docs/arrays.md")]
+    struct Arrays;
     #[doc = include_str!("../../docs/campaigns.md")]
     mod campaigns {}
     #[doc = include_str!("../../docs/differential-testing.md")]
