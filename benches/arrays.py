@@ -1,6 +1,6 @@
 """Times the kernels of arrays.sb beside NumPy on one thread, as C under gcc and as LLVM IR.
 
-    python3 benches/arrays.py target/release/samebits [--target T] [--only WORDS] [--scale N]
+python3 benches/arrays.py target/release/samebits [--target T] [--only WORDS] [--scale N]
 """
 
 import os
@@ -38,7 +38,7 @@ class Case:
 
 
 def softmax(x: Array) -> Array:
-    e = np.exp(x - x.max())
+    e: Array = np.exp(x - x.max())
     e /= e.sum()
     return e
 
@@ -75,7 +75,7 @@ def cases(scale: int) -> Iterator[Case]:
     for n in [100, short]:
         yield Case(f"softmax of {n:,}", "softmax", [normal(n)], softmax)
     n = round(512 * math.sqrt(scale))
-    matrices = {
+    matrices: dict[str, Callable[[], Array]] = {
         "": lambda: normal(n, n),
         " of small integers": lambda: rng.integers(-3, 4, (n, n)).astype(np.float32),
         " of ones": lambda: np.ones((n, n), np.float32),

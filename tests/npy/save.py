@@ -1,4 +1,5 @@
 """Saves the arrays in this folder, so that the tests read what NumPy really writes."""
+
 import numpy as np
 
 pair = np.array([1.5, 2.5], "<f4")

@@ -7,7 +7,7 @@ mod manual {
     #[doc = include_str!("../../README.md")]
     mod readme {}
     #[doc = include_str!("../../docs/arrays.md")]
-    struct Arrays;
+    mod arrays {}
     #[doc = include_str!("../../docs/campaigns.md")]
     mod campaigns {}
     #[doc = include_str!("../../docs/differential-testing.md")]

@@ -25,7 +25,8 @@ fn only_failure(report: &FuzzReport) -> (&Failure, Batch) {
 
 #[test]
 fn random_kernels_have_every_op_type_and_mode() {
-    let kernels: Vec<Kernel> = (0..3000).map(|seed| Generator::default().kernel(seed)).collect();
+    let kernels: Vec<Kernel> =
+        (0..3000).map(|seed| Generator::default().with_arrays(16).kernel(seed)).collect();
     let nodes = || kernels.iter().flat_map(Kernel::nodes).map(|(_, node)| node);
     let ops: HashSet<Op> = nodes().map(|node| node.op()).collect();
     assert_eq!(Op::ALL.iter().filter(|op| !ops.contains(op)).collect::<Vec<_>>(), [&Op::Add; 0]);

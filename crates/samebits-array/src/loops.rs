@@ -10,6 +10,9 @@ use crate::Hardware;
 
 pub(crate) type Values<'g> = Vec<Expr<'g>>;
 
+/// Gives the next values of a loop from a chunk and the carried ones.
+type Trip<'a, 'g> = &'a dyn Fn(Chunk<'g>, &[Expr<'g>]) -> Result<Values<'g>, Error>;
+
 /// The elements that one trip of a loop takes.
 #[derive(Clone, Copy)]
 pub(crate) struct Chunk<'g> {
@@ -161,7 +164,7 @@ impl<'g> Loops<'g> {
         length: Expr<'g>,
         (whole, rest): (Option<Type>, Type),
         initial: &[Expr<'g>],
-        body: &dyn Fn(Chunk<'g>, &[Expr<'g>]) -> Result<Values<'g>, Error>,
+        body: Trip<'_, 'g>,
     ) -> Result<Values<'g>, Error> {
         let (mut start, mut carried) = (self.word(0), initial.to_vec());
         if let Some(shape) = whole.filter(|it| it.is_vector() && !it.is_scalable()) {

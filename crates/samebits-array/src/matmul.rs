@@ -59,11 +59,7 @@ pub(crate) fn matmul<'g>(
     let needed = |length: Expr<'g>, each: usize, most: u32| {
         length.constant().map_or(most, |it| it.div_ceil(each as u64).clamp(1, most.into()) as u32)
     };
-    let vectors = needed(
-        lengths[2],
-        shape.lanes_at(1),
-        VECTORS,
-    );
+    let vectors = needed(lengths[2], shape.lanes_at(1), VECTORS);
     // The slots of a scalable panel may be 16 times as wide.
     let block_rows = needed(rows, 1, TILE * if shape.is_scalable() { 6 } else { 24 });
     Product { elements, loops, node, out, lengths, shape, vectors, block_rows }.all(fold)
@@ -298,11 +294,7 @@ impl<'g> Product<'_, 'g> {
             (self.loops, self.lengths[1], fold.initial(self.loops, self.shape));
         let has_few_values = is_plain(fold) || empty.len() == 1;
         let most_rows = if loops.hardware.has_many_registers() { TILE } else { TILE / 2 };
-        let tile_rows = if has_few_values {
-            most_rows.min(self.block_rows)
-        } else {
-            1
-        };
+        let tile_rows = if has_few_values { most_rows.min(self.block_rows) } else { 1 };
         let (plane, padded) =
             (self.block_rows.next_multiple_of(tile_rows), block.rows + (tile_rows - 1));
         let sums = self.slot("sums", fold.element(), PLANES * plane)?;

@@ -175,8 +175,13 @@ fn bind<'p>(param: &'p Param, given: &[usize], lengths: &mut Lengths<'p>) -> Res
     require!(
         ty.extents().len() == given.len() && ty.extents().iter().zip(given).all(fits),
         Arguments,
-        "`{name}` is {ty}, not {}{given:?}",
-        ty.element()
+        "`{name}` is {ty}, but its argument is {}{given:?}{}",
+        ty.element(),
+        if given.len() == ty.extents().len() + 1 {
+            "; a mapped call takes one more dimension"
+        } else {
+            ""
+        }
     );
     for (extent, &length) in ty.extents().iter().zip(given) {
         if let Extent::Named(own) = *extent {

@@ -27,6 +27,7 @@ mod bulk;
 pub mod bytes;
 mod engine;
 mod error;
+mod lane;
 mod limit;
 mod machine;
 mod map;
@@ -34,7 +35,9 @@ mod math;
 mod outcome;
 mod packed;
 mod reference;
+mod regions;
 mod value;
+mod view;
 
 pub use argument::Argument;
 pub use bulk::{Bulk, Column, ColumnMut, Simd};

@@ -1,11 +1,11 @@
 //! One call for each row of some arrays.
 
 use samebits_graph::Kernel;
-use samebits_types::{Extent, Type};
+use samebits_types::Type;
 
 use crate::error::require;
 use crate::packed::Packed;
-use crate::reference::array::View;
+use crate::view::View;
 use crate::{Argument, Bulk, Error, Machine, Reference, Value};
 
 /// The arguments of a mapped call, and room for its results.
@@ -30,12 +30,7 @@ impl<'a> Rows<'a> {
                 "`{}` gives {ty}, so it cannot be mapped",
                 kernel.name()
             );
-            let length = |extent: &Extent| match *extent {
-                Extent::Fixed(length) => length as usize,
-                Extent::Named(name) => named[name],
-            };
-            let lengths =
-                Vec::from_iter([count].into_iter().chain(ty.extents().iter().map(length)));
+            let lengths = Vec::from_iter([count].into_iter().chain(ty.lengths(|name| named[name])));
             let elements = lengths.iter().fold(1, |all: u128, &it| all.saturating_mul(it as u128));
             machine.check_memory(
                 "the elements of a result",

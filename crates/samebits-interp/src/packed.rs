@@ -2,8 +2,7 @@
 
 use samebits_types::{ByteOrder, ScalarMode};
 
-use crate::value::Lane;
-use crate::{Column, ColumnMut};
+use crate::lane::Lane;
 
 /// Evaluates `$body` with `$slice` as the words of `$packed`, which have the size of its elements.
 macro_rules! with_words {
@@ -107,12 +106,8 @@ impl Packed {
         &bytemuck::cast_slice(&self.bits)[..self.len]
     }
 
-    pub fn column(&self, first: usize, count: usize) -> Column<'_> {
-        with_words!(self, &self.bits, cast_slice, it => it[first..first + count].into())
-    }
-
-    pub fn column_mut(&mut self, first: usize, count: usize) -> ColumnMut<'_> {
-        with_words!(self, &mut self.bits, cast_slice_mut, it => (&mut it[first..first + count]).into())
+    pub fn words_mut<W: bytemuck::Pod>(&mut self) -> &mut [W] {
+        &mut bytemuck::cast_slice_mut(&mut self.bits)[..self.len]
     }
 }
 

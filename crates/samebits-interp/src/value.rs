@@ -9,20 +9,8 @@ use smallvec::SmallVec;
 
 use crate::Error;
 use crate::error::require;
+use crate::lane::Lane;
 use crate::packed::Packed;
-
-/// One lane: its bits, and which of them another machine might have chosen otherwise.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Lane {
-    pub bits: u64,
-    pub nondet: u64,
-}
-
-impl From<u64> for Lane {
-    fn from(bits: u64) -> Self {
-        Self { bits, nondet: 0 }
-    }
-}
 
 /// A scalar, a vector or an array. A vector can be passed for an array of one dimension.
 ///

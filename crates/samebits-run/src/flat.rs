@@ -3,7 +3,7 @@
 use samebits_graph::Kernel;
 use samebits_interp::{Argument, Outcome, Value, check_room};
 use samebits_target::{Role, Signature};
-use samebits_types::{ByteOrder, Extent, Type};
+use samebits_types::{ByteOrder, Type};
 
 use crate::Error;
 
@@ -37,12 +37,8 @@ impl FlatCall {
             false => (None, Argument::lengths(signature.params(), arguments, vscale)?),
         };
         let lengths = |ty: Type| {
-            let length = |extent: &Extent| match *extent {
-                Extent::Fixed(length) => length as usize,
-                Extent::Named(name) => named[name],
-            };
             let lanes = ty.is_vector().then(|| ty.lanes_at(vscale));
-            Vec::from_iter(rows.into_iter().chain(ty.extents().iter().map(length)).chain(lanes))
+            Vec::from_iter(rows.into_iter().chain(ty.lengths(|name| named[name])).chain(lanes))
         };
         let room = |bytes: u128| {
             Ok::<_, Error>(Argument::Buffer(

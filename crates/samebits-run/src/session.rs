@@ -143,15 +143,21 @@ impl Session {
     fn exchange(&mut self, call: [u64; 2], request: &Request) -> io::Result<(u64, Vec<Vec<u8>>)> {
         let numbers =
             |numbers: &[u64]| Vec::from_iter(numbers.iter().flat_map(|it| it.to_le_bytes()));
-        let (mut objects, places) = (request.objects.clone(), &request.places);
-        let mut message =
-            numbers(&[call[0], call[1], self.time_limit.as_secs().max(1), objects.len() as u64]);
-        for object in &objects {
-            message.extend(numbers(&[object.len() as u64]));
-            message.extend(object);
+        let (objects, places, mut message) =
+            (&request.objects, &request.places, io::BufWriter::new(&mut self.requests));
+        message.write_all(&numbers(&[
+            call[0],
+            call[1],
+            self.time_limit.as_secs().max(1),
+            objects.len() as u64,
+        ]))?;
+        for object in objects {
+            message.write_all(&numbers(&[object.len() as u64]))?;
+            message.write_all(object)?;
         }
-        message.extend(numbers(&[&[places.len() as u64], places.as_flattened()].concat()));
-        self.requests.write_all(&message)?;
+        message.write_all(&numbers(&[&[places.len() as u64], places.as_flattened()].concat()))?;
+        message.into_inner()?;
+        let mut objects = Vec::from_iter(objects.iter().map(|it| vec![0; it.len()]));
         let raised = self.receive()?;
         objects.iter_mut().try_for_each(|object| self.answers.read_exact(object))?;
         Ok((raised, objects))

@@ -175,3 +175,18 @@ fn a_lone_literal_has_no_comment() {
     let error = samebits_text::parse_literal(samebits_types::F32.into(), "1.#INF").unwrap_err();
     assert!(error.message().contains("`#`"));
 }
+
+#[test]
+fn a_habit_from_numpy_gets_what_to_write() {
+    let habits = [
+        ("y = x§.sum()", "call a function"),
+        ("y = x §@ x", "`matmul(a, b)`"),
+        ("y = x§**2", "`pow(x, y)`"),
+        ("y = x[§1:]", "no slices"),
+        ("y = §where(x, x, x)", "`select(c, a, b)`"),
+        ("y = §arctan2(x, x)", "`atan2(…)`"),
+        ("§x[0] = 1", "to change one element"),
+        ("§x += 1", "`x = x + y`"),
+    ];
+    habits.into_iter().for_each(|(body, advice)| check_body(body, advice));
+}

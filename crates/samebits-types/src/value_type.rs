@@ -109,6 +109,17 @@ impl Type {
         }
     }
 
+    /// Those lengths, where `named` gives the value of each name.
+    pub fn lengths(
+        self,
+        named: impl Fn(&'static str) -> usize,
+    ) -> impl DoubleEndedIterator<Item = usize> {
+        self.extents().iter().map(move |extent| match *extent {
+            Extent::Fixed(length) => length as usize,
+            Extent::Named(name) => named(name),
+        })
+    }
+
     /// Whether it is a vector, fixed or scalable.
     #[inline]
     pub const fn is_vector(self) -> bool {

@@ -22,7 +22,12 @@ pub(super) fn array(
     } else if let Some(lengths) = word.strip_prefix("zero:") {
         return zeros(ty, lengths, limit);
     }
-    let bare = word.trim().trim_start_matches('[').trim_end_matches(']');
+    if word.to_lowercase().ends_with(".npy") {
+        return Err(format!("for a file, write `@{word}`"));
+    }
+    // A matrix may also be written as Python prints it.
+    let word = word.replace("], [", "/").replace("],[", "/");
+    let bare = word.trim().trim_start_matches('[').trim_end_matches(']').trim_end_matches(',');
     let rows = Vec::from_iter(
         bare.split('/')
             .filter(|_| !["", "empty"].contains(&bare))

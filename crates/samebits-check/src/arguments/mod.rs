@@ -45,9 +45,15 @@ pub fn parse_call(
     if words.len() != params.len() {
         let wanted: Vec<String> =
             params.iter().map(|param| format!("{}: {}", param.name(), param.ty())).collect();
+        let has_arrays = maps || params.iter().any(|it| it.ty().is_array());
+        let advice = if has_arrays && words.len() > params.len() {
+            "; join an array's elements with commas"
+        } else {
+            ""
+        };
         return Err(Error::Input(format!(
-            "expected {} arguments ({}), found {}",
-            params.len(),
+            "expected {} ({}), found {}{advice}",
+            samebits_graph::syntax::counted(params.len() as u64, "argument"),
             wanted.join(", "),
             words.len()
         )));

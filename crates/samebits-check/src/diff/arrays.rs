@@ -6,7 +6,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
-use samebits_graph::{Kernel, Param};
+use samebits_graph::{Kernel, Op, Param};
 use samebits_interp::{Argument, Engine, ErrorKind, Interpreter, Machine, Value};
 use samebits_types::{Extent, ScalarMode, Type};
 
@@ -35,6 +35,22 @@ pub(super) fn renamed(ty: Type, kernel: &Kernel, other: &Kernel) -> Type {
     array.and_then(Result::ok).unwrap_or(ty)
 }
 
+/// The most dimensions of one array or matrix product in `kernel` that have the length which `first` calls `name`.
+fn degree(kernel: &Kernel, first: &Kernel, name: &'static str) -> usize {
+    let own = first
+        .lengths()
+        .into_iter()
+        .zip(kernel.lengths())
+        .find(|it| it.0 == name)
+        .map(|it| Extent::Named(it.1));
+    let of_node = |(_, node): (_, &samebits_graph::Node)| {
+        let inner =
+            (node.op() == Op::MatMul).then(|| &kernel[node.operands()[1]].ty().extents()[0]);
+        node.ty().extents().iter().chain(inner).filter(|&&it| Some(it) == own).count()
+    };
+    kernel.nodes().map(of_node).max().unwrap_or(0)
+}
+
 struct Calls<'p> {
     pair: &'p Pair<'p>,
     seed: u64,
@@ -58,9 +74,22 @@ impl<'p> Calls<'p> {
             Vec::from_iter(counts.chain([diff.elements]).filter(|&it| it <= Diff::MAX_ELEMENTS));
         lengths.sort_unstable();
         lengths.dedup();
+        // Work on every pair or triple of elements must stay short.
+        let longest = |name| match [&pair.a, &pair.b]
+            .map(|it| degree(it.plain, pair.a.plain, name))
+            .into_iter()
+            .max()
+        {
+            Some(degree @ 2..) => 1 << (18 / degree),
+            _ => u64::MAX,
+        };
         let long = lengths.iter().rev().take(MOST_LONG_LENGTHS).rev();
         let long = long.flat_map(|&length| {
-            pair.a.plain.lengths().into_iter().map(move |name| (name, length as usize))
+            pair.a
+                .plain
+                .lengths()
+                .into_iter()
+                .map(move |name| (name, length.min(longest(name)) as usize))
         });
         Self {
             pair,

@@ -26,8 +26,7 @@ pub(crate) type Lengths = HashMap<&'static str, usize>;
 /// Whether the fixed lengths of some parameter are too great for calls to be made up.
 #[cfg(any(feature = "diff", feature = "native"))]
 pub(crate) fn has_huge_array(kernel: &Kernel) -> bool {
-    let length = |it: &Extent| if let Extent::Fixed(length) = *it { length } else { 1 };
-    kernel.params().iter().any(|it| it.ty().extents().iter().map(length).product::<u64>() > 1 << 24)
+    kernel.params().iter().any(|it| it.ty().lengths(|_| 1).fold(1, usize::saturating_mul) > 1 << 24)
 }
 
 /// The values of `element` at which operations change their behaviour.
@@ -169,11 +168,7 @@ impl Inputs {
     /// An array for `param`.
     pub(crate) fn array(&mut self, param: &Param, named: &Lengths) -> Value {
         let ty = param.ty();
-        let length = |extent: &Extent| match *extent {
-            Extent::Fixed(length) => length as usize,
-            Extent::Named(name) => named[name],
-        };
-        let lengths = Vec::from_iter(ty.extents().iter().map(length));
+        let lengths = Vec::from_iter(ty.lengths(|name| named[name]));
         let mut elements =
             super::terms::elements(&mut self.0, ty.element(), lengths.iter().product());
         let is_outside =

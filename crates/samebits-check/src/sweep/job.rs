@@ -294,7 +294,14 @@ impl<'a> Job<'a> {
     fn judge(&self, tally: &mut Tally, call: Call, result: u64) -> Result<(), Error> {
         let arguments = call.map(|bits| Float::from_bits(self.format, bits));
         let point = self.sweep.standard.at(arguments, self.mode);
-        if self.screened().is_some() && point.settles(result, self.enter(call[0])) {
+        // IEEE 754 gives a NaN for a signalling one even in `pow(1, x)`, and C23 allows either.
+        let signals =
+            call[..self.domains.len()].iter().any(|&bits| self.format.is_signalling(bits));
+        let is_quieted = self.domains.len() == 2
+            && signals
+            && self.format.is_nan(result)
+            && !self.format.is_signalling(result);
+        if is_quieted || (self.screened().is_some() && point.settles(result, self.enter(call[0]))) {
             tally.correct += 1;
             return Ok(());
         }

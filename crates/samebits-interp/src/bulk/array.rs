@@ -9,9 +9,10 @@ use samebits_types::{ScalarMode, Specials};
 
 use super::routine::Word;
 use super::simd::dispatch;
-use super::{Bulk, Simd};
+use super::{Bulk, Column, ColumnMut, Simd};
 use crate::packed::Packed;
-use crate::reference::array::{Plan, Region, View};
+use crate::regions::{Plan, Region};
+use crate::view::View;
 use crate::{Error, ErrorKind, Machine};
 
 /// How many elements are gathered at a time.
@@ -64,6 +65,24 @@ impl Accelerator {
     }
 }
 
+fn column(data: &Packed, range: Range<usize>) -> Column<'_> {
+    match data.element.size() {
+        1 => data.words::<u8>()[range].into(),
+        2 => data.words::<u16>()[range].into(),
+        4 => data.words::<u32>()[range].into(),
+        _ => data.words::<u64>()[range].into(),
+    }
+}
+
+fn column_mut(data: &mut Packed, range: Range<usize>) -> ColumnMut<'_> {
+    match data.element.size() {
+        1 => (&mut data.words_mut::<u8>()[range]).into(),
+        2 => (&mut data.words_mut::<u16>()[range]).into(),
+        4 => (&mut data.words_mut::<u32>()[range]).into(),
+        _ => (&mut data.words_mut::<u64>()[range]).into(),
+    }
+}
+
 impl Bulk {
     /// Makes a call for each of the `count` elements of `inputs`.
     pub(crate) fn run_views(
@@ -80,10 +99,12 @@ impl Bulk {
                 .iter()
                 .zip(&mut spares)
                 .map(|(view, spare)| view.stretch(first, count, spare));
-            let columns = Vec::from_iter(stretches.map(|(data, at)| data.column(at, count)));
+            let columns = Vec::from_iter(stretches.map(|(data, at)| column(data, at..at + count)));
             self.run(
                 &columns,
-                &mut Vec::from_iter(outputs.iter_mut().map(|it| it.column_mut(first, count))),
+                &mut Vec::from_iter(
+                    outputs.iter_mut().map(|it| column_mut(it, first..first + count)),
+                ),
             )?;
         }
         Ok(())

@@ -8,7 +8,7 @@ use super::Simd;
 use super::array::STRETCH;
 use super::simd::dispatch;
 use crate::packed::Packed;
-use crate::reference::array::View;
+use crate::view::View;
 use crate::{Error, Machine};
 
 const LANES: usize = 32;

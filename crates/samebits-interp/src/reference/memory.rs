@@ -6,7 +6,7 @@ use samebits_graph::{Access, Direction, Kernel, MAX_ALIGNMENT};
 use samebits_types::{BOOL, ByteOrder, GLOBAL, Layout, ScalarMode};
 
 use crate::error::require;
-use crate::value::Lane;
+use crate::lane::Lane;
 use crate::{Argument, Buffer, Error, Machine, TracedAccess};
 
 /// The size of a trace is checked once in this many accesses, since a check may ask the system.

@@ -1,6 +1,6 @@
 //! The reference engine: one call at a time, one lane at a time.
 
-pub(crate) mod array;
+mod array;
 mod memory;
 mod nondeterminism;
 
@@ -15,9 +15,10 @@ use samebits_graph::{
 use samebits_types::{ByteOrder, ScalarMode, Type, U64};
 
 use crate::bulk::array::Accelerator;
-use crate::value::Lane;
+use crate::lane::Lane;
+use crate::regions::Plan;
 use crate::{Argument, Error, Machine, Outcome, Value, math};
-use array::{Arrays, Plan};
+use array::Arrays;
 use memory::{Memory, Place, from_bytes, to_bytes};
 
 /// Runs a kernel with software floats, checks every access, and tracks which bits depend on a

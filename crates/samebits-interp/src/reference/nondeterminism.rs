@@ -4,7 +4,7 @@ use samebits_fpenv::FpEnv;
 use samebits_graph::{Node, Op};
 use samebits_types::ScalarFloatMode;
 
-use crate::value::Lane;
+use crate::lane::Lane;
 
 /// The bits of a quiet NaN that a machine may choose: its sign and payload, where it has them.
 fn choice(format: ScalarFloatMode) -> u64 {

@@ -4,8 +4,8 @@ use samebits_graph::{Attr, Expr, Op};
 use samebits_source::{At, Fault, Span};
 use samebits_types::{Extent, I64, Type, U64};
 
-use super::Parser;
 use super::untyped::Value;
+use super::{Parser, advice};
 
 impl<'s, 'g> Parser<'s, 'g> {
     /// Reads any `[i]` or `[i, j]` after `value`.
@@ -13,6 +13,7 @@ impl<'s, 'g> Parser<'s, 'g> {
         while let (open, true) = (self.lexer.peek().span, self.lexer.eat("[")) {
             let (mut array, mut before): (_, Option<Expr<'g>>) = (value.typed(self.graph)?, None);
             while before.is_none() || self.lexer.eat(",") {
+                advice::check_index(&self.lexer)?;
                 let index = self.expression()?;
                 let is_signed = index.literal().is_some_and(|written| written.negative);
                 let index = index.or_type(self.graph, if is_signed { I64 } else { U64 }.into())?;
@@ -20,7 +21,7 @@ impl<'s, 'g> Parser<'s, 'g> {
                 // NumPy would pair the two arrays, or pick columns.
                 if before.replace(index).is_some_and(|it| it.ty().is_array()) {
                     return Err(
-                        span.fault("in `a[i, j]`, `i` is one index; for several rows write `a[i]`")
+                        span.fault("in `a[i, j]`, `i` is one index; for an element of each row, write `sum(select(indices(n) == column(j), a, 0))`")
                     );
                 }
                 array = self.graph.try_apply(Op::Element, &[array, index]).at(span)?;
@@ -28,7 +29,7 @@ impl<'s, 'g> Parser<'s, 'g> {
             self.lexer.expect("]")?;
             value = Value::Typed(array);
         }
-        Ok(value)
+        advice::check_operator(&self.lexer).map(|()| value)
     }
 
     /// Reads the arguments of `sum`, `dot` or `matmul`.

@@ -54,9 +54,12 @@ impl<'s, 'g> Parser<'s, 'g> {
             _ => return Err(self.instances.items.missing(bad_call(name, op, ty))),
         };
         if self.lexer.next_item(false, ")")? {
-            let takes = op
-                .filter(|op| op.math_function().is_some())
-                .map(|op| format!(", which takes {}", op.arity()));
+            let takes = op.and_then(|op| match op {
+                Op::Sum | Op::Dot | Op::ArgMax => {
+                    Some(", which takes the last dimension; for the first, `transpose`".into())
+                }
+                _ => op.math_function().map(|_| format!(", which takes {}", op.arity())),
+            });
             let message =
                 format!("too many arguments for `{}`{}", name.text, takes.unwrap_or_default());
             return Err(self.lexer.peek().span.fault(message));
@@ -244,7 +247,10 @@ fn bad_call(name: Token<'_>, op: Option<Op>, ty: Option<Type>) -> Fault {
             (true, None) => format!("`{text}` needs a type, as in `{text}<T>(…)`"),
             (true, Some(_)) => format!("`{text}` takes no type; write `{text}(…)`"),
             (false, _) if text == "store" => "`store` is a statement, and has no value".to_owned(),
-            (false, _) => format!("unknown function {}", quoted(text)),
+            (false, _) => {
+                let advice = super::advice::for_function(text).map(|it| format!("; {it}"));
+                format!("unknown function {}{}", quoted(text), advice.unwrap_or_default())
+            }
         },
     )
 }

@@ -1,6 +1,7 @@
 //! The parser. It lists the functions and constants of a file, and then reads each body.
 
 mod access;
+mod advice;
 mod array;
 mod builtin;
 mod call;

@@ -15,8 +15,11 @@ type Assigned<'s, 'g> = Option<Vec<(&'s str, Binding<'g>)>>;
 
 fn changed_type(name: &str, before: Binding<'_>, after: Binding<'_>, span: Span) -> Fault {
     let (before, after) = (before.ty(), after.ty());
+    let advice = (before.is_scalar() && after.is_array())
+        .then(|| format!("; start it as `broadcast<{after}>(…)`"));
+    let advice = advice.unwrap_or_default();
     span.fault(format!(
-        "{} is carried here, so it must keep one type, but it is both {before} and {after}",
+        "{} is carried here, so it must keep one type, but it is both {before} and {after}{advice}",
         quoted(name)
     ))
 }
@@ -57,8 +60,10 @@ impl<'s, 'g> Parser<'s, 'g> {
             "for" => return self.for_loop(first.span),
             "if" => return self.branch(first.span),
             _ => {
-                let expected =
-                    "expected a statement: `NAME = …`, `store(…)`, a call, `for`, `if` or `return`";
+                let advice = super::advice::for_statement(&self.lexer);
+                let expected = format!(
+                    "expected a statement: `NAME = …`, `store(…)`, a call, `for`, `if` or `return`{advice}"
+                );
                 self.call(self.callee(first).ok_or_else(|| first.span.fault(expected))?, first, 0)?;
             }
         }

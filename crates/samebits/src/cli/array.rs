@@ -37,7 +37,7 @@ pub fn read(path: &Path, element: ScalarMode, limit: usize) -> Result<Value> {
             bail!("its dtype is {}, not {element}; convert it with `astype`", other.descr())
         }
         other => bail!(
-            "its dtype is {}; save the bits of {element} as 'u{}'",
+            "its dtype is {}; convert it to {element}, and save the bits of that as 'u{}'",
             other.descr(),
             element.size()
         ),

@@ -139,3 +139,9 @@ fn a_whole_library_is_one_table_and_a_wrong_nan_hides_nothing() {
     assert!(report.contains("largest error:     2.0000 ulp"), "{report}");
     folder.refuses("samebits sweep --lib absent.so --all", "found no math function");
 }
+
+#[test]
+fn a_quiet_nan_for_a_signalling_argument_is_right() {
+    let line = "samebits sweep --lib libm.so.6:hypotf --type f32 --against hypot --samples 1000";
+    assert!(!Folder::with(&[]).prints(line, 0).contains("wrong specials"));
+}

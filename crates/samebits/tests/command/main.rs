@@ -2,6 +2,7 @@
 #![cfg(feature = "cli")]
 
 mod arguments;
+mod arrays;
 mod batch;
 mod campaigns;
 mod check;
@@ -132,7 +133,7 @@ fn run_reads_and_writes_buffers_as_files() {
 fn bad_input_exits_with_2_and_says_where() {
     refuses("fn f(x: f32) -> f32 {\n  return x + y\n}", "run FILE 1", "FILE:2:14");
     refuses(COPY, "run FILE zero:3 zero:4", "FILE:1:");
-    refuses(HALF, "run FILE 1 2", "expected 1 arguments (x: f32), found 2");
+    refuses(HALF, "run FILE 1 2", "expected 1 argument (x: f32), found 2");
     refuses(HALF, "run FILE 0x100000000", "more than 32 bits");
     refuses(HALF, "run FILE 1 --target s390x --denormal preserve-sign", "no denormal mode");
     refuses(HALF, "run FILE 1 --vscale 17", "17");

@@ -1,22 +1,20 @@
 //! Arrays and reductions.
 
-mod plan;
 mod reduce;
-mod view;
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use samebits_graph::{ArrayOp, NodeId, Op, View as OpView};
-use samebits_types::{Extent, Type, U64};
+use samebits_types::{Type, U64};
 
 use super::Call;
 use crate::bulk::array::Accelerator;
+use crate::lane::Lane;
 use crate::packed::Packed;
-use crate::value::Lane;
+use crate::regions::{Plan, Region};
+use crate::view::View;
 use crate::{Error, Value};
-pub(crate) use plan::{Plan, Region};
-pub(crate) use view::View;
 
 /// An operation on this many elements of an array is one step.
 const ELEMENTS_PER_STEP: u128 = 16;
@@ -31,11 +29,7 @@ pub(super) struct Arrays<'a> {
 
 impl Arrays<'_> {
     fn lengths_of(&self, ty: Type) -> Vec<usize> {
-        let length = |extent: &Extent| match *extent {
-            Extent::Fixed(length) => length as usize,
-            Extent::Named(name) => self.lengths[name],
-        };
-        ty.extents().iter().map(length).collect()
+        ty.lengths(|name| self.lengths[name]).collect()
     }
 
     /// The rows and columns of a [`View`] of `ty`.

@@ -5,10 +5,10 @@ use samebits_graph::{Node, Op};
 use samebits_types::ScalarMode;
 
 use super::super::{Call, nondeterminism};
-use super::View;
 use crate::Error;
+use crate::lane::Lane;
 use crate::packed::Packed;
-use crate::value::Lane;
+use crate::view::View;
 
 /// The sum of `terms`, each of which is one operand or the product of two.
 fn sum(node: &Node, terms: impl Iterator<Item = (u64, Option<u64>)>, env: &mut FpEnv) -> u64 {

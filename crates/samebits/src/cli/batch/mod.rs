@@ -238,7 +238,7 @@ impl<'a> Table<'a> {
                 "; if the commas are decimal commas, give `--decimal-comma`"
             }
             _ if self.has_vectors() => {
-                "; commas join the lanes of a vector, so put spaces or semicolons between arguments"
+                "; commas join the lanes of a vector or an array, and spaces or semicolons go between arguments"
             }
             _ if is_too_wide => "; a header row that names the parameters picks their columns",
             _ => "",

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use samebits_types::{ScalarMode, U64};
 
+use crate::lane::Lane;
 use crate::packed::Packed;
-use crate::value::Lane;
 
 /// A list is a matrix of one row, and a scalar is one of one element.
 #[derive(Clone, Debug)]
