@@ -50,8 +50,12 @@ impl<'g> Builder<'g> {
             Sum => graph.try_sum(op, element, &[a]),
             Dot => graph.try_sum(op, element, &[a, self.value(ty)]),
             MatMul => {
-                let mut b = self.value(other.with_element(ty.element()));
-                if b.ty().extents().len() == 2 && b.ty().extents().first() != ty.extents().last() {
+                let first = self.shapes[0].with_element(ty.element());
+                let (a, mut b) =
+                    (if ty.is_array() { a } else { self.value(first) }, self.value(first));
+                if b.ty().extents().len() == 2
+                    && b.ty().extents().first() != a.ty().extents().last()
+                {
                     b = b.transpose();
                 }
                 graph.try_sum(op, element, &[a, b])
@@ -64,9 +68,11 @@ impl<'g> Builder<'g> {
             Length => Ok(graph.length(*ty.extents().last()?)),
             _ => graph.try_apply(op, &[a]),
         };
-        // What the kernel's other nodes can take.
-        let (made, wanted) = (made.ok()?, self.ty());
+        // It joins a result, so that it stays live.
+        let (made, wanted) = (made.ok()?, self.pick(&self.results.clone()));
+        let earlier = self.latest(wanted);
         self.pool.push(made);
-        Some(self.converted(made, wanted))
+        let made = self.converted(made, wanted);
+        Some(if wanted.element() == BOOL { made ^ earlier } else { made + earlier })
     }
 }

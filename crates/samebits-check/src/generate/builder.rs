@@ -18,11 +18,11 @@ pub(super) struct Builder<'g> {
     narrowing: Option<Narrowing<'g>>,
     /// A kernel keeps to a few elements and shapes, so that its values can meet.
     elements: Vec<ScalarMode>,
-    shapes: Vec<Type>,
+    pub shapes: Vec<Type>,
     /// The values in scope.
     pub pool: Vec<Expr<'g>>,
     pub buffers: Vec<Expr<'g>>,
-    results: Vec<Type>,
+    pub results: Vec<Type>,
 }
 
 impl<'g> Builder<'g> {

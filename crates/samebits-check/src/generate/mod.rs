@@ -8,7 +8,6 @@ pub(crate) mod inputs;
 mod narrowing;
 mod nodes;
 mod statements;
-mod terms;
 
 use std::num::NonZeroU64;
 

@@ -5,20 +5,10 @@ use std::path::Path;
 use anyhow::{Result, bail, ensure};
 use npyz::{DType, Endianness, Order, TypeChar};
 
-use super::buffer::{self, Contents};
+use super::buffer::{self, Contents, kind};
 use super::source::has_extension;
 use crate::interp::Value;
-use crate::types::{ByteOrder, F16, F32, F64, ScalarMode, Type};
-
-/// NumPy's letter for `element`, if it has that type.
-pub fn kind(element: ScalarMode) -> Option<TypeChar> {
-    match element {
-        ScalarMode::Float(F16 | F32 | F64) => Some(TypeChar::Float),
-        ScalarMode::Int(int) => Some(if int.is_signed() { TypeChar::Int } else { TypeChar::Uint }),
-        ScalarMode::Bool => Some(TypeChar::Bool),
-        _ => None,
-    }
-}
+use crate::types::{ByteOrder, ScalarMode, Type};
 
 /// A float that NumPy lacks is its bits, or what `ml_dtypes` saves.
 pub fn read(path: &Path, element: ScalarMode, limit: usize) -> Result<Value> {

@@ -10,7 +10,7 @@ use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, TypeStr, WriteOptions,
 use super::source::{has_extension, read_limited};
 use crate::graph::{AccessFlags, Direction, Effect, Kernel, Op};
 use crate::interp::check_room;
-use crate::types::{BF16, ByteOrder, ScalarMode};
+use crate::types::{BF16, ByteOrder, F16, F32, F64, ScalarMode};
 
 const NPY_MAGIC: &[u8] = b"\x93NUMPY";
 
@@ -107,6 +107,16 @@ pub fn data(header: &NpyHeader, item: &TypeStr, file: impl Read, limit: usize) -
     Ok(data)
 }
 
+/// NumPy's letter for `element`, if it has that type.
+pub fn kind(element: ScalarMode) -> Option<TypeChar> {
+    match element {
+        ScalarMode::Float(F16 | F32 | F64) => Some(TypeChar::Float),
+        ScalarMode::Int(int) => Some(if int.is_signed() { TypeChar::Int } else { TypeChar::Uint }),
+        ScalarMode::Bool => Some(TypeChar::Bool),
+        _ => None,
+    }
+}
+
 /// A whole `.npy` file.
 pub fn npy(item: TypeStr, shape: &[u64], bytes: &[u8]) -> Result<Vec<u8>> {
     let header = WriteOptions::new_header_only().dtype(DType::Plain(item)).shape(shape);
@@ -163,7 +173,7 @@ fn item_type(header: &NpyHeader, uses: &[Use]) -> Result<TypeStr> {
 impl Use {
     /// NumPy's name for it. A float that NumPy lacks is its bits.
     fn dtype(self) -> Option<String> {
-        let kind = super::array::kind(self.element)
+        let kind = kind(self.element)
             .filter(|&it| it != TypeChar::Bool)
             .unwrap_or(TypeChar::Uint)
             .to_str();

@@ -6,7 +6,7 @@ use rand::seq::SliceRandom;
 use samebits_fpenv::Float;
 use samebits_types::{ScalarFloatMode, ScalarMode};
 
-use super::inputs::bits;
+use super::bits;
 
 fn finite(rng: &mut Xoshiro256PlusPlus, format: ScalarFloatMode) -> u64 {
     let is_finite = |&bits: &u64| !format.is_nan(bits) && !format.is_infinite(bits);

@@ -1,5 +1,7 @@
 //! Inputs that are rich in edge cases.
 
+mod terms;
+
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
@@ -169,8 +171,7 @@ impl Inputs {
     pub(crate) fn array(&mut self, param: &Param, named: &Lengths) -> Value {
         let ty = param.ty();
         let lengths = Vec::from_iter(ty.lengths(|name| named[name]));
-        let mut elements =
-            super::terms::elements(&mut self.0, ty.element(), lengths.iter().product());
+        let mut elements = terms::elements(&mut self.0, ty.element(), lengths.iter().product());
         let is_outside =
             |bits: &&mut u64| param.bounds().is_some_and(|bounds| !bounds.contains(**bits));
         elements.iter_mut().filter(is_outside).for_each(|bits| *bits = self.lane(param));
