@@ -365,7 +365,7 @@ fn sound_optimisation_raises_no_alarm() {
     for (clang, opt) in [("clang-19", "opt-19"), ("clang-22", "opt-22")] {
         let before = ir(clang, &["-O2", "-Xclang", "-disable-llvm-passes"], &fixture("scalars.c"));
         fs::write(&file, &before).unwrap();
-        assert_eq!(count_refinements(&before, &ir(opt, &["-O2"], file.path())), 39);
+        assert_eq!(count_refinements(&before, &ir(opt, &["-O2"], file.path())), 41);
     }
     for (name, count) in [("vectors.ll", 11), ("scalable.ll", 5)] {
         let before = fs::read_to_string(fixture(name)).unwrap();

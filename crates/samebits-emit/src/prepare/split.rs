@@ -201,6 +201,7 @@ impl<'g> Translator<'g> for Splitter<'g> {
                 (operands[0] + operands[1] * Literal::Bits(start as u64 & ty.element().mask()))
                     .series(operands[1], ty),
             ),
+            Op::FirstLanes if start == 0 => Some(operands[0].first_lanes(ty)),
             Op::FirstLanes => {
                 let (count, start) = (operands[0], start as u64);
                 Some(count.lt(start).select(0, count - start).first_lanes(ty))
