@@ -21,6 +21,12 @@ pub struct Conventions {
     pub has_vectors: bool,
     /// Whether its writer keeps subroutines apart. For any other, they are inlined.
     pub(crate) has_calls: bool,
+    /// Whether its code may be called in another float mode than the default, and can keep exception flags.
+    pub(crate) has_float_modes: bool,
+    /// Whether a caller who breaks a declared bound must still not cause an access outside an array.
+    pub(crate) is_memory_safe: bool,
+    /// Whether a mapped function comes with the function of one element or row.
+    pub(crate) keeps_unmapped: bool,
 }
 
 impl Conventions {
@@ -33,6 +39,9 @@ impl Conventions {
             runs_on_cpu: true,
             has_vectors: false,
             has_calls: false,
+            has_float_modes: true,
+            is_memory_safe: false,
+            keeps_unmapped: false,
         }
     }
 }
@@ -42,6 +51,19 @@ impl Conventions {
 pub struct Platform {
     pub(crate) conventions: Conventions,
     target: Target,
+    /// Machines for which the output has code of its own, the best first.
+    pub(crate) variants: Vec<Variant>,
+    /// Whether the output chooses among them by itself, with `target` for any other machine.
+    pub(crate) runs_anywhere: bool,
+    pub(crate) exports_to_c: bool,
+}
+
+/// A machine that some kinds of kernel are also lowered for.
+#[derive(Clone, Debug)]
+pub(crate) struct Variant {
+    pub platform: Platform,
+    pub takes_scalars: bool,
+    pub takes_vectors: bool,
 }
 
 impl Platform {
@@ -51,7 +73,8 @@ impl Platform {
         let has_f16c = target.architecture().is_some_and(|cpu| cpu.has("f16c"));
         let target =
             target.with_half_casts(has_f16c && conventions.has_calls && conventions.runs_on_cpu);
-        Self { conventions, target: (conventions.restrict)(target) }
+        let target = (conventions.restrict)(target);
+        Self { conventions, target, variants: Vec::new(), runs_anywhere: false, exports_to_c: false }
     }
 
     /// The target, as the language reaches it.
@@ -61,7 +84,13 @@ impl Platform {
 
     /// The CPU that the output is for. With none, it must be right on any.
     pub fn cpu(&self) -> Option<&Architecture> {
-        self.target.architecture().filter(|it| self.conventions.runs_on_cpu && !it.is_opencl())
+        self.target.architecture().filter(|it| self.conventions.runs_on_cpu && !it.is_device())
+    }
+
+    /// Whether the output may be called in another float mode than the default, and has exception flags.
+    pub fn has_float_modes(&self) -> bool {
+        self.conventions.has_float_modes
+            && self.target.architecture().is_none_or(|it| it.has_float_modes)
     }
 
     /// Whether the CPU is known to have this feature, such as `avx2`.

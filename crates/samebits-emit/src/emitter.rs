@@ -4,7 +4,7 @@ use samebits_graph::Kernel;
 use samebits_target::{Lowering, Target};
 
 use crate::names::Symbols;
-use crate::{Error, Function, Language, Platform, Writer, c};
+use crate::{Error, Function, Language, Platform, Writer, c, rust};
 
 /// Writes kernels in one language for one target.
 #[derive(Clone, Debug)]
@@ -14,6 +14,7 @@ pub struct Emitter<W = Language> {
     platform: Platform,
     lowering: Lowering,
     wraps: bool,
+    prefixes_all: bool,
 }
 
 /// Source text, and how to call what it defines.
@@ -30,7 +31,7 @@ impl Output {
         &self.source
     }
 
-    /// A C header for the functions of C or LLVM source.
+    /// A C header for the functions of C or LLVM source, or of Rust [with exports](Emitter::with_c_exports).
     pub fn header(&self) -> &str {
         &self.header
     }
@@ -42,6 +43,31 @@ impl Output {
 }
 
 impl Emitter {
+    /// Rust that runs anywhere. It has code for AVX-512, AVX2, NEON and WebAssembly's SIMD, and uses the best that
+    /// the machine has. Its [target](Self::target) is `minimal`, which serves every other machine.
+    pub fn rust() -> Self {
+        Self::rust_with(|_| true)
+    }
+
+    /// The same, less the code that is of no use where Rust's `target_arch` is `arch`.
+    pub fn rust_for(arch: &str) -> Self {
+        Self::rust_with(|own| own == arch)
+    }
+
+    fn rust_with(is_wanted: impl Fn(&str) -> bool) -> Self {
+        let mut emitter = Self::new(Language::Rust, &Target::minimal());
+        emitter.platform.variants = rust::variants(is_wanted);
+        emitter.platform.runs_anywhere = true;
+        emitter
+    }
+
+    /// Makes Rust output also define the functions of its [header](Output::header), which are right in any float
+    /// mode. In the other languages, the output always does.
+    pub fn with_c_exports(mut self, exports_to_c: bool) -> Self {
+        self.platform.exports_to_c = exports_to_c;
+        self
+    }
+
     /// What it writes.
     pub fn language(&self) -> Language {
         self.writer
@@ -52,7 +78,7 @@ impl<W: Writer> Emitter<W> {
     /// An emitter with the default [`Lowering`], for a [`Language`] or a writer of your own.
     pub fn new(writer: W, target: &Target) -> Self {
         let platform = Platform::new(writer.conventions(), target);
-        Self { writer, platform, lowering: Lowering::default(), wraps: false }
+        Self { writer, platform, lowering: Lowering::default(), wraps: false, prefixes_all: false }
     }
 
     /// Lowers with these choices. A target that does not list its denormal modes always flushes in
@@ -65,6 +91,11 @@ impl<W: Writer> Emitter<W> {
     /// nearest, which saves the check. A twin, `NAME_with_mode`, is right in any mode.
     pub fn with_mode_wrappers(self, wraps: bool) -> Self {
         Self { wraps, ..self }
+    }
+
+    /// Puts `samebits_` before every symbol, and not only before those that are reserved.
+    pub fn with_prefixed_symbols(self, prefixes_all: bool) -> Self {
+        Self { prefixes_all, ..self }
     }
 
     /// The target, as this language reaches it.
@@ -85,12 +116,14 @@ impl<W: Writer> Emitter<W> {
     /// Like [`emit`](Self::emit), with a lowering for each kernel. So one file can have both a kernel
     /// and its mapped form.
     pub fn emit_each(&self, kernels: &[(&Kernel, Lowering)]) -> Result<Output, Error> {
-        let mut symbols =
-            Symbols::new(self.platform.conventions.reserves, kernels.iter().map(|it| it.0.name()));
-        let prepare = |&(kernel, lowering): &(&Kernel, Lowering)| {
-            Function::new(&self.platform, kernel, lowering, self.wraps, &mut symbols)
-        };
-        let mut functions = kernels.iter().map(prepare).collect::<Result<Vec<_>, _>>()?;
+        let names = kernels.iter().map(|it| it.0.name());
+        let mut symbols = Symbols::new(self.platform.conventions.reserves, self.prefixes_all, names);
+        let mut functions = Vec::new();
+        for &(kernel, lowering) in kernels {
+            let mut function = Function::new(&self.platform, kernel, lowering)?;
+            function.take_symbols(&mut symbols, kernel, lowering, self.wraps);
+            functions.push(function);
+        }
         for index in 0..kernels.len() {
             let sizer = functions[index].scratch_function(&self.platform, &mut symbols)?;
             functions.extend(sizer);

@@ -2,7 +2,9 @@
 
 use std::fmt;
 
-use crate::{Conventions, Error, Function, Platform, Writer, c, llvm, opencl};
+use samebits_target::Target;
+
+use crate::{Conventions, Error, Function, Platform, Writer, c, cuda, llvm, opencl, rust};
 
 /// What can be written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -14,14 +16,29 @@ pub enum Language {
     Llvm,
     /// OpenCL C 1.2, or 2.0 for atomics.
     OpenCl,
+    /// Stable Rust that needs only `core`.
+    Rust,
+    /// CUDA C++, for nvcc and NVRTC.
+    Cuda,
 }
 
 impl Language {
+    /// The language of a device, and C for a CPU.
+    pub fn default_for(target: &Target) -> Self {
+        match target.architecture() {
+            Some(it) if it.is_opencl() => Self::OpenCl,
+            Some(it) if it.is_cuda() => Self::Cuda,
+            _ => Self::C,
+        }
+    }
+
     fn writer(self) -> &'static dyn Writer {
         match self {
             Self::C => &c::C,
             Self::Llvm => &llvm::Llvm,
             Self::OpenCl => &opencl::OpenCl,
+            Self::Rust => &rust::Rust,
+            Self::Cuda => &cuda::Cuda,
         }
     }
 }

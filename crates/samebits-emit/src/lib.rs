@@ -1,4 +1,4 @@
-//! C, OpenCL C and LLVM IR that give the interpreter's bits.
+//! C, Rust, CUDA, OpenCL C and LLVM IR that give the interpreter's bits.
 //!
 //! An [`Emitter`] lowers kernels for a target and writes them as source that needs no math library.
 //! The code gives the interpreter's bits whatever flags it is built with and whatever float mode its
@@ -23,6 +23,7 @@
 mod c;
 mod c_family;
 mod conventions;
+mod cuda;
 mod emitter;
 mod error;
 mod language;
@@ -31,6 +32,7 @@ mod llvm;
 mod names;
 mod opencl;
 mod prepare;
+mod rust;
 mod writer;
 
 pub use c::MODE_SWITCH;

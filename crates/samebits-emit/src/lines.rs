@@ -27,8 +27,17 @@ impl Lines {
     }
 
     pub fn close(&mut self) {
+        self.close_with("}");
+    }
+
+    pub fn close_with(&mut self, line: &str) {
         self.depth -= 1;
-        self.push("}");
+        self.push(line);
+    }
+
+    /// Writes the lines of `text` at this depth.
+    pub fn extend(&mut self, text: &str) {
+        text.lines().for_each(|line| if line.is_empty() { self.text.push('\n') } else { self.push(line) });
     }
 
     pub fn otherwise(&mut self) {

@@ -12,7 +12,12 @@ const ROUNDINGS: [&str; 4] = ["to nearest", "up", "down", "toward zero"];
 
 /// What code for `target` really runs on. For a target of no architecture, that is this machine.
 pub fn hardware(target: &Target) -> Target {
-    if target.architecture().is_some() { target.clone() } else { Target::host() }
+    match (target.architecture(), target.denormal_modes()) {
+        (Some(_), _) => target.clone(),
+        // There `dynamic` is `ieee`, whatever mode this machine is in.
+        (_, Some(only @ [DenormalMode::IEEE])) => Target::host().with_denormal_modes(only),
+        _ => Target::host(),
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,10 +45,12 @@ impl Caller {
 
     /// The other callers to whom `function` must give the same bits as to this one.
     pub fn others(self, function: &Function, target: &Target) -> Vec<Self> {
-        if target.is_opencl() {
+        if target.is_device() || target.architecture().is_some_and(|it| !it.has_float_modes) {
             return Vec::new();
         }
-        let machine = hardware(target);
+        // The machine may have modes that the code does not use, as Rust uses none.
+        let is_here = target.architecture().is_none_or(|it| it.is_native());
+        let machine = if is_here { Target::host() } else { target.clone() };
         let modes =
             machine.denormal_modes().filter(|_| !function.mode().is_dynamic()).unwrap_or_default();
         let modes = || modes.iter().copied().filter(|&mode| mode != self.denormal);

@@ -13,6 +13,9 @@ pub enum Error {
         /// The packages that have it.
         package: String,
     },
+    /// Something else that is needed is not there, such as a GPU or Rust's library for a target.
+    #[error("{0}")]
+    Missing(String),
     /// This CPU cannot run the target with this name, and no emulator will do.
     #[error("this CPU does not have the instructions of `{0}`")]
     MissingInstructions(String),
@@ -46,6 +49,13 @@ pub enum Error {
     /// The arguments do not fit the kernel.
     #[error(transparent)]
     Arguments(#[from] samebits_interp::Error),
+}
+
+impl Error {
+    /// Whether it only says that this machine lacks something.
+    pub fn is_missing(&self) -> bool {
+        matches!(self, Self::MissingTool { .. } | Self::Missing(_) | Self::MissingInstructions(_))
+    }
 }
 
 // The message has the cause, so it is no `source` as well.

@@ -1,4 +1,4 @@
-//! Compiles emitted kernels and calls them: on this machine, under qemu, or on an OpenCL device.
+//! Compiles emitted kernels and calls them: on this machine, under qemu or node, or on an OpenCL or CUDA device.
 //!
 //! A [`Toolchain`] finds the compilers, and a [`Runner`] builds a program that answers calls. A
 //! [`Session`] is that program while it runs, so a crash or a hang in a kernel is only an error.

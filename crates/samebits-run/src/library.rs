@@ -39,7 +39,7 @@ impl MappedLibrary {
         denormal: DenormalMode,
     ) -> Result<Self, Error> {
         let (emitter, arity) = (
-            &emitter.clone().with_lowering(emitter.lowering().with_map(true)),
+            &emitter.clone().with_c_exports(true).with_lowering(emitter.lowering().with_map(true)),
             kernel.params().len(),
         );
         let takes_arrays =
@@ -74,12 +74,13 @@ impl MappedLibrary {
         );
         std::fs::write(path.join("kernels.h"), output.header())?;
         std::fs::write(path.join("entry.c"), entry)?;
-        toolchain.compile(emitter, output.source(), "-c", "kernels.o", path)?;
+        let object = runner::object_name(emitter.language());
+        toolchain.compile(emitter, output.source(), "-c", object, path)?;
         // The kernel's name must not be bound to a function that this process already has.
         let binding = if cfg!(target_os = "linux") { "-Wl,-Bsymbolic" } else { "-fPIC" };
         toolchain.link(
             emitter.target(),
-            &["-shared", "-fPIC", binding, "entry.c", "kernels.o", "-o", "kernels.so", "-lm"],
+            &["-shared", "-fPIC", binding, "entry.c", object, "-o", "kernels.so", "-lm"],
             path,
         )?;
         let callee = Callee {

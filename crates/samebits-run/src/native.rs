@@ -23,10 +23,10 @@ impl Native {
         kernels: &[Kernel],
         toolchain: &Toolchain,
     ) -> Result<Self, Error> {
-        Self::build_with(runner::of(emitter.language()), emitter, emitter.emit(kernels)?, toolchain)
+        Self::build_with(runner::of(emitter.language()), emitter, emitter.clone().with_c_exports(true).emit(kernels)?, toolchain)
     }
 
-    /// Has `runner` compile what `emitter` wrote. It fails if a tool is missing or fails.
+    /// Has `runner` compile what `emitter` wrote, which for Rust must [export to C](Emitter::with_c_exports). It fails if a tool is missing or fails.
     pub fn build_with(
         runner: &dyn Runner,
         emitter: &Emitter,
@@ -57,7 +57,7 @@ impl Native {
         let folder = Folder::new()?;
         toolchain.compile(
             emitter,
-            emitter.emit(kernels)?.source(),
+            emitter.clone().with_c_exports(true).emit(kernels)?.source(),
             "-S",
             "kernels.s",
             folder.path(),

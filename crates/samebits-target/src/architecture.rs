@@ -58,7 +58,7 @@ macro_rules! architecture {
 }
 
 architecture! {
-    /// What messages call it. `OpenCL` is the one family that is no CPU.
+    /// What messages call it. `OpenCL` and `CUDA` are the families that are no CPU.
     family: String,
     /// Rust's name for a little-endian machine that runs it directly, if that has the `features`.
     host: String,
@@ -66,6 +66,8 @@ architecture! {
     features: Vec<String>,
     /// The bits of a pointer.
     pointer_width: u32 = 64,
+    /// Whether it has rounding modes and exception flags.
+    has_float_modes: bool = true,
     /// Whether C callers count on a returned `u32` being extended with its top bit.
     sign_extends_u32: bool,
     /// The known faults of its tools.
@@ -100,9 +102,11 @@ architecture! {
     gnu_triple: String,
     /// What a cross compiler is told.
     flags: Vec<String>,
+    /// rustc's name for it, if `check` is to run Rust output for it.
+    rust_triple: String,
     /// Debian's name for it, for saying what to install.
     debian: String,
-    /// The qemu that runs its code. If it is empty, only the real CPU will do.
+    /// The qemu that runs its code, or `node`. If it is empty, only the real CPU will do.
     emulator: String,
     /// qemu's `-cpu`, in which `{bits}` and `{bytes}` stand for the vector length.
     emulator_cpu: String,
@@ -114,6 +118,21 @@ impl Architecture {
     /// Whether it is an OpenCL device.
     pub fn is_opencl(&self) -> bool {
         self.family == "OpenCL"
+    }
+
+    /// Whether it is an NVIDIA GPU.
+    pub fn is_cuda(&self) -> bool {
+        self.family == "CUDA"
+    }
+
+    /// Whether it is a device with a language of its own, rather than a CPU.
+    pub fn is_device(&self) -> bool {
+        self.is_opencl() || self.is_cuda()
+    }
+
+    /// Whether it is WebAssembly.
+    pub fn is_wasm(&self) -> bool {
+        self.family == "WebAssembly"
     }
 
     /// Whether `feature` is among its features.

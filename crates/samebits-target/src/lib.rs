@@ -50,4 +50,4 @@ macro_rules! built_in {
 
 // A file after `and` is only there to be extended, or to be the host.
 built_in!("minimal" and "compiler", "x86-64-v3" and "x86-64", "x86-64-v4", "aarch64", "aarch64-sve",
-    "armv7-neon", "riscv64-v", "s390x", "opencl");
+    "armv7-neon", "riscv64-v", "s390x", "wasm32", "opencl", "cuda");

@@ -160,6 +160,11 @@ impl Target {
         self.architecture().is_some_and(Architecture::is_opencl)
     }
 
+    /// Whether it is a device with a language of its own, rather than a CPU.
+    pub fn is_device(&self) -> bool {
+        self.architecture().is_some_and(Architecture::is_device)
+    }
+
     /// The ops that the algorithm of a math function may use on `element`. Its tables hold words, not floats.
     pub(crate) fn math_ops(&self, element: ScalarMode) -> OpSet {
         let lookup = OpSet::from(Op::Lookup);
@@ -174,7 +179,8 @@ impl Target {
         let needed = OpSet::of(&[Op::Add, Op::Mul, Op::Cast]);
         let has_f64 = [F64.into(), I64.into(), U64.into()]
             .map(|it: ScalarMode| self.ops(it).contains(needed));
-        let has = |feature| self.architecture().is_some_and(|it| it.has(feature));
+        let has_vectors = matches!(self.registers, Registers::Fixed(128..));
+        let has = |feature| has_vectors && self.architecture().is_some_and(|it| it.has(feature));
         let table_bytes = [("avx512vl", 128), ("avx2", 32)].into_iter().find(|it| has(it.0));
         Hardware::new(self.math_ops(F32.into()))
             .with_f64((has_f64 == [true; 3] && !prefers_f32).then(|| self.math_ops(F64.into())))

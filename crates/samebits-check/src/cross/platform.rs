@@ -4,7 +4,7 @@ use std::fmt;
 
 use samebits_emit::{Emitter, Language};
 use samebits_graph::Kernel;
-use samebits_target::{Lowering, Target};
+use samebits_target::{Lowering, Registers, Target};
 use samebits_types::ByteOrder;
 
 use super::difference::{parting, parting_element};
@@ -54,10 +54,11 @@ impl Platform {
     /// A platform that is called `label` after its target. Kernels that use the vector length run on
     /// SVE and RVV at each that qemu has.
     pub fn new(label: &str, emitter: Emitter, toolchain: Toolchain) -> Self {
-        let emulated = emitter.target().architecture().map(|it| it.emulator_vscales.clone());
+        let is_scalable = emitter.target().registers() == Registers::Scalable;
+        let emulated = emitter.target().architecture().filter(|_| is_scalable).map(|it| it.emulator_vscales.clone());
         let vscales =
             emulated.filter(|it| !it.is_empty()).unwrap_or(vec![emitter.lowering().vscale()]);
-        Self { label: label.into(), emitter, toolchain, vscales }
+        Self { label: label.into(), emitter: emitter.with_c_exports(true), toolchain, vscales }
     }
 
     /// `target` through each language, and each compiler that is installed. A language that has no
@@ -74,19 +75,32 @@ impl Platform {
                 });
                 Self::new(&format!("{language}{}", name.unwrap_or_default()), emitter, toolchain)
             };
-        if target.is_opencl() {
-            return vec![new(Language::OpenCl, toolchain.clone())];
+        let labelled = |label, emitter: Emitter, toolchain: Toolchain| Self::new(label, emitter.with_lowering(lowering), toolchain);
+        match Language::default_for(target) {
+            Language::OpenCl => return vec![new(Language::OpenCl, toolchain.clone())],
+            Language::Cuda => {
+                let cuda = |(label, on_gpu)| labelled(label, Emitter::new(Language::Cuda, target), toolchain.clone().with_gpu(on_gpu));
+                return [("CUDA built for the host", false), ("CUDA on a GPU", true)].map(cuda).into();
+            }
+            _ => {}
         }
         let clangs: Vec<Toolchain> =
             Toolchain::clangs().into_iter().map(|it| toolchain.clone().with_clang(it)).collect();
-        let for_c = [toolchain].into_iter().chain(&clangs).map(|it| new(Language::C, it.clone()));
+        // For WebAssembly, the default is one of the clangs.
+        let has_gcc = clangs.is_empty() || !target.architecture().is_some_and(|it| it.is_wasm());
+        let for_c = has_gcc.then_some(toolchain).into_iter().chain(&clangs);
         let for_llvm = clangs.iter().chain(clangs.is_empty().then_some(toolchain));
-        for_c.chain(for_llvm.map(|it| new(Language::Llvm, it.clone()))).collect()
+        let mut all = Vec::from_iter(for_c.map(|it| new(Language::C, it.clone())));
+        all.extend(for_llvm.map(|it| new(Language::Llvm, it.clone())));
+        all.extend(Toolchain::builds_rust_for(target).then(|| new(Language::Rust, toolchain.clone())));
+        let is_minimal = *target == Target::minimal();
+        all.extend(is_minimal.then(|| labelled("Rust with no target", Emitter::rust(), toolchain.clone())));
+        all
     }
 
-    /// Every built-in target, through gcc, clang, LLVM 19 and LLVM 22, or PoCL. C must compile without
-    /// a warning. On the host it also runs under sanitizers, without extensions and as C++. `host` stands
-    /// for `x86-64-v4` where the CPU has that.
+    /// Every built-in target, through gcc, clang, LLVM 19, LLVM 22 and rustc, or PoCL, or CUDA's build for the host. C and
+    /// Rust must compile without a warning. On the host, C also runs under sanitizers, without extensions and as C++,
+    /// and Rust in a debug build. `host` stands for `x86-64-v4` where the CPU has that.
     pub fn matrix() -> Vec<Self> {
         let with = |flags: &[&str]| Toolchain::default().with_flags(flags.iter().copied());
         let c = |flags: &[&str]| with(&[&["-Wall", "-Wextra", "-Werror"], flags].concat());
@@ -100,7 +114,19 @@ impl Platform {
                 add("PoCL flushing", Language::OpenCl, with(&["-cl-denorms-are-zero"]));
                 continue;
             }
-            add("C gcc", Language::C, c(&[]));
+            if target.is_device() {
+                add("CUDA for the host", Language::Cuda, c(&[]).with_gpu(false));
+                if Toolchain::default().uses_gpu() {
+                    add("CUDA on a GPU", Language::Cuda, with(&[]));
+                }
+                continue;
+            }
+            if Toolchain::builds_rust_for(&target) {
+                add("Rust", Language::Rust, with(&["-Dwarnings"]));
+            }
+            if !target.architecture().is_some_and(|it| it.is_wasm()) {
+                add("C gcc", Language::C, c(&[]));
+            }
             add("C clang", Language::C, c(&["-O3"]).with_clang("clang-22"));
             add("LLVM 19", Language::Llvm, with(&[]).with_clang("clang-19"));
             add("LLVM 22", Language::Llvm, with(&["-O3"]).with_clang("clang-22"));
@@ -111,6 +137,7 @@ impl Platform {
                     Language::C,
                     c(&["-O1", sanitizers, "-fno-sanitize-recover=all"]),
                 );
+                add("Rust debug", Language::Rust, with(&["-Dwarnings", "-Copt-level=0"]));
                 add("C++ gcc", Language::C, c(&["-xc++", "-std=c++20"]));
                 add("C++ clang", Language::C, c(&["-xc++", "-std=c++20"]).with_clang("clang-22"));
             }

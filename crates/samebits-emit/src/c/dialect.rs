@@ -18,6 +18,8 @@ pub(super) const DIALECT: Dialect = Dialect {
     tables: "static SB_UNUSED const",
     has_double_literals: true,
     has_nontemporal_accesses: true,
+    faults_if_unaligned: false,
+    operation: |_, _| None,
     work_items: None,
     prologue: |_, definition| definition.reads_mode().then(|| "SB_READS_MODE;".into()),
     barrier,
@@ -27,6 +29,7 @@ pub(super) const DIALECT: Dialect = Dialect {
         false => format!("SB_COPY(&x, (void *)address, {size});"),
     },
     atomic: |word| Some(format!("SB_ATOMIC({})", type_name(word.into()))),
+    atomics: crate::c_family::ATOMICS,
     has_private_atomics: true,
 };
 

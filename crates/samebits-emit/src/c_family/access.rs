@@ -26,17 +26,29 @@ impl Body<'_> {
     fn lane_helper(&mut self, element: ScalarMode, place: &Place, stores: bool) -> String {
         let (element, space) = (stored(element), self.space(place.is_global));
         let (ty, size) = (type_name(element), element.size());
+        let is_picky = self.helpers.dialect.faults_if_unaligned;
+        let is_aligned = is_picky && place.alignment >= size;
         let name = format!(
-            "sb_{}_{}{}{element}",
+            "sb_{}_{}{}{}{element}",
             if stores { "store" } else { "load" },
             if place.is_volatile { "volatile_" } else { "" },
+            if is_aligned { "aligned_" } else { "" },
             if space.is_empty() { "" } else { "global_" }
         );
-        let copy = if place.is_volatile {
-            let memory = format!("*({space}volatile {} *)address", self.anywhere(&ty, false));
-            if stores { format!("{memory} = x;") } else { format!("x = {memory};") }
-        } else {
-            (self.helpers.dialect.copy)(space, size, stores)
+        let assign = |memory: &str, x: &str| {
+            if stores { format!("{memory} = {x};") } else { format!("{x} = {memory};") }
+        };
+        let plain = (self.helpers.dialect.copy)(space, size, stores);
+        let copy = match (place.is_volatile, is_aligned) {
+            (true, false) if is_picky => {
+                let byte = assign("((volatile uint8_t *)address)[i]", "((uint8_t *)&x)[i]");
+                format!("for (int i = 0; i < {size}; i++) {byte}")
+            }
+            (true, _) => {
+                assign(&format!("*({space}volatile {} *)address", self.anywhere(&ty, false)), "x")
+            }
+            (_, true) => plain.replace("(void *)address", &format!("__builtin_assume_aligned((void *)address, {size})")),
+            _ => plain,
         };
         match stores {
             true => {
@@ -133,12 +145,14 @@ impl Body<'_> {
         self.read(id, &Place::plain(&bytes, false));
     }
 
-    fn place(&mut self, pointer: NodeId, mask: Option<NodeId>, access: &Access) -> Place {
+    fn place(&mut self, value: NodeId, pointer: NodeId, mask: Option<NodeId>, access: &Access) -> Place {
+        let element = self.kernel[value].ty().element();
         let is_global = self.kernel[pointer].ty() == GLOBAL.into();
         Place {
             address: self.whole(pointer),
             is_global,
             mask,
+            alignment: access.alignment(element),
             is_volatile: access.flags().contains(AccessFlags::VOLATILE),
         }
     }
@@ -163,7 +177,8 @@ impl Body<'_> {
         let (family, pointee) = if flags.contains(AccessFlags::ATOMIC)
             && (place.is_global || self.helpers.dialect.has_private_atomics)
         {
-            self.helpers.define("SB_ATOMIC_LOAD", || include_str!("atomic.h").into());
+            let atomics = self.helpers.dialect.atomics;
+            self.helpers.define("SB_ATOMIC_LOAD", || atomics.into());
             let lacking = || {
                 let reason = format!("OpenCL has no atomic {ty}, only those of 4 and 8 bytes");
                 Error::unsupported(self.kernel, reason)
@@ -172,7 +187,9 @@ impl Body<'_> {
                 "ATOMIC",
                 format!("volatile {}", (self.helpers.dialect.atomic)(word).ok_or_else(lacking)?),
             )
-        } else if place.is_volatile {
+        } else if place.is_volatile
+            && (place.alignment >= word.size() || !self.helpers.dialect.faults_if_unaligned)
+        {
             self.helpers.define("SB_ONCE_LOAD", || "#define SB_ONCE_LOAD(pointer) (*(pointer))\n#define SB_ONCE_STORE(pointer, x) (*(pointer) = (x))".into());
             ("ONCE", format!("volatile {}", self.anywhere(&name, false)))
         } else if flags.contains(AccessFlags::NONTEMPORAL)
@@ -188,7 +205,7 @@ impl Body<'_> {
     }
 
     pub fn load(&mut self, load: &Load) -> Result<(), Error> {
-        let mut place = self.place(load.pointer, load.mask, &load.access);
+        let mut place = self.place(load.result, load.pointer, load.mask, &load.access);
         if let Some((word, family, pointer)) =
             self.word(self.kernel[load.result].ty(), &place, &load.access)?
         {
@@ -201,7 +218,7 @@ impl Body<'_> {
     }
 
     pub fn store(&mut self, store: &Store) -> Result<(), Error> {
-        let place = self.place(store.pointer, store.mask, &store.access);
+        let place = self.place(store.value, store.pointer, store.mask, &store.access);
         match self.word(self.kernel[store.value].ty(), &place, &store.access)? {
             Some((word, family, pointer)) => {
                 let name = self.temporary();

@@ -24,12 +24,13 @@ pub(super) struct Place {
     pub address: String,
     pub is_global: bool,
     pub mask: Option<NodeId>,
+    pub alignment: u32,
     pub is_volatile: bool,
 }
 
 impl Place {
     pub fn plain(pointer: &str, is_global: bool) -> Self {
-        Self { address: format!("(uintptr_t){pointer}"), is_global, mask: None, is_volatile: false }
+        Self { address: format!("(uintptr_t){pointer}"), is_global, mask: None, alignment: 1, is_volatile: false }
     }
 
     pub fn of_lane(&self, ty: Type) -> String {

@@ -15,7 +15,7 @@ mod node;
 mod scalar;
 pub(crate) mod syntax;
 
-use samebits_graph::{Kernel, Op, OpSet};
+use samebits_graph::{Kernel, Node, Op, OpSet};
 use samebits_target::Target;
 use samebits_types::{ByteOrder, ScalarIntMode, ScalarMode, Type};
 
@@ -26,6 +26,8 @@ use crate::prepare::split::register_bytes;
 use crate::prepare::subroutine::Subroutines;
 use crate::{Error, Function, Platform};
 use helpers::Helpers;
+
+pub(crate) const ATOMICS: &str = include_str!("atomic.h");
 
 /// Where the languages differ.
 pub(crate) struct Dialect {
@@ -43,18 +45,24 @@ pub(crate) struct Dialect {
     pub tables: &'static str,
     pub has_double_literals: bool,
     pub has_nontemporal_accesses: bool,
+    /// Whether an access takes a byte at a time unless the compiler is told that it is aligned.
+    pub faults_if_unaligned: bool,
     /// The number of this work item and the number of them, if they share the arrays of a mapped kernel.
     pub work_items: Option<[&'static str; 2]>,
     /// The first statement of a body.
     pub prologue: fn(&mut Helpers, &Definition) -> Option<String>,
     /// A scalar, unknown to the compiler. A second barrier in a row must not undo or repeat the first.
     pub barrier: fn(&mut Helpers, ScalarMode, x: &str, is_second: bool) -> String,
+    /// The function for a lane of a node, where C's operator will not do.
+    pub operation: fn(&mut Helpers, &Node) -> Option<String>,
     /// The function for `fma`, `sqrt` or a rounding.
     pub math: fn(&mut Helpers, Op, ScalarMode) -> String,
     /// A statement that copies `size` bytes between `x` and `address`, which is in `space`.
     pub copy: fn(space: &str, size: u32, stores: bool) -> String,
     /// The type of an atomic word, if there is one of that size.
     pub atomic: fn(ScalarIntMode) -> Option<String>,
+    /// The definitions of `SB_ATOMIC_LOAD` and `SB_ATOMIC_STORE`.
+    pub atomics: &'static str,
     pub has_private_atomics: bool,
 }
 

@@ -33,6 +33,9 @@ impl Body<'_> {
 
     fn operation(&mut self, node: &Node, operands: &[String]) -> String {
         let (op, from, to) = (node.op(), node.operand_element(), node.ty().element());
+        if let Some(function) = (self.helpers.dialect.operation)(self.helpers, node) {
+            return format!("{function}({})", operands.join(", "));
+        }
         let (a, result) = (&operands[0], type_name(to));
         let View::Lanewise(own) = op.view() else { unreachable!("lowering leaves no `{op}`") };
         let symbol = symbol(op).unwrap_or_default();

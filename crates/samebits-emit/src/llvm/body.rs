@@ -10,7 +10,7 @@ use samebits_vector::Frame;
 
 use super::Globals;
 use super::machine::{Machine, element_type};
-use super::rows::Rows;
+use crate::prepare::rows::Rows;
 use crate::lines::joined;
 use crate::prepare::barrier::is_real;
 use crate::prepare::definition::{Definition, Role};

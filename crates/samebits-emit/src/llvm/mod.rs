@@ -7,7 +7,6 @@ mod entry;
 mod lookup;
 mod machine;
 mod node;
-mod rows;
 mod vector;
 
 use std::collections::{BTreeSet, HashMap};
@@ -16,7 +15,7 @@ use crate::prepare::barrier::with_barriers;
 use crate::prepare::definition::Role;
 use crate::prepare::software::Software;
 use crate::prepare::subroutine::Subroutines;
-use crate::{Conventions, Error, Function, Platform, Writer};
+use crate::{Conventions, Error, Function, Language, Platform, Writer};
 use body::Body;
 use entry::Entry;
 use machine::Machine;
@@ -62,10 +61,10 @@ impl Writer for Llvm {
 }
 
 fn source(platform: &Platform, functions: &[Function]) -> Result<String, Error> {
-    if let (true, [first, ..]) = (platform.target().is_opencl(), functions) {
+    if let (true, [first, ..]) = (platform.target().is_device(), functions) {
         return Err(Error::unsupported(
             first.kernel(),
-            "an OpenCL device takes OpenCL C, not LLVM IR",
+            format!("this device takes {}, not LLVM IR", Language::default_for(platform.target())),
         ));
     }
     let (machine, mut globals) = (Machine::of(platform), Globals::default());

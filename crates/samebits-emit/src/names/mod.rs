@@ -52,17 +52,20 @@ fn is_in_library(name: &str) -> bool {
 pub(crate) struct Symbols {
     /// Says which further names the language has a use for.
     reserves: fn(&str) -> bool,
+    prefixes_all: bool,
     wanted: HashSet<String>,
     given: HashSet<String>,
 }
 
 impl Symbols {
-    pub fn new<'a>(reserves: fn(&str) -> bool, names: impl Iterator<Item = &'a str>) -> Self {
-        Self {
-            reserves,
-            wanted: names.map(|name| Self::spelling(reserves, name)).collect(),
-            given: HashSet::new(),
-        }
+    pub fn new<'a>(
+        reserves: fn(&str) -> bool,
+        prefixes_all: bool,
+        names: impl Iterator<Item = &'a str>,
+    ) -> Self {
+        let reserves = if prefixes_all { |_: &str| true } else { reserves };
+        let wanted = names.map(|name| Self::spelling(reserves, name)).collect();
+        Self { reserves, prefixes_all, wanted, given: HashSet::new() }
     }
 
     fn spelling(reserves: fn(&str) -> bool, name: &str) -> String {
@@ -74,10 +77,17 @@ impl Symbols {
         }
     }
 
-    /// The symbol of a kernel.
-    pub fn of(&mut self, name: &str) -> String {
+    pub fn is_reserved(&self, name: &str) -> bool {
+        !self.prefixes_all && Self::spelling(self.reserves, name) != name
+    }
+
+    /// The symbol of a kernel. A mapped form that follows the kernel itself gets a suffix.
+    pub fn of(&mut self, name: &str, maps: bool) -> String {
         let symbol = Self::spelling(self.reserves, name);
-        if self.given.insert(symbol.clone()) { symbol } else { self.fresh(symbol) }
+        match self.given.insert(symbol.clone()) {
+            true => symbol,
+            false => self.fresh(symbol + if maps { "_slice" } else { "" }),
+        }
     }
 
     /// A symbol like `name` that no kernel has.

@@ -83,6 +83,8 @@ const DIALECT: Dialect = Dialect {
     // No suffix keeps `-cl-single-precision-constant` from rounding one.
     has_double_literals: false,
     has_nontemporal_accesses: false,
+    faults_if_unaligned: false,
+    operation: |_, _| None,
     work_items: Some(["get_global_id(0)", "get_global_size(0)"]),
     prologue: |helpers, definition| {
         let has_barriers = definition.kernel.nodes().any(|(_, node)| is_barrier(node));
@@ -107,6 +109,7 @@ const DIALECT: Dialect = Dialect {
         8 => Some("atomic_ulong".into()),
         _ => None,
     },
+    atomics: c_family::ATOMICS,
     has_private_atomics: false,
 };
 

@@ -3,13 +3,14 @@
 use std::collections::HashSet;
 
 use samebits_fpenv::{Denormal, DenormalMode};
-use samebits_graph::{Effect, Kernel, Op, Param};
+use samebits_graph::{Effect, Graph, Kernel, Op, Param, Translation, Translator};
 use samebits_target::{self as target, Accuracy, Lowering, Registers, Signature};
 use samebits_types::{GLOBAL, Layout, PRIVATE, ScalarMode, Type};
 use samebits_vector::Frame;
 
 use super::guard::guard;
 use super::split::{register_bytes, split};
+use crate::conventions::Variant;
 use crate::names::Symbols;
 use crate::prepare::definition::{Definition, Passing, Role};
 use crate::{Error, Platform};
@@ -39,21 +40,36 @@ pub struct Function {
     pub(crate) returned: Option<ScalarMode>,
     lowered: Kernel,
     pub(crate) guarded: Kernel,
-    signature: Option<Signature>,
+    /// How the kernel as it was written is called.
+    pub(crate) call: Signature,
+    is_of_arrays: bool,
+    /// The kernel's name.
+    pub(crate) name: String,
+    /// Whether the kernel as it was written has loads or stores, which nothing checks.
+    pub(crate) uses_memory: bool,
+    /// Whether it only gives the size of another's scratch memory.
+    pub(crate) is_sizer: bool,
+    has_float_modes: bool,
+    /// The same for each variant of the platform that takes it.
+    pub(crate) variants: Vec<Option<Function>>,
+    /// The function of one element or row, if it is mapped and its language keeps that.
+    pub(crate) unmapped: Option<Box<Function>>,
     pub(crate) maps: bool,
     has_arrays: bool,
     sees_private_order: bool,
     pub(crate) fallback: Option<Fallback>,
     pub(crate) notes: Vec<String>,
+    /// Those of its notes that say what its bits depend on.
+    pub(crate) caveats: Vec<String>,
+    pub(crate) vscale: u32,
 }
 
 impl Function {
+    /// It has no symbol until it is [named](Self::take_symbols).
     pub(crate) fn new(
         platform: &Platform,
         original: &Kernel,
         lowering: Lowering,
-        wraps: bool,
-        symbols: &mut Symbols,
     ) -> Result<Self, Error> {
         let (lowered, runs_on_cpu) =
             (lower(platform, original, lowering)?, platform.conventions.runs_on_cpu);
@@ -64,17 +80,13 @@ impl Function {
             [only] if !only.is_vector() && runs_on_cpu => Some(only.element()),
             _ => None,
         };
-        let signature = original.has_arrays().then(|| Signature::of(original, lowering.maps()));
-        let passings = match &signature {
-            Some(signature) => of_arrays(signature, &lowered),
-            None if lowering.maps() => mapped(original),
-            None => plain(&lowered),
-        };
+        let (call, is_of_arrays) = (Signature::of(original, lowering.maps()), original.has_arrays());
+        let passings = passings(&call, &lowered);
         let (maps, has_pointers) = (
             passings.contains(&Passing::Count),
             original.params().iter().any(|it| it.ty() == GLOBAL.into()),
         );
-        if signature.is_some()
+        if is_of_arrays
             && has_pointers
             && platform.conventions.has_vectors
             && platform.cpu().is_none()
@@ -96,11 +108,6 @@ impl Function {
             .extend(outputs.map(|(index, ty)| {
                 (format!("result{index}"), Passing::Output(Some(ty.element())))
             }));
-        let mut symbol = symbols.of(original.name());
-        if params.iter().any(|(name, _)| *name == symbol) {
-            // A wrapper could not call it past its own parameter.
-            symbol = symbols.fresh(format!("samebits_{symbol}"));
-        }
         let mode = lowered.attributes().denormals().general();
         let fallback = match mode {
             _ if platform.cpu().is_none() && !lowered.attributes().is_strict() => {
@@ -109,23 +116,58 @@ impl Function {
             DenormalMode::IEEE | DenormalMode::DYNAMIC => Some(Fallback::Fenv),
             _ => None,
         };
-        let mut function = Self {
-            wrapper: wraps.then(|| symbols.fresh(format!("{symbol}_with_mode"))),
-            symbol,
+        let has_vectors = lowering.maps()
+            || is_of_arrays
+            || original.nodes().any(|(_, node)| node.ty().is_vector());
+        let variant = |it: &Variant| {
+            let takes = if has_vectors { it.takes_vectors } else { it.takes_scalars };
+            takes.then(|| Self::new(&it.platform, original, lowering)).transpose()
+        };
+        let unmapped = (lowering.maps() && platform.conventions.keeps_unmapped)
+            .then(|| Self::new(platform, original, lowering.with_map(false)).map(Box::new));
+        Ok(Self {
+            symbol: String::new(),
+            wrapper: None,
             params,
             returned,
             guarded: guard(&lowered, platform)?,
             lowered,
             maps,
-            has_arrays: lowering.maps() || (signature.is_some() && !has_pointers),
-            signature,
+            has_arrays: lowering.maps() || (is_of_arrays && !has_pointers),
+            call,
+            is_of_arrays,
+            name: original.name().into(),
+            uses_memory: original.uses_memory(),
+            is_sizer: false,
+            has_float_modes: platform.has_float_modes(),
+            variants: platform.variants.iter().map(variant).collect::<Result<_, _>>()?,
+            unmapped: unmapped.transpose()?,
             sees_private_order: original.attributes().layout() != Layout::Portable
                 && original.uses_memory(),
             fallback,
             notes: Vec::new(),
-        };
-        function.notes = function.describe(original, lowering);
-        Ok(function)
+            caveats: Vec::new(),
+            vscale: lowering.vscale(),
+        })
+    }
+
+    /// Gives it its symbols, and the notes that mention them.
+    pub(crate) fn take_symbols(
+        &mut self,
+        symbols: &mut Symbols,
+        original: &Kernel,
+        lowering: Lowering,
+        wraps: bool,
+    ) {
+        self.symbol = symbols.of(&self.name, lowering.maps());
+        if self.params.iter().any(|(name, _)| *name == self.symbol) {
+            // A wrapper could not call it past its own parameter.
+            self.symbol = symbols.fresh(format!("samebits_{}", self.symbol));
+        }
+        self.wrapper = wraps.then(|| symbols.fresh(format!("{}_with_mode", self.symbol)));
+        self.caveats = self.what_it_gave_up(original, lowering);
+        self.notes = self.how_to_call(original, symbols.is_reserved(&self.name));
+        self.notes.extend(self.caveats.clone());
     }
 
     /// Its name. That is the kernel's, with `samebits_` before one that the language or its library
@@ -147,7 +189,7 @@ impl Function {
 
     /// What its parameters are for, if its kernel has arrays.
     pub fn signature(&self) -> Option<&Signature> {
-        self.signature.as_ref()
+        self.is_of_arrays.then_some(&self.call)
     }
 
     /// The function that gives the size of its scratch memory, if it needs any and the language can return a value.
@@ -156,10 +198,7 @@ impl Function {
         platform: &Platform,
         symbols: &mut Symbols,
     ) -> Result<Option<Self>, Error> {
-        let (Some(signature), word) = (&self.signature, platform.target().array_hardware().word())
-        else {
-            return Ok(None);
-        };
+        let (signature, word) = (&self.call, platform.target().array_hardware().word());
         let Some(kernel) = signature.scratch_kernel(word)? else { return Ok(None) };
         let arrays = crate::lines::joined(signature.scratch());
         let note = format!(
@@ -169,7 +208,9 @@ impl Function {
         if !platform.conventions.runs_on_cpu {
             return Ok(None);
         }
-        let mut function = Self::new(platform, &kernel, Lowering::default(), false, symbols)?;
+        let mut function = Self::new(platform, &kernel, Lowering::default())?;
+        function.take_symbols(symbols, &kernel, Lowering::default(), false);
+        function.is_sizer = true;
         function.params.iter_mut().for_each(|param| param.1 = Passing::Length);
         function.notes =
             vec![format!("This gives the bytes of scratch memory that {} needs.", self.symbol)];
@@ -204,7 +245,7 @@ impl Function {
 
     /// Whether the machine's float mode could change its results.
     pub(crate) fn needs_mode(&self) -> bool {
-        self.lowered.has_float_arithmetic()
+        self.has_float_modes && self.lowered.has_float_arithmetic()
     }
 
     pub(crate) fn has_integer_path(&self) -> bool {
@@ -242,7 +283,7 @@ impl Function {
 
     /// Its guarded kernel, with each float operation on one register if its vectors can be split.
     pub(crate) fn in_registers(&self, platform: &Platform) -> Result<Kernel, Error> {
-        match split(&self.lowered, register_bytes(platform), self.signature.is_some())? {
+        match split(&self.lowered, register_bytes(platform))? {
             Some(parts) => guard(&parts, platform),
             None => Ok(self.guarded.clone()),
         }
@@ -262,31 +303,39 @@ impl Function {
         regroups || if self.has_arrays { sees_slots } else { kernel.uses_memory() }
     }
 
-    fn describe(&self, original: &Kernel, lowering: Lowering) -> Vec<String> {
-        let (name, mode, attributes) = (original.name(), self.mode(), original.attributes());
-        let flushes = self.needs_mode() && mode.output != Denormal::Ieee;
-        let mut ops = original.nodes().map(|(_, node)| node.op());
+    fn how_to_call(&self, original: &Kernel, is_reserved: bool) -> Vec<String> {
+        let (name, mode) = (original.name(), self.mode());
         let twin = self.wrapper().unwrap_or_default();
         let notes = [
             (
-                self.signature.is_some()
+                self.is_of_arrays
                     && !original.results().is_empty()
                     && self.returned.is_none(),
                 "An output must overlap no other array.".into(),
             ),
-            (self.symbol != name, format!("This is the kernel {name}, whose name is reserved.")),
+            (is_reserved, format!("This is the kernel {name}, whose name is reserved.")),
             (
                 self.wrapper.is_some() && self.needs_mode(),
                 format!(
                     "It assumes that its caller has set the denormal mode {mode}, and rounds to nearest; {twin} does not."
                 ),
             ),
+        ];
+        notes.into_iter().filter(|note| note.0).map(|note| note.1).collect()
+    }
+
+    fn what_it_gave_up(&self, original: &Kernel, lowering: Lowering) -> Vec<String> {
+        let (mode, attributes) = (self.mode(), original.attributes());
+        let computes = self.lowered.has_float_arithmetic();
+        let flushes = computes && mode.output != Denormal::Ieee;
+        let mut ops = original.nodes().map(|(_, node)| node.op());
+        let notes = [
             (
                 self.needs_mode() && mode.is_dynamic(),
                 format!("It follows the denormal mode that its caller has set ({mode})."),
             ),
             (
-                self.needs_mode() && !lowering.fixes_nans(),
+                computes && !lowering.fixes_nans(),
                 "Its NaNs are the machine's own, so their bits depend on the machine.".into(),
             ),
             (
@@ -305,6 +354,13 @@ impl Function {
 
 fn lower(platform: &Platform, kernel: &Kernel, lowering: Lowering) -> Result<Kernel, Error> {
     let target = platform.target();
+    let unbounded;
+    let kernel = if platform.conventions.is_memory_safe && kernel.has_arrays() {
+        unbounded = without_bounds(kernel)?;
+        &unbounded
+    } else {
+        kernel
+    };
     let lowering = target.denormal_modes().map_or(lowering.with_software_flush(true), |_| lowering);
     // Arrays can stand in for scalable vectors, but would not make a fast loop.
     let is_scalable = target.registers() == Registers::Scalable;
@@ -312,6 +368,24 @@ fn lower(platform: &Platform, kernel: &Kernel, lowering: Lowering) -> Result<Ker
         return Ok(lowering.run(kernel, &target.clone().with_registers(Registers::Fixed(128)))?);
     }
     Ok(lowering.run(kernel, target)?)
+}
+
+/// The optimiser would drop the clamp of an index that is declared to be in range.
+fn without_bounds(kernel: &Kernel) -> Result<Kernel, samebits_graph::Error> {
+    let graph = Graph::with_attributes(kernel.name(), kernel.attributes());
+    let param = |old: &Param| {
+        let new = Param::new(old.name(), old.ty());
+        graph.add_param(if old.is_uniform() { new.uniform() } else { new })
+    };
+    let params = Vec::from_iter(kernel.params().iter().map(param));
+    let slots = Vec::from_iter(kernel.slots().iter().map(|&slot| graph.add_slot(slot)));
+    Translation::new(kernel, &graph, &params, &slots)?.finish(&mut Copier)
+}
+
+struct Copier;
+
+impl Translator<'_> for Copier {
+    type Error = samebits_graph::Error;
 }
 
 /// Why `lowered` cannot be written, if it cannot.
@@ -323,7 +397,7 @@ fn obstacle(lowered: &Kernel, runs_on_cpu: bool) -> Option<String> {
         ));
     }
     if !runs_on_cpu && lowered.params().iter().any(|param| param.ty() == PRIVATE.into()) {
-        return Some("an OpenCL kernel cannot take a private pointer".into());
+        return Some("a kernel for a device cannot take a private pointer".into());
     }
     lowered.nodes().find(|(_, node)| node.op().is_math()).map(|(_, node)| {
         let (op, ty) = (node.op(), node.ty().element());
@@ -331,19 +405,7 @@ fn obstacle(lowered: &Kernel, runs_on_cpu: bool) -> Option<String> {
     })
 }
 
-fn mapped(scalar: &Kernel) -> Vec<Passing> {
-    let input = |param: &Param| {
-        if param.is_uniform() {
-            Passing::Value(param.ty().element())
-        } else {
-            Passing::Input(Some(param.ty().element()))
-        }
-    };
-    let outputs = scalar.results().iter().map(|ty| Passing::Output(Some(ty.element())));
-    scalar.params().iter().map(input).chain(outputs).chain([Passing::Count]).collect()
-}
-
-fn of_arrays(signature: &Signature, lowered: &Kernel) -> Vec<Passing> {
+fn passings(signature: &Signature, lowered: &Kernel) -> Vec<Passing> {
     let passing = |(role, plain): (&target::Role, Passing)| match *role {
         target::Role::Kept(_) => plain,
         target::Role::Input(index) => {

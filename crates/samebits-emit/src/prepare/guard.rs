@@ -10,7 +10,7 @@ use samebits_target::Bug;
 use samebits_types::{F32, F64, ScalarFloatMode, ScalarIntMode, U32, U64};
 
 use super::permute;
-use crate::{Conventions, Error, Platform};
+use crate::{Error, Platform};
 
 /// Whether compiled code for `node` may raise a float exception. Compilers divide integer vectors on
 /// NEON, and shift them on SSE2, by way of floats.
@@ -22,7 +22,7 @@ pub(crate) fn guard(kernel: &Kernel, platform: &Platform) -> Result<Kernel, Erro
     let scalar;
     let kernel = if kernel.attributes().is_strict() {
         scalar = samebits_legalize::scalarize(kernel, may_raise)?;
-        check_strict(&scalar, platform.conventions)?;
+        check_strict(&scalar, platform)?;
         &scalar
     } else {
         kernel
@@ -39,17 +39,20 @@ pub(crate) fn guard(kernel: &Kernel, platform: &Platform) -> Result<Kernel, Erro
 }
 
 /// Compilers turn these into sequences that raise other exceptions than the op does.
-fn check_strict(kernel: &Kernel, language: Conventions) -> Result<(), Error> {
+fn check_strict(kernel: &Kernel, platform: &Platform) -> Result<(), Error> {
+    let has_flags = platform.conventions.runs_on_cpu && platform.has_float_modes();
+    let flagless = platform.cpu().filter(|cpu| !cpu.has_float_modes);
+    let who = flagless.map_or(platform.conventions.name, |cpu| &cpu.family);
     let loses_flags = |node: &Node| {
         let is_hard_cast = node.op() == Op::Cast
             && (node.ty().element().int().is_some()
                 || node.operand_element().int().is_some_and(|int| int.size() == 8));
         node.is_float_arithmetic()
-            && (!language.runs_on_cpu || node.ty().is_vector() || is_hard_cast)
+            && (!has_flags || node.ty().is_vector() || is_hard_cast)
     };
     kernel.nodes().find(|(_, node)| loses_flags(node)).map_or(Ok(()), |(_, node)| {
         let (op, from, to) = (node.op(), node.operand_element(), node.ty());
-        Err(Error::unsupported(kernel, format!("it is `strict`, and {} cannot keep the exception flags of `{op}` from {from} to {to}", language.name)))
+        Err(Error::unsupported(kernel, format!("it is `strict`, and {who} cannot keep the exception flags of `{op}` from {from} to {to}")))
     })
 }
 

@@ -6,6 +6,7 @@ pub(crate) mod function;
 pub(crate) mod guard;
 pub(crate) mod permute;
 pub(crate) mod plan;
+pub(crate) mod rows;
 pub(crate) mod software;
 pub(crate) mod split;
 pub(crate) mod subroutine;

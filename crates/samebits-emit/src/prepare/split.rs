@@ -22,13 +22,9 @@ pub(crate) fn register_bytes(platform: &Platform) -> usize {
     }
 }
 
-/// `kernel` with no float operation on more than `bytes`, or with `splits_all` no operation. It is `None` if it has none, or
-/// has a vector that is not a fixed power of two of lanes.
-pub(crate) fn split(
-    kernel: &Kernel,
-    bytes: usize,
-    splits_all: bool,
-) -> Result<Option<Kernel>, Error> {
+/// `kernel` with no operation on more than `bytes`. It is `None` if it has none, or has a vector that is not a fixed
+/// power of two of lanes.
+pub(crate) fn split(kernel: &Kernel, bytes: usize) -> Result<Option<Kernel>, Error> {
     if kernel.nodes().any(|(_, it)| it.ty().is_scalable() || !it.ty().lanes_at(1).is_power_of_two())
     {
         return Ok(None);
@@ -36,7 +32,7 @@ pub(crate) fn split(
     let mut lanes_of_part = HashMap::new();
     for (_, node) in kernel
         .nodes()
-        .filter(|(_, node)| is_float_operation(node) || (splits_all && node.ty().is_vector()))
+        .filter(|(_, node)| is_float_operation(node) || node.ty().is_vector())
     {
         let read = if node.is_lanewise() || node.op() == Op::Bitcast {
             node.operand_element().size()

@@ -39,10 +39,15 @@ fn vectorised(
     if platform.target().check(&whole).is_err() {
         return Ok(None);
     }
-    Ok(split(&whole, register_bytes(platform), false)?.or(Some(whole)))
+    Ok(split(&whole, register_bytes(platform))?.or(Some(whole)))
 }
 
 impl Subroutines {
+    /// Sends the calls of `callee` to a function that is defined elsewhere, and takes one lane.
+    pub fn bind(&mut self, callee: &Subroutine, symbol: String) {
+        self.symbols.insert((callee.clone(), BOOL.into(), false), symbol);
+    }
+
     /// The definitions that are still missing for the calls of `kernel`, each after those that it calls.
     /// A subroutine with no loop takes whole vectors if `can_pass` accepts their types.
     pub fn add(

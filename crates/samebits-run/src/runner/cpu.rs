@@ -5,29 +5,38 @@ use std::path::Path;
 use samebits_emit::{Emitter, MODE_SWITCH, Output, Passing};
 use samebits_target::Registers;
 
-use super::{Program, Runner, c_type, entry};
+use super::{Program, Runner, c_type, entry, wasm};
+use crate::toolchain::{is_wasm, launcher};
 use crate::{Error, Toolchain};
 
-/// Links C or LLVM IR with a driver in C.
+/// Links C, LLVM IR or Rust with a driver in C, or gives WebAssembly to one in JavaScript.
 #[derive(Clone, Copy, Debug)]
 pub struct Cpu;
 
 impl Runner for Cpu {
     fn check(&self, emitter: &Emitter, _: &Toolchain) -> Result<(), Error> {
-        crate::toolchain::launcher(emitter.target(), Path::new(""), 1).map(drop)
+        let target = emitter.target();
+        launcher(target, Path::new(""), 1)?;
+        if is_wasm(target) { wasm::check(target) } else { Ok(()) }
     }
 
     fn build(&self, program: &Program) -> Result<(), Error> {
-        let (Program { emitter, output, toolchain, .. }, folder) = (program, program.folder());
-        toolchain.compile(emitter, output.source(), "-c", "kernels.o", folder)?;
-        std::fs::write(folder.join("calls.c"), adapters(output))?;
-        program.link(&cpu(emitter, true), &["calls.c", "kernels.o", "-lm"])
+        let (object, adapters) = (program.compile("")?, adapters(&program.output, ""));
+        if is_wasm(program.emitter.target()) {
+            return wasm::link(program, &adapters, object);
+        }
+        link(program, &adapters, object)
     }
 
     fn self_test(&self, emitter: &Emitter, output: &Output) -> (&'static str, String) {
-        let parts = [adapters(output), cpu(emitter, false), CAN_ENTER.into()];
+        let parts = [adapters(output, ""), cpu(emitter, false), CAN_ENTER.into()];
         ("cc THIS.c KERNELS.o && ./a.out", parts.join("\n"))
     }
+}
+
+pub(super) fn link(program: &Program, adapters: &str, object: &str) -> Result<(), Error> {
+    std::fs::write(program.folder().join("calls.c"), adapters)?;
+    program.link(&cpu(&program.emitter, true), &["calls.c", object, "-lm"])
 }
 
 /// Whether the machine has a mode. With one bit for both, it cannot flush only inputs or only outputs.
@@ -35,8 +44,8 @@ const CAN_ENTER: &str = "#define SB_CAN_ENTER(mode) \\
     ((mode) % 4 == 0 || (SB_FLUSH_OUTPUTS && ((mode) % 4 == 3 || SB_FLUSH_OUTPUTS != SB_FLUSH_INPUTS)))
 ";
 
-/// For each function, one that takes the address of each argument and then of the result.
-fn adapters(output: &Output) -> String {
+/// For each function, one that takes the address of each argument and then of the result. `repeat` goes before the call.
+pub(super) fn adapters(output: &Output, repeat: &str) -> String {
     let mut text = output.header().replace("#pragma once\n", "");
     for (number, function) in output.functions().iter().enumerate() {
         let argument = |(index, passing)| match passing {
@@ -52,7 +61,7 @@ fn adapters(output: &Output) -> String {
             .returned()
             .map(|element| format!("*({} *)sb_at[{}] = ", c_type(element), arguments.len()));
         text += &format!(
-            "static void sb_call{number}(void **sb_at) {{ (void)sb_at; {}{}({}); }}\n",
+            "static void sb_call{number}(void **sb_at) {{ (void)sb_at; {repeat}{}{}({}); }}\n",
             result.unwrap_or_default(),
             entry(function),
             arguments.join(", ")

@@ -1,7 +1,9 @@
 //! The ways to turn emitted code into a program that answers calls. `main.c` has the protocol.
 
 mod cpu;
+mod cuda;
 mod opencl;
+mod wasm;
 
 use std::fmt::Debug;
 use std::path::Path;
@@ -10,6 +12,7 @@ use samebits_emit::{Emitter, Function, Language, Output};
 use samebits_types::{F32, F64, ScalarMode};
 
 pub use cpu::Cpu;
+pub use cuda::Cuda;
 pub use opencl::OpenCl;
 
 use crate::cleanup::Folder;
@@ -41,12 +44,16 @@ pub trait Runner: Debug + Send + Sync {
 
 /// The runner for code in `language`.
 pub fn of(language: Language) -> &'static dyn Runner {
-    if language == Language::OpenCl { &OpenCl { is_bundled: false } } else { &Cpu }
+    match language {
+        Language::OpenCl => &OpenCl { is_bundled: false },
+        Language::Cuda => &Cuda,
+        _ => &Cpu,
+    }
 }
 
 /// The same, for a program of many kernels that are each called only a few times.
 pub fn for_many(language: Language) -> &'static dyn Runner {
-    if language == Language::OpenCl { &OpenCl { is_bundled: true } } else { &Cpu }
+    if language == Language::OpenCl { &OpenCl { is_bundled: true } } else { of(language) }
 }
 
 impl Toolchain {
@@ -80,13 +87,29 @@ impl Program {
         self.folder.path()
     }
 
-    /// Builds `driver` from the `part` that makes the calls, and the files and libraries in `others`.
-    fn link(&self, part: &str, others: &[&str]) -> Result<(), Error> {
+    /// Writes `driver.c`, of which `part` makes the calls.
+    fn write_driver(&self, part: &str) -> Result<(), Error> {
         let settings =
             "#define SB_SOURCE_PATH \"kernels.cl\"\nextern void (*const sb_calls[])(void **);";
         let driver = [REQUEST, settings, include_str!("main.c"), part].join("\n");
-        std::fs::write(self.folder().join("driver.c"), driver)?;
+        Ok(std::fs::write(self.folder().join("driver.c"), driver)?)
+    }
+
+    /// Builds `driver` from that, and the files and libraries in `others`.
+    fn link(&self, part: &str, others: &[&str]) -> Result<(), Error> {
+        self.write_driver(part)?;
         let arguments = [&["driver.c", "-o", "driver"], others].concat();
         self.toolchain.link(self.emitter.target(), &arguments, self.folder())
     }
+
+    /// Compiles the output, with `start` before it, and gives the name of the object.
+    fn compile(&self, start: &str) -> Result<&'static str, Error> {
+        let (object, source) = (object_name(self.emitter.language()), [start, self.output.source()].concat());
+        self.toolchain.compile(&self.emitter, &source, "-c", object, self.folder())?;
+        Ok(object)
+    }
+}
+
+pub(crate) fn object_name(language: Language) -> &'static str {
+    if language == Language::Rust { "kernels.a" } else { "kernels.o" }
 }

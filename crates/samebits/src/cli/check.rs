@@ -99,8 +99,7 @@ fn has_faithful_math(kernel: &Kernel, lowering: Lowering) -> bool {
 
 /// Whether `error` only says that this machine lacks something.
 fn is_missing(error: &Error) -> bool {
-    use crate::check::native::Error::{MissingInstructions, MissingTool};
-    matches!(error, Error::Run(MissingTool { .. } | MissingInstructions(_)))
+    matches!(error, Error::Run(error) if error.is_missing())
 }
 
 fn run_all<'a>(platforms: &'a [Platform], suite: &Suite) -> Result<Vec<Run<'a>>> {

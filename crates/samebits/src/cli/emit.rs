@@ -6,17 +6,20 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 
 use super::campaign::Output;
-use super::options::Destination;
+use super::options::{Destination, cuda};
 use super::overwrite;
 use super::source::Input;
 use crate::check::cross::Suite;
 use crate::emit::{Emitter, Language};
+use crate::target::{MathOptions, Target};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum To {
     C,
     Llvm,
     Opencl,
+    Rust,
+    Cuda,
 }
 
 #[derive(clap::Args)]
@@ -26,9 +29,12 @@ pub struct Options {
     /// The language to write
     #[arg(long)]
     to: To,
+    /// The target to lower for; `samebits targets` lists them. Without one, Rust runs on any machine, and CUDA is for `cuda`
+    #[arg(long, value_name = "T", required_if_eq_any([("to", "c"), ("to", "llvm"), ("to", "opencl")]))]
+    target: Option<Target>,
     #[command(flatten)]
     destination: Destination,
-    /// Also write a C header for the functions
+    /// Also write a C header for the functions. Rust output then exports them to C
     #[arg(long, value_name = "PATH")]
     header: Option<PathBuf>,
     /// Also write a C program that calls the output on stored inputs, and exits with 1 if a bit differs
@@ -40,21 +46,33 @@ pub struct Options {
 }
 
 pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
-    ensure!(
-        options.header.is_none() || options.to != To::Opencl,
-        "OpenCL kernels are not called through a header"
-    );
-    let outputs =
-        [("--header", options.header.as_deref()), ("--self-test", options.self_test.as_deref())];
-    overwrite::check([options.input.path()], &outputs)?;
     let language = match options.to {
         To::C => Language::C,
         To::Llvm => Language::Llvm,
         To::Opencl => Language::OpenCl,
+        To::Rust => Language::Rust,
+        To::Cuda => Language::Cuda,
     };
-    let emitter = Emitter::new(language, &options.destination.target)
-        .with_lowering(options.destination.lowering())
-        .with_mode_wrappers(options.wrap);
+    let (is_for_device, lowering) =
+        (matches!(options.to, To::Opencl | To::Cuda), options.destination.lowering());
+    ensure!(options.header.is_none() || !is_for_device, "{language} kernels are not called through a header");
+    let has_one_answer = lowering.fixes_nans() && lowering.math() == MathOptions::default();
+    ensure!(
+        options.self_test.is_none() || options.target.is_some() || is_for_device || has_one_answer,
+        "these options make the bits depend on the machine, so `--self-test` needs a `--target`"
+    );
+    let outputs =
+        [("--header", options.header.as_deref()), ("--self-test", options.self_test.as_deref())];
+    overwrite::check([options.input.path()], &outputs)?;
+    let emitter = match &options.target {
+        Some(target) => Emitter::new(language, target),
+        None if is_for_device => Emitter::new(language, &cuda()),
+        None => Emitter::rust(),
+    };
+    let emitter = emitter
+        .with_lowering(lowering)
+        .with_mode_wrappers(options.wrap)
+        .with_c_exports(options.header.is_some() || options.self_test.is_some());
     let source = options.input.read()?;
     let output =
         emitter.emit(source.module.kernels()).map_err(|error| source.locate(error.into()))?;

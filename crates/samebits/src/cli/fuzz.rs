@@ -23,9 +23,9 @@ const LOG_SECONDS: u64 = 10;
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// The target to lower and compile for
-    #[arg(long, value_name = "T", default_value = "host")]
-    target: Target,
+    /// The target to lower and compile for [default: host, or cuda with `--via cuda`]
+    #[arg(long, value_name = "T")]
+    target: Option<Target>,
     /// Only these of opt, lower, soft, raise, map, bulk, native and native-map; `passes` is the six
     /// that need no compiler
     #[arg(long, value_name = "STAGE,…", value_delimiter = ',', value_parser = stages)]
@@ -69,8 +69,9 @@ fn stages(name: &str) -> Result<Vec<Stage>> {
 
 impl Options {
     fn stages(&self) -> Stages {
-        let all = Stages::new(&self.target)
-            .with_language(self.compiling.language(&self.target))
+        let target = self.target.clone().unwrap_or_else(|| self.compiling.default_target());
+        let all = Stages::new(&target)
+            .with_language(self.compiling.language(&target))
             .with_toolchain(self.compiling.toolchain());
         if self.stage.is_empty() { all } else { all.only(&self.stage.concat()) }
     }

@@ -34,6 +34,8 @@ impl EngineName {
 enum Via {
     C,
     Llvm,
+    Rust,
+    Cuda,
 }
 
 /// The choices in lowering, other than the target and `--map`.
@@ -86,6 +88,10 @@ impl Choices {
     }
 }
 
+pub fn cuda() -> Target {
+    "cuda".parse().expect("it is built in")
+}
+
 /// How native code is made.
 #[derive(clap::Args)]
 pub struct Compiling {
@@ -109,9 +115,18 @@ pub struct TimeLimit {
 impl Compiling {
     pub fn language(&self, target: &Target) -> Language {
         match self.via {
-            Via::C if target.is_opencl() => Language::OpenCl,
-            Via::C => Language::C,
+            Via::C => Language::default_for(target),
             Via::Llvm => Language::Llvm,
+            Via::Rust => Language::Rust,
+            Via::Cuda => Language::Cuda,
+        }
+    }
+
+    /// The target of native code, if none is named.
+    pub fn default_target(&self) -> Target {
+        match self.via {
+            Via::Cuda => cuda(),
+            _ => Target::host(),
         }
     }
 
@@ -194,19 +209,16 @@ impl Running {
 
     /// How to compile `kernel`. With no target, it is for the host.
     pub fn native(&self, kernel: &Kernel) -> Result<(Emitter, Toolchain)> {
-        let target = self.target.clone().unwrap_or_else(Target::host);
+        let target = self.target.clone().unwrap_or_else(|| self.compiling.default_target());
         self.check_mode(kernel, &target)?;
         let emitter = Emitter::new(self.compiling.language(&target), &target);
         Ok((emitter.with_lowering(self.choices.lowering()), self.compiling.toolchain()))
     }
 }
 
-/// What `lower` and `emit` lower for.
+/// How `lower` and `emit` lower, for any target.
 #[derive(clap::Args)]
 pub struct Destination {
-    /// The target to lower for; `samebits targets` lists them
-    #[arg(long, value_name = "T")]
-    pub target: Target,
     /// Turn each scalar kernel into a vectorised loop over arrays, and each array kernel into a loop over rows
     #[arg(long)]
     map: bool,

@@ -8,6 +8,7 @@ use super::options::Destination;
 use super::source::Input;
 use crate::graph::Kernel;
 use crate::opt::Optimizer;
+use crate::target::Target;
 use crate::vector::forward_stores;
 
 /// Prints what `pass` makes of each kernel.
@@ -58,6 +59,9 @@ impl Opt {
 pub struct Lower {
     #[command(flatten)]
     input: Input,
+    /// The target to lower for; `samebits targets` lists them
+    #[arg(long, value_name = "T")]
+    target: Target,
     #[command(flatten)]
     destination: Destination,
 }
@@ -65,7 +69,7 @@ pub struct Lower {
 impl Lower {
     pub fn run(&self, out: &mut impl Write) -> Result<()> {
         print(&self.input, out, |kernel| {
-            Ok(self.destination.lowering().run(kernel, &self.destination.target)?)
+            Ok(self.destination.lowering().run(kernel, &self.target)?)
         })
     }
 }

@@ -37,13 +37,22 @@ pub fn run(out: &mut impl Write) -> Result<()> {
 
 fn runs(target: &Target) -> String {
     let check = |language| Toolchain::default().check(&Emitter::new(language, target));
-    if target.is_opencl() {
-        return check(Language::OpenCl)
-            .map_or_else(|error| format!("no: {error}"), |()| "yes".into());
+    let first = Language::default_for(target);
+    match check(first) {
+        Err(error) => return format!("no: {error}"),
+        Ok(()) if first == Language::Cuda && !Toolchain::default().uses_gpu() => {
+            return "only built for the host: there is no GPU".into();
+        }
+        Ok(()) if target.is_device() => return "yes".into(),
+        Ok(()) => {}
     }
-    match (check(Language::C), check(Language::Llvm)) {
-        (Ok(()), Ok(())) => "yes, via c and llvm".into(),
-        (Ok(()), Err(error)) => format!("yes, via c; for llvm, {error}"),
-        (Err(error), _) => format!("no: {error}"),
+    let (mut ways, mut lacks) = (vec!["c"], String::new());
+    let rust = Toolchain::builds_rust_for(target).then_some((Language::Rust, "rust"));
+    for (language, name) in [(Language::Llvm, "llvm")].into_iter().chain(rust) {
+        match check(language) {
+            Ok(()) => ways.push(name),
+            Err(error) => lacks += &format!("; for {name}, {error}"),
+        }
     }
+    format!("yes, via {}{lacks}", ways.join(", "))
 }

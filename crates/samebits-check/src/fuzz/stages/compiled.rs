@@ -57,7 +57,8 @@ impl Compiled<'_> {
     fn blame(&self, error: RunError) -> Refusal {
         let is_exhausted = |log: &str| EXHAUSTION.iter().any(|sign| log.contains(sign));
         let fault = match error {
-            RunError::Io(_) | RunError::MissingTool { .. } => error,
+            RunError::Io(_) => error,
+            _ if error.is_missing() => error,
             RunError::Build(ref log) | RunError::Crash(ref log) if is_exhausted(log) => error,
             _ => match Native::try_out(&self.emitter, &self.stages.toolchain) {
                 Ok(()) => return error.into(),
@@ -121,7 +122,7 @@ impl Backend for Compiled<'_> {
         match self.emitter.emit(&[self.source(batch)?]) {
             Ok(output) => {
                 let lowered = output.functions()[0].kernel();
-                let is_c = self.emitter.language() == Language::C;
+                let is_c = matches!(self.emitter.language(), Language::C | Language::Cuda);
                 only_if(!is_c || lowered.nodes().len() <= MAX_C_NODES)?;
                 Ok(expand_math(
                     batch.kernel(),

@@ -45,6 +45,16 @@ const FOR_OPENCL: &[&[&str]] = &[
     &["-cl-single-precision-constant"],
 ];
 
+const FOR_RUSTC: &[&[&str]] = &[
+    &["-Copt-level=0", "-Copt-level=0", "-Copt-level=1", "-Copt-level=s", "-Copt-level=z"],
+    &["-Cdebug-assertions=on"],
+    &["-Cllvm-args=-fp-contract=fast"],
+    &["-Ctarget-cpu=native", "-Ctarget-feature=+simd128,+relaxed-simd"],
+    &["-Ccodegen-units=1"],
+];
+
+const FOR_NVCC: &[&[&str]] = &[&["--use_fast_math", "--ftz=true", "--prec-div=false"], &["-G"]];
+
 /// The flags that a compiler takes and that the output does not refuse, found when they are first needed.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Flags(OnceLock<Vec<Vec<&'static str>>>);
@@ -73,13 +83,26 @@ fn are_taken(flags: &[&str], emitter: &Emitter, toolchain: &Toolchain) -> bool {
         samebits_text::parse("fn f(x: f32) -> f32 { return x * x }").expect("it is well formed");
     let toolchain = toolchain.clone().with_flags(flags.iter().copied());
     emitter.language() == Language::OpenCl
+        || (emitter.language() == Language::Cuda && toolchain.uses_gpu())
         || Native::assembly(emitter, module.kernels(), &toolchain).is_ok()
 }
 
 fn usable(emitter: &Emitter, toolchain: &Toolchain) -> Vec<Vec<&'static str>> {
-    let groups = if emitter.language() == Language::OpenCl { FOR_OPENCL } else { FOR_COMPILERS };
+    let groups = match emitter.language() {
+        Language::OpenCl => FOR_OPENCL,
+        Language::Rust => FOR_RUSTC,
+        Language::Cuda if toolchain.uses_gpu() => FOR_NVCC,
+        _ => FOR_COMPILERS,
+    };
+    // rustc only warns of a CPU or a feature that its target does not know.
+    let is_wasm = emitter.target().architecture().is_some_and(|it| it.is_wasm());
+    let is_known = |flag: &str| match flag {
+        "-Ctarget-cpu=native" => Toolchain::is_native(emitter.target()),
+        _ => is_wasm || !flag.contains("simd128"),
+    };
     let is_usable = |flag: &&str| {
         (*flag != "-xc++" || emitter.language() == Language::C)
+            && is_known(flag)
             && are_taken(&[flag], emitter, toolchain)
     };
     groups.iter().map(|group| group.iter().copied().filter(is_usable).collect()).collect()

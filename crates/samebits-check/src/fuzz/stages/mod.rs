@@ -106,13 +106,12 @@ pub struct Stages {
 }
 
 impl Stages {
-    /// Every stage, with native code through C, or OpenCL C for that target.
+    /// Every stage, with native code through C, or the language of a device.
     pub fn new(target: &Target) -> Self {
-        let is_opencl = target.is_opencl();
         Self {
             target: target.clone(),
             chosen: Stage::ALL.to_vec(),
-            language: if is_opencl { Language::OpenCl } else { Language::C },
+            language: Language::default_for(target),
             toolchain: Toolchain::default(),
             flags: Some(Flags::default()),
         }
@@ -162,7 +161,7 @@ impl Stages {
         let lowered =
             |lowering| Lowered { target: target.clone(), lowering, is_soft: stage == Stage::Soft };
         let compiled = |lowering| {
-            let emitter = Emitter::new(self.language, target).with_lowering(lowering);
+            let emitter = Emitter::new(self.language, target).with_lowering(lowering).with_c_exports(true);
             let is_ready = self.toolchain.check(&emitter);
             is_ready.map(|()| Compiled { emitter, stages: self, hardware: hardware(target), halt })
         };
@@ -187,7 +186,12 @@ impl Stages {
         let mut command = format!("samebits fuzz --target {} --stage {stage}", self.target.name());
         if stage.is_compiled() {
             let flags = self.toolchain_for(batch).flags().join(" ");
-            command.extend((self.language == Language::Llvm).then_some(" --via llvm"));
+            command += match self.language {
+                Language::Llvm => " --via llvm",
+                Language::Rust => " --via rust",
+                Language::Cuda => " --via cuda",
+                _ => "",
+            };
             command.extend(
                 (!flags.is_empty())
                     .then(|| format!(" --cflags '{}'", flags.replace('\'', r"'\''"))),

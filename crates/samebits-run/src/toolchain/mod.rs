@@ -7,38 +7,51 @@ use std::time::Duration;
 use samebits_emit::{Emitter, Language};
 use samebits_target::{Architecture, Target};
 
-use crate::Error;
-use crate::tool;
+use crate::{Error, tool};
+
+mod rustc;
 
 const CLANGS: [&str; 5] = ["clang-22", "clang-21", "clang-20", "clang-19", "clang"];
 
 /// How emitted code is compiled.
 ///
 /// By default C goes to `cc`, or to the cross gcc of a foreign target, and LLVM IR to the newest
-/// clang. The variables `SAMEBITS_CC` and `SAMEBITS_CLANG` name other programs for `cc` and clang.
+/// clang, as does C for WebAssembly. The variables `SAMEBITS_CC`, `SAMEBITS_CXX`, `SAMEBITS_CLANG`, `SAMEBITS_RUSTC` and
+/// `SAMEBITS_NVCC` name other programs for `cc`, `c++`, clang, `rustc` and `nvcc`.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Toolchain {
     clang: Option<String>,
     flags: Vec<String>,
+    uses_gpu: bool,
     pub(crate) time_limit: Duration,
 }
 
 impl Default for Toolchain {
     fn default() -> Self {
-        Self { clang: None, flags: Vec::new(), time_limit: Duration::from_secs(300) }
+        let uses_gpu = has_gpu();
+        Self { clang: None, flags: Vec::new(), uses_gpu, time_limit: Duration::from_secs(300) }
     }
 }
 
+/// Whether NVIDIA's driver is loaded, on Linux or under WSL.
+pub(crate) fn has_gpu() -> bool {
+    ["/dev/nvidiactl", "/usr/lib/wsl/lib/libcuda.so"].iter().any(|path| Path::new(path).exists())
+}
+
+pub(crate) fn no_gpu() -> Error {
+    Error::Missing("there is no NVIDIA GPU".into())
+}
+
 /// The architecture of `target`, unless the machine that this runs on takes its code.
-fn foreign(target: &Target) -> Result<Option<&Architecture>, Error> {
-    match target.architecture().filter(|it| !it.is_opencl() && !it.is_native()) {
+pub(crate) fn foreign(target: &Target) -> Result<Option<&Architecture>, Error> {
+    match target.architecture().filter(|it| !it.is_device() && !it.is_native()) {
         Some(it) if it.emulator.is_empty() => Err(Error::MissingInstructions(target.name().into())),
         foreign => Ok(foreign),
     }
 }
 
-fn chosen(variable: &str, defaults: &[&str], package: &str) -> Result<PathBuf, Error> {
+pub(crate) fn chosen(variable: &str, defaults: &[&str], package: &str) -> Result<PathBuf, Error> {
     match std::env::var(variable) {
         Ok(name) => tool::find(&[&name], package),
         Err(_) => tool::find(defaults, package),
@@ -51,10 +64,26 @@ impl Toolchain {
         Self { clang: Some(program.into()), ..self }
     }
 
-    /// Gives the kernels' compiler these flags after `-O2`, or an OpenCL driver these build options. A
+    /// Gives the kernels' compiler these flags after `-O2` or rustc's `-Copt-level=3`, or an OpenCL driver these build options. A
     /// `-fsanitize` also goes to the linker.
     pub fn with_flags(self, flags: impl IntoIterator<Item: Into<String>>) -> Self {
         Self { flags: flags.into_iter().map(Into::into).collect(), ..self }
+    }
+
+    /// Runs CUDA on a GPU, or with `false` builds it for the host, which tests only its logic. By default it uses a
+    /// GPU if there is one.
+    pub fn with_gpu(self, uses_gpu: bool) -> Self {
+        Self { uses_gpu, ..self }
+    }
+
+    /// The choice of [`with_gpu`](Self::with_gpu).
+    pub fn uses_gpu(&self) -> bool {
+        self.uses_gpu
+    }
+
+    /// Whether Rust for `target` can be run, once the tools are installed.
+    pub fn builds_rust_for(target: &Target) -> bool {
+        target.architecture().is_none_or(|it| !it.rust_triple.is_empty())
     }
 
     /// The flags of [`with_flags`](Self::with_flags).
@@ -107,6 +136,12 @@ impl Toolchain {
     /// The program that compiles the kernels, with its flags for the target.
     fn kernel_compiler(&self, emitter: &Emitter) -> Result<Command, Error> {
         let clang = match (&self.clang, emitter.language()) {
+            (_, Language::Rust) => return rustc::command(emitter.target()),
+            (_, Language::Cuda) if self.uses_gpu => {
+                // Without a GPU, it is no use saying that the compiler is missing.
+                return nvcc().map_err(|error| if has_gpu() { error } else { no_gpu() });
+            }
+            (None, Language::Cuda) => return chosen("SAMEBITS_CXX", &["c++", "g++", "clang++"], "g++").map(Command::new),
             (Some(name), _) => tool::find(&[name], name)?,
             (None, Language::Llvm) => chosen("SAMEBITS_CLANG", &CLANGS, "clang-22")?,
             (None, _) => return gcc(emitter.target()),
@@ -119,7 +154,7 @@ impl Toolchain {
         Ok(command)
     }
 
-    /// Compiles `source` to `output` in `folder`, with `step` as `-c` or `-S`.
+    /// Compiles `source` to `output` in `folder`, with `step` as `-c` or `-S`. The object of Rust is a static library.
     pub fn compile(
         &self,
         emitter: &Emitter,
@@ -128,10 +163,19 @@ impl Toolchain {
         output: &str,
         folder: &Path,
     ) -> Result<(), Error> {
-        let file = if emitter.language() == Language::Llvm { "kernels.ll" } else { "kernels.c" };
-        std::fs::write(folder.join(file), source)?;
         let mut compiler = self.kernel_compiler(emitter)?;
-        compiler.args(["-O2", "-fPIC"]).args(&self.flags).args([step, file, "-o", output]);
+        let usual: &[&str] = if is_wasm(emitter.target()) { &["-O2"] } else { &["-O2", "-fPIC"] };
+        let (file, defaults, step): (_, &[&str], _) = match emitter.language() {
+            Language::Rust if step == "-S" => ("kernels.rs", &["-Copt-level=3"], "--emit=asm"),
+            Language::Rust => ("kernels.rs", &["-Copt-level=3"], "--emit=link"),
+            Language::Cuda if self.uses_gpu => ("kernels.cu", &[], step),
+            Language::Cuda => ("kernels.cpp", usual, step),
+            Language::Llvm => ("kernels.ll", usual, step),
+            _ => ("kernels.c", usual, step),
+        };
+        let start = if emitter.language() == Language::Rust { rustc::CRATE_ROOT } else { "" };
+        std::fs::write(folder.join(file), [start, source].concat())?;
+        compiler.args(defaults).args(&self.flags).args([step, file, "-o", output]);
         let silent = format!("`{}` wrote no {output}", compiler.get_program().display());
         tool::run(compiler, folder, self.time_limit)?;
         if folder.join(output).exists() { Ok(()) } else { Err(Error::Build(silent)) }
@@ -146,10 +190,24 @@ impl Toolchain {
     }
 }
 
-fn gcc(target: &Target) -> Result<Command, Error> {
+pub(crate) fn is_wasm(target: &Target) -> bool {
+    target.architecture().is_some_and(Architecture::is_wasm)
+}
+
+pub(crate) fn nvcc() -> Result<Command, Error> {
+    chosen("SAMEBITS_NVCC", &["nvcc"], "nvidia-cuda-toolkit").map(Command::new)
+}
+
+/// The C compiler that links for `target`.
+pub(crate) fn gcc(target: &Target) -> Result<Command, Error> {
     let Some(Architecture { gnu_triple, debian, flags, .. }) = foreign(target)? else {
         return chosen("SAMEBITS_CC", &["cc", "gcc", "clang"], "gcc").map(Command::new);
     };
+    if is_wasm(target) {
+        let mut command = Command::new(chosen("SAMEBITS_CLANG", &CLANGS, "clang-22 lld-22")?);
+        command.arg(format!("--target={gnu_triple}")).args(flags);
+        return Ok(command);
+    }
     let packages = format!("gcc-{gnu_triple} libc6-dev-{debian}-cross");
     let mut command = Command::new(tool::find(&[&format!("{gnu_triple}-gcc")], &packages)?);
     command.args(flags);
@@ -159,6 +217,11 @@ fn gcc(target: &Target) -> Result<Command, Error> {
 /// The command that starts `program` with vectors of 128 × `vscale` bits, if the target's are scalable.
 pub(crate) fn launcher(target: &Target, program: &Path, vscale: u32) -> Result<Command, Error> {
     let Some(cpu) = foreign(target)? else { return Ok(Command::new(program)) };
+    if cpu.is_wasm() {
+        let mut command = Command::new(tool::find(&[&cpu.emulator, "nodejs"], "nodejs")?);
+        command.args(["--eval", include_str!("../runner/wasm.js")]).arg(program);
+        return Ok(command);
+    }
     let mut command = Command::new(tool::find(&[&cpu.emulator], "qemu-user")?);
     if let Some(most) =
         cpu.emulator_vscales.last().filter(|_| !cpu.emulator_vscales.contains(&vscale))

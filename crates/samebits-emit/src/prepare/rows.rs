@@ -6,7 +6,7 @@ use samebits_graph::{Kernel, Node, NodeId, Op};
 
 /// The tables of 64-bit entries that a kernel reads two at a time.
 #[derive(Default)]
-pub(super) struct Rows {
+pub(crate) struct Rows {
     /// By the index that they are read at.
     columns: HashMap<NodeId, Vec<NodeId>>,
 }

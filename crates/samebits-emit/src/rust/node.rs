@@ -1,0 +1,110 @@
+//! The expression that computes each node.
+
+use samebits_graph::CrossLane::*;
+use samebits_graph::{CrossLane, Node, NodeId, Op, View};
+use samebits_types::BOOL;
+
+use super::POINTER;
+use super::body::Body;
+use super::scalar::literal;
+use super::shape::{Shape, Value};
+use crate::prepare::barrier::is_barrier;
+use crate::prepare::definition::Role;
+
+impl Body<'_, '_> {
+    /// The value of `id`, which is a constant or has been computed.
+    pub fn value(&mut self, id: NodeId) -> Value {
+        let shape = self.shapes[id.index()].unwrap_or_else(|| self.shape(self.kernel[id].ty()));
+        self.value_as(id, shape)
+    }
+
+    /// The same in `shape`, which only for a mask can be another than its own.
+    pub fn value_as(&mut self, id: NodeId, shape: Shape) -> Value {
+        let node = &self.kernel[id];
+        match (node.op(), node.constant()) {
+            (_, Some(bits)) => self.module.constant(shape, &[bits]),
+            (Op::ConstVector, _) => self.module.constant(shape, node.table().unwrap_or_default()),
+            (Op::Slot, _) => {
+                let offset = self.frame.offsets()[node.index().unwrap_or(0)].eval(&[0]).unwrap_or(0);
+                Value::new(format!("frame.wrapping_add({offset})"), POINTER)
+            }
+            _ => {
+                let own = self.shapes[id.index()].expect("it comes before its users");
+                self.module.reshaped(Value::new(format!("v{}", id.index()), own), shape)
+            }
+        }
+    }
+
+    /// The values of `ids`, all in the shape of the first that is no constant.
+    fn alike(&mut self, ids: &[NodeId]) -> Vec<Value> {
+        let shape = ids.iter().find_map(|id| self.shapes[id.index()]);
+        let shape = shape.unwrap_or_else(|| self.shape(self.kernel[ids[0]].ty()));
+        ids.iter().map(|&id| self.value_as(id, shape)).collect()
+    }
+
+    pub fn node(&mut self, id: NodeId) -> Value {
+        let (node, ids) = (&self.kernel[id], self.kernel[id].operands());
+        if node.op() == Op::Select {
+            let [a, b] = self.alike(&ids[1..]).try_into().expect("it has two arms");
+            let mask = a.shape.register().filter(|_| self.kernel[ids[0]].ty().is_vector());
+            let condition = match mask.map(|lanes| Shape::mask_for(lanes, self.module.unit)) {
+                Some(shape) => self.value_as(ids[0], shape),
+                None => self.value(ids[0]),
+            };
+            return self.module.select(condition, a, b);
+        }
+        let is_logic = node.op().is_homogeneous() || node.op().is_comparison();
+        let mut operands = match is_logic {
+            true => self.alike(ids),
+            false => ids.iter().map(|&id| self.value(id)).collect(),
+        };
+        match (node.op(), node.op().view()) {
+            _ if is_barrier(node) => self.module.barrier(operands.remove(0), self.is_joint[id.index()]),
+            (Op::Bitcast, _) => {
+                let shape = self.shape(node.ty());
+                self.module.bitcast(operands.remove(0), shape)
+            }
+            (Op::Lookup, _) => self.lookup(node, operands.remove(0)),
+            (Op::Call, _) => self.subroutine(node, operands),
+            (_, View::CrossLane(op)) => self.across_lanes(op, node, operands),
+            _ => self.module.lanewise(node, &operands, self.kernel[ids[ids.len() - 1]].constant()),
+        }
+    }
+
+    fn subroutine(&mut self, node: &Node, operands: Vec<Value>) -> Value {
+        let (result, count) = (self.shape(node.ty()), node.callee().map_or(0, |it| it.kernel().params().len()));
+        let [scalar, whole] = [false, true]
+            .map(|is_whole| self.module.subroutines.symbol(node, Role::Private, is_whole).map(String::from));
+        let (is_vector, zero) = (node.ty().is_vector(), self.module.constant(result, &[0]));
+        if let Some(symbol) = whole.filter(|_| is_vector).or(scalar.clone().filter(|_| !is_vector)) {
+            let call = format!("{symbol}({})", crate::lines::joined(&operands[..count]));
+            return self.module.select(operands[2].clone(), Value::new(call, result), zero);
+        }
+        let (symbol, zero) = (scalar.expect("it was defined"), literal(result.lanes().element, 0));
+        self.module.by_lanes("call", &operands, result, |_, x| {
+            format!("if {} {{ {symbol}({}) }} else {{ {zero} }}", x[2], x[..count].join(", "))
+        })
+    }
+
+    fn across_lanes(&mut self, op: CrossLane, node: &Node, mut operands: Vec<Value>) -> Value {
+        let (result, element) = (self.shape(node.ty()), node.ty().element());
+        match op {
+            Offset => Value::new(format!("{}.wrapping_offset({} as isize)", operands[0], operands[1]), result),
+            Any => Value::new(self.module.some_lane(operands.remove(0), true), Shape::Scalar(BOOL)),
+            All => Value::new(format!("!({})", self.module.some_lane(operands.remove(0), false)), result),
+            Series => self.module.by_lanes("series", &operands, result, |_, _| {
+                format!("a.wrapping_add(b.wrapping_mul(l as {element}))")
+            }),
+            FirstLanes => match result {
+                Shape::Bits(count) => {
+                    let body = format!("if a < {count} {{ !(!0u64 << a) as _ }} else {{ !0 }}");
+                    self.module.compute("first_lanes", &operands, result, &body)
+                }
+                _ => self.module.by_lanes("first_lanes", &operands, result, |_, _| "(l as u64) < a".into()),
+            },
+            Splat | InterleaveLo | InterleaveHi | ExtractEven | ExtractOdd | Reverse | Shuffle | Extract | Insert => {
+                self.module.gathered(node, &operands)
+            }
+        }
+    }
+}
