@@ -56,6 +56,7 @@ pub struct Platform {
     /// Whether the output chooses among them by itself, with `target` for any other machine.
     pub(crate) runs_anywhere: bool,
     pub(crate) exports_to_c: bool,
+    pub(crate) threads: usize,
 }
 
 /// A machine that some kinds of kernel are also lowered for.
@@ -74,7 +75,14 @@ impl Platform {
         let target =
             target.with_half_casts(has_f16c && conventions.has_calls && conventions.runs_on_cpu);
         let target = (conventions.restrict)(target);
-        Self { conventions, target, variants: Vec::new(), runs_anywhere: false, exports_to_c: false }
+        Self {
+            conventions,
+            target,
+            variants: Vec::new(),
+            runs_anywhere: false,
+            exports_to_c: false,
+            threads: 1,
+        }
     }
 
     /// The target, as the language reaches it.

@@ -2,9 +2,10 @@
 
 use samebits_graph::Kernel;
 use samebits_target::{Lowering, Target};
+use samebits_types::ByteOrder;
 
 use crate::names::Symbols;
-use crate::{Error, Function, Language, Platform, Writer, c, rust};
+use crate::{Error, Function, Language, Platform, Writer, c, parallel, rust};
 
 /// Writes kernels in one language for one target.
 #[derive(Clone, Debug)]
@@ -46,16 +47,16 @@ impl Emitter {
     /// Rust that runs anywhere. It has code for AVX-512, AVX2, NEON and WebAssembly's SIMD, and uses the best that
     /// the machine has. Its [target](Self::target) is `minimal`, which serves every other machine.
     pub fn rust() -> Self {
-        Self::rust_with(|_| true)
+        Self::rust_with(ByteOrder::HOST, |_| true)
     }
 
-    /// The same, less the code that is of no use where Rust's `target_arch` is `arch`.
-    pub fn rust_for(arch: &str) -> Self {
-        Self::rust_with(|own| own == arch)
+    /// The same, for the machines that have this `target_arch` and byte order.
+    pub fn rust_for(arch: &str, order: ByteOrder) -> Self {
+        Self::rust_with(order, |own| own == arch && order == ByteOrder::Little)
     }
 
-    fn rust_with(is_wanted: impl Fn(&str) -> bool) -> Self {
-        let mut emitter = Self::new(Language::Rust, &Target::minimal());
+    fn rust_with(order: ByteOrder, is_wanted: impl Fn(&str) -> bool) -> Self {
+        let mut emitter = Self::new(Language::Rust, &Target::minimal().with_byte_order(order));
         emitter.platform.variants = rust::variants(is_wanted);
         emitter.platform.runs_anywhere = true;
         emitter
@@ -93,6 +94,12 @@ impl<W: Writer> Emitter<W> {
         Self { wraps, ..self }
     }
 
+    /// Shares the kernels among so many threads. By default it starts none. The output is the same.
+    pub fn with_threads(mut self, threads: usize) -> Self {
+        self.platform.threads = threads;
+        self
+    }
+
     /// Puts `samebits_` before every symbol, and not only before those that are reserved.
     pub fn with_prefixed_symbols(self, prefixes_all: bool) -> Self {
         Self { prefixes_all, ..self }
@@ -117,12 +124,16 @@ impl<W: Writer> Emitter<W> {
     /// and its mapped form.
     pub fn emit_each(&self, kernels: &[(&Kernel, Lowering)]) -> Result<Output, Error> {
         let names = kernels.iter().map(|it| it.0.name());
-        let mut symbols = Symbols::new(self.platform.conventions.reserves, self.prefixes_all, names);
-        let mut functions = Vec::new();
-        for &(kernel, lowering) in kernels {
-            let mut function = Function::new(&self.platform, kernel, lowering)?;
+        let mut symbols =
+            Symbols::new(self.platform.conventions.reserves, self.prefixes_all, names);
+        let platform = &self.platform;
+        let prepare =
+            |&(kernel, lowering): &(&Kernel, Lowering)| Function::new(platform, kernel, lowering);
+        let mut functions = parallel::map(kernels, platform.threads, prepare)
+            .into_iter()
+            .collect::<Result<Vec<_>, _>>()?;
+        for (function, &(kernel, lowering)) in functions.iter_mut().zip(kernels) {
             function.take_symbols(&mut symbols, kernel, lowering, self.wraps);
-            functions.push(function);
         }
         for index in 0..kernels.len() {
             let sizer = functions[index].scratch_function(&self.platform, &mut symbols)?;

@@ -22,6 +22,18 @@ pub enum Error {
 }
 
 impl Error {
+    /// The fault in a kernel that it stems from, which may have a place in the source.
+    pub fn in_graph(&self) -> Option<&samebits_graph::Error> {
+        use samebits_target::Error::{Graph, Vector};
+        match self {
+            Self::Graph(fault)
+            | Self::Target(Graph(fault) | Vector(samebits_vector::Error::Graph(fault))) => {
+                Some(fault)
+            }
+            _ => None,
+        }
+    }
+
     /// The error of a writer that cannot express something in `kernel`.
     pub fn unsupported(kernel: &samebits_graph::Kernel, reason: impl Into<String>) -> Self {
         Self::Unsupported { kernel: kernel.name().into(), reason: reason.into() }

@@ -31,6 +31,7 @@ mod lines;
 mod llvm;
 mod names;
 mod opencl;
+mod parallel;
 mod prepare;
 mod rust;
 mod writer;

@@ -37,7 +37,8 @@ impl Lines {
 
     /// Writes the lines of `text` at this depth.
     pub fn extend(&mut self, text: &str) {
-        text.lines().for_each(|line| if line.is_empty() { self.text.push('\n') } else { self.push(line) });
+        text.lines()
+            .for_each(|line| if line.is_empty() { self.text.push('\n') } else { self.push(line) });
     }
 
     pub fn otherwise(&mut self) {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use num_bigint::BigUint;
+use ibig::UBig;
 
 use crate::parse::{Digits, split_sign};
 use crate::{Exceptions, ParseFloatError};
@@ -141,22 +141,26 @@ impl Extended {
 }
 
 /// A number's numerator and denominator. Far outside the range, its power stops growing.
-fn ratio(text: &str) -> Option<[BigUint; 2]> {
+fn ratio(text: &str) -> Option<[UBig; 2]> {
     let (written, radix, base, digit_power) = match text.strip_prefix("0x") {
         Some(hex) => (Digits::parse(hex, 16, 'p')?, 16, 2u8, 4),
         None => (Digits::parse(text, 10, 'e')?, 10, 10, 1),
     };
-    let whole = BigUint::from_radix_be(&written.digits, radix)?;
+    let digits = written.digits.iter().map(|&digit| char::from_digit(digit.into(), radix));
+    // Zero has no digits.
+    let whole =
+        UBig::from_str_radix(&digits.collect::<Option<String>>()?, radix).unwrap_or_default();
     let magnitude = (written.power + digit_power * written.point).clamp(-20_000, 20_000);
     let power = magnitude - digit_power * written.digits.len() as i64;
-    let scale = BigUint::from(base).pow(power.unsigned_abs().try_into().ok()?);
+    let scale = UBig::from(base).pow(power.unsigned_abs().try_into().ok()?);
     Some(if power < 0 { [whole, scale] } else { [whole * scale, 1u8.into()] })
 }
 
 /// The exponent field and the significand nearest to a ratio, unless it overflows.
-fn nearest([above, below]: [BigUint; 2]) -> Option<(u16, u64)> {
-    let scaled = |exponent: i64| (&above << (-exponent).max(0), &below << exponent.max(0));
-    let guess = above.bits() as i64 - below.bits() as i64;
+fn nearest([above, below]: [UBig; 2]) -> Option<(u16, u64)> {
+    let scaled =
+        |exponent: i64| (&above << (-exponent).max(0) as usize, &below << exponent.max(0) as usize);
+    let guess = above.bit_len() as i64 - below.bit_len() as i64;
     let exponent = (guess - i64::from(scaled(guess).0 < scaled(guess).1)).max(1 - BIAS);
     let (above, below) = scaled(exponent - 63);
     let (quotient, twice_rest) = (u128::try_from(&above / &below).ok()?, &above % &below * 2u8);

@@ -122,7 +122,11 @@ impl Subroutine {
         let modes =
             if has_float_arithmetic { kernel.attributes.denormals() } else { <_>::default() };
         kernel.attributes = Attributes::default().with_denormals(modes);
-        Ok(Self(Arc::new(Checked { kernel, code, steps, depth, has_float_arithmetic })))
+        let mut seen = hashbrown::HashSet::new();
+        let is_new =
+            |node: &&Node| seen.insert((node.op(), node.ty().element(), node.operand_element()));
+        let kinds = kernel.node_kinds().filter(is_new).cloned().collect();
+        Ok(Self(Arc::new(Checked { kernel, code, steps, depth, has_float_arithmetic, kinds })))
     }
 
     /// Its name, which another subroutine may have too.
@@ -143,6 +147,16 @@ impl Subroutine {
     /// The number of nodes that one call computes.
     pub fn steps(&self) -> u64 {
         self.0.steps
+    }
+
+    /// One node for each op and types that it has at any depth. Their operands mean nothing.
+    pub fn node_kinds(&self) -> impl Iterator<Item = &Node> {
+        self.0.kinds.iter()
+    }
+
+    /// Whether it has only integers and `bool`s, as the slow path of a math function does.
+    pub fn is_integral(&self) -> bool {
+        self.node_kinds().all(|node| node.ty().element().float().is_none())
     }
 
     /// Whether its own body has a loop.
@@ -315,7 +329,9 @@ impl Kernel {
         ) {
             for callee in kernel.nodes.iter().filter_map(Node::callee) {
                 if seen.insert(callee) {
-                    visit(callee.kernel(), seen, all);
+                    if callee.0.depth > 1 {
+                        visit(callee.kernel(), seen, all);
+                    }
                     all.push(callee);
                 }
             }
@@ -331,15 +347,41 @@ impl Kernel {
         self.nodes.iter().chain(callees.flat_map(|callee| &callee.kernel().nodes))
     }
 
+    /// Its nodes, and then the [kinds](Subroutine::node_kinds) of its subroutines'. That is far fewer than all.
+    pub fn node_kinds(&self) -> impl Iterator<Item = &Node> {
+        let callees = self.nodes.iter().filter_map(Node::callee);
+        self.nodes.iter().chain(callees.flat_map(Subroutine::node_kinds))
+    }
+
     /// This kernel, with each subroutine that it calls directly replaced by what `pass` makes of it.
     pub fn map_subroutines<E: From<Error>>(
-        mut self,
+        self,
         mut pass: impl FnMut(&Kernel) -> Result<Kernel, E>,
+    ) -> Result<Self, E> {
+        self.replace_subroutines(|callee| Ok(Subroutine::new(pass(callee.kernel())?)?))
+    }
+
+    /// The same for those that `is_chosen`.
+    pub fn map_some_subroutines<E: From<Error>>(
+        self,
+        is_chosen: impl Fn(&Subroutine) -> bool,
+        mut pass: impl FnMut(&Kernel) -> Result<Kernel, E>,
+    ) -> Result<Self, E> {
+        self.replace_subroutines(|callee| match is_chosen(callee) {
+            true => Ok(Subroutine::new(pass(callee.kernel())?)?),
+            false => Ok(callee.clone()),
+        })
+    }
+
+    /// This kernel, with each subroutine that it calls directly replaced by what `replace` gives for it.
+    pub fn replace_subroutines<E: From<Error>>(
+        mut self,
+        mut replace: impl FnMut(&Subroutine) -> Result<Subroutine, E>,
     ) -> Result<Self, E> {
         let mut known: HashMap<Subroutine, Subroutine> = HashMap::new();
         for callee in self.nodes.iter().filter_map(Node::callee) {
             if !known.contains_key(callee) {
-                known.insert(callee.clone(), Subroutine::new(pass(callee.kernel())?)?);
+                known.insert(callee.clone(), replace(callee)?);
             }
         }
         if known.iter().any(|(old, new)| old != new) {

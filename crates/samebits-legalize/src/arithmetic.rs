@@ -39,6 +39,9 @@ pub(crate) fn legalize(
     let mut callees: HashMap<Subroutine, Subroutine> = HashMap::new();
     kernel.map_nodes(kernel.attributes().with_denormals(hardware), |graph, node, operands| {
         let Some(callee) = node.callee() else { return legalizer.node(graph, node, operands) };
+        if callee.is_integral() && !crate::legal::lacks_any(callee, ops) {
+            return Ok(graph.try_copy(node, operands)?);
+        }
         if !callees.contains_key(callee) {
             let legal = Subroutine::new(legalize(
                 callee.kernel(),

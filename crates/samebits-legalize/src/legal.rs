@@ -1,6 +1,6 @@
 //! Which ops a node needs.
 
-use samebits_graph::{Node, Op, OpSet};
+use samebits_graph::{Node, Op, OpSet, Subroutine};
 use samebits_types::{ScalarMode, Type};
 
 /// The type on which a machine with these `ops` lacks the op of `node`, if there is one.
@@ -21,4 +21,9 @@ pub fn lacking_type(node: &Node, ops: impl Fn(ScalarMode) -> OpSet) -> Option<Ty
         .into_iter()
         .find(|&element| !ops(element).has(op))
         .map(|element| node.ty().with_element(element))
+}
+
+/// Whether the machine lacks any node of `callee`.
+pub(crate) fn lacks_any(callee: &Subroutine, ops: impl Fn(ScalarMode) -> OpSet) -> bool {
+    callee.node_kinds().any(|node| lacking_type(node, &ops).is_some())
 }

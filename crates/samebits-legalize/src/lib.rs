@@ -85,7 +85,8 @@ pub fn legalize_with_half_casts(
 fn expand_bitwise(kernel: &Kernel, ops: &dyn Fn(ScalarMode) -> OpSet) -> Result<Kernel, Error> {
     let expanded = Rewriter::default()
         .run(kernel, |expr| lacking_type(&expr.node(), ops).and_then(|_| bitwise::expand(expr)));
-    expanded?.map_subroutines(|callee| expand_bitwise(callee, ops))
+    expanded?
+        .map_some_subroutines(|it| legal::lacks_any(it, ops), |callee| expand_bitwise(callee, ops))
 }
 
 /// `kernel` for a machine that never flushes. Its modes must be static, and it must not be strict.

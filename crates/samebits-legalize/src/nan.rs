@@ -26,7 +26,7 @@ fn repaired(kernel: &Kernel, is_hardware: &dyn Fn(&Node) -> bool) -> Result<Kern
     let graph = Graph::with_attributes(kernel.name(), kernel.attributes());
     let own = Translation::with_same_signature(kernel, &graph)
         .finish(&mut Repairs::new(kernel, is_hardware));
-    own?.map_subroutines(|callee| repaired(callee, is_hardware))
+    own?.map_some_subroutines(|it| !it.is_integral(), |callee| repaired(callee, is_hardware))
 }
 
 /// The operands whose NaNs reach the result of `node`, if it only moves floats or changes their signs.

@@ -2,7 +2,8 @@
 
 use std::ops::{Add, Mul, Neg, Shl, Sub};
 
-use num_bigint::BigInt;
+use ibig::IBig;
+use ibig::ops::Abs;
 use samebits_facts::facts;
 use samebits_graph::{Expr, Literal};
 use samebits_types::{I64, ScalarIntMode, ScalarMode, U64};
@@ -32,8 +33,8 @@ pub struct Exponent<'g>(Result<Bounded<'g>, Error>);
 struct Bounded<'g> {
     /// A node with its value, or at least with the low 64 bits. `None` for a literal.
     node: Option<Expr<'g>>,
-    low: BigInt,
-    high: BigInt,
+    low: IBig,
+    high: IBig,
 }
 
 impl<'g> From<Expr<'g>> for Exponent<'g> {
@@ -48,7 +49,7 @@ impl<'g> From<Expr<'g>> for Exponent<'g> {
 }
 
 impl Exponent<'_> {
-    fn literal(value: BigInt) -> Self {
+    fn literal(value: IBig) -> Self {
         Self(Ok(Bounded { node: None, low: value.clone(), high: value }))
     }
 }
@@ -66,8 +67,8 @@ macro_rules! literals {
 literals!(i32 u32 i64 u64 i128 u128);
 
 /// The low 64 bits of `value`, in two's complement.
-fn low_bits(value: &BigInt) -> u64 {
-    u64::try_from(value & BigInt::from(u64::MAX)).expect("it was masked")
+fn low_bits(value: &IBig) -> u64 {
+    u64::try_from(value & IBig::from(u64::MAX)).expect("it was masked")
 }
 
 impl<'g> Bounded<'g> {
@@ -75,7 +76,7 @@ impl<'g> Bounded<'g> {
     fn combine(
         self,
         other: Self,
-        exact: fn(&BigInt, &BigInt) -> BigInt,
+        exact: fn(&IBig, &IBig) -> IBig,
         wrapping: fn(Expr<'g>, Expr<'g>) -> Expr<'g>,
     ) -> Result<Self, Error> {
         let node = match (self.node, other.node) {
@@ -104,10 +105,10 @@ impl<'g> Bounded<'g> {
         };
         let Some(node) = self.node.filter(|_| self.low != self.high) else {
             // The powers of an odd number repeat every 2^62, and those of an even one end at 0.
-            let period = BigInt::from(1u64 << 62);
-            let size = BigInt::from(self.low.magnitude().clone());
+            let period = IBig::from(1u64 << 62);
+            let size = (&self.low).abs();
             let size = if size < period { size } else { size % &period + period };
-            let value = i128::from(low_bits(&size)) * if self.low < BigInt::ZERO { -1 } else { 1 };
+            let value = i128::from(low_bits(&size)) * if self.low < IBig::from(0) { -1 } else { 1 };
             return Ok(base.graph().constant(base.ty().with_element(I64), value));
         };
         check_alike(base, node)?;
@@ -148,7 +149,7 @@ impl Shl<u16> for Exponent<'_> {
     type Output = Self;
 
     fn shl(self, count: u16) -> Self {
-        self * Self::literal(BigInt::from(1) << count)
+        self * Self::literal(IBig::from(1) << usize::from(count))
     }
 }
 

@@ -19,6 +19,7 @@ pub struct Optimizer<'a> {
     is_legal: Option<&'a dyn Fn(&Node) -> bool>,
     float_rules: FloatRules,
     folds_math: bool,
+    enters_integral: bool,
 }
 
 impl Default for Optimizer<'_> {
@@ -30,7 +31,13 @@ impl Default for Optimizer<'_> {
 impl<'a> Optimizer<'a> {
     /// The constant folder with other rules.
     pub fn new(rules: &'a Matcher) -> Self {
-        Self { rules, is_legal: None, float_rules: FloatRules::PORTABLE, folds_math: true }
+        Self {
+            rules,
+            is_legal: None,
+            float_rules: FloatRules::PORTABLE,
+            folds_math: true,
+            enters_integral: true,
+        }
     }
 
     /// Folds constants to the NaNs and the flushing of some hardware, rather than to what a kernel
@@ -43,6 +50,11 @@ impl<'a> Optimizer<'a> {
     /// not give the correctly rounded value.
     pub fn with_math_folding(self, folds_math: bool) -> Self {
         Self { folds_math, ..self }
+    }
+
+    /// With `false`, the subroutines that [have only integers](samebits_graph::Subroutine::is_integral) stay as they are.
+    pub fn with_integral_subroutines(self, enters_integral: bool) -> Self {
+        Self { enters_integral, ..self }
     }
 
     /// Declines a rewrite unless `is_legal` accepts its result and that result's operands, which is
@@ -86,7 +98,10 @@ impl<'a> Optimizer<'a> {
             }
             next
         });
-        optimised?.map_subroutines(|callee| self.observed(callee, None))
+        optimised?.map_some_subroutines(
+            |it| self.enters_integral || !it.is_integral(),
+            |callee| self.observed(callee, None),
+        )
     }
 
     fn step<'g>(

@@ -23,7 +23,12 @@ impl Native {
         kernels: &[Kernel],
         toolchain: &Toolchain,
     ) -> Result<Self, Error> {
-        Self::build_with(runner::of(emitter.language()), emitter, emitter.clone().with_c_exports(true).emit(kernels)?, toolchain)
+        Self::build_with(
+            runner::of(emitter.language()),
+            emitter,
+            emitter.clone().with_c_exports(true).emit(kernels)?,
+            toolchain,
+        )
     }
 
     /// Has `runner` compile what `emitter` wrote, which for Rust must [export to C](Emitter::with_c_exports). It fails if a tool is missing or fails.

@@ -22,6 +22,7 @@ mod error;
 mod field;
 mod file;
 mod growth;
+mod integral;
 mod lower;
 mod modes;
 mod named;

@@ -145,13 +145,14 @@ impl Lowering {
         if self.fixes_nans {
             kernel = fix_nans_of(&kernel, |node| self.may_give_own_nan(node, target))?;
         }
-        kernel = self.lower_math(kernel, target)?;
+        kernel = crate::integral::lower(self.lower_math(kernel, target)?, target)?;
         kernel = self.lower_memory(kernel, target)?;
         if target.registers() != Registers::Scalable {
             kernel = fix_vscale(&kernel, self.vscale)?;
         }
         // The math ops that are left are the target's own instructions.
-        let optimizer = Optimizer::default().with_math_folding(false);
+        let optimizer =
+            Optimizer::default().with_math_folding(false).with_integral_subroutines(false);
         let optimizer = optimizer.with_float_rules(self.rules(&kernel, target.rules()));
         kernel = optimizer.run(&kernel)?;
         if kernel.uses_memory() {

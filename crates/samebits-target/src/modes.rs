@@ -59,7 +59,7 @@ impl Target {
 
 fn arithmetic_formats(kernel: &Kernel) -> Vec<ScalarFloatMode> {
     let mut is_used = [false; ScalarFloatMode::ALL.len()];
-    for node in kernel.all_nodes().filter(|node| node.is_float_arithmetic()) {
+    for node in kernel.node_kinds().filter(|node| node.is_float_arithmetic()) {
         [node.operand_element(), node.ty().element()]
             .iter()
             .filter_map(|element| element.float())

@@ -204,7 +204,7 @@ impl Target {
 
     /// Checks that it has every node of `kernel`.
     pub fn check(&self, kernel: &Kernel) -> Result<(), Error> {
-        let lacking = kernel.all_nodes().find(|node| !self.has(node, kernel.attributes()));
+        let lacking = kernel.node_kinds().find(|node| !self.has(node, kernel.attributes()));
         lacking.map_or(Ok(()), |node| {
             let (op, ty) = (node.op(), self.lacking_type(node).unwrap_or(node.ty()));
             Err(Error::Illegal { kernel: kernel.name().into(), target: self.name.clone(), op, ty })

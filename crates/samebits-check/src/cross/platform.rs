@@ -55,7 +55,11 @@ impl Platform {
     /// SVE and RVV at each that qemu has.
     pub fn new(label: &str, emitter: Emitter, toolchain: Toolchain) -> Self {
         let is_scalable = emitter.target().registers() == Registers::Scalable;
-        let emulated = emitter.target().architecture().filter(|_| is_scalable).map(|it| it.emulator_vscales.clone());
+        let emulated = emitter
+            .target()
+            .architecture()
+            .filter(|_| is_scalable)
+            .map(|it| it.emulator_vscales.clone());
         let vscales =
             emulated.filter(|it| !it.is_empty()).unwrap_or(vec![emitter.lowering().vscale()]);
         Self { label: label.into(), emitter: emitter.with_c_exports(true), toolchain, vscales }
@@ -75,12 +79,22 @@ impl Platform {
                 });
                 Self::new(&format!("{language}{}", name.unwrap_or_default()), emitter, toolchain)
             };
-        let labelled = |label, emitter: Emitter, toolchain: Toolchain| Self::new(label, emitter.with_lowering(lowering), toolchain);
+        let labelled = |label, emitter: Emitter, toolchain: Toolchain| {
+            Self::new(label, emitter.with_lowering(lowering), toolchain)
+        };
         match Language::default_for(target) {
             Language::OpenCl => return vec![new(Language::OpenCl, toolchain.clone())],
             Language::Cuda => {
-                let cuda = |(label, on_gpu)| labelled(label, Emitter::new(Language::Cuda, target), toolchain.clone().with_gpu(on_gpu));
-                return [("CUDA built for the host", false), ("CUDA on a GPU", true)].map(cuda).into();
+                let cuda = |(label, on_gpu)| {
+                    labelled(
+                        label,
+                        Emitter::new(Language::Cuda, target),
+                        toolchain.clone().with_gpu(on_gpu),
+                    )
+                };
+                return [("CUDA built for the host", false), ("CUDA on a GPU", true)]
+                    .map(cuda)
+                    .into();
             }
             _ => {}
         }
@@ -92,9 +106,13 @@ impl Platform {
         let for_llvm = clangs.iter().chain(clangs.is_empty().then_some(toolchain));
         let mut all = Vec::from_iter(for_c.map(|it| new(Language::C, it.clone())));
         all.extend(for_llvm.map(|it| new(Language::Llvm, it.clone())));
-        all.extend(Toolchain::builds_rust_for(target).then(|| new(Language::Rust, toolchain.clone())));
+        all.extend(
+            Toolchain::builds_rust_for(target).then(|| new(Language::Rust, toolchain.clone())),
+        );
         let is_minimal = *target == Target::minimal();
-        all.extend(is_minimal.then(|| labelled("Rust with no target", Emitter::rust(), toolchain.clone())));
+        all.extend(
+            is_minimal.then(|| labelled("Rust with no target", Emitter::rust(), toolchain.clone())),
+        );
         all
     }
 

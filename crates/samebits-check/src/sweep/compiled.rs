@@ -38,7 +38,9 @@ impl NativeFunction {
                 kernel.name()
             )));
         }
-        if !matches!(emitter.language(), Language::OpenCl | Language::Cuda) && Toolchain::is_native(emitter.target()) {
+        if !matches!(emitter.language(), Language::OpenCl | Language::Cuda)
+            && Toolchain::is_native(emitter.target())
+        {
             let library = MappedLibrary::build(emitter, kernel, format, toolchain, denormal)?;
             return Ok(Self(Code::Host(Isolated::new(library.callee().clone()), library)));
         }

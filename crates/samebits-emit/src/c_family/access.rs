@@ -47,7 +47,10 @@ impl Body<'_> {
             (true, _) => {
                 assign(&format!("*({space}volatile {} *)address", self.anywhere(&ty, false)), "x")
             }
-            (_, true) => plain.replace("(void *)address", &format!("__builtin_assume_aligned((void *)address, {size})")),
+            (_, true) => plain.replace(
+                "(void *)address",
+                &format!("__builtin_assume_aligned((void *)address, {size})"),
+            ),
             _ => plain,
         };
         match stores {
@@ -145,7 +148,13 @@ impl Body<'_> {
         self.read(id, &Place::plain(&bytes, false));
     }
 
-    fn place(&mut self, value: NodeId, pointer: NodeId, mask: Option<NodeId>, access: &Access) -> Place {
+    fn place(
+        &mut self,
+        value: NodeId,
+        pointer: NodeId,
+        mask: Option<NodeId>,
+        access: &Access,
+    ) -> Place {
         let element = self.kernel[value].ty().element();
         let is_global = self.kernel[pointer].ty() == GLOBAL.into();
         Place {

@@ -15,7 +15,7 @@
 #define SB_VECTOR_REGISTER "+v"
 #elif defined(__ARM_NEON)
 #define SB_VECTOR_REGISTER "+w"
-#elif defined(__wasm_simd128__)
+#elif defined(__wasm__) && __clang_major__ >= 22 /* clang 19 crashes on it. */
 #define SB_VECTOR_REGISTER "+r"
 #else
 #define SB_VECTOR_REGISTER "+m"

@@ -30,7 +30,13 @@ pub(super) struct Place {
 
 impl Place {
     pub fn plain(pointer: &str, is_global: bool) -> Self {
-        Self { address: format!("(uintptr_t){pointer}"), is_global, mask: None, alignment: 1, is_volatile: false }
+        Self {
+            address: format!("(uintptr_t){pointer}"),
+            is_global,
+            mask: None,
+            alignment: 1,
+            is_volatile: false,
+        }
     }
 
     pub fn of_lane(&self, ty: Type) -> String {

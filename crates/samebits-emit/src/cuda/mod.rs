@@ -32,34 +32,62 @@ impl Writer for Cuda {
 
     fn source(&self, platform: &Platform, functions: &[Function]) -> Result<String, Error> {
         let mut file = File::new(platform, &DIALECT);
-        let mut taken = HashSet::from_iter(functions.iter().flat_map(|it| [it.symbol.clone(), it.wrapper.clone().unwrap_or_default()]));
+        let mut taken = HashSet::from_iter(
+            functions
+                .iter()
+                .flat_map(|it| [it.symbol.clone(), it.wrapper.clone().unwrap_or_default()]),
+        );
         for function in functions {
             file.notes(function);
             let device = device_function(function, platform, &mut taken)?;
             file.define(&device, None)?;
             let (is_shared, run) = if function.unmapped.is_some() {
-                let body = function.definition(Role::Private, with_barriers(&function.guarded, platform)?);
+                let body =
+                    function.definition(Role::Private, with_barriers(&function.guarded, platform)?);
                 file.out.push("");
                 file.define(&body, None)?;
                 (function.maps, call(function, &body.symbol))
             } else {
                 let result = if device.returned.is_some() { "*result0 = " } else { "" };
-                (false, format!("{result}{}({})", device.symbol, joined(device.params.iter().map(|it| &it.0))))
+                (
+                    false,
+                    format!(
+                        "{result}{}({})",
+                        device.symbol,
+                        joined(device.params.iter().map(|it| &it.0))
+                    ),
+                )
             };
             for name in [&function.symbol].into_iter().chain(&function.wrapper) {
                 let out = &mut file.out;
-                out.push(if is_shared { "\n/* The threads share the work. */" } else { "\n/* One thread does the work. */" });
-                out.open(format!("SB_GLOBAL {}", prototype(&function.params, None, name, &DIALECT)));
-                out.push(format!("if (!SB_IS_IDLE{}) {run};", if is_shared { "" } else { " && SB_THREAD == 0" }));
+                out.push(if is_shared {
+                    "\n/* The threads share the work. */"
+                } else {
+                    "\n/* One thread does the work. */"
+                });
+                out.open(format!(
+                    "SB_GLOBAL {}",
+                    prototype(&function.params, None, name, &DIALECT)
+                ));
+                out.push(format!(
+                    "if (!SB_IS_IDLE{}) {run};",
+                    if is_shared { "" } else { " && SB_THREAD == 0" }
+                ));
                 out.close();
             }
         }
-        Ok(file.finish(functions, &[include_str!("prelude.h")], |order| u8::from(order == ByteOrder::Big).to_string()))
+        Ok(file.finish(functions, &[include_str!("prelude.h")], |order| {
+            u8::from(order == ByteOrder::Big).to_string()
+        }))
     }
 }
 
 /// The function of one call, which returns a lone scalar result as C's does.
-fn device_function(function: &Function, platform: &Platform, taken: &mut HashSet<String>) -> Result<Definition, Error> {
+fn device_function(
+    function: &Function,
+    platform: &Platform,
+    taken: &mut HashSet<String>,
+) -> Result<Definition, Error> {
     let one = function.unmapped.as_deref().unwrap_or(function);
     let mut definition = one.definition(Role::Public, with_barriers(&one.guarded, platform)?);
     definition.symbol = format!("{}_device", function.symbol);
@@ -76,7 +104,9 @@ fn device_function(function: &Function, platform: &Platform, taken: &mut HashSet
 }
 
 fn restrict(target: Target) -> Target {
-    c_family::restrict(target).with_denormal_modes(&[DenormalMode::IEEE]).with_registers(Registers::Fixed(32))
+    c_family::restrict(target)
+        .with_denormal_modes(&[DenormalMode::IEEE])
+        .with_registers(Registers::Fixed(32))
 }
 
 const PREFIXES: &str = "atomic cuda make_ surf tex CUDA";
@@ -84,7 +114,9 @@ const PREFIXES: &str = "atomic cuda make_ surf tex CUDA";
 /// What CUDA's headers declare beyond C's library.
 fn reserves(name: &str) -> bool {
     let element = name.trim_end_matches(|c: char| c.is_ascii_digit());
-    let mut types = "char uchar short ushort int uint long ulong longlong ulonglong float double dim".split(' ');
+    let mut types =
+        "char uchar short ushort int uint long ulong longlong ulonglong float double dim"
+            .split(' ');
     let stems = [name, name.strip_suffix('f').unwrap_or(name)];
     include_str!("names.txt").split_whitespace().any(|word| stems.contains(&word))
         || types.any(|it| it == element)

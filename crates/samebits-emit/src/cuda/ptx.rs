@@ -41,17 +41,23 @@ pub(super) fn barrier(helpers: &mut Helpers, element: ScalarMode, x: &str, _: bo
     let ty = type_name(element);
     let device = format!("asm(\"\" : \"+{}\"(x));\nreturn x;", constraint(element));
     let host = format!("volatile {ty} pinned = x;\nreturn pinned;");
-    format!("{}({x})", helper(helpers, [&ty, &format!("sb_hide_{element}"), &format!("{ty} x")], &device, &host))
+    format!(
+        "{}({x})",
+        helper(helpers, [&ty, &format!("sb_hide_{element}"), &format!("{ty} x")], &device, &host)
+    )
 }
 
 /// The instruction for `op`, and its expression on the host.
 fn spellings(op: Op, from: ScalarMode, to: ScalarMode) -> Option<(String, String)> {
     let (source, result) = (ptx_type(from), ptx_type(to));
-    let library = |operands| format!("{op}{}({operands})", if from == F32.into() { "f" } else { "" });
+    let library =
+        |operands| format!("{op}{}({operands})", if from == F32.into() { "f" } else { "" });
     let infix = || op.symbol().map(|symbol| format!("a {symbol} b"));
     let round = |rounding| (format!("cvt.{rounding}.{result}.{source} %0, %1;"), library("a"));
     Some(match op {
-        Op::Add | Op::Sub | Op::Mul | Op::Div => (format!("{op}.rn.{result} %0, %1, %2;"), infix()?),
+        Op::Add | Op::Sub | Op::Mul | Op::Div => {
+            (format!("{op}.rn.{result} %0, %1, %2;"), infix()?)
+        }
         Op::Fma => (format!("fma.rn.{result} %0, %1, %2, %3;"), library("a, b, c")),
         Op::Sqrt => (format!("sqrt.rn.{result} %0, %1;"), library("a")),
         Op::Floor => round("rmi"),
@@ -85,13 +91,15 @@ pub(super) fn operation(helpers: &mut Helpers, node: &Node) -> Option<String> {
     let (instruction, host) = spellings(op, from, to).filter(|_| is_real(from) || is_real(to))?;
     let (names, result) = (&["a", "b", "c"][..op.arity()], type_name(to));
     let params = joined(names.iter().map(|name| format!("{} {name}", type_name(widened(from)))));
-    let inputs = joined(names.iter().map(|name| format!("\"{}\"({name})", constraint(widened(from)))));
+    let inputs =
+        joined(names.iter().map(|name| format!("\"{}\"({name})", constraint(widened(from)))));
     let device = format!(
         "{} r;\nasm(\"{instruction}\" : \"={}\"(r) : {inputs});\nreturn {};",
         type_name(widened(to)),
         constraint(widened(to)),
         if to == BOOL { "r != 0".into() } else { format!("({result})r") }
     );
-    let name = if op == Op::Cast { format!("sb_{from}_to_{to}") } else { format!("sb_{op}_{from}") };
+    let name =
+        if op == Op::Cast { format!("sb_{from}_to_{to}") } else { format!("sb_{op}_{from}") };
     Some(helper(helpers, [&result, &name, &params], &device, &format!("return {host};")))
 }

@@ -10,11 +10,11 @@ use samebits_vector::Frame;
 
 use super::Globals;
 use super::machine::{Machine, element_type};
-use crate::prepare::rows::Rows;
 use crate::lines::joined;
 use crate::prepare::barrier::is_real;
 use crate::prepare::definition::{Definition, Role};
 use crate::prepare::plan::{Item, Rare};
+use crate::prepare::rows::Rows;
 use crate::prepare::software::Software;
 use crate::{Error, Passing};
 

@@ -80,7 +80,8 @@ impl Function {
             [only] if !only.is_vector() && runs_on_cpu => Some(only.element()),
             _ => None,
         };
-        let (call, is_of_arrays) = (Signature::of(original, lowering.maps()), original.has_arrays());
+        let (call, is_of_arrays) =
+            (Signature::of(original, lowering.maps()), original.has_arrays());
         let passings = passings(&call, &lowered);
         let (maps, has_pointers) = (
             passings.contains(&Passing::Count),
@@ -253,7 +254,7 @@ impl Function {
     }
 
     pub(crate) fn has_floats(&self) -> bool {
-        self.guarded.all_nodes().any(|node| super::barrier::is_real(node.ty().element()))
+        self.guarded.node_kinds().any(|node| super::barrier::is_real(node.ty().element()))
     }
 
     /// The function that is right in any mode, if that is not the body itself.
@@ -308,9 +309,7 @@ impl Function {
         let twin = self.wrapper().unwrap_or_default();
         let notes = [
             (
-                self.is_of_arrays
-                    && !original.results().is_empty()
-                    && self.returned.is_none(),
+                self.is_of_arrays && !original.results().is_empty() && self.returned.is_none(),
                 "An output must overlap no other array.".into(),
             ),
             (is_reserved, format!("This is the kernel {name}, whose name is reserved.")),

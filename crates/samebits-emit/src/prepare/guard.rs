@@ -47,8 +47,7 @@ fn check_strict(kernel: &Kernel, platform: &Platform) -> Result<(), Error> {
         let is_hard_cast = node.op() == Op::Cast
             && (node.ty().element().int().is_some()
                 || node.operand_element().int().is_some_and(|int| int.size() == 8));
-        node.is_float_arithmetic()
-            && (!has_flags || node.ty().is_vector() || is_hard_cast)
+        node.is_float_arithmetic() && (!has_flags || node.ty().is_vector() || is_hard_cast)
     };
     kernel.nodes().find(|(_, node)| loses_flags(node)).map_or(Ok(()), |(_, node)| {
         let (op, from, to) = (node.op(), node.operand_element(), node.ty());

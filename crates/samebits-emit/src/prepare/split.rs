@@ -30,9 +30,8 @@ pub(crate) fn split(kernel: &Kernel, bytes: usize) -> Result<Option<Kernel>, Err
         return Ok(None);
     }
     let mut lanes_of_part = HashMap::new();
-    for (_, node) in kernel
-        .nodes()
-        .filter(|(_, node)| is_float_operation(node) || node.ty().is_vector())
+    for (_, node) in
+        kernel.nodes().filter(|(_, node)| is_float_operation(node) || node.ty().is_vector())
     {
         let read = if node.is_lanewise() || node.op() == Op::Bitcast {
             node.operand_element().size()

@@ -13,29 +13,6 @@ use crate::prepare::subroutine::Subroutines;
 
 const PARAMS: [&str; 3] = ["a", "b", "c"];
 
-/// The tables of a whole file.
-#[derive(Default)]
-pub(super) struct Tables {
-    numbers: HashMap<(u32, Vec<u64>), usize>,
-    pub out: Lines,
-}
-
-impl Tables {
-    /// The name of an array of unsigned words with these bits.
-    pub fn name(&mut self, element: ScalarMode, entries: &[u64]) -> String {
-        let (next, word) = (self.numbers.len(), element.bits_type());
-        let number = *self.numbers.entry((word.size(), entries.to_vec())).or_insert(next);
-        if number == next {
-            self.out.push(format!("static TABLE{number}: [{word}; {}] = [", entries.len()));
-            for row in entries.chunks(32 / word.size().max(2) as usize) {
-                self.out.push(format!("    {},", joined(row.iter().map(|it| format!("{it:#x}")))));
-            }
-            self.out.push("];");
-        }
-        format!("TABLE{number}")
-    }
-}
-
 pub(super) struct Module<'a> {
     pub platform: &'a Platform,
     pub unit: &'static dyn Unit,
@@ -62,7 +39,12 @@ impl<'a> Module<'a> {
     }
 
     /// The name of the item that has `rest` after its name. A new one is given to `write`.
-    fn define(&mut self, stem: String, rest: String, write: impl FnOnce(&mut Self, &str)) -> String {
+    fn define(
+        &mut self,
+        stem: String,
+        rest: String,
+        write: impl FnOnce(&mut Self, &str),
+    ) -> String {
         if let Some(name) = self.names.get(&rest) {
             return name.clone();
         }
@@ -74,20 +56,34 @@ impl<'a> Module<'a> {
     }
 
     /// A call of a helper whose `body` has `operands` as `a`, `b` and `c`.
-    pub fn call(&mut self, stem: &str, operands: &[Value], result: Option<Shape>, body: &str) -> String {
+    pub fn call(
+        &mut self,
+        stem: &str,
+        operands: &[Value],
+        result: Option<Shape>,
+        body: &str,
+    ) -> String {
         let unit = self.unit;
         let params = operands.iter().zip(PARAMS);
         let params = joined(params.map(|(x, name)| format!("{name}: {}", x.shape.rust_type(unit))));
         let returned = result.map(|it| format!(" -> {}", it.rust_type(unit))).unwrap_or_default();
-        let shape = result.or(operands.last().map(|it| it.shape)).expect("it takes or gives a value");
-        let name = self.define(format!("{stem}_{shape}"), format!("{params}{returned}{body}"), |this, name| {
-            // Rust does not let a function with features insist on being inlined.
-            let inline = if unit.detected().is_some() { "#[inline]" } else { "#[inline(always)]" };
-            let (features, out) = (this.features(), &mut this.helpers);
-            out.open(format!("{inline} {features}unsafe fn {name}({params}){returned} {{ unsafe"));
-            body.lines().for_each(|line| out.push(line));
-            out.close_with("} }");
-        });
+        let shape =
+            result.or(operands.last().map(|it| it.shape)).expect("it takes or gives a value");
+        let name = self.define(
+            format!("{stem}_{shape}"),
+            format!("{params}{returned}{body}"),
+            |this, name| {
+                // Rust does not let a function with features insist on being inlined.
+                let inline =
+                    if unit.detected().is_some() { "#[inline]" } else { "#[inline(always)]" };
+                let (features, out) = (this.features(), &mut this.helpers);
+                out.open(format!(
+                    "{inline} {features}unsafe fn {name}({params}){returned} {{ unsafe"
+                ));
+                body.lines().for_each(|line| out.push(line));
+                out.close_with("} }");
+            },
+        );
         format!("{name}({})", joined(operands))
     }
 
@@ -97,14 +93,31 @@ impl<'a> Module<'a> {
     }
 
     /// The value that a unit spells as `spelling`.
-    pub fn spelled(&mut self, stem: &str, operands: &[Value], result: Shape, spelling: &str) -> Value {
+    pub fn spelled(
+        &mut self,
+        stem: &str,
+        operands: &[Value],
+        result: Shape,
+        spelling: &str,
+    ) -> Value {
         self.compute(stem, operands, result, &format!("cast({})", expanded(spelling)))
     }
 
     /// A helper that builds its result by `statements`, which can read the [lanes](Shape::lane) of `a`, `b` and `c`.
-    pub fn built(&mut self, stem: &str, operands: &[Value], result: Shape, statements: &str) -> Value {
+    pub fn built(
+        &mut self,
+        stem: &str,
+        operands: &[Value],
+        result: Shape,
+        statements: &str,
+    ) -> Value {
         let [start, end] = result.building();
-        self.compute(stem, operands, result, &format!("{}{start}\n{statements}\n{end}", openings(operands)))
+        self.compute(
+            stem,
+            operands,
+            result,
+            &format!("{}{start}\n{statements}\n{end}", openings(operands)),
+        )
     }
 
     /// A helper that computes each lane `l` by `lane`, from that lane of each operand.
@@ -117,6 +130,18 @@ impl<'a> Module<'a> {
     ) -> Value {
         let statement = result.set("l", &lane(self, lanes_of(operands)));
         self.built(stem, operands, result, &each_lane(result.lanes().count, &statement))
+    }
+
+    /// The name of an array of unsigned words with these bits.
+    pub fn table(&mut self, element: ScalarMode, entries: &[u64]) -> String {
+        let word = element.bits_type();
+        let row =
+            |row: &[u64]| format!("    {},\n", joined(row.iter().map(|it| format!("{it:#x}"))));
+        let rows: String = entries.chunks(32 / word.size().max(2) as usize).map(row).collect();
+        let rest = format!(": [{word}; {}] = [\n{rows}];", entries.len());
+        self.define("TABLE".into(), rest.clone(), |this, name| {
+            this.helpers.extend(&format!("static {name}{rest}"))
+        })
     }
 
     /// A constant whose lanes have these bits, or all the same ones.

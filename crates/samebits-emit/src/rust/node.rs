@@ -25,12 +25,14 @@ impl Body<'_, '_> {
             (_, Some(bits)) => self.module.constant(shape, &[bits]),
             (Op::ConstVector, _) => self.module.constant(shape, node.table().unwrap_or_default()),
             (Op::Slot, _) => {
-                let offset = self.frame.offsets()[node.index().unwrap_or(0)].eval(&[0]).unwrap_or(0);
+                let offset =
+                    self.frame.offsets()[node.index().unwrap_or(0)].eval(&[0]).unwrap_or(0);
                 Value::new(format!("frame.wrapping_add({offset})"), POINTER)
             }
             _ => {
                 let own = self.shapes[id.index()].expect("it comes before its users");
-                self.module.reshaped(Value::new(format!("v{}", id.index()), own), shape)
+                let text = self.nested.remove(&id).unwrap_or_else(|| format!("v{}", id.index()));
+                self.module.reshaped(Value::new(text, own), shape)
             }
         }
     }
@@ -53,13 +55,21 @@ impl Body<'_, '_> {
             };
             return self.module.select(condition, a, b);
         }
+        if matches!(node.op(), Op::And | Op::Or | Op::Xor | Op::Not | Op::Shl | Op::Shr) {
+            // Only an operator gets brackets: rustc's lint of needless ones copies the file for each that it finds.
+            for id in ids {
+                self.nested.entry(*id).and_modify(|text| *text = format!("({text})"));
+            }
+        }
         let is_logic = node.op().is_homogeneous() || node.op().is_comparison();
         let mut operands = match is_logic {
             true => self.alike(ids),
             false => ids.iter().map(|&id| self.value(id)).collect(),
         };
         match (node.op(), node.op().view()) {
-            _ if is_barrier(node) => self.module.barrier(operands.remove(0), self.is_joint[id.index()]),
+            _ if is_barrier(node) => {
+                self.module.barrier(operands.remove(0), self.is_joint[id.index()])
+            }
             (Op::Bitcast, _) => {
                 let shape = self.shape(node.ty());
                 self.module.bitcast(operands.remove(0), shape)
@@ -72,11 +82,14 @@ impl Body<'_, '_> {
     }
 
     fn subroutine(&mut self, node: &Node, operands: Vec<Value>) -> Value {
-        let (result, count) = (self.shape(node.ty()), node.callee().map_or(0, |it| it.kernel().params().len()));
-        let [scalar, whole] = [false, true]
-            .map(|is_whole| self.module.subroutines.symbol(node, Role::Private, is_whole).map(String::from));
+        let (result, count) =
+            (self.shape(node.ty()), node.callee().map_or(0, |it| it.kernel().params().len()));
+        let [scalar, whole] = [false, true].map(|is_whole| {
+            self.module.subroutines.symbol(node, Role::Private, is_whole).map(String::from)
+        });
         let (is_vector, zero) = (node.ty().is_vector(), self.module.constant(result, &[0]));
-        if let Some(symbol) = whole.filter(|_| is_vector).or(scalar.clone().filter(|_| !is_vector)) {
+        if let Some(symbol) = whole.filter(|_| is_vector).or(scalar.clone().filter(|_| !is_vector))
+        {
             let call = format!("{symbol}({})", crate::lines::joined(&operands[..count]));
             return self.module.select(operands[2].clone(), Value::new(call, result), zero);
         }
@@ -89,9 +102,15 @@ impl Body<'_, '_> {
     fn across_lanes(&mut self, op: CrossLane, node: &Node, mut operands: Vec<Value>) -> Value {
         let (result, element) = (self.shape(node.ty()), node.ty().element());
         match op {
-            Offset => Value::new(format!("{}.wrapping_offset({} as isize)", operands[0], operands[1]), result),
+            Offset => Value::new(
+                format!("{}.wrapping_offset({} as isize)", operands[0], operands[1]),
+                result,
+            ),
             Any => Value::new(self.module.some_lane(operands.remove(0), true), Shape::Scalar(BOOL)),
-            All => Value::new(format!("!({})", self.module.some_lane(operands.remove(0), false)), result),
+            All => Value::new(
+                format!("!({})", self.module.some_lane(operands.remove(0), false)),
+                result,
+            ),
             Series => self.module.by_lanes("series", &operands, result, |_, _| {
                 format!("a.wrapping_add(b.wrapping_mul(l as {element}))")
             }),
@@ -100,11 +119,12 @@ impl Body<'_, '_> {
                     let body = format!("if a < {count} {{ !(!0u64 << a) as _ }} else {{ !0 }}");
                     self.module.compute("first_lanes", &operands, result, &body)
                 }
-                _ => self.module.by_lanes("first_lanes", &operands, result, |_, _| "(l as u64) < a".into()),
+                _ => self
+                    .module
+                    .by_lanes("first_lanes", &operands, result, |_, _| "(l as u64) < a".into()),
             },
-            Splat | InterleaveLo | InterleaveHi | ExtractEven | ExtractOdd | Reverse | Shuffle | Extract | Insert => {
-                self.module.gathered(node, &operands)
-            }
+            Splat | InterleaveLo | InterleaveHi | ExtractEven | ExtractOdd | Reverse | Shuffle
+            | Extract | Insert => self.module.gathered(node, &operands),
         }
     }
 }

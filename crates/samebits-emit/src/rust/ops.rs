@@ -11,7 +11,13 @@ use crate::prepare::barrier::is_half_cast;
 
 impl Module<'_> {
     /// `op` by the unit, if all its values are in registers and the unit has it.
-    pub fn on_unit(&mut self, op: Op, operands: &[Value], result: Shape, constant: Option<u64>) -> Option<Value> {
+    pub fn on_unit(
+        &mut self,
+        op: Op,
+        operands: &[Value],
+        result: Shape,
+        constant: Option<u64>,
+    ) -> Option<Value> {
         let from = operands.last()?.shape.register()?;
         let to = result.register().or(op.is_comparison().then_some(from))?;
         let spelling = self.unit.spell(Operation { op, from, to, constant })?;
@@ -70,7 +76,7 @@ impl Module<'_> {
         let (not, shape, result) = (if truth { "" } else { "!" }, mask.shape, Shape::Scalar(BOOL));
         match shape {
             Shape::Scalar(_) => format!("{not}{mask}"),
-            Shape::Bits(count) => format!("({not}{mask} & {:#x} != 0)", u64::MAX >> (64 - count)),
+            Shape::Bits(count) => format!("{not}{mask} & {:#x} != 0", u64::MAX >> (64 - count)),
             Shape::Mask(lanes) => {
                 let mut apply = |op, operands: &[Value]| self.on_unit(op, operands, shape, None);
                 let mut mask = if truth { Some(mask) } else { apply(Op::Not, &[mask]) };
@@ -79,7 +85,8 @@ impl Module<'_> {
                     let valid = self.constant(shape, &Vec::from_iter(valid));
                     mask = mask.and_then(|mask| self.on_unit(Op::And, &[mask, valid], shape, None));
                 }
-                let (mask, test) = (mask.expect("every unit has logic"), self.unit.any(lanes.filled()));
+                let (mask, test) =
+                    (mask.expect("every unit has logic"), self.unit.any(lanes.filled()));
                 self.compute("any", &[mask], result, &expanded(&test)).text
             }
             _ => {
@@ -96,7 +103,9 @@ impl Module<'_> {
             // `core` has these only as vector intrinsics.
             let [from, to] = [node.operand_element(), node.ty().element()].map(Shape::scalar);
             let [source, result] = [from, to].map(|it| it.lanes().filled());
-            let spelling = self.spelling(node, source, result, None).expect("the target has only what its unit spells");
+            let spelling = self
+                .spelling(node, source, result, None)
+                .expect("the target has only what its unit spells");
             let splat = |name| format!("let {name} = [{name}; {}];\n", source.count);
             let splats: String = ["a", "b", "c"][..operands.len()].iter().map(splat).collect();
             let body = format!("{splats}cast::<_, {}>({})[0]", result.array(), expanded(&spelling));
@@ -105,7 +114,13 @@ impl Module<'_> {
         })
     }
 
-    fn spelling(&self, node: &Node, from: Lanes, to: Lanes, constant: Option<u64>) -> Option<String> {
+    fn spelling(
+        &self,
+        node: &Node,
+        from: Lanes,
+        to: Lanes,
+        constant: Option<u64>,
+    ) -> Option<String> {
         if is_half_cast(node) {
             let widens = from.element == U16.into();
             return Some(x86::half_cast(if widens { to } else { from }.with(F32), widens));
@@ -130,13 +145,16 @@ impl Module<'_> {
                 let [one, zero] = [one, 0].map(|bits| self.constant(usual, &[bits]));
                 return self.select(operands[0].clone(), one, zero);
             }
-            (Shape::Register(lanes), _) if op.is_comparison() => Some(Shape::mask_for(lanes, self.unit)),
+            (Shape::Register(lanes), _) if op.is_comparison() => {
+                Some(Shape::mask_for(lanes, self.unit))
+            }
             (Shape::Mask(_), _) if matches!(op, Op::And | Op::Or | Op::Xor | Op::Not) => Some(from),
             (Shape::Register(_), Shape::Register(_)) => Some(usual),
             _ => None,
         };
         if let Some((result, from)) = result.zip(from.register())
-            && let Some(spelling) = self.spelling(node, from, result.register().unwrap_or(from), constant)
+            && let Some(spelling) =
+                self.spelling(node, from, result.register().unwrap_or(from), constant)
         {
             return self.spelled(op.name(), operands, result, &spelling);
         }
@@ -152,7 +170,9 @@ impl Module<'_> {
         let counts = Vec::from_iter(operands.iter().map(|it| it.shape.lanes().count));
         let statement = |lane: usize| {
             let value = match node.lane_source(lane, &counts, 1) {
-                Some((operand, at)) => operands[operand].shape.lane(["a", "b"][operand], &at.to_string()),
+                Some((operand, at)) => {
+                    operands[operand].shape.lane(["a", "b"][operand], &at.to_string())
+                }
                 None => literal(result.lanes().element, 0),
             };
             result.set(&lane.to_string(), &value)

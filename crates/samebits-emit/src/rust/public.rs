@@ -66,8 +66,10 @@ pub(super) fn write(function: &Function, scope: &mut Names, private: &str, out: 
     let wanted = || function.kernel().params().iter().map(|it| it.name());
     let mut params = Names::new(wanted());
     let names = wanted().map(|name| params.of(name)).collect();
-    let (public, name) = (Public { function, call: &function.call, names, private }, scope.of(&function.name));
-    let sizer = (!function.call.scratch().is_empty()).then(|| scope.fresh(format!("{name}_scratch")));
+    let (public, name) =
+        (Public { function, call: &function.call, names, private }, scope.of(&function.name));
+    let sizer =
+        (!function.call.scratch().is_empty()).then(|| scope.fresh(format!("{name}_scratch")));
     public.write(&name, sizer.as_deref(), out);
     sizer.inspect(|sizer| public.write_sizer(&name, sizer, out));
 }
@@ -93,7 +95,9 @@ impl Public<'_> {
     /// The dimensions of the slice with this role, if it is one.
     fn dimensions(&self, role: Role) -> Option<Vec<String>> {
         let (ty, has_rows) = match role {
-            Role::Input(index) => (self.call.params()[index].ty(), !self.call.params()[index].is_uniform()),
+            Role::Input(index) => {
+                (self.call.params()[index].ty(), !self.call.params()[index].is_uniform())
+            }
             Role::Output(index) => (self.call.results()[index], true),
             _ => return None,
         };
@@ -103,7 +107,9 @@ impl Public<'_> {
 
     /// The first slice whose only dimension is `length`. Such a length is no parameter.
     fn source_of(&self, length: &str) -> Option<&String> {
-        self.roles().find(|it| self.dimensions(it.0).is_some_and(|own| own == [length])).map(|it| it.1)
+        self.roles()
+            .find(|it| self.dimensions(it.0).is_some_and(|own| own == [length]))
+            .map(|it| it.1)
     }
 
     fn named_lengths(&self) -> impl Iterator<Item = &String> {
@@ -113,18 +119,25 @@ impl Public<'_> {
     /// The type of a parameter, unless it is left out, and the argument that it becomes.
     fn param(&self, index: usize) -> (Option<String>, String) {
         let (role, name) = (self.call.roles()[index], &self.names[index]);
-        let (ty, passing) = (self.function.kernel().params()[index].ty(), self.function.params[index].1);
-        let (shared, unique) = (format!("{name}.as_ptr().cast_mut().cast()"), format!("{name}.as_mut_ptr().cast()"));
+        let (ty, passing) =
+            (self.function.kernel().params()[index].ty(), self.function.params[index].1);
+        let (shared, unique) =
+            (format!("{name}.as_ptr().cast_mut().cast()"), format!("{name}.as_mut_ptr().cast()"));
         let (ty, argument) = match (role, passing) {
             (Role::Length(_) | Role::Rows, _) => {
                 return (self.source_of(name).is_none().then(|| "usize".into()), name.clone());
             }
             (Role::Scratch, _) => ("&mut [u8]".into(), unique),
-            (Role::Input(_), Passing::Input(Some(element))) => (format!("&[{}]", type_name(element)), shared),
-            (_, Passing::Output(Some(element))) if self.dimensions(role).is_none() => {
-                (format!("&mut {}", type_name(element)), format!("core::ptr::from_mut({name}).cast()"))
+            (Role::Input(_), Passing::Input(Some(element))) => {
+                (format!("&[{}]", type_name(element)), shared)
             }
-            (_, Passing::Output(Some(element))) => (format!("&mut [{}]", type_name(element)), unique),
+            (_, Passing::Output(Some(element))) if self.dimensions(role).is_none() => (
+                format!("&mut {}", type_name(element)),
+                format!("core::ptr::from_mut({name}).cast()"),
+            ),
+            (_, Passing::Output(Some(element))) => {
+                (format!("&mut [{}]", type_name(element)), unique)
+            }
             (_, Passing::Input(None)) => ("*const u8".into(), format!("{name}.cast_mut()")),
             _ if ty.is_vector() => (value_type(ty), shared),
             _ => (value_type(ty), name.clone()),
@@ -133,14 +146,22 @@ impl Public<'_> {
     }
 
     fn docs(&self, sizer: Option<&str>, is_unsafe: bool, out: &mut Lines) {
-        let form = if self.name_of(Role::Rows).is_some() { ", on each element or row of its slices" } else { "" };
+        let form = if self.name_of(Role::Rows).is_some() {
+            ", on each element or row of its slices"
+        } else {
+            ""
+        };
         out.push(format!("/// The kernel `{}`{form}.", self.function.name));
         self.function.caveats.iter().for_each(|note| out.push(format!("/// {note}")));
-        let rule = |(role, name): (Role, &String)| Some(format!("`{name}` has `{}`", self.dimensions(role)?.join(" * ")));
+        let rule = |(role, name): (Role, &String)| {
+            Some(format!("`{name}` has `{}`", self.dimensions(role)?.join(" * ")))
+        };
         let scratch = sizer.map(|sizer| format!("the scratch memory has at least [`{sizer}`]"));
         let rules = joined(self.roles().filter_map(rule).chain(scratch));
         if !rules.is_empty() {
-            out.extend(&format!("///\n/// # Panics\n///\n/// Unless the slices have these lengths: {rules}."));
+            out.extend(&format!(
+                "///\n/// # Panics\n///\n/// Unless the slices have these lengths: {rules}."
+            ));
         }
         if is_unsafe {
             out.extend("///\n/// # Safety\n///\n/// Each load and store of the kernel must lie in its slots, or in memory that it may access.");
@@ -149,8 +170,10 @@ impl Public<'_> {
 
     fn write(&self, name: &str, sizer: Option<&str>, out: &mut Lines) {
         let (function, private) = (self.function, self.private);
-        let (types, mut arguments): (Vec<_>, Vec<_>) = (0..self.names.len()).map(|it| self.param(it)).unzip();
-        let params = self.names.iter().zip(types).filter_map(|(name, ty)| Some(format!("{name}: {}", ty?)));
+        let (types, mut arguments): (Vec<_>, Vec<_>) =
+            (0..self.names.len()).map(|it| self.param(it)).unzip();
+        let params =
+            self.names.iter().zip(types).filter_map(|(name, ty)| Some(format!("{name}: {}", ty?)));
         let results = function.kernel().results();
         let returned = match results {
             [] => String::new(),
@@ -160,20 +183,39 @@ impl Public<'_> {
         out.push("");
         self.docs(sizer, function.uses_memory, out);
         out.push(ALLOW);
-        out.push(format!("#[inline]{}", if function.call.roles().iter().all(|it| matches!(it, Role::Kept(_))) { "" } else { " #[track_caller]" }));
+        out.push(format!(
+            "#[inline]{}",
+            if function.call.roles().iter().all(|it| matches!(it, Role::Kept(_))) {
+                ""
+            } else {
+                " #[track_caller]"
+            }
+        ));
         let safety = if function.uses_memory { "unsafe " } else { "" };
         out.open(format!("pub {safety}fn {name}({}){returned}", joined(params)));
         self.checks(sizer, out);
-        let outputs = Vec::from_iter((0..results.len()).filter(|_| function.returned.is_none()).map(|it| format!("sb_result{it}")));
+        let outputs = Vec::from_iter(
+            (0..results.len())
+                .filter(|_| function.returned.is_none())
+                .map(|it| format!("sb_result{it}")),
+        );
         for (output, ty) in outputs.iter().zip(results) {
             let zero = literal(ty.element(), 0);
             let zero = if ty.is_vector() { format!("[{zero}; {}]", ty.lanes_at(1)) } else { zero };
             out.push(format!("let mut {output} = {zero};"));
             arguments.push(format!("(&raw mut {output}).cast()"));
         }
-        let why = if function.uses_memory { "the caller answers for the accesses" } else { "it accesses only what its arguments have room for" };
+        let why = if function.uses_memory {
+            "the caller answers for the accesses"
+        } else {
+            "it accesses only what its arguments have room for"
+        };
         out.push(format!("// SAFETY: {why}."));
-        let call = format!("unsafe {{ {private}::{}({}) }}", super::private_name(function), joined(arguments));
+        let call = format!(
+            "unsafe {{ {private}::{}({}) }}",
+            super::private_name(function),
+            joined(arguments)
+        );
         match &outputs[..] {
             [] => out.push(call),
             [only] => out.extend(&format!("{call};\n{only}")),
@@ -185,16 +227,22 @@ impl Public<'_> {
     fn checks(&self, sizer: Option<&str>, out: &mut Lines) {
         let private = self.private;
         for (_, length) in self.roles().filter(|it| matches!(it.0, Role::Length(_) | Role::Rows)) {
-            self.source_of(length).inspect(|slice| out.push(format!("let {length} = {slice}.len();")));
+            self.source_of(length)
+                .inspect(|slice| out.push(format!("let {length} = {slice}.len();")));
         }
         for (role, name) in self.roles() {
             match (self.dimensions(role), sizer) {
                 (Some(dimensions), _) if self.source_of(&dimensions.join(", ")) != Some(name) => {
-                    out.push(format!("{private}::check_length(\"{name}\", {name}.len(), [{}]);", joined(dimensions)))
+                    out.push(format!(
+                        "{private}::check_length(\"{name}\", {name}.len(), [{}]);",
+                        joined(dimensions)
+                    ))
                 }
                 (_, Some(sizer)) if role == Role::Scratch => {
                     let lengths = joined(self.named_lengths());
-                    out.push(format!("{private}::check_scratch({name}.len(), self::{sizer}({lengths}));"))
+                    out.push(format!(
+                        "{private}::check_scratch({name}.len(), self::{sizer}({lengths}));"
+                    ))
                 }
                 _ => {}
             }
@@ -202,10 +250,21 @@ impl Public<'_> {
     }
 
     fn write_sizer(&self, name: &str, sizer: &str, out: &mut Lines) {
-        let size = |&ty: &Type| format!("{}::padded([{}, {}])", self.private, ty.element().size(), joined(self.extents(ty)));
-        let total = self.call.scratch().iter().map(size).reduce(|a, b| format!("{a}.saturating_add({b})"));
+        let size = |&ty: &Type| {
+            format!(
+                "{}::padded([{}, {}])",
+                self.private,
+                ty.element().size(),
+                joined(self.extents(ty))
+            )
+        };
+        let total =
+            self.call.scratch().iter().map(size).reduce(|a, b| format!("{a}.saturating_add({b})"));
         out.extend(&format!("\n/// The bytes of scratch memory that [`{name}`] needs.\n{ALLOW}\n#[allow(unused_variables)]"));
-        out.open(format!("pub fn {sizer}({}) -> usize", joined(self.named_lengths().map(|it| format!("{it}: usize")))));
+        out.open(format!(
+            "pub fn {sizer}({}) -> usize",
+            joined(self.named_lengths().map(|it| format!("{it}: usize")))
+        ));
         out.push(total.expect("there is scratch memory"));
         out.close();
     }

@@ -15,10 +15,10 @@ pub(super) fn type_name(element: ScalarMode) -> String {
     }
 }
 
-/// The constant with these bits, as an expression that needs no brackets.
+/// The constant with these bits.
 pub(super) fn literal(element: ScalarMode, bits: u64) -> String {
     let (single, double) = (f32::from_bits(bits as u32), f64::from_bits(bits));
-    let text = match element {
+    match element {
         ScalarMode::Bool => (bits != 0).to_string(),
         ScalarMode::Pointer(_) => "core::ptr::null_mut::<u8>()".into(),
         // Rust prints the shortest decimal that it reads back as the same number.
@@ -28,8 +28,7 @@ pub(super) fn literal(element: ScalarMode, bits: u64) -> String {
         ScalarMode::Int(int) if int.is_signed() => format!("{}{int}", int.value_of(bits)),
         _ if bits < 256 => format!("{bits}{}", element.bits_type()),
         _ => format!("{bits:#x}_{}", element.bits_type()),
-    };
-    if text.starts_with('-') { format!("({text})") } else { text }
+    }
 }
 
 /// The bits of `x`, which is of type `from`, as a `to`.

@@ -58,7 +58,11 @@ impl fmt::Display for Lanes {
 }
 
 fn held(element: ScalarMode) -> ScalarMode {
-    if element.float().is_some() && !is_real(element) { element.bits_type().into() } else { element }
+    if element.float().is_some() && !is_real(element) {
+        element.bits_type().into()
+    } else {
+        element
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -126,7 +130,8 @@ impl Shape {
 
     /// The statement after which [`lane`](Self::lane) can read the variable `name`.
     pub fn opening(self, name: &str) -> Option<String> {
-        self.register().map(|lanes| format!("let {name}: {} = cast({name});", lanes.filled().array()))
+        self.register()
+            .map(|lanes| format!("let {name}: {} = cast({name});", lanes.filled().array()))
     }
 
     /// One lane of the variable `name`. A scalar stands for any.

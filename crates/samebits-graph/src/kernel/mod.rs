@@ -54,6 +54,8 @@ pub(crate) struct Checked {
     pub steps: u64,
     pub depth: u32,
     pub has_float_arithmetic: bool,
+    /// One node for each op and types that it or its own subroutines have.
+    pub kinds: Vec<Node>,
 }
 
 pub(crate) enum Instruction {
@@ -129,7 +131,7 @@ impl Kernel {
     /// Whether any node [is float arithmetic](Node::is_float_arithmetic), here or in a subroutine, so that
     /// the float mode matters.
     pub fn has_float_arithmetic(&self) -> bool {
-        self.all_nodes().any(Node::is_float_arithmetic)
+        self.node_kinds().any(Node::is_float_arithmetic)
     }
 
     /// Whether any value in it is an array.

@@ -1,9 +1,12 @@
 //! The two stages that a module has once: the general one, and the slow one that it calls.
 
+use std::collections::HashMap;
+use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
+
 use samebits_fpenv::DenormalModes;
 use samebits_graph::exact::as_result;
-use samebits_graph::{Attributes, Expr, Graph, Op, Subroutine};
-use samebits_types::{F64, ScalarMode};
+use samebits_graph::{Attributes, Expr, Graph, MathFunction, Op, Subroutine};
+use samebits_types::{F64, ScalarFloatMode, ScalarMode};
 
 use super::Instance;
 use super::rounding::{Rounded, round};
@@ -119,6 +122,17 @@ pub(super) fn multiword(instance: Instance, graph: &Graph) -> Multiword<'_> {
 
 /// From the bits of the arguments to those of the result's magnitude.
 fn slow(instance: Instance) -> Subroutine {
+    type Key = (MathFunction, ScalarFloatMode, bool);
+    static KNOWN: LazyLock<Mutex<HashMap<Key, Arc<OnceLock<Subroutine>>>>> =
+        LazyLock::new(Mutex::default);
+    let has_lookup = instance.hardware.working(instance.format, true).p.has(Op::Lookup);
+    let key = (instance.function, instance.format, has_lookup);
+    let cell =
+        Arc::clone(KNOWN.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default());
+    cell.get_or_init(|| build_slow(instance)).clone()
+}
+
+fn build_slow(instance: Instance) -> Subroutine {
     let graph = Graph::new(format!("{instance}_slow"));
     let m = multiword(instance, &graph);
     let unpack = |bits| Unpacked::new(m, instance.format, bits);

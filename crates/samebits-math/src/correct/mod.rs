@@ -78,11 +78,13 @@ impl Instance {
     fn general(self, modes: DenormalModes) -> Subroutine {
         type Cache = Mutex<HashMap<(Instance, DenormalModes), Subroutine>>;
         static CACHE: LazyLock<Cache> = LazyLock::new(Cache::default);
-        let mut cache = CACHE.lock().unwrap_or_else(PoisonError::into_inner);
-        cache
-            .entry((self, modes))
-            .or_insert_with(|| general::subroutine(self, modes, false))
-            .clone()
+        let cache = || CACHE.lock().unwrap_or_else(PoisonError::into_inner);
+        // It is built outside the lock, so that threads can build different ones.
+        let known = cache().get(&(self, modes)).cloned();
+        known.unwrap_or_else(|| {
+            let built = general::subroutine(self, modes, false);
+            cache().entry((self, modes)).or_insert(built).clone()
+        })
     }
 
     /// `result`, or `x` where the function keeps an argument that small. The mode may flush it.

@@ -3,19 +3,25 @@
 use std::ops::{Add, Div, Mul, Neg, Sub};
 use std::sync::LazyLock;
 
-use num_bigint::BigInt;
+use ibig::IBig;
+use ibig::ops::UnsignedAbs;
 
 use super::primitives::power_of_two;
 
-const PLACES: u32 = 448;
+const PLACES: usize = 448;
+
+/// The bits of the magnitude of `x`.
+pub(crate) fn bit_length(x: &IBig) -> usize {
+    x.unsigned_abs().bit_len()
+}
 
 /// Each operation truncates, so a series loses fewer than 10 of the places.
 #[derive(Clone, Debug, PartialEq, PartialOrd)]
-pub(crate) struct Real(BigInt);
+pub(crate) struct Real(IBig);
 
 impl Real {
     /// `number` / 2^`places`, where that has more places than are kept.
-    pub fn from_fixed_point(number: &BigInt, places: u32) -> Self {
+    pub fn from_fixed_point(number: &IBig, places: usize) -> Self {
         Self(number >> (places - PLACES))
     }
 
@@ -35,7 +41,7 @@ impl Real {
     /// The sum of the terms from `first` on, each of which `next` makes from the one before and its number.
     pub fn series(first: Self, next: impl Fn(&Self, u32) -> Self) -> Self {
         let (mut sum, mut term, mut number) = (first.clone(), first, 0);
-        while term.0.bits() > 1 {
+        while bit_length(&term.0) > 1 {
             number += 1;
             term = next(&term, number);
             sum.0 += &term.0;
@@ -45,7 +51,7 @@ impl Real {
 
     /// The natural logarithm, as 2 artanh((x - 1) / (x + 1)). It must be at least about a half.
     pub fn log(self) -> Self {
-        if let doublings @ 2.. = self.0.bits().saturating_sub(u64::from(PLACES) + 1) {
+        if let doublings @ 2.. = bit_length(&self.0).saturating_sub(PLACES + 1) {
             return Self(self.0 >> doublings).log() + Self::ln_2() * doublings as f64;
         }
         let s = (self.clone() - 1.0) / (self + 1.0);
@@ -60,7 +66,13 @@ impl Real {
     }
 
     pub fn sqrt(self) -> Self {
-        Self((self.0 << PLACES).sqrt())
+        let square = self.0 << PLACES;
+        // Newton's steps fall from above to the floor of the root.
+        let mut root = IBig::from(1) << bit_length(&square).div_ceil(2);
+        while &root * &root > square {
+            root = (&square / &root + root) >> 1;
+        }
+        Self(root)
     }
 
     /// Its magnitude, nearly.
@@ -81,15 +93,15 @@ impl Real {
 
     /// Whether its magnitude is below 2^-`places`.
     pub fn is_below(&self, places: u32) -> bool {
-        self.0.bits() <= u64::from(PLACES - places)
+        bit_length(&self.0) <= PLACES - places as usize
     }
 
     /// Its floor, and then `count` digits of `bits` bits each. The last is rounded.
     pub fn digits(&self, bits: u32, count: u32) -> Vec<i64> {
-        let whole: BigInt = ((&self.0 >> (PLACES - bits * count - 1)) + 1) >> 1;
+        let whole: IBig = ((&self.0 >> (PLACES - (bits * count) as usize - 1)) + 1) >> 1usize;
         let digit = |index: u32| {
-            let upper = &whole >> (bits * (count - index));
-            let digit = if index == 0 { upper } else { upper & BigInt::from((1u64 << bits) - 1) };
+            let upper = &whole >> (bits * (count - index)) as usize;
+            let digit = if index == 0 { upper } else { upper & IBig::from((1u64 << bits) - 1) };
             i64::try_from(digit).expect("a constant is small")
         };
         (0..=count).map(digit).collect()
@@ -104,11 +116,11 @@ impl Real {
     pub fn parts<const N: usize>(mut self, widths: [u32; N]) -> [f64; N] {
         widths.map(|width| {
             // What is left of an exact value is only the error of its series.
-            if self.is_below(PLACES - 16) {
+            if self.is_below(PLACES as u32 - 16) {
                 return 0.0;
             }
-            let dropped = (self.0.bits() as u32).saturating_sub(width).max(1);
-            let kept: BigInt = ((&self.0 >> (dropped - 1)) + 1) >> 1;
+            let dropped = bit_length(&self.0).saturating_sub(width as usize).max(1);
+            let kept: IBig = ((&self.0 >> (dropped - 1)) + 1) >> 1usize;
             self.0 -= &kept << dropped;
             let kept = i64::try_from(kept).expect("a float has under 64 bits");
             kept as f64 * power_of_two(dropped as i32 - PLACES as i32)
@@ -121,8 +133,8 @@ impl From<f64> for Real {
     fn from(x: f64) -> Self {
         let exponent = (x.abs().to_bits() >> 52) as i32 - 1075;
         let significand = if x == 0.0 { 0 } else { x.to_bits() << 12 >> 12 | 1 << 52 } as i64;
-        let signed = BigInt::from(if x < 0.0 { -significand } else { significand });
-        Self(signed << (exponent + PLACES as i32).max(0))
+        let signed = IBig::from(if x < 0.0 { -significand } else { significand });
+        Self(signed << (exponent + PLACES as i32).max(0) as usize)
     }
 }
 

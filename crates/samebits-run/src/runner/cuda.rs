@@ -12,7 +12,8 @@ use crate::{Error, Toolchain, tool};
 pub struct Cuda;
 
 const THREADS: &str = "#include <stddef.h>\nextern \"C\" { size_t sb_thread; }\n#define SB_THREAD sb_thread\n#define SB_THREADS 3\n";
-const EACH_THREAD: &str = "extern size_t sb_thread; for (sb_thread = 0; sb_thread < 3; sb_thread++) ";
+const EACH_THREAD: &str =
+    "extern size_t sb_thread; for (sb_thread = 0; sb_thread < 3; sb_thread++) ";
 
 impl Runner for Cuda {
     fn check(&self, _: &Emitter, toolchain: &Toolchain) -> Result<(), Error> {
@@ -31,13 +32,17 @@ impl Runner for Cuda {
     }
 
     fn self_test(&self, _: &Emitter, output: &Output) -> (&'static str, String) {
-        ("nvcc THIS.c KERNELS.cu && ./a.out", ["#define SB_CAN_ENTER(mode) 1\n", &launching(output)].concat())
+        (
+            "nvcc THIS.c KERNELS.cu && ./a.out",
+            ["#define SB_CAN_ENTER(mode) 1\n", &launching(output)].concat(),
+        )
     }
 }
 
 /// The part of a driver that launches the kernels.
 fn launching(output: &Output) -> String {
-    let kernels: String = output.functions().iter().map(|it| format!("(const void *){}, ", entry(it))).collect();
+    let kernels: String =
+        output.functions().iter().map(|it| format!("(const void *){}, ", entry(it))).collect();
     let table = format!("static const void *const sb_kernels[] = {{{kernels}0}};\n");
     [&output.header().replace("#pragma once\n", ""), &table, include_str!("cuda.c")].join("\n")
 }

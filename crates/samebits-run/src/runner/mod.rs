@@ -104,7 +104,8 @@ impl Program {
 
     /// Compiles the output, with `start` before it, and gives the name of the object.
     fn compile(&self, start: &str) -> Result<&'static str, Error> {
-        let (object, source) = (object_name(self.emitter.language()), [start, self.output.source()].concat());
+        let (object, source) =
+            (object_name(self.emitter.language()), [start, self.output.source()].concat());
         self.toolchain.compile(&self.emitter, &source, "-c", object, self.folder())?;
         Ok(object)
     }

@@ -20,7 +20,8 @@ pub(super) fn link(program: &Program, adapters: &str, object: &str) -> Result<()
     let export = "__attribute__((export_name(\"sb_run\"))) void sb_run(int i, void **at) { sb_calls[i](at); }\n";
     std::fs::write(program.folder().join("calls.c"), [adapters, export].concat())?;
     // A kernel's slots may take 1 MiB, and a debug build of Rust has large frames.
-    let options = "-Wl,--no-entry,--export=__heap_base,--stack-first,-z,stack-size=8388608,--fatal-warnings";
+    let options =
+        "-Wl,--no-entry,--export=__heap_base,--stack-first,-z,stack-size=8388608,--fatal-warnings";
     let arguments = ["-O0", "-nostdlib", options, "calls.c", object, "-o", "driver"];
     program.toolchain.link(program.emitter.target(), &arguments, program.folder())
 }

@@ -141,7 +141,9 @@ impl Toolchain {
                 // Without a GPU, it is no use saying that the compiler is missing.
                 return nvcc().map_err(|error| if has_gpu() { error } else { no_gpu() });
             }
-            (None, Language::Cuda) => return chosen("SAMEBITS_CXX", &["c++", "g++", "clang++"], "g++").map(Command::new),
+            (None, Language::Cuda) => {
+                return chosen("SAMEBITS_CXX", &["c++", "g++", "clang++"], "g++").map(Command::new);
+            }
             (Some(name), _) => tool::find(&[name], name)?,
             (None, Language::Llvm) => chosen("SAMEBITS_CLANG", &CLANGS, "clang-22")?,
             (None, _) => return gcc(emitter.target()),

@@ -34,13 +34,21 @@ pub(super) fn command(target: &Target) -> Result<Command, Error> {
     command.args(["--edition=2024", "--crate-type=staticlib", "-Cpanic=abort"]);
     if let Some(triple) = foreign(target)?.map(|cpu| &cpu.rust_triple) {
         if triple.is_empty() {
-            return Err(Error::Missing(format!("`{}` has no `rust-triple`, so its Rust cannot be run", target.name())));
+            return Err(Error::Missing(format!(
+                "`{}` has no `rust-triple`, so its Rust cannot be run",
+                target.name()
+            )));
         }
-        let answer = Command::new(&rustc).args(["--print=target-libdir", "--target", triple]).output()?;
+        let answer =
+            Command::new(&rustc).args(["--print=target-libdir", "--target", triple]).output()?;
         if !Path::new(String::from_utf8_lossy(&answer.stdout).trim()).is_dir() {
-            return Err(Error::Missing(format!("rustc has no library for this target; run `rustup target add {triple}`")));
+            return Err(Error::Missing(format!(
+                "rustc has no library for this target; run `rustup target add {triple}`"
+            )));
         }
-        command.args(["--target", triple]).args(is_wasm(target).then_some("-Ctarget-feature=+simd128"));
+        command
+            .args(["--target", triple])
+            .args(is_wasm(target).then_some("-Ctarget-feature=+simd128"));
     }
     Ok(command)
 }

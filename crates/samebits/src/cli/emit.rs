@@ -55,7 +55,10 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
     };
     let (is_for_device, lowering) =
         (matches!(options.to, To::Opencl | To::Cuda), options.destination.lowering());
-    ensure!(options.header.is_none() || !is_for_device, "{language} kernels are not called through a header");
+    ensure!(
+        options.header.is_none() || !is_for_device,
+        "{language} kernels are not called through a header"
+    );
     let has_one_answer = lowering.fixes_nans() && lowering.math() == MathOptions::default();
     ensure!(
         options.self_test.is_none() || options.target.is_some() || is_for_device || has_one_answer,

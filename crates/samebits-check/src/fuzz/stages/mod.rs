@@ -161,7 +161,8 @@ impl Stages {
         let lowered =
             |lowering| Lowered { target: target.clone(), lowering, is_soft: stage == Stage::Soft };
         let compiled = |lowering| {
-            let emitter = Emitter::new(self.language, target).with_lowering(lowering).with_c_exports(true);
+            let emitter =
+                Emitter::new(self.language, target).with_lowering(lowering).with_c_exports(true);
             let is_ready = self.toolchain.check(&emitter);
             is_ready.map(|()| Compiled { emitter, stages: self, hardware: hardware(target), halt })
         };

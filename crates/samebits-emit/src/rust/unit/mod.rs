@@ -89,10 +89,8 @@ impl Unit for Plain {
         lanes.array()
     }
 
-    fn barrier(&self, shape: Shape) -> String {
-        let test = r#"all(target_arch = "x86_64", target_feature = "sse2", not(miri))"#;
-        let on_x86 = asm_barrier(if shape.lanes().is_float() { "xmm_reg" } else { "reg" });
-        format!("#[cfg({test})]\n{{ {} }}\n#[cfg(not({test}))]\n{THROUGH_MEMORY}", on_x86.replace('\n', " "))
+    fn barrier(&self, _: Shape) -> String {
+        THROUGH_MEMORY.into()
     }
 
     fn spell(&self, _: Operation) -> Option<String> {
@@ -111,6 +109,7 @@ pub(super) fn of(target: &Target) -> &'static dyn Unit {
     match cpu.family.as_str() {
         "x86-64" if is_wide && cpu.has("avx512vl") => &x86::AVX512,
         "x86-64" if cpu.has("avx2") => &x86::AVX2,
+        "x86-64" => &x86::SSE2,
         "AArch64" => &neon::Neon,
         _ if cpu.is_wasm() && cpu.has("simd128") => &wasm::Simd128,
         _ => &Plain,

@@ -13,7 +13,8 @@ fn suffix(lanes: Lanes) -> String {
 }
 
 fn cast(from: Lanes, to: Lanes) -> Option<String> {
-    let ([source, result], sizes) = ([from, to].map(suffix), [from, to].map(|it| it.element.size()));
+    let ([source, result], sizes) =
+        ([from, to].map(suffix), [from, to].map(|it| it.element.size()));
     let is_float = [from, to].map(Lanes::is_float);
     let low_half = |x: String, half: &str| format!("vcombine_{half}({x}, cast(0u64))");
     Some(match (is_float, sizes) {

@@ -8,7 +8,8 @@ use crate::rust::shape::{Lanes, Shape};
 pub(super) struct Simd128;
 
 fn cast(from: Lanes, to: Lanes) -> Option<String> {
-    let ([source, result], sizes) = ([from, to].map(Lanes::filled), [from, to].map(|it| it.element.size()));
+    let ([source, result], sizes) =
+        ([from, to].map(Lanes::filled), [from, to].map(|it| it.element.size()));
     Some(match ([from, to].map(Lanes::is_float), sizes) {
         ([x, y], [a, b]) if a == b && x == y => "a".into(),
         ([true, true], [4, _]) => "f64x2_promote_low_f32x4($a)".into(),
@@ -46,7 +47,8 @@ impl Unit for Simd128 {
         match shape {
             Shape::Scalar(_) => THROUGH_MEMORY.into(),
             // The load is off the critical path.
-            _ => "static ZERO: v128 = u64x2(0, 0);\nv128_xor(a, core::ptr::read_volatile(&ZERO))".into(),
+            _ => "static ZERO: v128 = u64x2(0, 0);\nv128_xor(a, core::ptr::read_volatile(&ZERO))"
+                .into(),
         }
     }
 

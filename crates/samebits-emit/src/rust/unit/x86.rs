@@ -1,4 +1,4 @@
-//! AVX2 and AVX-512.
+//! AVX2 and AVX-512, and the square root of SSE2.
 
 use samebits_graph::Op;
 use samebits_types::{F32, F64};
@@ -7,11 +7,13 @@ use super::{Operation, Unit, asm_barrier};
 use crate::rust::shape::{Lanes, Shape};
 
 pub(in crate::rust) struct X86 {
-    is_512: bool,
+    /// The bytes of a register. With only SSE2 it is 0, and vectors are arrays.
+    bytes: usize,
 }
 
-pub(in crate::rust) static AVX2: X86 = X86 { is_512: false };
-pub(super) static AVX512: X86 = X86 { is_512: true };
+pub(in crate::rust) static SSE2: X86 = X86 { bytes: 0 };
+pub(super) static AVX2: X86 = X86 { bytes: 32 };
+pub(super) static AVX512: X86 = X86 { bytes: 64 };
 
 /// The start of the name of an intrinsic on the register that holds `lanes`.
 fn prefix(lanes: Lanes) -> &'static str {
@@ -59,14 +61,18 @@ fn sign_bits(lanes: Lanes) -> String {
 }
 
 impl X86 {
+    fn is_512(&self) -> bool {
+        self.bytes == 64
+    }
+
     fn comparison(&self, op: Op, lanes: Lanes) -> String {
         let (p, s) = (prefix(lanes), suffix(lanes));
         if lanes.is_float() {
             let predicate = if op == Op::Ne { "NEQ_UQ".into() } else { format!("{op}_OQ") };
-            let mask = if self.is_512 { "_mask" } else { "" };
+            let mask = if self.is_512() { "_mask" } else { "" };
             return format!("{p}_cmp_{s}{mask}::<_CMP_{}>($a, $b)", predicate.to_uppercase());
         }
-        if self.is_512 {
+        if self.is_512() {
             let name = if op == Op::Ne { "neq" } else { op.name() };
             return format!("{p}_cmp{name}_{}_mask($a, $b)", suffix_with_sign(lanes));
         }
@@ -85,11 +91,11 @@ impl X86 {
 
     fn shift(&self, op: Op, lanes: Lanes) -> Option<String> {
         let (p, s, size) = (prefix(lanes), suffix(lanes), lanes.element.size());
-        (size >= 4 || (size == 2 && self.is_512)).then_some(())?;
+        (size >= 4 || (size == 2 && self.is_512())).then_some(())?;
         Some(match (op, lanes.is_signed()) {
             (Op::Shl, _) => format!("{p}_sllv_{s}($a, $b)"),
             (_, false) => format!("{p}_srlv_{s}($a, $b)"),
-            _ if size < 8 || self.is_512 => format!("{p}_srav_{s}($a, $b)"),
+            _ if size < 8 || self.is_512() => format!("{p}_srav_{s}($a, $b)"),
             _ => {
                 let sign = format!("{p}_srlv_{s}({}, $b)", sign_bits(lanes));
                 let flipped = bitwise("xor", lanes, &format!("{p}_srlv_{s}($a, $b)"), &sign);
@@ -103,7 +109,7 @@ impl X86 {
         match lanes.element.size() {
             1 => None,
             // LLVM drops the products of halves that it knows to be zero.
-            8 if !self.is_512 => Some(format!(
+            8 if !self.is_512() => Some(format!(
                 "{p}_add_epi64({p}_mul_epu32($a, $b), {p}_slli_epi64::<32>({p}_add_epi64(\
                 {p}_mul_epu32({p}_srli_epi64::<32>($a), $b), {p}_mul_epu32($a, {p}_srli_epi64::<32>($b)))))"
             )),
@@ -115,7 +121,8 @@ impl X86 {
         let p = prefix(if from.bytes() > to.bytes() { from } else { to });
         let sizes = [from, to].map(|it| it.element.size());
         let has = |int: Lanes| {
-            int.element.size() >= 4 && (self.is_512 || (int.is_signed() && int.element.size() == 4))
+            int.element.size() >= 4
+                && (self.is_512() || (int.is_signed() && int.element.size() == 4))
         };
         Some(match (from.is_float(), to.is_float()) {
             (true, true) if sizes[0] == sizes[1] => "a".into(),
@@ -124,14 +131,18 @@ impl X86 {
                 format!("{p}_cvtt{}_{}($a)", suffix(from), suffix_with_sign(to))
             }
             // Only one of 512 bits takes unsigned lanes to f32.
-            (false, true) if has(from) && (from.is_signed() || sizes != [4, 4] || p == "_mm512") => {
+            (false, true)
+                if has(from) && (from.is_signed() || sizes != [4, 4] || p == "_mm512") =>
+            {
                 format!("{p}_cvt{}_{}($a)", suffix_with_sign(from), suffix(to))
             }
             (false, false) if sizes[0] == sizes[1] => "a".into(),
             (false, false) if sizes[0] < sizes[1] => {
                 format!("{p}_cvt{}_{}($a)", suffix_with_sign(from), suffix(to))
             }
-            (false, false) if self.is_512 => format!("{p}_cvt{}_{}($a)", suffix(from), suffix(to)),
+            (false, false) if self.is_512() => {
+                format!("{p}_cvt{}_{}($a)", suffix(from), suffix(to))
+            }
             (false, false) if sizes == [8, 4] && from.count == 4 => {
                 "_mm_shuffle_ps::<0x88>(_mm256_castps256_ps128($a), _mm256_extractf128_ps::<1>($a))"
                     .into()
@@ -163,7 +174,9 @@ pub(in crate::rust) fn column(lanes: Lanes, column: usize) -> String {
         let rows = Vec::from_iter((first..lanes.count).step_by(2).map(row));
         let halves = rows.chunks(2).map(|two| format!("_mm256_set_m128i({}, {})", two[1], two[0]));
         match &Vec::from_iter(halves)[..] {
-            [low, high] => format!("_mm512_inserti64x4::<1>(_mm512_castsi256_si512({low}), {high})"),
+            [low, high] => {
+                format!("_mm512_inserti64x4::<1>(_mm512_castsi256_si512({low}), {high})")
+            }
             halves => halves[0].clone(),
         }
     });
@@ -186,18 +199,19 @@ impl Unit for X86 {
     }
 
     fn detected(&self) -> Option<(&'static str, u32)> {
-        Some(match self.is_512 {
-            true => ("avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2", 512),
-            false => ("avx2,bmi1,bmi2,f16c,fma", 256),
-        })
+        match self.bytes {
+            64 => Some(("avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2", 512)),
+            32 => Some(("avx2,bmi1,bmi2,f16c,fma", 256)),
+            _ => None,
+        }
     }
 
     fn register_bytes(&self) -> usize {
-        if self.is_512 { 64 } else { 32 }
+        self.bytes
     }
 
     fn has_bit_masks(&self) -> bool {
-        self.is_512
+        self.is_512()
     }
 
     fn register_type(&self, lanes: Lanes) -> String {
@@ -213,8 +227,9 @@ impl Unit for X86 {
         asm_barrier(match shape {
             Shape::Scalar(_) if !shape.lanes().is_float() => "reg",
             // Only this class has all 32 registers, and it takes the narrower types too.
-            _ if self.is_512 => "zmm_reg",
-            _ => "ymm_reg",
+            _ if self.is_512() => "zmm_reg",
+            _ if self.bytes == 32 => "ymm_reg",
+            _ => "xmm_reg",
         })
     }
 
@@ -239,7 +254,7 @@ impl Unit for X86 {
             Op::Not => bitwise("xor", to, "$a", &repeated(to, u64::MAX)),
             Op::Shl | Op::Shr => return self.shift(op, to),
             Op::Eq | Op::Ne | Op::Lt | Op::Le => self.comparison(op, from),
-            Op::Select if self.is_512 => format!("{p}_mask_blend_{s}($a, $c, $b)"),
+            Op::Select if self.is_512() => format!("{p}_mask_blend_{s}($a, $c, $b)"),
             Op::Select => format!("{p}_blendv_{}($c, $b, $a)", by_top_bits(to)),
             Op::Cast => return self.cast(from, to),
             _ => return None,
@@ -255,7 +270,7 @@ impl Unit for X86 {
         let valid = u64::MAX >> (64 - lanes.count);
         // A register may have more lanes than the vector, and then its mask may too.
         let mask = format!("(b & {valid:#x}) as _");
-        Some(match (self.is_512, stores) {
+        Some(match (self.is_512(), stores) {
             (true, true) => format!("{p}_mask_storeu_{s}(a.cast(), {mask}, $c)"),
             (true, false) => format!("{p}_maskz_loadu_{s}({mask}, a.cast())"),
             _ if lanes.element.size() < 4 || lanes != lanes.filled() => return None,
