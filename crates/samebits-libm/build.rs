@@ -26,6 +26,8 @@ fn template() -> String {
 }
 
 fn main() -> std::io::Result<()> {
+    // Its sources are a part of it, so Cargo need not watch the rest of the package.
+    println!("cargo::rerun-if-changed=build.rs");
     let (mut build, mut exports) = (Build::new(), String::new());
     for (ty, suffix) in [("f64", ""), ("f32", "f")] {
         let text = template().replace('@', suffix).replace("$T", ty);

@@ -144,3 +144,12 @@ pub fn assert_same(before: (&Kernel, &Machine), after: (&Kernel, &Machine), call
 pub fn faithful() -> Lowering {
     Lowering::default().with_math(MathOptions::default().with_accuracy(Accuracy::Faithful))
 }
+
+/// What `command` prints. It must succeed.
+#[track_caller]
+pub fn succeed(command: &mut std::process::Command) -> String {
+    let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+    let [out, errors] = [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));
+    assert!(output.status.success(), "{command:?}: {}\n{out:.2000}\n{errors:.4000}", output.status);
+    out.into()
+}

@@ -8,6 +8,7 @@ macro_rules! say {
 }
 
 mod bench;
+mod c_library;
 mod coefficients;
 mod cross;
 mod planted;
@@ -39,6 +40,9 @@ enum Task {
     /// Time emitted math beside SLEEF, libmvec and CORE-MATH, and draw the README's chart
     #[command(after_help = "Example:\n  cargo xtask bench --only 'AVX2 log'")]
     Bench(bench::Options),
+    /// Build samebits-libm as a static and a shared C library, with a header
+    #[command(after_help = "Example:\n  cargo xtask c-library target/libm")]
+    CLibrary(c_library::Options),
     /// Fit the polynomials again with Sollya
     #[command(after_help = "Example:\n  cargo xtask coefficients --check")]
     Coefficients(coefficients::Options),
@@ -58,6 +62,7 @@ fn run(task: Task) -> Result<ExitCode> {
         Task::Cross(options) => cross::run(&options)?,
         Task::Planted(options) => planted::run(&options)?,
         Task::Bench(options) => bench::run(&options)?,
+        Task::CLibrary(options) => c_library::run(&options)?,
         Task::Coefficients(options) => coefficients::run(&options)?,
     };
     Ok(ExitCode::from(u8::from(!passed)))

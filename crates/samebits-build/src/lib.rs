@@ -102,8 +102,6 @@ impl Build {
     /// Writes `NAME.rs` to `OUT_DIR`, and gives its path. It fails if a source cannot be read or emitted, or if this is
     /// no build script.
     pub fn try_compile(&self, name: &str) -> Result<PathBuf, Error> {
-        // With no hint, Cargo would run the script after every change to the package.
-        println!("cargo::rerun-if-changed=build.rs");
         for path in self.sources.iter().filter_map(Source::path) {
             // A line break would start another instruction, so the whole package is watched instead.
             let path = path.to_str().filter(|it| !it.contains(['\n', '\r'])).unwrap_or(".");

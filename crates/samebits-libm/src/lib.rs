@@ -35,7 +35,3 @@ pub mod slices {
     pub use crate::kernels::slices::*;
     pub use crate::kernels::{dot, dotf, sum, sumf};
 }
-
-/// The header of the C library.
-#[cfg(feature = "c")]
-pub const C_HEADER: &str = include_str!(concat!(env!("OUT_DIR"), "/kernels.h"));

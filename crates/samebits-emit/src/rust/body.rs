@@ -42,6 +42,8 @@ pub(super) struct Body<'a, 'p> {
     /// The expression of each node that has no variable, until it is used.
     pub nested: HashMap<NodeId, String>,
     pub is_joint: Vec<bool>,
+    /// The nodes that have left a rare branch, and their operands behind.
+    pub escaped: HashSet<NodeId>,
     /// The indices whose offsets into a table are in scope.
     pub known_offsets: Vec<NodeId>,
     /// The variables of the current run of nodes, and their values.
@@ -80,6 +82,7 @@ impl<'a, 'p> Body<'a, 'p> {
             shapes: vec![None; kernel.nodes().len()],
             uses: kernel.use_counts(),
             nested: HashMap::new(),
+            escaped: HashSet::new(),
             is_joint: joints(kernel),
             known_offsets: Vec::new(),
             statements: Vec::new(),
@@ -259,6 +262,7 @@ impl<'a, 'p> Body<'a, 'p> {
         self.out.open(format!("let {names} = if {is_needed}"));
         self.out.push("rarely();");
         self.items(&rare.items);
+        self.escaped.extend(rare.escaping.iter().map(|it| it.0));
         let computed = Vec::from_iter(rare.escaping.iter().map(|&(id, _)| self.value(id)));
         self.out.push(tuple(&computed));
         self.out.otherwise();

@@ -24,7 +24,7 @@ use samebits_target::{Registers, Role, Target};
 use samebits_types::{GLOBAL, ScalarMode};
 
 use crate::lines::Lines;
-use crate::{Conventions, Error, Function, Language, Platform, Writer, c_family};
+use crate::{Conventions, Error, Function, Language, Platform, Writer};
 pub(crate) use dispatch::variants;
 use public::Names;
 use shape::Shape;
@@ -71,7 +71,10 @@ impl Writer for Rust {
 
 fn restrict(target: Target) -> Target {
     let unit = unit::of(&target);
-    let target = c_family::restrict(target).with_denormal_modes(&[DenormalMode::IEEE]);
+    let integers = ScalarMode::data_types().filter(|it| it.float().is_none());
+    let target = target
+        .without(integers, OpSet::of(&[Op::Abs, Op::Min, Op::Max]))
+        .with_denormal_modes(&[DenormalMode::IEEE]);
     let most = 8 * unit.register_bytes() as u32;
     let bits = if let Registers::Fixed(bits) = target.registers() { bits.min(most) } else { most };
     // Without a unit, a mapped kernel takes one element at a time, and a kernel's own vectors are arrays.

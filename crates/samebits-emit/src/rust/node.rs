@@ -1,5 +1,6 @@
 //! The expression that computes each node.
 
+use samebits_fpenv::FloatClass;
 use samebits_graph::CrossLane::*;
 use samebits_graph::{CrossLane, Node, NodeId, Op, View};
 use samebits_types::BOOL;
@@ -8,7 +9,8 @@ use super::POINTER;
 use super::body::Body;
 use super::scalar::literal;
 use super::shape::{Shape, Value};
-use crate::prepare::barrier::is_barrier;
+use super::unit::x86;
+use crate::prepare::barrier::{is_barrier, is_real};
 use crate::prepare::definition::Role;
 
 impl Body<'_, '_> {
@@ -48,6 +50,9 @@ impl Body<'_, '_> {
         let (node, ids) = (&self.kernel[id], self.kernel[id].operands());
         if node.op() == Op::Select {
             let [a, b] = self.alike(&ids[1..]).try_into().expect("it has two arms");
+            if self.is_blend(node) {
+                return self.blend(ids[0], a, b);
+            }
             let mask = a.shape.register().filter(|_| self.kernel[ids[0]].ty().is_vector());
             let condition = match mask.map(|lanes| Shape::mask_for(lanes, self.module.unit)) {
                 Some(shape) => self.value_as(ids[0], shape),
@@ -79,6 +84,38 @@ impl Body<'_, '_> {
             (_, View::CrossLane(op)) => self.across_lanes(op, node, operands),
             _ => self.module.lanewise(node, &operands, self.kernel[ids[ids.len() - 1]].constant()),
         }
+    }
+
+    /// Whether the select `node` is one of scalar floats on AVX, and may be hard to predict. LLVM would branch.
+    fn is_blend(&self, node: &Node) -> bool {
+        let is_nan = |id: &NodeId| {
+            let constant = self.kernel[*id].constant().zip(node.ty().element().float());
+            constant.is_some_and(|(bits, format)| {
+                FloatClass::NAN.contains(FloatClass::of(format, bits))
+            })
+        };
+        self.module.unit.detected().is_some()
+            && node.ty().is_scalar()
+            && is_real(node.ty().element())
+            && !node.is_rare()
+            && !node.operands()[1..].iter().any(is_nan)
+    }
+
+    fn blend(&mut self, condition: NodeId, a: Value, b: Value) -> Value {
+        let (test, shape) = (&self.kernel[condition], a.shape);
+        let (lanes, has_operands) = (shape.lanes(), !self.escaped.contains(&condition));
+        let mask = match test.op() {
+            Op::Not if has_operands => return self.blend(test.operands()[0], b, a),
+            op if has_operands && op.is_comparison() && test.operand_element() == lanes.element => {
+                let operands = self.alike(test.operands());
+                self.module.compute(op.name(), &operands, shape, &x86::scalar_mask(op, lanes))
+            }
+            _ => {
+                let (condition, word) = (self.value(condition), lanes.signed().element);
+                self.module.compute("mask", &[condition], shape, &format!("cast(-(a as {word}))"))
+            }
+        };
+        self.module.compute("blend", &[mask, a, b], shape, &x86::scalar_blend(lanes))
     }
 
     fn subroutine(&mut self, node: &Node, operands: Vec<Value>) -> Value {

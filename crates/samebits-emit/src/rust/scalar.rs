@@ -52,6 +52,7 @@ pub(super) fn operation(node: &Node, operands: &[String]) -> Option<String> {
         Cast if is_real(from) && !is_real(to) => format!("{from}::to_int_unchecked::<{to}>({a})"),
         Cast => format!("{a} as {result}"),
         Bitcast => bitcast(from, to, a),
+        Abs | CopySign => format!("{to}::{op}({})", operands.join(", ")),
         Bswap => format!("{to}::swap_bytes({a})"),
         Add | Sub | Mul | Div | Rem | Neg if !is_real(to) => {
             format!("{to}::wrapping_{op}({})", operands.join(", "))
@@ -62,7 +63,7 @@ pub(super) fn operation(node: &Node, operands: &[String]) -> Option<String> {
             format!("{a} {} {b}", op.symbol()?)
         }
         Lookup | Call | Fma | Sqrt | Floor | Ceil | Trunc | Rint => return None,
-        Abs | Min | Max | CopySign | Minimum | Maximum | Canonicalize | XPow | PowInt | CastSat => {
+        Min | Max | Minimum | Maximum | Canonicalize | XPow | PowInt | CastSat => {
             unreachable!("lowering for Rust leaves no `{op}`")
         }
     })

@@ -4,7 +4,7 @@
 
 use std::collections::HashMap;
 
-use samebits_graph::{Kernel, Subroutine};
+use samebits_graph::{Op, Subroutine};
 use samebits_target::Target;
 
 use super::body::Body;
@@ -82,15 +82,20 @@ fn target_module(
         else {
             continue;
         };
-        let kernel: Kernel = if module.unit.register_bytes() == 0 {
+        let kernel = if module.unit.register_bytes() == 0 {
             form.guarded.clone()
         } else {
             form.in_registers(own)?
         };
+        // These are exact on the bits in LLVM, and without barriers a caller's loop of `fabs` is vectorised.
+        let is_of_signs = kernel
+            .nodes()
+            .all(|(_, it)| matches!(it.op(), Op::Param | Op::Abs | Op::Neg | Op::CopySign));
+        let kernel = if is_of_signs { kernel } else { with_barriers(&kernel, own)? };
         let definition = Definition {
             symbol: private_name(function),
             params: function.params.clone(),
-            ..form.definition(Role::Private, with_barriers(&kernel, own)?)
+            ..form.definition(Role::Private, kernel)
         };
         define(&mut module, &definition, paths, false)?;
     }

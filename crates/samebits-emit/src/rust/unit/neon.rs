@@ -71,6 +71,8 @@ impl Unit for Neon {
             Op::Ceil => format!("vrndpq_{s}($a)"),
             Op::Trunc => format!("vrndq_{s}($a)"),
             Op::Neg => format!("vnegq_{}($a)", s.replace('u', "s")),
+            Op::Abs => format!("vabsq_{s}($a)"),
+            Op::CopySign => format!("vbslq_{s}(vdupq_n_u{bits}(1 << {}), $b, $a)", bits - 1),
             Op::And => format!("vandq_{s}($a, $b)"),
             Op::Or => format!("vorrq_{s}($a, $b)"),
             Op::Xor => format!("veorq_{s}($a, $b)"),

@@ -65,7 +65,10 @@ impl Unit for Simd128 {
                 format!("{p}_{op}($a, $b)")
             }
             Op::Neg if !to.is_float() => format!("{}_neg($a)", p.signed()),
-            Op::Neg | Op::Sqrt | Op::Floor | Op::Ceil | Op::Trunc => format!("{p}_{op}($a)"),
+            Op::Neg | Op::Abs | Op::Sqrt | Op::Floor | Op::Ceil | Op::Trunc => {
+                format!("{p}_{op}($a)")
+            }
+            Op::CopySign => format!("v128_bitselect($b, $a, {p}_splat(-0.0))"),
             Op::Rint => format!("{p}_nearest($a)"),
             Op::And | Op::Or | Op::Xor => format!("v128_{op}($a, $b)"),
             Op::Not => "v128_not($a)".into(),

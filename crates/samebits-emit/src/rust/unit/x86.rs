@@ -74,7 +74,12 @@ impl X86 {
         }
         if self.is_512() {
             let name = if op == Op::Ne { "neq" } else { op.name() };
-            return format!("{p}_cmp{name}_{}_mask($a, $b)", suffix_with_sign(lanes));
+            // A register may have more lanes than the vector, and so a wider mask.
+            return format!(
+                "{p}_cmp{name}_{}_mask($a, $b) as u{}",
+                suffix_with_sign(lanes),
+                lanes.count.max(8)
+            );
         }
         let [a, b] = ["$a", "$b"].map(|x| match lanes.is_signed() {
             true => x.into(),
@@ -189,6 +194,25 @@ pub(in crate::rust) fn gather(lanes: Lanes) -> String {
     format!("_mm512_i{bits}gather_epi{bits}::<{size}>($b, a.cast())")
 }
 
+/// The body of a function that gives `a` `op` `b` for scalar floats as a float whose bits are all set or all clear.
+pub(in crate::rust) fn scalar_mask(op: Op, lanes: Lanes) -> String {
+    let name = if op == Op::Ne { "neq" } else { op.name() };
+    scalar_instruction(&format!("vcmp{name}{}", suffix(lanes).replace('p', "s")), &["a", "b"])
+}
+
+/// The body of a function that gives the float `b` if the top bit of `a` is set, and else `c`.
+pub(in crate::rust) fn scalar_blend(lanes: Lanes) -> String {
+    scalar_instruction(&format!("vblendv{}", suffix(lanes)), &["c", "b", "a"])
+}
+
+fn scalar_instruction(name: &str, operands: &[&str]) -> String {
+    let inputs: String = operands.iter().map(|it| format!("in(xmm_reg) {it}, ")).collect();
+    let places = ", {}".repeat(operands.len());
+    format!(
+        "let r;\ncore::arch::asm!(\"{name} {{}}{places}\", lateout(xmm_reg) r, {inputs}options(pure, nomem, nostack, preserves_flags));\nr"
+    )
+}
+
 impl Unit for X86 {
     fn arch(&self) -> Option<&'static str> {
         Some("x86_64")
@@ -199,9 +223,10 @@ impl Unit for X86 {
     }
 
     fn detected(&self) -> Option<(&'static str, u32)> {
+        // With BMI2, LLVM loads a bit count into a part of a register, and so each call waits for the one before.
         match self.bytes {
-            64 => Some(("avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2", 512)),
-            32 => Some(("avx2,bmi1,bmi2,f16c,fma", 256)),
+            64 => Some(("avx512bw,avx512cd,avx512dq,avx512vl", 512)),
+            32 => Some(("avx2,f16c,fma", 256)),
             _ => None,
         }
     }
@@ -249,12 +274,16 @@ impl Unit for X86 {
             Op::Ceil => round(10),
             Op::Trunc => round(11),
             Op::Neg if to.is_float() => format!("{p}_xor_{s}($a, {})", sign_bits(to)),
+            Op::Abs => format!("{p}_andnot_{s}({}, $a)", sign_bits(to)),
+            Op::CopySign => {
+                format!("{p}_or_{s}({p}_andnot_{s}({0}, $a), {p}_and_{s}({0}, $b))", sign_bits(to))
+            }
             Op::Neg => format!("{p}_sub_{s}({}, $a)", repeated(to, 0)),
             Op::And | Op::Or | Op::Xor => bitwise(op.name(), to, "$a", "$b"),
             Op::Not => bitwise("xor", to, "$a", &repeated(to, u64::MAX)),
             Op::Shl | Op::Shr => return self.shift(op, to),
             Op::Eq | Op::Ne | Op::Lt | Op::Le => self.comparison(op, from),
-            Op::Select if self.is_512() => format!("{p}_mask_blend_{s}($a, $c, $b)"),
+            Op::Select if self.is_512() => format!("{p}_mask_blend_{s}(a as _, $c, $b)"),
             Op::Select => format!("{p}_blendv_{}($c, $b, $a)", by_top_bits(to)),
             Op::Cast => return self.cast(from, to),
             _ => return None,

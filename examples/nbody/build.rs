@@ -1,0 +1,3 @@
+fn main() {
+    samebits_build::compile("src/kernels.sb");
+}
