@@ -1,8 +1,10 @@
 //! What the preparation of a kernel must know of a language.
 
-use samebits_graph::{Op, OpSet};
+use samebits_graph::{Kernel, Op, OpSet};
 use samebits_target::{Architecture, Bug, Target};
 use samebits_types::ScalarMode;
+
+use crate::Error;
 
 /// What a language can express. Start from [`new`](Self::new), and change the fields that differ.
 #[derive(Clone, Copy, Debug)]
@@ -99,6 +101,19 @@ impl Platform {
     pub fn has_float_modes(&self) -> bool {
         self.conventions.has_float_modes
             && self.target.architecture().is_none_or(|it| it.has_float_modes)
+    }
+
+    /// Fails for `kernel` if the target is a device, which this language for CPUs cannot reach.
+    pub(crate) fn refuse_device(&self, kernel: Option<&Kernel>) -> Result<(), Error> {
+        let device = self.target.architecture().filter(|it| it.is_device());
+        device.zip(kernel).map_or(Ok(()), |(device, kernel)| {
+            let own = if device.is_opencl() {
+                "an OpenCL device takes OpenCL C"
+            } else {
+                "an NVIDIA GPU takes CUDA"
+            };
+            Err(Error::unsupported(kernel, format!("{own}, not {}", self.conventions.name)))
+        })
     }
 
     /// Whether the CPU is known to have this feature, such as `avx2`.

@@ -30,6 +30,10 @@ include!(concat!(env!("OUT_DIR"), "/exports.rs"));
 
 pub use kernels::simd;
 
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/how-to/use-it-from-rust.md")]
+mod manual {}
+
 /// The same functions on each element of slices, with SIMD. The results go to the last arguments.
 pub mod slices {
     pub use crate::kernels::slices::*;

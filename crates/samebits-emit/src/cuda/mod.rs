@@ -31,6 +31,11 @@ impl Writer for Cuda {
     }
 
     fn source(&self, platform: &Platform, functions: &[Function]) -> Result<String, Error> {
+        if let (false, [first, ..]) =
+            (platform.target().architecture().is_none_or(|it| it.is_cuda()), functions)
+        {
+            return Err(Error::unsupported(first.kernel(), "CUDA is for the target `cuda`"));
+        }
         let mut file = File::new(platform, &DIALECT);
         let mut taken = HashSet::from_iter(
             functions

@@ -15,7 +15,7 @@ use crate::prepare::barrier::with_barriers;
 use crate::prepare::definition::Role;
 use crate::prepare::software::Software;
 use crate::prepare::subroutine::Subroutines;
-use crate::{Conventions, Error, Function, Language, Platform, Writer};
+use crate::{Conventions, Error, Function, Platform, Writer};
 use body::Body;
 use entry::Entry;
 use machine::Machine;
@@ -61,12 +61,7 @@ impl Writer for Llvm {
 }
 
 fn source(platform: &Platform, functions: &[Function]) -> Result<String, Error> {
-    if let (true, [first, ..]) = (platform.target().is_device(), functions) {
-        return Err(Error::unsupported(
-            first.kernel(),
-            format!("this device takes {}, not LLVM IR", Language::default_for(platform.target())),
-        ));
-    }
+    platform.refuse_device(functions.first().map(Function::kernel))?;
     let (machine, mut globals) = (Machine::of(platform), Globals::default());
     let mut software = Software::new(platform);
     let name = crate::names::plain_text(platform.target().name());

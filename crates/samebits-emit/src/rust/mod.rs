@@ -24,7 +24,7 @@ use samebits_target::{Registers, Role, Target};
 use samebits_types::{GLOBAL, ScalarMode};
 
 use crate::lines::Lines;
-use crate::{Conventions, Error, Function, Language, Platform, Writer};
+use crate::{Conventions, Error, Function, Platform, Writer};
 pub(crate) use dispatch::variants;
 use public::Names;
 use shape::Shape;
@@ -46,11 +46,7 @@ impl Writer for Rust {
     }
 
     fn source(&self, platform: &Platform, functions: &[Function]) -> Result<String, Error> {
-        if let (true, [first, ..]) = (platform.target().is_device(), functions) {
-            let reason =
-                format!("this device takes {}, not Rust", Language::default_for(platform.target()));
-            return Err(Error::unsupported(first.kernel(), reason));
-        }
+        platform.refuse_device(functions.first().map(Function::kernel))?;
         let functions = Vec::from_iter(
             functions.iter().filter(|it| platform.exports_to_c || !it.is_sizer).cloned(),
         );

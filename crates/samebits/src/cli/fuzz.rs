@@ -70,6 +70,7 @@ fn stages(name: &str) -> Result<Vec<Stage>> {
 impl Options {
     fn stages(&self) -> Stages {
         let target = self.target.clone().unwrap_or_else(|| self.compiling.default_target());
+        self.compiling.warn_of_host_build(&target);
         let all = Stages::new(&target)
             .with_language(self.compiling.language(&target))
             .with_toolchain(self.compiling.toolchain());

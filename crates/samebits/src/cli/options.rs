@@ -1,5 +1,6 @@
 //! The options that several commands share.
 
+use std::io::{self, Write};
 use std::time::Duration;
 
 use anyhow::Result;
@@ -113,6 +114,16 @@ pub struct TimeLimit {
 }
 
 impl Compiling {
+    /// Says so if code for `target` is CUDA that will not run on a GPU.
+    pub fn warn_of_host_build(&self, target: &Target) {
+        if self.language(target) == Language::Cuda && !self.toolchain().uses_gpu() {
+            let _ = writeln!(
+                io::stderr(),
+                "note: there is no NVIDIA GPU, so the CUDA is built for the host"
+            );
+        }
+    }
+
     pub fn language(&self, target: &Target) -> Language {
         match self.via {
             Via::C => Language::default_for(target),
@@ -211,6 +222,7 @@ impl Running {
     pub fn native(&self, kernel: &Kernel) -> Result<(Emitter, Toolchain)> {
         let target = self.target.clone().unwrap_or_else(|| self.compiling.default_target());
         self.check_mode(kernel, &target)?;
+        self.compiling.warn_of_host_build(&target);
         let emitter = Emitter::new(self.compiling.language(&target), &target);
         Ok((emitter.with_lowering(self.choices.lowering()), self.compiling.toolchain()))
     }
