@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use crate::check::machine_of;
 use crate::check::native::Toolchain;
@@ -221,9 +221,10 @@ impl Running {
     /// How to compile `kernel`. With no target, it is for the host.
     pub fn native(&self, kernel: &Kernel) -> Result<(Emitter, Toolchain)> {
         let target = self.target.clone().unwrap_or_else(|| self.compiling.default_target());
-        self.check_mode(kernel, &target)?;
-        self.compiling.warn_of_host_build(&target);
         let emitter = Emitter::new(self.compiling.language(&target), &target);
+        self.check_mode(kernel, &target)?;
+        self.check_mode(kernel, emitter.target()).with_context(|| format!("in {}, `dynamic` is always `ieee`", emitter.language()))?;
+        self.compiling.warn_of_host_build(&target);
         Ok((emitter.with_lowering(self.choices.lowering()), self.compiling.toolchain()))
     }
 }

@@ -164,7 +164,8 @@ impl Stages {
             let emitter =
                 Emitter::new(self.language, target).with_lowering(lowering).with_c_exports(true);
             let is_ready = self.toolchain.check(&emitter);
-            is_ready.map(|()| Compiled { emitter, stages: self, hardware: hardware(target), halt })
+            let hardware = hardware(emitter.target());
+            is_ready.map(|()| Compiled { emitter, stages: self, hardware, halt })
         };
         Ok(match stage {
             Stage::Opt => Box::new(Pass(samebits_opt::optimize)),
