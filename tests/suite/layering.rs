@@ -30,7 +30,8 @@ fn dependencies_point_down_and_the_oracle_knows_no_graph() {
             );
         }
     }
-    assert_eq!(std::fs::read_dir(workspace().join("crates")).unwrap().count(), LAYERS.len() + 1);
+    // The others are the facade and the Python package, on which nothing depends.
+    assert_eq!(std::fs::read_dir(workspace().join("crates")).unwrap().count(), LAYERS.len() + 2);
 }
 
 /// A doctest can reach its crate's dependencies, and a user's program cannot.

@@ -85,6 +85,21 @@ fn llvm_cannot_rewrite_it() {
     }
 }
 
+/// On AVX-512, rustc 1.94 spilled the mask of the 8-bit store without clearing its upper half.
+#[test]
+fn a_narrow_masked_store_stays_in_its_array() {
+    let text = "fn f(x: bf16, k: bf16 uniform, y: f8e4m3fn) -> (bf16, f8e4m3fn) {
+        if k == -0.0 { return atan(cosh(x)), y }
+        return x, cospi(y)
+    }";
+    let (suite, emitter) = (
+        Suite::new([crate::common::kernel(text).into()]),
+        Emitter::new(Language::Rust, &Target::host()),
+    );
+    let report = Platform::new("Rust", emitter, Toolchain::default()).run(&suite).unwrap();
+    assert!(report.calls > 0 && report.differences.is_empty(), "{report:?}");
+}
+
 /// With debug information, a scope for each node would overflow rustc's stack.
 #[test]
 fn a_long_kernel_builds_with_debug_information() {

@@ -203,6 +203,24 @@ impl Accumulator {
         Float::from_bits(format, FpEnv::default().round_sum(format, self))
     }
 
+    /// The exact sum over `divisor`, rounded once to `format`. That makes a mean.
+    pub fn round_quotient(&self, divisor: std::num::NonZeroU64, format: ScalarFloatMode) -> Float {
+        let ((is_negative, mut limbs), divisor, mut rest) =
+            (self.magnitude(), u128::from(divisor.get()), 0);
+        let length = limbs.iter().rposition(|&it| it != 0).map_or(0, |last| last + 1);
+        // Six limbs leave more bits than any format has, and those below them only say whether it is exact.
+        let (low, high) = limbs[..length].split_at_mut(length.saturating_sub(6));
+        for limb in high.iter_mut().rev() {
+            let both = (rest << WIDTH) + *limb as u128;
+            (*limb, rest) = ((both / divisor) as i64, both % divisor);
+        }
+        let is_inexact = rest != 0 || low.iter().any(|&it| it != 0);
+        low.fill(0);
+        limbs[0] |= i64::from(is_inexact);
+        Self { limbs: if is_negative { limbs.map(i64::wrapping_neg) } else { limbs }, ..*self }
+            .round(format)
+    }
+
     /// The sum, rounded once.
     pub fn to_f32(&self) -> f32 {
         f32::from_bits(self.round(F32).bits() as u32)

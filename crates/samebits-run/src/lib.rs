@@ -17,6 +17,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod cached;
 mod caller;
 pub mod cleanup;
 mod error;
@@ -32,6 +33,7 @@ mod tool;
 mod toolchain;
 pub mod worker;
 
+pub use cached::LoadedKernel;
 pub use caller::hardware;
 pub use error::Error;
 pub use flat::FlatCall;

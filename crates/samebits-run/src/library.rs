@@ -76,13 +76,7 @@ impl MappedLibrary {
         std::fs::write(path.join("entry.c"), entry)?;
         let object = runner::object_name(emitter.language());
         toolchain.compile(emitter, output.source(), "-c", object, path)?;
-        // The kernel's name must not be bound to a function that this process already has.
-        let binding = if cfg!(target_os = "linux") { "-Wl,-Bsymbolic" } else { "-fPIC" };
-        toolchain.link(
-            emitter.target(),
-            &["-shared", "-fPIC", binding, "entry.c", object, "-o", "kernels.so", "-lm"],
-            path,
-        )?;
+        toolchain.link_shared(emitter.target(), &["entry.c", object], path)?;
         let callee = Callee {
             name: kernel.name().into(),
             library: path.join("kernels.so"),

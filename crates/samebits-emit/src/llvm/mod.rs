@@ -71,8 +71,8 @@ fn source(platform: &Platform, functions: &[Function]) -> Result<String, Error> 
         text.extend(function.notes.iter().map(|note| format!("; {note}\n")));
         let role =
             if entry::fixes_result(&machine, function) { Role::Private } else { function.role() };
-        // LLVM splits vectors well, but only a whole register can be permuted.
-        let kernel = if platform.has("avx2") {
+        // LLVM splits vectors well, but only a whole register can be permuted, and for WebAssembly it can crash.
+        let kernel = if platform.has("avx2") || platform.has("simd128") {
             function.in_registers(platform)?
         } else {
             function.guarded.clone()

@@ -45,7 +45,7 @@ const CAN_ENTER: &str = "#define SB_CAN_ENTER(mode) \\
 ";
 
 /// For each function, one that takes the address of each argument and then of the result. `repeat` goes before the call.
-pub(super) fn adapters(output: &Output, repeat: &str) -> String {
+pub(crate) fn adapters(output: &Output, repeat: &str) -> String {
     let mut text = output.header().replace("#pragma once\n", "");
     for (number, function) in output.functions().iter().enumerate() {
         let argument = |(index, passing)| match passing {

@@ -12,6 +12,7 @@ use samebits_emit::{Emitter, Function, Language, Output};
 use samebits_types::{F32, F64, ScalarMode};
 
 pub use cpu::Cpu;
+pub(crate) use cpu::adapters;
 pub use cuda::Cuda;
 pub use opencl::OpenCl;
 

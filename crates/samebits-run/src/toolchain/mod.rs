@@ -183,6 +183,22 @@ impl Toolchain {
         if folder.join(output).exists() { Ok(()) } else { Err(Error::Build(silent)) }
     }
 
+    /// Links `files` as `kernels.so`.
+    pub(crate) fn link_shared(
+        &self,
+        target: &Target,
+        files: &[&str],
+        folder: &Path,
+    ) -> Result<(), Error> {
+        // A kernel's name must not be bound to a function that this process already has.
+        let binding = if cfg!(target_os = "linux") { "-Wl,-Bsymbolic" } else { "-fPIC" };
+        self.link(
+            target,
+            &[&["-shared", "-fPIC", binding], files, &["-o", "kernels.so", "-lm"]].concat(),
+            folder,
+        )
+    }
+
     /// Compiles and links C with the target's gcc.
     pub fn link(&self, target: &Target, arguments: &[&str], folder: &Path) -> Result<(), Error> {
         let sanitizers = self.flags.iter().filter(|flag| flag.starts_with("-fsanitize"));

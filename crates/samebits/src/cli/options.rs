@@ -223,7 +223,8 @@ impl Running {
         let target = self.target.clone().unwrap_or_else(|| self.compiling.default_target());
         let emitter = Emitter::new(self.compiling.language(&target), &target);
         self.check_mode(kernel, &target)?;
-        self.check_mode(kernel, emitter.target()).with_context(|| format!("in {}, `dynamic` is always `ieee`", emitter.language()))?;
+        self.check_mode(kernel, emitter.target())
+            .with_context(|| format!("in {}, `dynamic` is always `ieee`", emitter.language()))?;
         self.compiling.warn_of_host_build(&target);
         Ok((emitter.with_lowering(self.choices.lowering()), self.compiling.toolchain()))
     }

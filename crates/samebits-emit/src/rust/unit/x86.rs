@@ -296,9 +296,16 @@ impl Unit for X86 {
 
     fn masked(&self, lanes: Lanes, stores: bool) -> Option<String> {
         let (p, s) = (prefix(lanes), suffix(lanes.signed()));
-        let valid = u64::MAX >> (64 - lanes.count);
-        // A register may have more lanes than the vector, and then its mask may too.
-        let mask = format!("(b & {valid:#x}) as _");
+        // A register may have more lanes than the vector. LLVM 21 can drop the zeros that widen such a mask when it
+        // spills that, so the mask comes from a general register.
+        let mask = match lanes == lanes.filled() {
+            true => "b as _".into(),
+            false => {
+                let (valid, barrier) =
+                    ((1u32 << lanes.count) - 1, asm_barrier("reg").replace('\n', " "));
+                format!("{{ let a = b as u32 & {valid:#x}; {barrier} }} as _")
+            }
+        };
         Some(match (self.is_512(), stores) {
             (true, true) => format!("{p}_mask_storeu_{s}(a.cast(), {mask}, $c)"),
             (true, false) => format!("{p}_maskz_loadu_{s}({mask}, a.cast())"),
