@@ -1,6 +1,6 @@
 """Runs SmolLM2 on samebits alone. Its logits have the same bits however they are computed.
 
-    pip install ./crates/samebits-python huggingface_hub safetensors tokenizers
+    pip install ./crates/samebits-python huggingface_hub safetensors "tokenizers>=1"
     python examples/language_model.py "What is the capital of France?"
 
 The first run downloads the model, which has 270 MB.
@@ -122,7 +122,7 @@ def main() -> int:
     options = parser.parse_args()
 
     config, weights = json.loads(Path(hf_hub_download(MODEL, "config.json")).read_bytes()), load_weights()
-    tokenizer: Any = Tokenizer.from_file(hf_hub_download(MODEL, "tokenizer.json"))
+    tokenizer = Tokenizer.from_file(hf_hub_download(MODEL, "tokenizer.json")).compile()
     prompt = tokenizer.encode(f"<|im_start|>user\n{options.question}<|im_end|>\n<|im_start|>assistant\n").ids
     kernels = sb.compile(Path(__file__).with_suffix(".sb").read_text())
     ours, plain = Model(config, weights, kernels, sb.matmul), Model(config, weights, PlainNumpy(), np.matmul)

@@ -1,10 +1,13 @@
 //! NumPy's three float types, and the reductions of each.
 
+use std::sync::LazyLock;
+
 use bytemuck::Pod;
 use pyo3::PyResult;
 use pyo3::exceptions::PyTypeError;
 use samebits_graph::fpenv::{Accumulator, Float};
 use samebits_graph::types::{F16, F32, F64, ScalarFloatMode, ScalarMode};
+use samebits_run::interp::Simd;
 
 use crate::reductions::*;
 
@@ -48,11 +51,22 @@ macro_rules! elements {
     )*};
 }
 
+fn add_slice<T: Copy + Into<f64>>(terms: &[T], sum: &mut Accumulator) {
+    static BEST: LazyLock<Simd> = LazyLock::new(Simd::best);
+    match samebits_libm::simd::bits() {
+        ..256 => sum.add_slice(terms),
+        _ => BEST.vectorize(
+            #[inline(always)]
+            || sum.add_slice(terms),
+        ),
+    }
+}
+
 elements! {
     u16 F16 u16 |terms, sum| sum.extend(terms.iter().map(|&it| Float::from_bits(F16, it.into()))),
         sums_f16 wide_sums_f16 dots_f16 dots_with_f16 matmul_f16 matmul_transposed_f16;
-    f32 F32 u32 |terms, sum| sum.add_slice(terms), sums_f32 wide_sums_f32 dots_f32 dots_with_f32 matmul_f32 matmul_transposed_f32;
-    f64 F64 u64 |terms, sum| sum.add_slice(terms), sums_f64 wide_sums_f64 dots_f64 dots_with_f64 matmul_f64 matmul_transposed_f64;
+    f32 F32 u32 |terms, sum| add_slice(terms, sum), sums_f32 wide_sums_f32 dots_f32 dots_with_f32 matmul_f32 matmul_transposed_f32;
+    f64 F64 u64 |terms, sum| add_slice(terms, sum), sums_f64 wide_sums_f64 dots_f64 dots_with_f64 matmul_f64 matmul_transposed_f64;
 }
 
 /// Calls the generic `$function` for the element that has so many bytes.
