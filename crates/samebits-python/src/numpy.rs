@@ -28,7 +28,8 @@ const FROM_FUNC_AND_DATA: usize = 1;
 const CLEAR_FP_ERRORS: usize = 27;
 /// `NPY_HALF`, `NPY_FLOAT` and `NPY_DOUBLE`.
 const TYPES: [c_char; 3] = [23, 11, 12];
-const NO_IDENTITY: c_int = -1;
+/// `PyUFunc_None` and `PyUFunc_Zero`.
+const IDENTITIES: [c_int; 2] = [-1, 0];
 
 static CLEAR: OnceLock<unsafe extern "C" fn()> = OnceLock::new();
 
@@ -48,6 +49,8 @@ pub fn ufunc<'py>(
     if table.is_null() {
         return Err(PyErr::fetch(py));
     }
+    // Without it, `hypot.reduce` of one negative number would be that number.
+    let identity = IDENTITIES[usize::from(name == "hypot")];
     // NumPy keeps these pointers for as long as the process lives.
     let types = Vec::from_iter(TYPES.iter().flat_map(|&ty| vec![ty; arity + 1])).leak().as_ptr();
     let (loops, data) =
@@ -59,7 +62,7 @@ pub fn ufunc<'py>(
         let create = *table.cast::<FromFuncAndData>().add(FROM_FUNC_AND_DATA);
         Bound::from_owned_ptr_or_err(
             py,
-            create(loops, data, types, 3, arity as c_int, 1, NO_IDENTITY, name, doc, 0),
+            create(loops, data, types, 3, arity as c_int, 1, identity, name, doc, 0),
         )
     }
 }

@@ -19,6 +19,7 @@ fn total(x: f16[3]) -> f16 { return sum(x) }
 fn narrow(x: f32, negate: bool) -> (f8e4m3fn, bool) { return cast<f8e4m3fn>(select(negate, -x, x)), x < 0.0 }
 fn shift(x: i8) -> i8 { return x >> 1 }
 fn keep(x: bf16) -> bf16 { return x }
+fn whole(x: f32, y: u64) -> (f32, u64) { return x, y }
 fn constant() -> f32 { return 1.5 }
 fn careful(x: f32) -> f32 strict { return x + x }
 fn lanes(x: f32x4) -> f32x4 { return x }
@@ -55,6 +56,8 @@ def test_each_kind_of_signature(module):
     assert same(module.constant(), np.float32(1.5))
     # By way of f32 this would be a tie, and give 1.
     assert float(module.keep(1 + 2**-8 + 2**-40)) == 1 + 2**-7
+    floats, words = module.whole([2**60 + 2**36 + 1, -(2**70)], [2**64 - 1, 1])
+    assert floats.tolist() == [2**60 + 2**37, -(2**70)] and words.tolist() == [2**64 - 1, 1]
     out = np.zeros(4, np.float32)
     assert module.softmax([1, 1], out=out[::2]).base is out and out.tolist() == [0.5, 0, 0.5, 0]
     assert same(pickle.loads(pickle.dumps(module.total))([1, 2, 3]), np.float16(6))
@@ -64,13 +67,13 @@ def test_wrong_calls_raise(module):
     x = np.ones(3, np.float32)
     for error, message, call in [
         (TypeError, "`x` takes float32, not float64", lambda: module.softmax(np.ones(3))),
-        (TypeError, "`x` takes int8, not float64", lambda: module.shift(1.5)),
+        (TypeError, "`x` takes int8, not float", lambda: module.shift(1.5)),
         (TypeError, r"takes the arguments \(x, k\)", lambda: module.wave(x)),
         (TypeError, "f32x4", lambda: module.lanes(x)),
         (TypeError, "global", lambda: module.peek(x)),
         (OverflowError, "i8", lambda: module.shift(300)),
         (ValueError, r"`x` is f32\[n\], but was given the shape \(\)", lambda: module.softmax(1.0)),
-        (ValueError, r"n is 2, but was given the shape \(2, 3\)", lambda: module.cube(np.ones((2, 3)))),
+        (ValueError, r"n is already 2, but was given the shape \(2, 3\)", lambda: module.cube(np.ones((2, 3)))),
         (ValueError, r"f16\[3\]", lambda: module.total([1, 2])),
         (ValueError, "uniform", lambda: module.wave(x, x)),
         (ValueError, "bounds", lambda: module.wave(x, 5)),

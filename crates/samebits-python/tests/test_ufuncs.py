@@ -68,6 +68,7 @@ def test_any_layout_gives_the_bits_of_a_plain_call(dtype, threads):
 def test_reduce_and_accumulate_go_in_order():
     x = np.array([3, 4, 12, 84], np.float32)
     assert sb.hypot.accumulate(x).tolist() == [3, 5, 13, 85] and sb.hypot.reduce(x) == 85
+    assert sb.hypot.reduce([-3.0]) == 3 and sb.hypot.reduce([]) == 0
 
 
 def test_special_values_give_one_nan_and_no_warning():

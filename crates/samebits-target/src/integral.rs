@@ -17,6 +17,8 @@ use crate::{Error, Target};
 /// Room for every math function in every format, a few times over.
 const MOST_REMEMBERED: usize = 1024;
 
+/// A subroutine, its name, which `==` leaves out, and the ops on each integer type.
+type Key = (Subroutine, String, Vec<OpSet>);
 type Lowered = Arc<OnceLock<Result<Subroutine, Error>>>;
 
 /// `kernel`, with each such subroutine at any depth optimised, and in the ops of `target`.
@@ -31,8 +33,7 @@ pub(crate) fn lower(kernel: Kernel, target: &Target) -> Result<Kernel, Error> {
 }
 
 fn remembered(callee: &Subroutine, target: &Target) -> Result<Subroutine, Error> {
-    static KNOWN: LazyLock<Mutex<HashMap<(Subroutine, String, Vec<OpSet>), Lowered>>> =
-        LazyLock::new(Mutex::default);
+    static KNOWN: LazyLock<Mutex<HashMap<Key, Lowered>>> = LazyLock::new(Mutex::default);
     // Machines differ in ops that such a subroutine does not use, and that must not set them apart.
     let used = OpSet::from_iter(callee.node_kinds().map(|node| node.op().into()));
     let optional =

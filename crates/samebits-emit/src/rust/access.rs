@@ -3,9 +3,10 @@
 use samebits_graph::AccessFlags;
 use samebits_types::{BOOL, U8};
 
+use super::lanes::Lanes;
 use super::module::{Module, each_lane, expanded, lanes_of, openings};
 use super::scalar::{literal, type_name};
-use super::shape::{Lanes, Shape, Value};
+use super::shape::{Shape, Value};
 
 /// The expression that reads a `ty` at `pointer`.
 fn read(ty: &str, pointer: &str, flags: AccessFlags) -> String {

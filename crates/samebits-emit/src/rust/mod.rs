@@ -6,6 +6,7 @@
 mod access;
 mod body;
 mod dispatch;
+mod lanes;
 mod lookup;
 mod module;
 mod node;

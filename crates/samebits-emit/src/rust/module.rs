@@ -4,8 +4,9 @@ use std::collections::HashMap;
 
 use samebits_types::{BOOL, ScalarMode};
 
+use super::lanes::Lanes;
 use super::scalar::literal;
-use super::shape::{Lanes, Shape, Value};
+use super::shape::{Shape, Value};
 use super::unit::{self, Unit};
 use crate::Platform;
 use crate::lines::{Lines, joined};

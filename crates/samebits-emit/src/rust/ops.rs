@@ -3,10 +3,11 @@
 use samebits_graph::{Node, Op};
 use samebits_types::{BOOL, F32, U16};
 
+use super::lanes::Lanes;
 use super::module::{Module, each_lane, expanded, lanes_of};
 use super::scalar::{self, literal};
-use super::shape::{Lanes, Shape, Value};
-use super::unit::{Operation, x86};
+use super::shape::{Shape, Value};
+use super::unit::{Held, Operation, x86};
 use crate::prepare::barrier::is_half_cast;
 
 impl Module<'_> {
@@ -42,7 +43,11 @@ impl Module<'_> {
                 this.barrier(Value::new(&lanes[0], Shape::Scalar(element)), is_joint).text
             });
         }
-        let body = self.unit.barrier(shape);
+        let body = self.unit.barrier(match shape {
+            Shape::Scalar(_) if shape.lanes().is_float() => Held::Float,
+            Shape::Scalar(_) => Held::Integer,
+            _ => Held::Vector,
+        });
         if is_joint && self.unit.arch().is_none_or(|arch| arch == "wasm32") {
             let body = format!("if JOINS_NOTHING {{\n    return a;\n}}\n{body}");
             return self.compute("join", &[x], shape, &body);

@@ -136,9 +136,8 @@ class Kernel:
                 for one, size in zip(dimensions, array.shape[leading:], strict=False)
             ]
             if leading < 0 or tuple(wanted) != array.shape[leading:]:
-                known = "".join(
-                    f", and {one} is {lengths[one]}" for one in dimensions if leading >= 0 and isinstance(one, str)
-                )
+                clashes = zip(dimensions, wanted, array.shape[leading:], strict=True) if leading >= 0 else []
+                known = "".join(f" where {one} is already {n}" for one, n, size in clashes if n != size and n != one)
                 raise ValueError(
                     f"`{name}` is {_spelled(element, dimensions)}{known}, but was given the shape {array.shape}"
                 )
@@ -187,13 +186,29 @@ def _converted(value: object, element: str, name: str) -> Array:
         return np.asarray(array.view(np.uint8) != 0)
     if array.dtype.newbyteorder("=") == dtype:
         return array
-    is_python = isinstance(value, int | float | list | tuple) and not isinstance(value, np.generic)
-    if is_python and (array.dtype.kind in "iu" or not array.size) and dtype.kind in "iu":
-        if array.size and not np.iinfo(dtype).min <= int(array.min()) <= int(array.max()) <= np.iinfo(dtype).max:
+    if not isinstance(value, int | float | list | tuple) or isinstance(value, np.generic):
+        raise TypeError(f"`{name}` takes {dtype}, not {array.dtype}; convert it with `astype`")
+    # NumPy would round a large integer on its way to a common type.
+    numbers = np.array(value, object).reshape(-1).tolist()
+    kinds = int | np.integer if dtype.kind in "iu" else int | np.integer | float | np.floating
+    for number in numbers:
+        if not isinstance(number, kinds) or dtype.kind == "b":
+            raise TypeError(f"`{name}` takes {dtype}, not {type(number).__name__}")
+    if dtype.kind in "biu":
+        if numbers and not np.iinfo(dtype).min <= min(numbers) <= max(numbers) <= np.iinfo(dtype).max:
             raise OverflowError(f"`{name}` is {element}, which does not hold that number")
-        return array.astype(dtype)
-    if is_python and array.dtype.kind in "iuf" and dtype.kind not in "biu":
-        rounded = np.empty(array.shape, dtype)
-        _native.round_numbers(element, raw(dense(array, np.dtype(np.float64))), raw(rounded))
-        return rounded
-    raise TypeError(f"`{name}` takes {dtype}, not {array.dtype}; convert it with `astype`")
+        return np.array(numbers, dtype).reshape(array.shape)
+    rounded = np.empty(array.shape, dtype)
+    doubles = _native.in_default_mode(lambda: np.array([_sticky(one, dtype) for one in numbers], np.float64))
+    _native.round_numbers(element, raw(doubles), raw(rounded))
+    return rounded
+
+
+def _sticky(number: Any, dtype: np.dtype[Any]) -> float:
+    """A float64 that rounds to `dtype` as `number` does. A long integer is rounded to odd."""
+    if dtype.itemsize == 8 or not isinstance(number, int | np.integer):
+        return float(number)
+    size = abs(int(number))
+    dropped = max(size.bit_length() - 53, 0)
+    kept = size >> dropped | (size % (1 << dropped) != 0)
+    return float((-kept if number < 0 else kept) << dropped)

@@ -68,7 +68,7 @@ def _finish(
         return np.empty((0,) * parts.ndim, result_type)
     total = merged(parts, axis)
     result = rounded(total, int(total["count"].max(initial=0)) if is_mean else 1, result_type)
-    return result if keepdims else result.squeeze(axis)
+    return result if keepdims else result.squeeze(axis)[()]
 
 
 def reduce_lazily(x: Any, axes: tuple[int, ...], dtype: np.dtype[Any], keepdims: bool, is_mean: bool) -> Any:

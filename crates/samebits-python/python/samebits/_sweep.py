@@ -63,7 +63,7 @@ class _Percentage:
 
 def sweep(
     function: Callable[..., Any],
-    against: str,
+    against: str | np.ufunc,
     dtype: DTypeLike = np.float32,
     *,
     range: tuple[float, float] | None = None,
@@ -72,7 +72,7 @@ def sweep(
     seed: int = 0,
     progress: bool | Callable[[int, int], object] = True,
 ) -> SweepReport:
-    """Measures `function`, which takes and gives arrays of `dtype`, against the true value of a math function.
+    """Measures `function`, which takes and gives arrays of `dtype`, against the true value of the function so named.
 
     It tries every input if there are at most 2^32, and otherwise hard cases and ten million seeded samples. `range`
     and `second_range` narrow the arguments, and `samples` sets how many are drawn. `progress` may be a function, which
@@ -95,7 +95,8 @@ def sweep(
     ranges = [range] if range else []
     if second_range:
         ranges = [range or (-np.inf, np.inf), second_range]
-    name = _NUMPY_NAMES.get(against, against.replace("arc", "a", 1))
+    name = str(getattr(against, "__name__", against))
+    name = _NUMPY_NAMES.get(name, name.replace("arc", "a", 1))
     line = _Percentage()
     show = progress if callable(progress) else line if progress else lambda done, total: None
     try:

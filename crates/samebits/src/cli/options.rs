@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use crate::check::machine_of;
 use crate::check::native::Toolchain;
@@ -96,9 +96,9 @@ pub fn cuda() -> Target {
 /// How native code is made.
 #[derive(clap::Args)]
 pub struct Compiling {
-    /// The language that native code is compiled from
-    #[arg(long, default_value = "c")]
-    via: Via,
+    /// The language that native code is compiled from [default: c, or a device's own]
+    #[arg(long)]
+    via: Option<Via>,
     /// Flags for the compiler of native code, after -O2
     #[arg(long, value_name = "FLAGS", allow_hyphen_values = true)]
     cflags: Option<String>,
@@ -125,7 +125,7 @@ impl Compiling {
     }
 
     pub fn language(&self, target: &Target) -> Language {
-        match self.via {
+        match self.via.unwrap_or(Via::C) {
             Via::C => Language::default_for(target),
             Via::Llvm => Language::Llvm,
             Via::Rust => Language::Rust,
@@ -136,7 +136,7 @@ impl Compiling {
     /// The target of native code, if none is named.
     pub fn default_target(&self) -> Target {
         match self.via {
-            Via::Cuda => cuda(),
+            Some(Via::Cuda) => cuda(),
             _ => Target::host(),
         }
     }
@@ -201,6 +201,11 @@ impl Running {
 
     /// The same, where with `maps` a target lowers the kernel's mapped form.
     pub fn prepare_mapped(&self, kernel: &Kernel, maps: bool) -> Result<(Kernel, Machine)> {
+        // Ignoring them would pass for a test of compiled code.
+        ensure!(
+            self.compiling.via.is_none() && self.compiling.cflags.is_none(),
+            "`--via` and `--cflags` are for compiled code; add `--engine native`"
+        );
         let (kernel, machine) = match &self.target {
             Some(target) => {
                 self.check_mode(kernel, target)?;

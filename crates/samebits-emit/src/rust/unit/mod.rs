@@ -11,7 +11,7 @@ use samebits_graph::Op;
 use samebits_target::{Registers, Target};
 use samebits_types::ByteOrder;
 
-use super::shape::{Lanes, Shape};
+use super::lanes::Lanes;
 
 /// One lanewise op on registers.
 #[derive(Clone, Copy)]
@@ -22,6 +22,14 @@ pub(super) struct Operation {
     pub to: Lanes,
     /// The bits in every lane of its last operand, if that is a constant.
     pub constant: Option<u64>,
+}
+
+/// What a barrier stands on.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Held {
+    Integer,
+    Float,
+    Vector,
 }
 
 pub(super) trait Unit {
@@ -46,8 +54,8 @@ pub(super) trait Unit {
     /// The type of a register that `lanes` fill.
     fn register_type(&self, lanes: Lanes) -> String;
 
-    /// The body of a function that gives `a` back through a barrier. `shape` is a scalar or a register.
-    fn barrier(&self, shape: Shape) -> String;
+    /// The body of a function that gives `a` back through a barrier.
+    fn barrier(&self, held: Held) -> String;
 
     fn spell(&self, operation: Operation) -> Option<String>;
 
@@ -89,7 +97,7 @@ impl Unit for Plain {
         lanes.array()
     }
 
-    fn barrier(&self, _: Shape) -> String {
+    fn barrier(&self, _: Held) -> String {
         THROUGH_MEMORY.into()
     }
 

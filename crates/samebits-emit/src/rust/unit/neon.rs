@@ -2,8 +2,8 @@
 
 use samebits_graph::Op;
 
-use super::{Operation, Unit, asm_barrier};
-use crate::rust::shape::{Lanes, Shape};
+use super::{Held, Operation, Unit, asm_barrier};
+use crate::rust::lanes::Lanes;
 
 pub(super) struct Neon;
 
@@ -52,9 +52,8 @@ impl Unit for Neon {
         format!("{kind}{}x{}_t", lanes.element.bit_size(), lanes.count)
     }
 
-    fn barrier(&self, shape: Shape) -> String {
-        let is_word = matches!(shape, Shape::Scalar(_)) && !shape.lanes().is_float();
-        asm_barrier(if is_word { "reg" } else { "vreg" })
+    fn barrier(&self, held: Held) -> String {
+        asm_barrier(if held == Held::Integer { "reg" } else { "vreg" })
     }
 
     fn spell(&self, Operation { op, from, to, .. }: Operation) -> Option<String> {

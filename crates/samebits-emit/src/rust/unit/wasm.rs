@@ -2,8 +2,8 @@
 
 use samebits_graph::Op;
 
-use super::{Operation, THROUGH_MEMORY, Unit};
-use crate::rust::shape::{Lanes, Shape};
+use super::{Held, Operation, THROUGH_MEMORY, Unit};
+use crate::rust::lanes::Lanes;
 
 pub(super) struct Simd128;
 
@@ -43,9 +43,9 @@ impl Unit for Simd128 {
         "v128".into()
     }
 
-    fn barrier(&self, shape: Shape) -> String {
-        match shape {
-            Shape::Scalar(_) => THROUGH_MEMORY.into(),
+    fn barrier(&self, held: Held) -> String {
+        match held {
+            Held::Integer | Held::Float => THROUGH_MEMORY.into(),
             // The load is off the critical path.
             _ => "static ZERO: v128 = u64x2(0, 0);\nv128_xor(a, core::ptr::read_volatile(&ZERO))"
                 .into(),

@@ -3,8 +3,8 @@
 use samebits_graph::Op;
 use samebits_types::{F32, F64};
 
-use super::{Operation, Unit, asm_barrier};
-use crate::rust::shape::{Lanes, Shape};
+use super::{Held, Operation, Unit, asm_barrier};
+use crate::rust::lanes::Lanes;
 
 pub(in crate::rust) struct X86 {
     /// The bytes of a register. With only SSE2 it is 0, and vectors are arrays.
@@ -248,9 +248,9 @@ impl Unit for X86 {
         format!("__m{}{kind}", 8 * lanes.bytes())
     }
 
-    fn barrier(&self, shape: Shape) -> String {
-        asm_barrier(match shape {
-            Shape::Scalar(_) if !shape.lanes().is_float() => "reg",
+    fn barrier(&self, held: Held) -> String {
+        asm_barrier(match held {
+            Held::Integer => "reg",
             // Only this class has all 32 registers, and it takes the narrower types too.
             _ if self.is_512() => "zmm_reg",
             _ if self.bytes == 32 => "ymm_reg",
