@@ -95,7 +95,8 @@ fn so_does_host_c() {
 #[ignore = "needs clang, qemu-user, the cross compilers and PoCL"]
 fn so_does_native_code_on_every_target() {
     for target in Target::all().filter(|target| target.name() != "x86-64-v4") {
-        let language = if target.name() == "opencl" { Language::OpenCl } else { Language::Llvm };
+        let language =
+            if target.is_device() { Language::default_for(&target) } else { Language::Llvm };
         assert_native_code_is_correct(language, &target);
     }
 }

@@ -166,9 +166,10 @@ fn every_stage_agrees_with_the_interpreter_on_the_host() {
 #[ignore = "needs clang, qemu and PoCL"]
 fn so_does_native_code_for_each_target() {
     for target in Target::NAMES.iter().filter(|name| !name.starts_with("x86")) {
-        let stages = Stages::new(&target.parse().unwrap()).only(&[Stage::Native]);
+        let machine: Target = target.parse().unwrap();
+        let stages = Stages::new(&machine).only(&[Stage::Native]);
         let stages =
-            if *target == "opencl" { stages } else { stages.with_language(Language::Llvm) };
+            if machine.is_device() { stages } else { stages.with_language(Language::Llvm) };
         let report = Fuzz::default().with_count(16).stages(&stages).unwrap();
         assert!(report.holds(), "{target}: {report}");
     }

@@ -104,3 +104,40 @@ fn a_self_test_serves_opencl_and_any_vector_length() {
     folder.prints("clang-22 --target=aarch64-linux-gnu -O2 -c sum.ll && aarch64-linux-gnu-gcc -static test.c sum.o", 0);
     folder.prints("qemu-aarch64 -cpu max,sve-default-vector-length=64 a.out", 0);
 }
+
+#[test]
+fn an_option_for_compiled_code_is_never_ignored() {
+    let folder =
+        Folder::with(&[("f.sb", "fn f(x: f32) -> f32 denormal(dynamic) { return x + x }")]);
+    folder.refuses("samebits run f.sb 1 --via rust", "add `--engine native`");
+    let line = "samebits run f.sb 0x1 --via rust --engine native";
+    assert!(folder.prints(line, 0).starts_with("0x00000002"));
+    folder.refuses(&format!("{line} --denormal preserve-sign"), "`dynamic` is always `ieee`");
+}
+
+#[test]
+#[ignore = "needs clang-22, lld-22 and node"]
+fn webassembly_that_hangs_or_traps_is_an_error() {
+    let endless = "fn f(n: u64) -> u64 { x = n; for i in 0..n { x = x * x + i }; return x }";
+    let far = "fn f(p: global) -> u8 { return load<u8>(p + 2000000000, big) }";
+    let (folder, options) = (
+        Folder::with(&[("endless.sb", endless), ("far.sb", far)]),
+        "--target wasm32 --engine native",
+    );
+    folder.refuses(
+        &format!("samebits run endless.sb 0xffffffffffffffff {options} --max-seconds 3"),
+        "native code was stopped after 3 s",
+    );
+    folder.refuses(&format!("samebits run far.sb zero:1 {options}"), "out of bounds");
+}
+
+#[test]
+#[ignore = "needs clang-22, lld-22 and node"]
+fn llvm_survives_a_wide_tail_on_webassembly() {
+    let folder = Folder::with(&[(
+        "f.sb",
+        "fn f(a: f8e4m3fn[n], b: f8e4m3fn[n]) -> f8e4m3fn { return dot(a, b) }",
+    )]);
+    let line = "samebits run f.sb 1,2 3,4 --target wasm32 --engine native --via llvm --cflags=-O3";
+    assert!(folder.prints(line, 0).ends_with(" 11.0\n"));
+}
