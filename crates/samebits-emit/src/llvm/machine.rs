@@ -128,7 +128,10 @@ impl<'a> Machine<'a> {
             // Options of `llc` set these unless a function has. `noimplicitfloat` stops the vectorisers.
             let fast = ["unsafe", "no-nans", "no-infs", "no-signed-zeros", "approx-func"];
             let fast: String = fast.map(|name| format!(r#" "{name}-fp-math"="false""#)).concat();
-            format!(r#" noimplicitfloat "denormal-fp-math"="{mode}"{single}{fast}"#)
+            // For WebAssembly it makes LLVM 22 copy a vector as an `i128`, and crash.
+            let scalar =
+                if self.cpu.is_some_and(Architecture::is_wasm) { "" } else { " noimplicitfloat" };
+            format!(r#"{scalar} "denormal-fp-math"="{mode}"{single}{fast}"#)
         });
         format!(
             "nounwind{}{}{}",

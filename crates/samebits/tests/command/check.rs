@@ -133,11 +133,14 @@ fn webassembly_that_hangs_or_traps_is_an_error() {
 
 #[test]
 #[ignore = "needs clang-22, lld-22 and node"]
-fn llvm_survives_a_wide_tail_on_webassembly() {
+fn llvm_survives_a_wide_tail_and_a_copy_on_webassembly() {
     let folder = Folder::with(&[(
         "f.sb",
         "fn f(a: f8e4m3fn[n], b: f8e4m3fn[n]) -> f8e4m3fn { return dot(a, b) }",
     )]);
     let line = "samebits run f.sb 1,2 3,4 --target wasm32 --engine native --via llvm --cflags=-O3";
     assert!(folder.prints(line, 0).ends_with(" 11.0\n"));
+    let copy = "fn f(x: f8e4m3fnuz[n]) -> f8e4m3fnuz[n] { y = x; for i in 0:i16..0 { y = y; return 0.0 }; return floor(y) }";
+    let line = line.replace("1,2 3,4", "1.5,2");
+    assert!(Folder::with(&[("f.sb", copy)]).prints(&line, 0).ends_with(" 1.0,2.0\n"));
 }
