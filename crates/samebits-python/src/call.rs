@@ -164,7 +164,10 @@ impl Call<'_> {
                 if scratch.try_reserve_exact(scratch_words).is_err() {
                     return lacks_memory.store(true, Ordering::Relaxed);
                 }
-                let number = |role: &Role| if let Role::Length(name) = *role { self.lengths[name] } else { rows.len() } as u64;
+                let number = |role: &Role| match *role {
+                    Role::Length(name) => self.lengths[name] as u64,
+                    _ => rows.len() as u64,
+                };
                 let (numbers, mut places) =
                     (Vec::from_iter(signature.roles().iter().map(number)), Vec::new());
                 for row in rows.clone().take(if is_mapped { 1 } else { usize::MAX }) {

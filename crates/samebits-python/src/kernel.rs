@@ -57,7 +57,9 @@ enum Dimension {
 }
 
 /// The name of the element, or of the whole type if no array has it, and the dimensions.
-fn described(ty: Type) -> (String, Vec<Dimension>) {
+type Described = (String, Vec<Dimension>);
+
+fn described(ty: Type) -> Described {
     let dimension = |extent: &Extent| match *extent {
         Extent::Fixed(length) => Dimension::Fixed(length),
         Extent::Named(name) => Dimension::Named(name),
@@ -77,8 +79,7 @@ impl Kernel {
 
     /// The name of each, whether it is uniform, and its type.
     #[getter]
-    #[allow(clippy::type_complexity)]
-    fn params(&self) -> Vec<(&str, bool, (String, Vec<Dimension>))> {
+    fn params(&self) -> Vec<(&str, bool, Described)> {
         self.kernel
             .params()
             .iter()
@@ -87,7 +88,7 @@ impl Kernel {
     }
 
     #[getter]
-    fn results(&self) -> Vec<(String, Vec<Dimension>)> {
+    fn results(&self) -> Vec<Described> {
         self.kernel.results().iter().copied().map(described).collect()
     }
 

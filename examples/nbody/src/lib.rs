@@ -33,5 +33,7 @@ pub extern "C" fn simulate() -> u64 {
     let numbers = positions.iter().chain(&velocities).flat_map(DVec2::to_array);
     // FNV-1a
     let bytes = numbers.flat_map(f64::to_le_bytes);
-    bytes.fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
+    bytes.fold(0xcbf2_9ce4_8422_2325, |hash, byte| {
+        (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
+    })
 }
