@@ -64,5 +64,5 @@ fn the_simulation_has_one_hash_in_debug_and_release_on_x86_64_aarch64_and_webass
     ];
     assert!(hashes.iter().all(|it| *it == hashes[0]), "{hashes:?}");
     let manual = fs::read_to_string(workspace().join("docs/how-to/use-it-from-rust.md")).unwrap();
-    assert!(hashes[0].len() == 17 && manual.contains(&hashes[0]), "{}", hashes[0]);
+    assert!(hashes[0].len() == 17 && manual.contains(hashes[0].trim()), "{}", hashes[0]);
 }
