@@ -253,7 +253,9 @@ fn only_attention_of_the_examples_needs_scratch_memory() {
             );
         }
     }
-    let module = parse(&files("examples", "sb")[0].1).unwrap();
+    let module =
+        parse(&files("examples", "sb").iter().find(|it| it.0 == "attention.sb").unwrap().1)
+            .unwrap();
     let output = Emitter::new(Language::C, &Target::host()).emit(module.kernels()).unwrap();
     assert!(output.header().contains(
         "float *p_out, size_t p_m, size_t p_d, size_t p_n, size_t p_e, void *p_scratch);"

@@ -7,9 +7,8 @@ use samebits::check::cross::{Platform, Specimen, Suite};
 use samebits::check::file_test::FileTest;
 use samebits::check::native::Toolchain;
 use samebits::emit::{Emitter, Language, Output};
-use samebits::graph::{Kernel, Op};
-use samebits::target::{Lowering, Target};
-use samebits::types::F32;
+use samebits::graph::Kernel;
+use samebits::target::Lowering;
 
 use crate::common::{kernel, workspace};
 
@@ -345,13 +344,4 @@ fn a_header_builds_after_the_system_headers_whatever_its_functions_are_called() 
     let files = [("all.c", &*(includes + "#include \"f.h\"\n")), ("f.h", output.header())];
     shell(&files, "gcc -D_GNU_SOURCE -fsyntax-only all.c && g++ -std=c++20 -fsyntax-only all.c")
         .unwrap();
-}
-
-#[test]
-fn a_targets_own_math_instruction_is_refused_not_replaced() {
-    let minimal = Target::minimal();
-    let target = minimal.clone().with_ops(F32, minimal.ops(F32) | Op::Exp2.into());
-    let power = [kernel("fn f(x: f32) -> f32 { return exp2(x) }")];
-    let error = Emitter::new(Language::C, &target).emit(&power).unwrap_err();
-    assert!(error.to_string().contains("the target's own `exp2` on f32"), "{error}");
 }

@@ -44,6 +44,12 @@ pub fn accelerator() -> Target {
         .fold(target, |target, element: ScalarMode| target.with_ops(element, integers))
 }
 
+/// The target in a file of `examples`.
+pub fn example_target(name: &str) -> Target {
+    Target::from_file(workspace().join("examples").join(name))
+        .unwrap_or_else(|error| panic!("{error}"))
+}
+
 pub fn workspace() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
 }

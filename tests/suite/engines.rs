@@ -68,7 +68,8 @@ fn fused_steps_choose_each_machines_nan() {
 fn narrowing_gives_the_same_bits_around_each_midpoint() {
     for &format in ScalarFloatMode::ALL.iter().filter(|&&format| format != F64) {
         // The least values, those around the least normal one, and the greatest.
-        let starts = [0, format.min_normal().saturating_sub(64), format.max_finite() - 64];
+        let starts =
+            [0, format.min_normal().saturating_sub(64), format.max_finite().saturating_sub(64)];
         let value = |bits: u64| Float::from_bits(format, bits).to_f64();
         let around = |bits: u64| {
             let step = value(bits + 1) - value(bits);

@@ -71,7 +71,7 @@ fn calls(format: ScalarFloatMode, rng: &mut Xoshiro256PlusPlus) -> Vec<[u64; 2]>
 #[test]
 fn exact_operations_are_exact_in_every_type_and_mode() {
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(0);
-    for &format in ScalarFloatMode::ALL {
+    for &format in ScalarFloatMode::ALL.iter().filter(|format| !format.is_microscaling()) {
         let (calls, word) = (calls(format, &mut rng), format.bits_type());
         let reach = 3 * format.max_exponent();
         let exponents = Vec::from_iter((0..calls.len()).map(|at| match at % 64 {

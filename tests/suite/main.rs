@@ -1,6 +1,7 @@
 //! The tests that span crates. Those that need more than a C compiler are ignored unless asked for,
 //! as `.ci/run` does.
 
+mod accelerator;
 mod arrays;
 mod builds;
 mod calls;
@@ -15,6 +16,7 @@ mod diff_closures;
 mod diff_langref;
 mod emitted;
 mod engines;
+mod estimates;
 mod exact;
 mod files;
 mod fuzzing;
@@ -31,6 +33,7 @@ mod one_answer;
 mod optimizer;
 mod powers;
 mod readers;
+mod roundings;
 mod rust;
 mod sweep_modes;
 mod sweep_subjects;

@@ -269,6 +269,7 @@ fn one_dynamic_lowering_keeps_its_bound_in_every_mode_on_every_machine() {
 fn frexp_on_canonicalize_is_right_for_every_input_in_every_mode() {
     for (format, mode) in ScalarFloatMode::ALL
         .iter()
+        .filter(|format| !format.is_microscaling())
         .flat_map(|&format| DenormalMode::DYNAMIC.concrete().map(move |mode| (format, mode)))
     {
         let graph = Graph::with_attributes(

@@ -145,11 +145,11 @@ fn a_target_file_extends_another_and_a_mistake_is_located() {
         (parent.byte_order(), parent.architecture())
     );
     for (rest, line, message) in [
-        ("extends = 'z80'", 2, "a built-in target"),
+        ("extends = 'z80'", 2, "no built-in target"),
         ("regs = 128", 2, "no key `regs`"),
         ("registers = -1", 2, "bits"),
-        ("[ops]\nf33 = []", 3, "expected types"),
-        ("[ops]\nf32 = ['add',\n'fmadd']", 4, "the name of an op"),
+        ("[ops]\nf33 = []", 3, "did you mean `f32`"),
+        ("[ops]\nf32 = ['add',\n'fmadd']", 4, "did you mean `fma`"),
         ("[architecture]\ncontrol-bits = [1]", 3, "a list of 3"),
         ("nan = é", 2, ""),
     ] {

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 
-use samebits_graph::{Attr, Error, Expr, Kernel, Literal, Node, NodeId, Op};
+use samebits_graph::{Attr, Error, Expr, Kernel, Literal, Node, NodeId, Op, Origin};
 use samebits_types::{Extent, Type, U64};
 
 use crate::loops::{Chunk, Loops, converted, load};
@@ -38,6 +38,11 @@ impl<'g> Elements<'_, 'g> {
             Extent::Fixed(length) => self.loops.word(length as i64),
             Extent::Named(name) => self.lengths[name],
         }
+    }
+
+    /// What the nodes for `id` are built for. Those that only load its elements are part of a loop.
+    pub fn origin(&self, id: NodeId) -> Option<Origin> {
+        self.kernel.origin(id).filter(|_| self.buffer(id).is_none())
     }
 
     pub fn value(&self, id: NodeId) -> Expr<'g> {
@@ -123,7 +128,9 @@ impl<'g> Reader<'_, 'g> {
             match operands {
                 _ if self.known.contains_key(&key(id, &position)) => _ = pending.pop(),
                 Some(operands) => {
-                    let value = self.compute(id, &position, &operands)?;
+                    let origin = self.elements.origin(id);
+                    let compute = || self.compute(id, &position, &operands);
+                    let value = self.elements.loops.graph.on_behalf_of(origin, compute)?;
                     self.elements.loops.graph.check_size()?;
                     self.known.insert(key(id, &position), value);
                 }

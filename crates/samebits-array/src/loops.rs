@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 
 use samebits_graph::{Access, Address, Error, Expr, Graph, Literal, Slot};
-use samebits_types::{BOOL, Poly, ScalarMode, Type, U64};
+use samebits_types::{BOOL, Poly, ScalarMode, Type};
 
 use crate::Hardware;
 
@@ -29,11 +29,7 @@ impl<'g> Chunk<'g> {
     }
 
     pub fn mask(self) -> Option<Expr<'g>> {
-        self.left.map(|left| match left.element() == U64.into() {
-            _ if self.shape.is_scalar() => left.differs(0),
-            true => left.first_lanes(self.shape),
-            false => left.literal(0).series(1, self.shape).lt(self.spread(left)),
-        })
+        self.left.map(|left| samebits_vector::first_lanes(left, self.shape))
     }
 
     /// The scalar or vector `x` in its lanes.

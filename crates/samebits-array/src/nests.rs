@@ -117,11 +117,11 @@ impl<'g> Nests<'_, 'g> {
         };
         for group in grouped(reductions, key) {
             let is_vector = kernel[kernel[group[0]].operands()[0]].ty().is_vector();
-            let values = if is_vector {
-                self.reduce_lanes(group[0])?
-            } else {
-                self.reduce_alike(&group, row)?
+            let reduce = || match is_vector {
+                true => self.reduce_lanes(group[0]),
+                false => self.reduce_alike(&group, row),
             };
+            let values = self.elements.loops.graph.on_behalf_of(kernel.origin(group[0]), reduce)?;
             self.elements.values.borrow_mut().extend(group.into_iter().zip(values));
         }
         Ok(())

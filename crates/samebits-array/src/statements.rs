@@ -145,15 +145,17 @@ impl<'g> Lowering<'_, 'g> {
                     let mut reader = elements.reader(crate::loops::Chunk::single(loops.word(0)));
                     self.define(&[id], &[reader.read(id, Vec::new())?]);
                 }
-                node => self.define(
-                    &[id],
-                    &[elements.copy(node, node.ty(), &self.values(node.operands()))?],
-                ),
+                node => {
+                    let copy = || elements.copy(node, node.ty(), &self.values(node.operands()));
+                    self.define(&[id], &[loops.graph.on_behalf_of(kernel.origin(id), copy)?]);
+                }
             }
         }
         let (products, others): (Vec<_>, _) =
             stored.iter().partition(|it| kernel[it.0].op() == Op::MatMul);
-        products.iter().try_for_each(|&(id, pointer)| matmul(elements, &kernel[id], pointer))?;
+        products.iter().try_for_each(|&(id, pointer)| {
+            loops.graph.on_behalf_of(kernel.origin(id), || matmul(elements, &kernel[id], pointer))
+        })?;
         self.nests.write(others)?;
         elements.buffers.borrow_mut().extend(stored);
         self.nests.reduce(reductions, None)

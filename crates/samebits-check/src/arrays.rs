@@ -1,9 +1,9 @@
 //! The calls of a scalar kernel, as one call of its mapped form.
 
 use samebits_graph::{Kernel, Param};
-use samebits_interp::Argument;
 use samebits_interp::bytes::to_bytes;
-use samebits_types::{ByteOrder, Type};
+use samebits_interp::{Argument, Value};
+use samebits_types::{ByteOrder, ScalarIntMode, Type};
 
 /// What an output array holds before the call.
 pub(crate) const UNWRITTEN: u8 = 0xa5;
@@ -14,7 +14,7 @@ pub(crate) fn as_arrays(
     kernel: &Kernel,
     calls: &[Vec<Argument>],
     count: usize,
-    order: ByteOrder,
+    (order, word): (ByteOrder, ScalarIntMode),
     spare: usize,
 ) -> Vec<Argument> {
     let lane =
@@ -29,7 +29,10 @@ pub(crate) fn as_arrays(
     let output =
         |ty: &Type| Argument::Buffer(vec![UNWRITTEN; count * ty.element().size() as usize + spare]);
     let inputs = kernel.params().iter().enumerate().map(input);
-    inputs.chain(kernel.results().iter().map(output)).chain([(count as u64).into()]).collect()
+    inputs
+        .chain(kernel.results().iter().map(output))
+        .chain([Value::from_bits(word, [count as u64]).into()])
+        .collect()
 }
 
 /// The arguments of the mapped form of an array `kernel`. Each of its `rows` has the elements of `call`, turned by one more.
@@ -41,7 +44,7 @@ pub(crate) fn as_rows(kernel: &Kernel, call: &[Argument], rows: usize) -> Vec<Ar
             let all =
                 (0..rows).flat_map(|row| own.iter().cycle().skip(row).take(own.len()).copied());
             let lengths = [&[rows], &value.lengths()[..dimensions]].concat();
-            samebits_interp::Value::from_bits(value.element(), all)
+            Value::from_bits(value.element(), all)
                 .with_lengths(&lengths)
                 .map_or(argument.clone(), Argument::Value)
         }

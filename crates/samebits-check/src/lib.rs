@@ -38,6 +38,7 @@
 pub mod arguments;
 mod arrays;
 mod batch;
+mod callable;
 #[cfg(feature = "verify")]
 pub mod campaign;
 #[cfg(feature = "fuzz")]
@@ -50,6 +51,7 @@ pub mod file_test;
 #[cfg(feature = "fuzz")]
 pub mod fuzz;
 pub mod generate;
+mod machine;
 pub mod rules;
 mod scalar;
 #[cfg(feature = "native")]
@@ -74,10 +76,9 @@ pub mod native {
     pub use crate::sweep::compiled::NativeFunction;
 }
 
-use samebits_graph::{Kernel, Op, Rewriter};
-use samebits_target::{MathOptions, Target};
-
 pub use error::{Error, ReportError};
+use machine::expand_math;
+pub use machine::machine_of;
 pub use samebits_graph::{self as graph, fpenv, types};
 pub use samebits_interp as interp;
 #[cfg(feature = "sweep")]
@@ -86,33 +87,3 @@ pub use samebits_oracle as oracle;
 pub use samebits_run::{cleanup::clean_up_on_interrupt, emit};
 pub use samebits_target as target;
 pub use samebits_text as text;
-
-/// The simulated hardware of `target`: its byte order, and its own rules for tininess and NaNs. A
-/// kernel that was lowered for it gives the plain interpreter's bits there.
-pub fn machine_of(target: &Target) -> samebits_interp::Machine {
-    let machine = samebits_interp::Machine::default().with_rules(target.rules());
-    target.byte_order().into_iter().fold(machine, samebits_interp::Machine::with_byte_order)
-}
-
-/// `kernel` with each faithful math op as the arithmetic that `target` gets for it, and nothing else changed.
-/// A faithful result need not be the nearest, so this is what a lowering is compared with. It is for
-/// sweeps to check the arithmetic.
-fn expand_math(
-    kernel: &Kernel,
-    target: &Target,
-    math: MathOptions,
-) -> Result<Kernel, samebits_graph::Error> {
-    let is_root_inexact = math != math.with_sqrt_by_xpow(false);
-    Rewriter::default().run(kernel, |expr| {
-        let is_faithful = |op| math.accuracy(op) == samebits_math::Accuracy::Faithful;
-        let is_inexact = match expr.op() {
-            Op::Sqrt => is_root_inexact,
-            Op::XPow => is_faithful(Op::Exp2) || is_faithful(Op::Log2),
-            op => op.is_math() && is_faithful(op),
-        };
-        let format = expr.element().float().filter(|_| is_inexact)?;
-        let ops = target.ops(if format.size() < 4 { samebits_types::F32 } else { format });
-        let hardware = target.math_hardware(target.resolve(kernel.attributes().denormals()));
-        samebits_math::patterns_on(hardware, false, ops, math).apply(expr)
-    })
-}

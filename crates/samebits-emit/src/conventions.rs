@@ -1,6 +1,6 @@
 //! What the preparation of a kernel must know of a language.
 
-use samebits_graph::{Kernel, Op, OpSet};
+use samebits_graph::{Kernel, Node, Op, OpSet};
 use samebits_target::{Architecture, Bug, Target};
 use samebits_types::ScalarMode;
 
@@ -90,6 +90,13 @@ impl Platform {
     /// The target, as the language reaches it.
     pub fn target(&self) -> &Target {
         &self.target
+    }
+
+    /// The function that stands for one lane of `node`, if that is an instruction of the target's own. It takes and gives
+    /// scalars of the node's type, and the user defines it.
+    pub fn hook(&self, node: &Node) -> Option<String> {
+        let format = node.ty().element().float()?;
+        Some(self.target.instruction(node.op(), format)?.hook_name(node.op(), format))
     }
 
     /// The CPU that the output is for. With none, it must be right on any.

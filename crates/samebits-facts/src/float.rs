@@ -51,7 +51,15 @@ impl Hull {
 
     /// Rounding is monotonic, so the ends round to the ends.
     fn rounded(self, format: ScalarFloatMode, overflow: Overflow, classes: FloatClass) -> FloatSet {
-        let nan = if self.has_nan { FloatClass::QUIET_NAN } else { FloatClass::empty() };
+        // A scale has no place for the numbers below its range, so its rounding is not monotonic.
+        if format.is_scale() {
+            return FloatSet::full(format);
+        }
+        let nan = if self.has_nan {
+            FloatClass::of(format, format.quiet_nan())
+        } else {
+            FloatClass::empty()
+        };
         if self.low > self.high {
             return FloatSet::of_classes(format, nan);
         }
@@ -62,6 +70,7 @@ impl Hull {
                 .to_f64()
         });
         let overflows_to_nan = overflow != overflow_or_limit
+            && format.has_nan()
             && env.raised().intersects(Exceptions::OVERFLOW | Exceptions::INVALID);
         FloatSet::between(format, low, high, classes - FloatClass::NAN).with(if overflows_to_nan {
             FloatClass::QUIET_NAN
@@ -82,7 +91,9 @@ pub(super) fn result(node: &Node, operands: &[Facts], mode: DenormalMode) -> Opt
     if !op.is_arithmetic() {
         return sign_op(op, operands);
     }
-    let overflow = if op == Op::CastSat { Overflow::Saturate } else { Overflow::Plain };
+    if matches!(op, Op::CastRounded | Op::CastStochastic) {
+        return Some(FloatSet::full(format).written(mode.output));
+    }
     let (hull, classes) = match operands[0].integer() {
         Some(interval) => {
             let hull = Hull::of([interval.low, interval.high].into_iter().map(|end| end as f64));
@@ -96,7 +107,7 @@ pub(super) fn result(node: &Node, operands: &[Facts], mode: DenormalMode) -> Opt
             &operands.iter().map(|&operand| read(operand)).collect::<Option<Vec<_>>>()?,
         )?,
     };
-    Some(hull.rounded(format, overflow, classes).written(mode.output))
+    Some(hull.rounded(format, node.overflow(), classes).written(mode.output))
 }
 
 fn sign_op(op: Op, operands: &[Facts]) -> Option<FloatSet> {

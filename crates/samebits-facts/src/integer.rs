@@ -79,6 +79,7 @@ fn comparison<T: PartialOrd>(
 fn positive_bits(float: Facts) -> Option<Interval> {
     let set =
         float.float().filter(|set| !set.may_be(FloatClass::NAN | FloatClass::NEGATIVE_ZERO))?;
+    (set.has_one_nan || set.format.padding_mask() == 0).then_some(())?;
     let (low, high) = set.range().filter(|range| range.0 >= 0.0)?;
     Interval::of([low, high].map(|end| Float::from_f64(set.format, end.abs()).bits().into()))
 }
@@ -91,6 +92,11 @@ pub(super) fn result(node: &Node, operands: &[Facts]) -> Option<Interval> {
         Interval::new(low.clamp(full.low, full.high), high.clamp(full.low, full.high))
     };
     let last = *operands.last()?;
+    match op {
+        Op::ToWord => return Some(Interval::new(0, node.operand_element().mask().into())),
+        Op::CastRounded | Op::CastStochastic => return None,
+        _ => {}
+    }
     if let (Some(a), Some(b)) = (float::read(operands[0]), float::read(last)) {
         let has_nan = a.may_be(FloatClass::NAN) || b.may_be(FloatClass::NAN);
         return match op {

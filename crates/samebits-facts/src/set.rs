@@ -15,7 +15,7 @@ pub(super) struct FloatSet {
     classes: FloatClass,
     /// Whether it can be subnormal only if the output mode is `ieee` at run time.
     pub is_written: bool,
-    /// Whether the only NaN that it can be is the one that arithmetic gives.
+    /// Whether the only NaN that it can be is the one that arithmetic gives, and any padding is zero.
     pub has_one_nan: bool,
 }
 
@@ -86,7 +86,7 @@ impl FloatSet {
         });
         Self {
             is_written: !set.may_be(FloatClass::SUBNORMAL),
-            has_one_nan: !set.may_be(FloatClass::NAN),
+            has_one_nan: !set.may_be(FloatClass::NAN) && format.padding_mask() == 0,
             ..set
         }
     }
@@ -102,7 +102,8 @@ impl FloatSet {
     pub fn of_bits(format: ScalarFloatMode, bits: u64) -> Self {
         let number = value(format, bits);
         let set = Self::new(format, number, number, FloatClass::of(format, bits));
-        Self { has_one_nan: set.has_one_nan || bits == format.quiet_nan(), ..set }
+        let is_plain = !format.is_nan(bits) && bits & format.padding_mask() == 0;
+        Self { has_one_nan: is_plain || bits == format.quiet_nan(), ..set }
     }
 
     pub fn of_bounds(format: ScalarFloatMode, bounds: Bounds) -> Self {
@@ -118,7 +119,7 @@ impl FloatSet {
     /// The values from `low` to `high`, and zero, if they reach it, with whichever signs it has.
     pub fn between(format: ScalarFloatMode, low: f64, high: f64, classes: FloatClass) -> Self {
         let set = Self::new(format, low, high, classes);
-        let has_lost_zero = !format.has_negative_zero() && low.is_sign_negative() && high >= 0.0;
+        let has_lost_zero = format.has_unsigned_zero() && low.is_sign_negative() && high >= 0.0;
         if has_lost_zero { set.with(FloatClass::POSITIVE_ZERO) } else { set }
     }
 
@@ -141,6 +142,7 @@ impl FloatSet {
                 true => !self.has_one_nan || bits == self.format.quiet_nan(),
                 false => (self.low..=self.high).contains(&number),
             }
+            && !(self.has_one_nan && bits & self.format.padding_mask() != 0)
     }
 
     /// The part of it in each class of numbers, in order.

@@ -115,26 +115,28 @@ impl FpEnv {
     #[inline(always)]
     fn add_or_sub(&mut self, format: ScalarFloatMode, a: u64, b: u64, subtract: bool) -> u64 {
         if are_ordinary(format, a, b) {
-            return self.add_finite(format, a, if subtract { format.negate(b) } else { b });
+            return self.add_finite(format, a, b, subtract);
         }
         if format.is_nan(a) || format.is_nan(b) {
             return self.nan(format, &[a, b]);
         }
         let (a, b) = (self.read(format, a), self.read(format, b));
-        let b = if subtract { format.negate(b) } else { b };
+        let term = if subtract { format.negate(b) } else { b };
         match (format.is_infinite(a), format.is_infinite(b)) {
-            (true, true) if a != b => self.invalid(format),
+            (true, true) if a != term => self.invalid(format),
             (true, _) => a,
-            (_, true) => b,
-            _ => self.add_finite(format, a, b),
+            (_, true) => term,
+            _ => self.add_finite(format, a, b, subtract),
         }
     }
 
     #[inline(always)]
-    fn add_finite(&mut self, format: ScalarFloatMode, a: u64, b: u64) -> u64 {
+    fn add_finite(&mut self, format: ScalarFloatMode, a: u64, b: u64, subtract: bool) -> u64 {
         let widen =
             |x: Exact| Exact { significand: x.significand << 32, exponent: x.exponent - 32, ..x };
-        self.rounded(format, sum(Exact::of(format, a), Exact::of(format, b), widen))
+        let b = Exact::of(format, b);
+        let b = Exact { negative: b.negative != subtract, ..b };
+        self.rounded(format, sum(Exact::of(format, a), b, widen))
     }
 
     /// `a * b`.
@@ -157,7 +159,7 @@ impl FpEnv {
         }
     }
 
-    /// `a / b`. In a format with no infinities, dividing by zero gives NaN.
+    /// `a / b`. In a format with no infinities, dividing by zero gives what an overflow does.
     pub fn div(&mut self, format: ScalarFloatMode, a: u64, b: u64) -> u64 {
         let (a, b) = (self.read(format, a), self.read(format, b));
         let both = |is: fn(ScalarFloatMode, u64) -> bool| is(format, a) && is(format, b);

@@ -60,7 +60,11 @@ impl FloatClass {
 
     /// The classes that `format` has.
     pub fn all_in(format: ScalarFloatMode) -> Self {
+        if format.is_scale() {
+            return Self::POSITIVE_NORMAL | Self::QUIET_NAN;
+        }
         let mut classes = Self::all();
+        classes.set(Self::QUIET_NAN, format.has_nan());
         classes.set(Self::INFINITY | Self::SIGNALLING_NAN, format.has_infinity());
         classes.set(Self::NEGATIVE_ZERO, format.has_negative_zero());
         classes

@@ -62,7 +62,7 @@ impl Encoding {
     /// The width in bits.
     pub const fn bit_size(self) -> u32 {
         match self {
-            Self::Binary(format) => format.bit_size(),
+            Self::Binary(format) => format.encoded_bits(),
             Self::Extended => 80,
             Self::Decimal(format) => format.bit_size(),
         }
@@ -105,6 +105,7 @@ impl Encoding {
 
     fn fields(self, bits: u128) -> Vec<(&'static str, u128)> {
         let widths = match self {
+            Self::Binary(format) if format.is_scale() => return vec![("exponent", bits)],
             Self::Binary(format) => {
                 vec![("exponent", format.exponent_bits()), ("fraction", format.fraction_bits())]
             }

@@ -48,7 +48,7 @@ impl FpEnv {
     /// `bits` as an operation sees them.
     #[inline(always)]
     pub fn read(&self, format: ScalarFloatMode, bits: u64) -> u64 {
-        self.mode(format).input.flush(format, bits)
+        self.mode(format).input.flush(format, bits & !format.padding_mask())
     }
 
     /// The result of an operation whose exact value is `bits`.

@@ -68,7 +68,7 @@ impl Float {
     /// The same number as an `f64`, which holds every one exactly. A NaN is quieted.
     #[inline]
     pub fn to_f64(self) -> f64 {
-        let (format, magnitude) = (self.format, self.bits & !self.format.sign_mask());
+        let (format, magnitude) = (self.format, self.bits & (self.format.sign_mask() - 1));
         if format.is_nan(self.bits) {
             return f64::from_bits(converted(format, F64, self.bits));
         }
@@ -85,7 +85,7 @@ impl Float {
             let shift = format.fraction_bits() - magnitude.ilog2();
             moved(magnitude << shift) - (u64::from(shift) << F64.fraction_bits())
         };
-        f64::from_bits(F64.with_sign(size, magnitude != self.bits))
+        f64::from_bits(F64.with_sign(size, format.is_negative(self.bits)))
     }
 
     /// How a value that is not finite prints.
@@ -127,7 +127,8 @@ impl fmt::Display for Float {
             return f.pad(name);
         }
         let value = self.to_f64();
-        if self.format == F64 {
+        // An MX format has so few digits that the shortest decimal would mislead.
+        if self.format == F64 || self.format.is_microscaling() {
             return f.pad(&format!("{value:?}"));
         }
         // A whole number reads better in full than as the shortest text that rounds to it.

@@ -1,7 +1,8 @@
 //! What one float operation gives, bit for bit, under a denormal mode.
 //!
 //! Operations are computed with integers, so no result depends on the machine that runs this crate.
-//! Rounding is to nearest, ties to even. An [`Accumulator`] keeps a sum without rounding it.
+//! Rounding is to nearest, ties to even, unless a conversion is given a [`Rounding`].
+//! An [`Accumulator`] keeps a sum without rounding it.
 //!
 //! ```
 //! use samebits_fpenv::types::F32;
@@ -33,6 +34,7 @@ mod extended;
 mod float;
 mod parse;
 mod round;
+mod rounding;
 mod rules;
 
 pub use accumulator::{Accumulator, InvalidAccumulator};
@@ -46,5 +48,6 @@ pub use exceptions::Exceptions;
 pub use extended::{Extended, ExtendedClass};
 pub use float::Float;
 pub use parse::ParseFloatError;
+pub use rounding::Rounding;
 pub use rules::{FloatRules, NanRule, Overflow, Tininess};
 pub use samebits_types as types;

@@ -20,6 +20,12 @@ pub enum ParseFloatError {
     /// The format has no infinities.
     #[error("{0} has no infinity")]
     NoInfinity(ScalarFloatMode),
+    /// The format has no NaN.
+    #[error("{0} has no NaN")]
+    NoNan(ScalarFloatMode),
+    /// The format has no zero and no sign.
+    #[error("{0} has only positive numbers")]
+    NotPositive(ScalarFloatMode),
     /// The x87 format cannot reach the number, or a decimal format cannot hold it exactly.
     #[error("does not fit {0}")]
     DoesNotFit(&'static str),
@@ -113,6 +119,7 @@ impl Float {
         let text = text.to_ascii_lowercase();
         let (negative, body) = split_sign(&text);
         let magnitude = match body {
+            "nan" if !format.has_nan() => return Err(ParseFloatError::NoNan(format)),
             "nan" => format.quiet_nan(),
             "inf" | "infinity" => format.infinity().ok_or(ParseFloatError::NoInfinity(format))?,
             _ => {
@@ -122,6 +129,9 @@ impl Float {
                     env.round(format, exact.ok_or(ParseFloatError::Malformed)?, Overflow::Plain);
                 if env.raised().contains(Exceptions::OVERFLOW) {
                     return Err(ParseFloatError::TooLarge(format));
+                }
+                if format.is_scale() && (negative || format.is_nan(bits)) {
+                    return Err(ParseFloatError::NotPositive(format));
                 }
                 bits
             }

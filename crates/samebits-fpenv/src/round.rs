@@ -20,6 +20,13 @@ impl Exact {
     #[inline(always)]
     pub fn of(format: ScalarFloatMode, bits: u64) -> Self {
         let field = ((bits & format.exponent_mask()) >> format.fraction_bits()) as i32;
+        if format.is_scale() {
+            return Self {
+                negative: false,
+                significand: 1,
+                exponent: field - format.exponent_bias(),
+            };
+        }
         let implicit = if field == 0 { 0 } else { format.min_normal() };
         Self {
             negative: format.is_negative(bits),
@@ -69,7 +76,9 @@ impl FpEnv {
         value: Exact,
         overflow: Overflow,
     ) -> u64 {
-        if value.significand == 0 {
+        if format.is_scale() {
+            return self.round_to_scale(format, value, overflow);
+        } else if value.significand == 0 {
             return format.with_sign(0, value.negative);
         }
         let top = value.significand.ilog2();
@@ -107,5 +116,25 @@ impl FpEnv {
         }
         self.raise_if(inexact, Exceptions::INEXACT);
         format.with_sign(magnitude, value.negative)
+    }
+
+    /// The nearest power of two. A tie goes up, to the even significand, and what is too small gives the least.
+    #[cold]
+    fn round_to_scale(&mut self, format: ScalarFloatMode, value: Exact, overflow: Overflow) -> u64 {
+        if value.negative || value.significand == 0 {
+            self.raise_if(true, Exceptions::INVALID);
+            return overflow.result(format, true);
+        }
+        let top = value.significand.ilog2();
+        let is_nearer_above = top > 0 && value.significand >> (top - 1) == 3;
+        let field = value.exponent + top as i32 + format.exponent_bias();
+        self.raise_if(field < 0, Exceptions::UNDERFLOW | Exceptions::INEXACT);
+        self.raise_if(!value.significand.is_power_of_two(), Exceptions::INEXACT);
+        let bits = (field + i32::from(is_nearer_above)).max(0) as u64;
+        if bits <= format.max_finite() {
+            return bits;
+        }
+        self.raise_if(true, Exceptions::OVERFLOW | Exceptions::INEXACT);
+        overflow.result(format, false)
     }
 }

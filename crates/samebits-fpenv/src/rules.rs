@@ -7,7 +7,7 @@ use crate::Exceptions;
 /// What a conversion gives for an infinity, or a value that rounds past the greatest finite one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Overflow {
-    /// An infinity, or NaN in a format that has none.
+    /// An infinity, or NaN in a format that has none. A format with neither saturates.
     Plain,
     /// The greatest finite value.
     Saturate,
@@ -17,7 +17,9 @@ impl Overflow {
     /// The bits that an overflow with this sign gives.
     pub const fn result(self, format: ScalarFloatMode, negative: bool) -> u64 {
         let magnitude = match (self, format.infinity()) {
+            (Self::Saturate, _) if negative && format.is_scale() => 0,
             (Self::Saturate, _) => format.max_finite(),
+            (Self::Plain, None) if !format.has_nan() => format.max_finite(),
             (Self::Plain, Some(infinity)) => infinity,
             (Self::Plain, None) => format.quiet_nan(),
         };
@@ -60,7 +62,7 @@ pub enum NanRule {
 impl NanRule {
     /// The NaN that an invalid operation makes from operands that are not NaNs.
     pub const fn default_nan(self, format: ScalarFloatMode) -> u64 {
-        format.with_sign(format.quiet_nan(), matches!(self, Self::X86))
+        format.with_sign(format.quiet_nan(), matches!(self, Self::X86) && format.has_nan())
     }
 
     /// Whether a NaN operand's sign and payload reach the result.

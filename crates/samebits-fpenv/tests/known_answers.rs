@@ -147,7 +147,7 @@ fn every_narrow_number_prints_and_reads_back() {
     for &format in ScalarFloatMode::ALL {
         let step = format.bits_type().mask() / 0xffff;
         for bits in (0..=0xffff).map(|i| i * step.max(1)).filter(|&bits| !format.is_nan(bits)) {
-            let value = Float::from_bits(format, bits);
+            let value = Float::from_bits(format, bits & !format.padding_mask());
             assert_eq!(Float::parse(format, &format!("{value:x}")), Ok(value));
             assert_eq!(Float::parse(format, &value.to_string()), Ok(value));
             if format == F32 {

@@ -28,8 +28,8 @@ impl Node {
             (Call, _) if c == 0 => Some(0),
             (Call, _) => self.callee().map(|callee| callee.evaluate([a, b], env)),
             (Bitcast, _) => self.is_lanewise().then_some(a),
-            (Cast, _) => cast(from, self.ty().element(), a, Overflow::Plain, env),
-            (CastSat, _) => cast(from, self.ty().element(), a, Overflow::Saturate, env),
+            (ToWord | FromWord, _) => Some(a & self.ty().element().mask()),
+            (Cast | CastSat | CastRounded | CastStochastic, _) => cast(self, a, b as u32, env),
             (Lookup, ScalarMode::Int(int)) => self
                 .table()
                 .map(|table| table[int.value_of(a).clamp(0, table.len() as i128 - 1) as usize]),
@@ -109,7 +109,8 @@ fn integer(op: Lanewise, int: ScalarIntMode, a: u64, b: u64) -> Option<u64> {
         Le => (x <= y).into(),
         Fma | Sqrt | CopySign | Minimum | Maximum => return None,
         Floor | Ceil | Trunc | Rint | Canonicalize => return None,
-        Select | XPow | PowInt | Cast | CastSat | Bitcast | Lookup | Call => return None,
+        Select | XPow | RcpEstimate | RsqrtEstimate | PowInt | Lookup | Call => return None,
+        Cast | CastSat | CastRounded | CastStochastic | ToWord | FromWord | Bitcast => return None,
     }))
 }
 
@@ -157,22 +158,19 @@ fn float(
         Rem | And | Or | Xor | Not | Shl | Shr | Bswap => {
             return None;
         }
-        Select | XPow | PowInt | Cast | CastSat | Bitcast | Lookup | Call => return None,
+        Select | XPow | RcpEstimate | RsqrtEstimate | PowInt | Lookup | Call => return None,
+        Cast | CastSat | CastRounded | CastStochastic | ToWord | FromWord | Bitcast => return None,
     })
 }
 
-fn cast(
-    from: ScalarMode,
-    to: ScalarMode,
-    a: u64,
-    overflow: Overflow,
-    env: &mut FpEnv,
-) -> Option<u64> {
+fn cast(node: &Node, a: u64, random: u32, env: &mut FpEnv) -> Option<u64> {
+    let (from, to) = (node.operand_element(), node.ty().element());
+    let (overflow, rounding) = (node.overflow(), node.rounding(random));
     let integer = from.int().map_or(a.into(), |int| int.value_of(a));
     Some(match (from.float(), to) {
-        (Some(from), ScalarMode::Float(to)) => env.convert(from, to, a, overflow),
-        (Some(from), ScalarMode::Int(to)) => env.float_to_int(from, to, a),
-        (None, ScalarMode::Float(to)) => env.int_to_float(to, integer, overflow),
+        (Some(from), ScalarMode::Float(to)) => env.convert_rounded(from, to, a, overflow, rounding),
+        (Some(from), ScalarMode::Int(to)) => env.float_to_int_rounded(from, to, a, rounding),
+        (None, ScalarMode::Float(to)) => env.int_to_float_rounded(to, integer, overflow, rounding),
         (None, ScalarMode::Int(to)) if overflow == Overflow::Saturate => to.saturate(integer),
         (None, ScalarMode::Int(to)) => to.wrap(integer),
         _ => return None,

@@ -48,7 +48,7 @@ pub use build::{Address, Analysis, Expr, Graph, Literal, OpenIf, OpenLoop, Opera
 pub use effect::{Block, Effect, If, Load, Loop, Statement, Store};
 pub use error::{Error, ErrorKind, Location};
 pub use inline::Predicated;
-pub use kernel::{Attr, Kernel, Module, Node, NodeId, Subroutine};
+pub use kernel::{Attr, Kernel, Module, Node, NodeId, Origin, Subroutine};
 pub use op::{ArrayOp, CrossLane, Lanewise, Leaf, MathFunction, Op, OpSet, Reduction, View};
 pub use rewrite::{Matcher, Needs, Pat, Pattern, Rewriter, Rule, RuleBuilder, rule};
 pub use samebits_fpenv as fpenv;

@@ -188,6 +188,10 @@ Lanewise(Lanewise) {
     /// negative `a` gives NaN unless it is -∞ or `b` is an integer, and a negative result if `b` is
     /// odd. Any `a` to the power 0 is 1. A narrow float is cast to f32 and back.
     XPow "xpow", 2, Math;
+    /// An estimate of 1 / `a`. It is correctly rounded, unless a target lists it as an instruction of its own.
+    RcpEstimate "rcp_estimate", 1, Math;
+    /// The same for 1 / √`a`.
+    RsqrtEstimate "rsqrt_estimate", 1, Math;
     /// The integer `a` to the power `b`, which may be of another integer type. It wraps. A negative `b`
     /// gives 0, unless `a` is 1 or -1. It is spelled `pow`.
     PowInt "pow_int", 2, Own;
@@ -197,6 +201,15 @@ Lanewise(Lanewise) {
     Cast "cast", 1, Own;
     /// Like `Cast`, but what is out of range becomes the nearest finite value.
     CastSat "cast_sat", 1, Own;
+    /// A `Cast` or a `CastSat` from or to a float, in the direction of [`Attr::Rounding`](crate::Attr::Rounding).
+    CastRounded "cast_rounded", 1, Own;
+    /// Like `Cast` from or to a float, but it rounds away from zero if the dropped fraction of a last place, plus the
+    /// `u32` `b` over 2^32, is at least 1.
+    CastStochastic "cast_stochastic", 2, Own;
+    /// The bits of the number `a` in a wider unsigned integer, with zeros above them.
+    ToWord "to_word", 1, Own;
+    /// The narrower number that has the low bits of the unsigned integer `a`.
+    FromWord "from_word", 1, Own;
     /// The same bits in another type. If the lane count changes, it is a store and a load in the
     /// order of [`Attr::Order`](crate::Attr::Order), or else in the machine's.
     Bitcast "bitcast", 1, Own;
@@ -285,7 +298,17 @@ impl Op {
         matches!(self.typing(), Typing::Math)
     }
 
-    /// The math function that it is. `xpow` is a formula of two, and is none itself.
+    /// Whether it is `rcp_estimate` or `rsqrt_estimate`.
+    pub const fn is_estimate(self) -> bool {
+        matches!(self, Op::RcpEstimate | Op::RsqrtEstimate)
+    }
+
+    /// Whether it gives a number in another type, as near as its rounding allows.
+    pub const fn is_cast(self) -> bool {
+        matches!(self, Op::Cast | Op::CastSat | Op::CastRounded | Op::CastStochastic)
+    }
+
+    /// The math function that it is. `xpow` and the estimates are none.
     pub const fn math_function(self) -> Option<MathFunction> {
         if let View::Math(function) = self.view() { Some(function) } else { None }
     }
@@ -320,7 +343,7 @@ impl Op {
             Typing::Numbers | Typing::Floats => !matches!(self, Op::Neg | Op::Abs | Op::CopySign),
             Typing::Math | Typing::Compare => true,
             Typing::Integers | Typing::Bits | Typing::Permute => false,
-            Typing::Own => matches!(self, Op::Cast | Op::CastSat),
+            Typing::Own => self.is_cast(),
         }
     }
 

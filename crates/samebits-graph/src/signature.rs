@@ -123,10 +123,11 @@ impl Param {
             "only a number can have bounds, and `{}` is {element}",
             self.name
         );
+        let padding = element.float().map_or(0, |format| format.padding_mask());
         let bounds = Bounds {
             element,
-            low: low.into().bits_in(element)?,
-            high: high.into().bits_in(element)?,
+            low: low.into().bits_in(element)? & !padding,
+            high: high.into().bits_in(element)? & !padding,
         };
         let (low, high) = (rank(element, bounds.low), rank(element, bounds.high));
         require!(low.is_some() && high.is_some(), Signature, "a bound cannot be NaN");

@@ -29,7 +29,16 @@ pub fn is_called(op: Op) -> bool {
     op.symbol().is_none()
         && !matches!(
             op,
-            Const | Param | Value | Length | PowInt | Call | Element | Greatest | Least
+            Const
+                | Param
+                | Value
+                | Length
+                | PowInt
+                | CastRounded
+                | Call
+                | Element
+                | Greatest
+                | Least
         )
 }
 
@@ -39,6 +48,10 @@ pub fn states_type(op: Op) -> bool {
     matches!(
         op,
         Cast | CastSat
+            | CastRounded
+            | CastStochastic
+            | ToWord
+            | FromWord
             | Bitcast
             | Lookup
             | Splat

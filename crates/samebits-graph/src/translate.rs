@@ -145,7 +145,9 @@ impl<'k, 'g> Translation<'k, 'g> {
                 node.operands().iter().map(|id| self.values[id.index()]).collect();
             self.values.push(match node.index() {
                 Some(slot) if node.op() == Op::Slot => self.slots[slot],
-                _ => translator.node(self.graph, node, &operands)?,
+                _ => self.graph.on_behalf_of(self.kernel.origins.get(self.values.len()), || {
+                    translator.node(self.graph, node, &operands)
+                })?,
             });
             self.graph.check_size()?;
         }

@@ -1,6 +1,7 @@
 //! The type rules of the pure ops.
 
-use samebits_types::{BOOL, Layout, PolyRange, ScalarMode, Type, U64};
+use samebits_fpenv::Rounding;
+use samebits_types::{BOOL, Layout, PolyRange, ScalarMode, Type, U32, U64};
 
 use crate::error::require;
 use crate::op::Typing;
@@ -61,6 +62,7 @@ pub(crate) fn check(
             | (Op::Poly | Op::Extract | Op::Insert, Attr::Poly(_))
             | (Op::Bitcast, Attr::Order(_))
             | (Op::Select, Attr::Rare)
+            | (Op::CastRounded, Attr::Rounding(..))
             | (Op::Length, Attr::Name(_))
             | (Op::Call, Attr::Callee(_))
     );
@@ -73,9 +75,14 @@ pub(crate) fn check(
             | Op::Poly
             | Op::Extract
             | Op::Insert
+            | Op::CastRounded
     );
     require!(has_attr || (!needs_attr && *attr == Attr::None), Type, "`{op}` cannot have {attr:?}");
 
+    if op.is_math() || op.is_reduction() || matches!(op, Op::Neg | Op::Abs | Op::CopySign) {
+        let name = op.symbol().unwrap_or(array::typing::spelling(op, ty.element()));
+        [ty, operands[0]].iter().try_for_each(|it| check_signed(name, it.element()))?;
+    }
     if let View::Array(_) | View::Reduction(_) = op.view() {
         return array::typing::check(op, ty, operands);
     } else if op.typing() == Typing::Own {
@@ -98,6 +105,16 @@ pub(crate) fn check(
     };
     require!(fits, Type, "`{name}` takes {wanted}, not {first}");
     check_result(op, ty, operands)
+}
+
+/// Fails if `element` is a scale, which the operation with this `name` cannot take or give.
+fn check_signed(name: &str, element: ScalarMode) -> Result<(), Error> {
+    require!(
+        !element.float().is_some_and(|format| format.is_scale()),
+        Type,
+        "there is no `{name}` on {element}, which has no sign and no zero; `cast` it to f32 first"
+    );
+    Ok(())
 }
 
 fn check_result(op: Op, ty: Type, operands: &[Type]) -> Result<(), Error> {
@@ -162,16 +179,18 @@ fn check_own(
             );
             check_result(op, ty, operands)?;
         }
-        (Op::Cast | Op::CastSat, &[from], _) => {
+        (_, &[from, ..], _) if op.is_cast() => check_cast(op, ty, from, operands.get(1), attr)?,
+        (Op::ToWord | Op::FromWord, &[from], _) => {
+            let (word, number) = if op == Op::ToWord { (ty, from) } else { (from, ty) };
+            let is_wider = |int: samebits_types::ScalarIntMode| {
+                !int.is_signed() && int.size() > number.element().size()
+            };
             require!(
-                from.same_shape(ty),
+                word.element().int().is_some_and(is_wider)
+                    && number.element().is_number()
+                    && from.same_shape(ty),
                 Type,
-                "`{op}` keeps the lanes, so {from} cannot become {ty}"
-            );
-            require!(
-                from.element().pointer().is_none() && element.is_number(),
-                Type,
-                "`{op}` cannot turn {from} into {ty}"
+                "`{op}` goes between a number and a wider unsigned integer, not from {from} to {ty}"
             );
         }
         (Op::PowInt, &[base, exponent], _) => {
@@ -272,6 +291,44 @@ fn check_own(
                 "a `{op}` node comes from its own method of `Graph`"
             )));
         }
+    }
+    Ok(())
+}
+
+fn check_cast(
+    op: Op,
+    to: Type,
+    from: Type,
+    random: Option<&Type>,
+    attr: &Attr,
+) -> Result<(), Error> {
+    let name = if op == Op::CastRounded { Op::Cast } else { op };
+    require!(from.same_shape(to), Type, "`{name}` keeps the lanes, so {from} cannot become {to}");
+    require!(
+        from.element().pointer().is_none() && to.element().is_number(),
+        Type,
+        "`{name}` cannot turn {from} into {to}"
+    );
+    require!(
+        matches!(op, Op::Cast | Op::CastSat)
+            || from.element().float().or(to.element().float()).is_some(),
+        Type,
+        "a cast from {from} to {to} does not round; write `cast` or `cast_sat` with one argument"
+    );
+    if let Attr::Rounding(rounding, _) = attr {
+        require!(
+            Rounding::DIRECTIONS.contains(rounding),
+            Type,
+            "`{op}` cannot round as {rounding}"
+        );
+    }
+    if let Some(&random) = random {
+        let wanted = to.with_element(U32);
+        require!(
+            random == wanted,
+            Type,
+            "the random number of `{op}` must be {wanted}, not {random}"
+        );
     }
     Ok(())
 }

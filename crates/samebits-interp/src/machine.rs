@@ -158,6 +158,13 @@ impl Machine {
         Ok(order)
     }
 
+    /// Fails if its model of math has, since the results then mean nothing.
+    pub(crate) fn check_math(&self) -> Result<(), Error> {
+        let failure = self.math.as_ref().and_then(|math| math.failure());
+        require!(failure.is_none(), Unsupported, "{}", failure.unwrap_or_default());
+        Ok(())
+    }
+
     pub(crate) fn out_of_steps(&self) -> Error {
         Error::over(
             crate::Limit::Steps,
@@ -184,6 +191,9 @@ impl std::fmt::Debug for Machine {
         let mut fields = f.debug_struct("Machine");
         fields.field("byte_order", &self.byte_order).field("host_order", &self.host_order);
         fields.field("rules", &self.rules).field("denormal", &self.denormal);
+        if let Some(identity) = self.math.as_ref().and_then(|math| math.identity()) {
+            fields.field("math", &identity);
+        }
         fields.field("vscale", &self.vscale).finish_non_exhaustive()
     }
 }

@@ -13,6 +13,28 @@ pub trait Math: Send + Sync {
 
     /// The bits of `op` on operands of `format`. Any NaN among them is quiet.
     fn evaluate(&self, op: Op, format: ScalarFloatMode, operands: &[u64]) -> u64;
+
+    /// The same for many lanes, with a column for each operand.
+    fn evaluate_all(&self, op: Op, format: ScalarFloatMode, columns: &[&[u64]]) -> Vec<u64> {
+        let lanes = columns[0].iter().zip(columns[columns.len() - 1]);
+        lanes.map(|(&a, &b)| self.evaluate(op, format, &[a, b][..columns.len()])).collect()
+    }
+
+    /// Whether the bulk engine should ask for `op` through [`evaluate_all`](Self::evaluate_all).
+    fn prefers_batches(&self, op: Op, format: ScalarFloatMode) -> bool {
+        let _ = (op, format);
+        false
+    }
+
+    /// Why it could not give some result, if that has happened. The engines then fail with this.
+    fn failure(&self) -> Option<String> {
+        None
+    }
+
+    /// Text that tells it from other models, so that reports of different ones are not merged.
+    fn identity(&self) -> Option<String> {
+        None
+    }
 }
 
 /// The format in which the formula of `xpow` is computed.
@@ -66,18 +88,40 @@ fn evaluate(
     if op == Op::XPow && !math.has(op, format) {
         return xpow(math, format, operands, env.clone());
     }
-    let quiet = |bits: u64| if format.is_nan(bits) { bits | format.quiet_nan() } else { bits };
-    let result = math.evaluate(
-        op,
-        format,
-        &operands.map(|bits| quiet(env.read(format, bits)))[..op.arity()],
-    );
-    // The exceptions of a math op are not defined, so none is recorded.
-    let mut scratch = env.clone();
-    if format.is_nan(result) {
-        scratch.nan(format, &operands[..op.arity()])
-    } else {
-        scratch.write(format, result)
+    let read = operands.map(|bits| as_read(format, bits, env));
+    let result = math.evaluate(op, format, &read[..op.arity()]);
+    as_written(format, result, &operands[..op.arity()], env)
+}
+
+/// The same for many lanes of an op that `math` has.
+pub(crate) fn lanes(
+    math: &dyn Math,
+    op: Op,
+    format: ScalarFloatMode,
+    [a, b]: [&[u64]; 2],
+    env: &FpEnv,
+) -> Vec<u64> {
+    let read = |column: &&[u64]| Vec::from_iter(column.iter().map(|&it| as_read(format, it, env)));
+    let read = Vec::from_iter([a, b][..op.arity()].iter().map(read));
+    let mut results =
+        math.evaluate_all(op, format, &Vec::from_iter(read.iter().map(Vec::as_slice)));
+    for (result, (&a, &b)) in results.iter_mut().zip(a.iter().zip(b)) {
+        *result = as_written(format, *result, &[a, b][..op.arity()], env);
+    }
+    results
+}
+
+#[inline]
+fn as_read(format: ScalarFloatMode, bits: u64, env: &FpEnv) -> u64 {
+    if format.is_nan(bits) { bits | format.quiet_nan() } else { env.read(format, bits) }
+}
+
+/// The exceptions of a math op are not defined, so none is recorded.
+#[inline]
+fn as_written(format: ScalarFloatMode, result: u64, operands: &[u64], env: &FpEnv) -> u64 {
+    match format.is_nan(result) {
+        true => env.clone().nan(format, operands),
+        false => env.mode(format).output.flush(format, result),
     }
 }
 
@@ -89,11 +133,15 @@ pub struct CorrectlyRounded;
 #[cfg(feature = "core-math")]
 impl Math for CorrectlyRounded {
     fn has(&self, op: Op, _: ScalarFloatMode) -> bool {
-        op.math_function().is_some()
+        op.math_function().is_some() || op.is_estimate()
     }
 
     fn evaluate(&self, op: Op, format: ScalarFloatMode, operands: &[u64]) -> u64 {
         use samebits_graph::MathFunction;
+        if op == Op::RcpEstimate {
+            return FpEnv::default().div(format, format.one(), operands[0]);
+        }
+        let op = if op == Op::RsqrtEstimate { Op::Rsqrt } else { op };
         let function = op.math_function().expect("only an op that it has is evaluated");
         let mut operands = operands.iter().map(|&bits| Float::from_bits(format, bits));
         let mut next = || operands.next().expect("the op has all its operands");

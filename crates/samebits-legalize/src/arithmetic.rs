@@ -7,11 +7,13 @@ use std::collections::{HashMap, HashSet};
 
 use samebits_fpenv::{Denormal, DenormalMode, DenormalModes, Overflow, Tininess};
 use samebits_graph::{Attr, Attributes, Expr, Graph, Kernel, Node, NodeId, Op, OpSet, Subroutine};
-use samebits_types::{BF16, F16, F32, F64, ScalarFloatMode, ScalarMode, Type};
+use samebits_types::{F16, F32, F64, ScalarFloatMode, ScalarMode, Type};
 
 use crate::fields::Fields;
 use crate::flush::{Side, flush};
-use crate::{Error, lacking_type, soft, tininess};
+use crate::quotient::{COARSEST_ESTIMATE, Divider, slow_division};
+use crate::soft::Direction;
+use crate::{Error, Machine, lacking_type, soft, tininess};
 
 struct Legalizer<'a> {
     ops: &'a dyn Fn(ScalarMode) -> OpSet,
@@ -20,22 +22,25 @@ struct Legalizer<'a> {
     /// Whether the hardware flushes some results that round up to a normal number.
     flushes_early: bool,
     has_half_casts: bool,
+    reciprocal_error: &'a dyn Fn(ScalarFloatMode) -> Option<f64>,
     /// The values that a static mode has flushed, which are never subnormal.
     flushed: HashSet<NodeId>,
 }
 
-pub(crate) fn legalize(
-    kernel: &Kernel,
-    ops: &dyn Fn(ScalarMode) -> OpSet,
-    hardware: DenormalModes,
-    tininess: Tininess,
-    has_half_casts: bool,
-) -> Result<Kernel, Error> {
+pub(crate) fn legalize(kernel: &Kernel, machine: Machine<'_>) -> Result<Kernel, Error> {
+    let Machine { ops, modes: hardware, tininess, has_half_casts, reciprocal_error } = machine;
     let wanted = kernel.attributes();
     let flushes_early = tininess != Tininess::Subnormal && !wanted.is_strict();
     let has_half_casts = has_half_casts && hardware == DenormalMode::IEEE.into();
-    let mut legalizer =
-        Legalizer { ops, wanted, hardware, flushes_early, has_half_casts, flushed: HashSet::new() };
+    let mut legalizer = Legalizer {
+        ops,
+        wanted,
+        hardware,
+        flushes_early,
+        has_half_casts,
+        reciprocal_error,
+        flushed: HashSet::new(),
+    };
     let mut callees: HashMap<Subroutine, Subroutine> = HashMap::new();
     kernel.map_nodes(kernel.attributes().with_denormals(hardware), |graph, node, operands| {
         let Some(callee) = node.callee() else { return legalizer.node(graph, node, operands) };
@@ -43,13 +48,9 @@ pub(crate) fn legalize(
             return Ok(graph.try_copy(node, operands)?);
         }
         if !callees.contains_key(callee) {
-            let legal = Subroutine::new(legalize(
-                callee.kernel(),
-                ops,
-                hardware,
-                tininess,
-                has_half_casts,
-            )?)?;
+            // An estimate is a math op, which a subroutine cannot have.
+            let plain = Machine { reciprocal_error: &|_| None, ..machine };
+            let legal = Subroutine::new(legalize(callee.kernel(), plain)?)?;
             callees.insert(callee.clone(), legal);
         }
         Ok(graph.try_node(Op::Call, node.ty(), operands, Attr::Callee(callees[callee].clone()))?)
@@ -70,8 +71,9 @@ impl Legalizer<'_> {
         let (op, modes) = (node.op(), self.wanted.denormals());
         let formats = [node.operand_element(), node.ty().element()].map(ScalarMode::float);
         // A subnormal gives the integer 0 in every mode, and no integer gives a subnormal.
-        let ignores_mode =
-            formats.contains(&None) && !op.is_comparison() && !self.wanted.is_strict();
+        let ignores_mode = formats.contains(&None)
+            && matches!(op, Op::Cast | Op::CastSat)
+            && !self.wanted.is_strict();
         let has_mode = ignores_mode
             || formats.iter().flatten().all(|&format| modes.of(format) == self.hardware.of(format));
         if !node.is_float_arithmetic() || (has_mode && lacking_type(node, self.ops).is_none()) {
@@ -91,7 +93,35 @@ impl Legalizer<'_> {
             return self.ieee(op, node.ty(), operands);
         }
         let read = self.read(operands)?;
-        self.flush(self.ieee(op, node.ty(), &read)?, Side::Output)
+        let exact = match op {
+            Op::CastRounded | Op::CastStochastic => self.directed(node, &read)?,
+            _ => self.ieee(op, node.ty(), &read)?,
+        };
+        let flushed = self.flush(exact, Side::Output)?;
+        Ok(self.hastened(op, operands, flushed))
+    }
+
+    /// `slow`, or if that is a division in software, one that mostly does without it.
+    fn hastened<'g>(&self, op: Op, operands: &[Expr<'g>], slow: Expr<'g>) -> Expr<'g> {
+        let divider = |format: ScalarFloatMode| {
+            let estimate = (self.reciprocal_error)(format).filter(|&it| it <= COARSEST_ESTIMATE);
+            let is_slow = !is_narrow(format) && !self.has(op, format) && !self.has(op, F64);
+            Divider::new(format, (self.ops)(format.into()), estimate).filter(|_| is_slow)
+        };
+        let divider = slow.element().float().filter(|_| op == Op::Div).and_then(divider);
+        divider.map_or(slow, |it| it.quotient(operands[0], operands[1], slow))
+    }
+
+    /// A cast that states its direction or takes a random number, with no flushing at all.
+    fn directed<'g>(&self, node: &Node, operands: &[Expr<'g>]) -> Result<Expr<'g>, Error> {
+        let direction = Direction { rounding: node.rounding(0), random: operands.get(1).copied() };
+        Ok(match (Fields::of(operands[0]), node.ty().element()) {
+            (_, ScalarMode::Float(to)) => direction.to_float(operands[0], to, node.overflow()),
+            (Some(x), ScalarMode::Int(to)) => {
+                direction.to_integer(x, self.ieee(Op::Cast, node.ty(), &[x.value])?, to)
+            }
+            _ => unreachable!("it takes or gives a float"),
+        })
     }
 
     /// A node that the machine has, in the mode that is wanted.
@@ -103,7 +133,8 @@ impl Legalizer<'_> {
     }
 
     fn read<'g>(&mut self, operands: &[Expr<'g>]) -> Result<Vec<Expr<'g>>, Error> {
-        operands.iter().map(|&operand| self.flush(operand, Side::Input)).collect()
+        let unpadded = |x: Expr<'g>| Fields::of(x).map_or(x, Fields::without_padding);
+        operands.iter().map(|&operand| self.flush(unpadded(operand), Side::Input)).collect()
     }
 
     fn flush<'g>(&mut self, value: Expr<'g>, side: Side) -> Result<Expr<'g>, Error> {
@@ -146,13 +177,18 @@ impl Legalizer<'_> {
                 return Ok(soft::pick(op, floats[0], floats[1]));
             }
             _ if op.is_comparison() => return Ok(soft::compare(op, floats[0], floats[1])),
-            _ if op.is_math() && is_native => return Err(Error::AlwaysFlushed(op, ty)),
+            // The machine's own instruction flushes as it will.
             _ if op.is_math() => return Ok(native),
+            _ if floats[0].format.is_microscaling() => return self.through_f32(op, &floats),
             _ if op != Op::Fma && is_narrow(floats[0].format) && self.has(Op::Add, F32) => {
                 return self.through_f32(op, &floats);
             }
             Op::Div | Op::Sqrt if !is_native && to == F32.into() && self.has(op, F64) => {
                 return self.through_f64(op, operands);
+            }
+            // It is rare where the machine can multiply, so one copy serves the whole kernel.
+            Op::Div if !is_native && self.has(Op::Call, to) && self.has(Op::Mul, to) => {
+                return Ok(slow_division(floats[0].format)?.call(operands, None)?);
             }
             Op::Floor | Op::Ceil | Op::Trunc | Op::Rint => {
                 return Ok(soft::to_integral(op, floats[0]));
@@ -170,7 +206,11 @@ impl Legalizer<'_> {
 
     /// A narrow float as the same f32.
     fn widened<'g>(&self, x: Fields<'g>) -> Expr<'g> {
-        if self.has_half_casts && x.format == F16 { x.value.cast(F32) } else { x.widened() }
+        match x.format {
+            F16 if self.has_half_casts => x.value.cast(F32),
+            _ if self.has(Op::Mul, F32) => x.widened(),
+            _ => soft::convert(x, F32, Overflow::Plain),
+        }
     }
 
     /// `x` in the format `to`, with the one NaN.
@@ -185,10 +225,21 @@ impl Legalizer<'_> {
     fn through_f32<'g>(&self, op: Op, operands: &[Fields<'g>]) -> Result<Expr<'g>, Error> {
         let (format, wide): (_, Vec<Expr<'g>>) =
             (operands[0].format, operands.iter().map(|&operand| self.widened(operand)).collect());
-        // Only bf16 comes near the subnormals of f32.
-        let value = match format != BF16 && self.has(op, F32) {
-            true => wide[0].graph().try_apply(op, &wide)?,
-            false => self.ieee(op, wide[0].ty(), &wide)?,
+        // Only bf16 and a scale come near the subnormals of f32.
+        let apply = |op, wide: &[Expr<'g>]| match format.min_exponent() > F32.min_exponent()
+            && self.has(op, F32)
+        {
+            true => Ok(wide[0].graph().try_apply(op, wide)?),
+            false => self.ieee(op, wide[0].ty(), wide).map(|slow| self.hastened(op, wide, slow)),
+        };
+        let value = match op {
+            // Only an MX format comes here with this, and its product is exact or of no account.
+            Op::Fma => apply(Op::Add, &[apply(Op::Mul, &wide[..2])?, wide[2]])?,
+            // What underflows must still be positive, to become the least scale.
+            Op::Mul | Op::Div if format.is_scale() => {
+                (apply(op, &wide)?.to_bits() | 1).bitcast(F32)
+            }
+            _ => apply(op, &wide)?,
         };
         Ok(self.converted(Fields { value, format: F32 }, format, Overflow::Plain))
     }

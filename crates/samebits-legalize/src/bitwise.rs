@@ -42,7 +42,8 @@ pub(crate) fn expand(expr: Expr<'_>) -> Option<Expr<'_>> {
 }
 
 fn with_sign<'g>(x: Fields<'g>, sign: Expr<'g>) -> Expr<'g> {
-    let signed = (x.magnitude() | sign).bitcast(x.format);
+    let signed =
+        (x.bits() & (x.value.element().mask() ^ x.format.sign_mask()) | sign).bitcast(x.format);
     // Without a -0, the zero and the NaN stay as they are.
     if x.format.has_negative_zero() { signed } else { x.is_zero().select(x.value, signed) }
 }

@@ -24,9 +24,6 @@ pub enum Error {
     /// A mode is chosen at run time, and the machine's is not.
     #[error("the mode of {0} is `dynamic`, so it cannot be flushed in software; state the mode")]
     Dynamic(ScalarFloatMode),
-    /// The machine's instruction always flushes, and nothing can stand in for it.
-    #[error("`{0}` on {1} cannot keep subnormals on a machine that flushes them")]
-    AlwaysFlushed(Op, Type),
     /// The kernel with this name has arrays or reductions.
     #[error("`{0}` has arrays or reductions; lower them to loops first")]
     NeedsLoops(String),

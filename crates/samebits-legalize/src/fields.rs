@@ -26,7 +26,7 @@ impl<'g> Fields<'g> {
 
     /// The sign bit, in its place. The NaN of a format with no -0 has it set.
     pub fn sign(self) -> Expr<'g> {
-        self.bits() & self.format.sign_mask()
+        self.bits() & (self.format.sign_mask() & self.value.element().mask())
     }
 
     pub fn is_negative(self) -> Expr<'g> {
@@ -35,7 +35,8 @@ impl<'g> Fields<'g> {
 
     /// It also holds of the NaN of a format with no -0.
     pub fn is_zero(self) -> Expr<'g> {
-        self.magnitude().equals(0)
+        let is_zero = self.magnitude().equals(0);
+        if self.format.is_scale() { is_zero.literal(false) } else { is_zero }
     }
 
     /// Whether it is a subnormal, or a zero that has a sign to keep.
@@ -68,6 +69,14 @@ impl<'g> Fields<'g> {
         self.value.literal(Literal::Bits(bits))
     }
 
+    /// Itself, with zeros in any padding.
+    pub fn without_padding(self) -> Expr<'g> {
+        match self.format.padding_mask() {
+            0 => self.value,
+            padding => (self.bits() & (padding ^ 0xff)).bitcast(self.format),
+        }
+    }
+
     /// Itself, or the one NaN if it is any.
     pub fn with_one_nan(self) -> Expr<'g> {
         self.is_nan().select(self.constant(self.format.quiet_nan()), self.value)
@@ -75,14 +84,22 @@ impl<'g> Fields<'g> {
 
     /// A signed integer in the order of the numbers. Both zeros are 0.
     pub fn rank(self) -> Expr<'g> {
-        let magnitude = self.magnitude().bitcast(self.format.bits_type().signed());
+        let magnitude = self.signed_magnitude();
         self.is_negative().select(-magnitude, magnitude)
     }
 
     /// A signed integer in the order of the numbers, where -0 is below +0.
     pub fn order(self) -> Expr<'g> {
-        let magnitude = self.magnitude().bitcast(self.format.bits_type().signed());
+        let magnitude = self.signed_magnitude();
         self.is_negative().select(!magnitude, magnitude)
+    }
+
+    /// A scale has no sign bit to spare.
+    fn signed_magnitude(self) -> Expr<'g> {
+        match self.format.is_scale() {
+            true => self.bits().cast(I32),
+            false => self.magnitude().bitcast(self.format.bits_type().signed()),
+        }
     }
 
     /// A narrow float as the same f32. A signalling NaN stays one.
@@ -92,6 +109,10 @@ impl<'g> Fields<'g> {
             return (self.bits().cast(U32) << 16).bitcast(F32);
         }
         let moved = magnitude << (F32.fraction_bits() - format.fraction_bits());
+        if format.is_scale() {
+            let number = magnitude.equals(0).select(F32.min_normal() / 2, moved);
+            return self.is_nan().select(F32.quiet_nan(), number).bitcast(F32);
+        }
         let normal =
             moved + ((F32.exponent_bias() - format.exponent_bias()) << F32.fraction_bits());
         let least = 2f64.powi(format.min_exponent() - format.fraction_bits() as i32);
@@ -101,6 +122,6 @@ impl<'g> Fields<'g> {
             true => magnitude.gt(format.max_finite()).select(moved | F32.exponent_mask(), finite),
             false => self.is_nan().select(F32.quiet_nan(), finite),
         };
-        (wide | self.sign().cast(U32) << (32 - format.bit_size())).bitcast(F32)
+        (wide | self.sign().cast(U32) << (32 - format.encoded_bits())).bitcast(F32)
     }
 }

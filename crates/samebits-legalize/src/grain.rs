@@ -36,6 +36,8 @@ impl Grain {
         // `bits` bits are, or the sum is large and rounds to a grain that is no finer.
         let beside = |term: usize, bits: i32| Self(least_exponent(operands[term]) - bits);
         match (x.op(), grains) {
+            // It saturates to a value that may be finer than its operands.
+            _ if !format.has_nan() => Self::finest(format),
             (Op::Const, _) => x.constant().map_or(Self::UNKNOWN, |bits| of_constant(format, bits)),
             (Op::Add | Op::Sub, &[a, b]) => {
                 a.min(b).max(beside(0, precision)).max(beside(1, precision))

@@ -20,23 +20,29 @@
 
 mod arithmetic;
 mod bitwise;
+mod counters;
 mod error;
 mod fields;
 mod flush;
 mod grain;
 mod legal;
 mod nan;
+mod promote;
+mod quotient;
 mod scalarize;
 mod soft;
 mod tininess;
 
 use samebits_fpenv::{DenormalMode, DenormalModes, Tininess};
 use samebits_graph::{Kernel, OpSet, Rewriter};
-use samebits_types::ScalarMode;
+use samebits_types::{ScalarFloatMode, ScalarMode};
 
+pub use counters::narrow_counters;
 pub use error::Error;
 pub use legal::lacking_type;
 pub use nan::{fix_nans, fix_nans_of};
+pub use promote::{promote, without_word, word_of};
+pub use quotient::COARSEST_ESTIMATE;
 pub use samebits_graph::{self as graph, fpenv, types};
 pub use scalarize::scalarize;
 pub use tininess::depends_on_tininess;
@@ -44,7 +50,7 @@ pub use tininess::depends_on_tininess;
 /// `kernel` for a machine that has `ops` on each type and runs in the modes `hardware`.
 ///
 /// What cannot be replaced stays, so ask [`lacking_type`] afterwards. Replacements use `bool` and
-/// the integers of 32 bits and of the float's own width, and the narrow floats use f32.
+/// the integers of 32 bits, or of 64 for f64. The narrow floats use f32.
 pub fn legalize(
     kernel: &Kernel,
     ops: impl Fn(ScalarMode) -> OpSet,
@@ -61,25 +67,46 @@ pub fn legalize_with(
     hardware: impl Into<DenormalModes>,
     tininess: Tininess,
 ) -> Result<Kernel, Error> {
-    legalize_with_half_casts(kernel, ops, hardware, tininess, false)
+    Machine { tininess, ..Machine::new(&ops, hardware) }.legalize(kernel)
 }
 
-/// Like [`legalize_with`], for a machine that may cast between f16 and f32 although `ops` give it no cast on f16. Those casts
-/// are used if it does not flush.
-pub fn legalize_with_half_casts(
-    kernel: &Kernel,
-    ops: impl Fn(ScalarMode) -> OpSet,
-    hardware: impl Into<DenormalModes>,
-    tininess: Tininess,
-    has_half_casts: bool,
-) -> Result<Kernel, Error> {
-    if kernel.needs_loops() {
-        return Err(Error::NeedsLoops(kernel.name().into()));
+/// All that legalization can know of a machine. Start from [`new`](Self::new), and change the fields that differ.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub struct Machine<'a> {
+    /// The ops that it has on each type.
+    pub ops: &'a dyn Fn(ScalarMode) -> OpSet,
+    /// The modes that it runs in.
+    pub modes: DenormalModes,
+    /// Which results it flushes.
+    pub tininess: Tininess,
+    /// Whether it can cast between f16 and f32 although `ops` give it no cast on f16. That is used if it does not flush.
+    pub has_half_casts: bool,
+    /// The greatest relative error of its `rcp_estimate` in a format, if it has that. Division starts from it, and is
+    /// right for any estimate within that bound where the argument and its reciprocal are normal.
+    pub reciprocal_error: &'a dyn Fn(ScalarFloatMode) -> Option<f64>,
+}
+
+impl<'a> Machine<'a> {
+    /// One that flushes as a kernel means, and has nothing but `ops`.
+    pub fn new(ops: &'a dyn Fn(ScalarMode) -> OpSet, modes: impl Into<DenormalModes>) -> Self {
+        Self {
+            ops,
+            modes: modes.into(),
+            tininess: Tininess::Subnormal,
+            has_half_casts: false,
+            reciprocal_error: &|_| None,
+        }
     }
-    expand_bitwise(
-        &arithmetic::legalize(kernel, &ops, hardware.into(), tininess, has_half_casts)?,
-        &ops,
-    )
+
+    /// `kernel` for this machine, as [`legalize`] describes.
+    pub fn legalize(self, kernel: &Kernel) -> Result<Kernel, Error> {
+        if kernel.needs_loops() {
+            return Err(Error::NeedsLoops(kernel.name().into()));
+        }
+        let expanded = expand_bitwise(&arithmetic::legalize(kernel, self)?, self.ops)?;
+        Ok(promote(expanded, self.ops)?)
+    }
 }
 
 fn expand_bitwise(kernel: &Kernel, ops: &dyn Fn(ScalarMode) -> OpSet) -> Result<Kernel, Error> {

@@ -33,7 +33,7 @@ fn repaired(kernel: &Kernel, is_hardware: &dyn Fn(&Node) -> bool) -> Result<Kern
 fn passed_on(node: &Node) -> &[NodeId] {
     match node.op() {
         _ if node.ty().element().float().is_none() || node.is_float_arithmetic() => &[],
-        Op::Bitcast | Op::Lookup | Op::Call => &[],
+        Op::Bitcast | Op::FromWord | Op::Lookup | Op::Call => &[],
         Op::Select => &node.operands()[1..],
         Op::CopySign => &node.operands()[..1],
         _ => node.operands(),
@@ -43,7 +43,7 @@ fn passed_on(node: &Node) -> &[NodeId] {
 /// The operands whose bits `node` may turn into those of a number.
 fn shown_by(node: &Node) -> &[NodeId] {
     match node.op() {
-        Op::Bitcast | Op::Call => node.operands(),
+        Op::Bitcast | Op::ToWord | Op::Call => node.operands(),
         Op::CopySign => &node.operands()[1..],
         _ => &[],
     }

@@ -106,7 +106,12 @@ pub fn frexp(v: Expr<'_>) -> Result<(Expr<'_>, Expr<'_>), Error> {
 /// A zero, an infinity or a NaN comes back with `e` = 0. So a subnormal that the mode treats as zero
 /// is a zero here too, and a signalling NaN is quieted.
 pub fn frexp_canonical(v: Expr<'_>) -> Result<(Expr<'_>, Expr<'_>), Error> {
-    let format = v.element().float().ok_or(Error::of_type("frexp_canonical", "floats", v.ty()))?;
+    let format = v.element().float().filter(|format| !format.is_microscaling());
+    let format = format.ok_or(Error::of_type(
+        "frexp_canonical",
+        "floats other than the MX formats",
+        v.ty(),
+    ))?;
     let (canonical, shift) = (v.canonicalize(), format.fraction_bits() as i32);
     let magnitude = canonical.to_bits() & (format.sign_mask() - 1);
     // If it is still subnormal then nothing is being flushed, so arithmetic can scale it.

@@ -4,7 +4,7 @@ use samebits_graph::{Op, OpSet};
 use samebits_types::{F32, F64, ScalarFloatMode};
 
 use crate::kit::fast::Working;
-use crate::kit::primitives::Primitives;
+use crate::kit::primitives::{Primitives, power_of_two};
 
 /// What correctly rounded math may use. It decides the speed, and never the result.
 ///
@@ -16,12 +16,14 @@ pub struct Hardware {
     f32: OpSet,
     f64: Option<OpSet>,
     table_bytes: u32,
+    /// The correct bits of `rsqrt_estimate` on f32 and on f64.
+    root_estimates: [Option<u8>; 2],
 }
 
 impl Hardware {
     /// A machine with these ops on f32. A function of f32 or narrower then uses no 64-bit type.
     pub fn new(f32: OpSet) -> Self {
-        Self { f32, f64: None, table_bytes: 0 }
+        Self { f32, f64: None, table_bytes: 0, root_estimates: [None; 2] }
     }
 
     /// Sets the ops on f64, if it has that and 64-bit integers.
@@ -32,6 +34,19 @@ impl Hardware {
     /// Sets the size of the largest table that one instruction reads from registers: 128 with AVX-512, and 32 with AVX2.
     pub fn with_table_bytes(self, table_bytes: u32) -> Self {
         Self { table_bytes, ..self }
+    }
+
+    /// Sets the greatest relative error of its `rsqrt_estimate` on f32 or f64, for arguments from 1 to 4. A square root
+    /// starts from that if the error is at most 1/16, and is right for any estimate within the bound.
+    pub fn with_root_estimate(mut self, format: ScalarFloatMode, error: Option<f64>) -> Self {
+        let bits = |error: f64| (4..64).rev().find(|&bits| error <= power_of_two(-i32::from(bits)));
+        self.root_estimates[usize::from(format == F64)] = error.and_then(bits);
+        self
+    }
+
+    /// A bound on the error that [`with_root_estimate`](Self::with_root_estimate) was given.
+    pub(crate) fn root_estimate(self, format: ScalarFloatMode) -> Option<f64> {
+        self.root_estimates[usize::from(format == F64)].map(|bits| power_of_two(-i32::from(bits)))
     }
 
     /// How a result of `format` is estimated.

@@ -30,6 +30,7 @@
 
 mod bits;
 mod correct;
+mod derived;
 mod error;
 mod functions;
 mod hardware;
@@ -43,6 +44,7 @@ mod xpow;
 
 pub use bits::{exponent_bias, frexp, frexp_canonical, pow2if, rintk, shl, shr};
 pub use correct::{evaluate, stages};
+pub use derived::derived;
 pub use error::Error;
 pub use functions::{exp2::xexp2, log2::xlog2, sin::xsin};
 pub use hardware::Hardware;

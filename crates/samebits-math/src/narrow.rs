@@ -1,4 +1,4 @@
-//! f16, bf16 and fp8: computed in f32, and rounded once.
+//! The floats of 16 bits or fewer: computed in f32, and rounded once.
 
 use samebits_fpenv::DenormalMode;
 use samebits_graph::{Expr, Op};

@@ -85,6 +85,11 @@ impl MathOptions {
         if self.faithful.has(op) { Accuracy::Faithful } else { Accuracy::Correct }
     }
 
+    /// Whether `op` was set to be correct, and so is not left to an instruction.
+    pub fn insists_on(self, op: Op) -> bool {
+        self.correct.has(op) && op.math_function().is_some()
+    }
+
     /// Fails if `node` is a square root that is to go through `xpow`, and was also asked to be correct.
     pub fn check(self, node: &Node) -> Result<(), Error> {
         let is_both = node.op() == Op::Sqrt && self.has_sqrt_by_xpow && self.correct.has(Op::Sqrt);

@@ -44,8 +44,7 @@ pub fn patterns_on(
     static CACHE: LazyLock<Cache> = LazyLock::new(Cache::default);
     let is_wanted = |&op: &Op| {
         let is_offered = op.is_math() || matches!(op, Op::Sqrt | Op::PowInt);
-        let is_correct = op.math_function().is_some() && options.correct.has(op);
-        is_offered && (force || is_correct || !ops.has(op))
+        is_offered && (force || options.insists_on(op) || !ops.has(op))
     };
     let choices = Choices { hardware, ops, options };
     let rules = OpSet::all().ops().filter(is_wanted).map(|op| lowering(op, choices));
@@ -79,14 +78,21 @@ fn lower<'g>(
         None => integer_power::power(x, y),
         // Only `sqrt` can be there, and its arithmetic would raise other exceptions.
         Some(_) if graph.attributes().is_strict() => None,
+        // Its least value is subnormal in f32, where it could be flushed.
+        Some(format) if format.is_scale() => None,
+        Some(_) if op == Op::RcpEstimate => Some(1.0 / x),
+        Some(_) if op == Op::RsqrtEstimate => Some(x.rsqrt()),
         Some(format) if op == Op::XPow => Some(xpow::by_formula(format, x, y)),
         Some(_) if op == Op::Sqrt && options.has_sqrt_by_xpow => Some(x.xpow(0.5)),
+        Some(format) if format.is_microscaling() => Some(narrow::through_f32(op, operands)),
         Some(format) => {
             match op.math_function().map(|it| (it, definition(it).faithful, options.accuracy(op))) {
                 None | Some((_, Faithful::Own(..), Accuracy::Faithful)) if format.size() < 4 => {
                     Some(narrow::through_f32(op, operands))
                 }
-                None => Some(sqrt::sqrt(Primitives::of(format, ops), x)),
+                None => {
+                    Some(sqrt::sqrt(Primitives::of(format, ops), hardware.root_estimate(format), x))
+                }
                 Some((_, Faithful::Own(own, _), Accuracy::Faithful)) => {
                     Some(own(Primitives::of(format, ops), operands))
                 }

@@ -3,25 +3,36 @@
 
 use samebits_graph::Expr;
 
-use crate::kit::primitives::Primitives;
+use crate::kit::primitives::{Primitives, power_of_two};
 
-/// The correctly rounded square root.
-pub(crate) fn sqrt(p: Primitives, x: Expr<'_>) -> Expr<'_> {
+/// The correctly rounded square root. It uses `rsqrt_estimate` if that has an `error`.
+pub(crate) fn sqrt(p: Primitives, error: Option<f64>, x: Expr<'_>) -> Expr<'_> {
     let (format, is_unusual) = (p.format, p.is_unusual(x));
     let above_one = is_unusual.select_rare(p.normalised_bits(x), x.to_bits()) - format.one();
     let within = above_one & (2 * format.min_normal() - 1);
     let m = (within + format.one()).bitcast(format);
     let scale = ((above_one - within).bitcast(format.bits_type().signed()) >> 1).to_bits();
-    let root = (settled(p, m, nearly(p, m)) + scale).bitcast(format);
+    let inverse = error.map_or_else(|| p.rough_inverse_root(m), |error| refined(p, m, error));
+    let root = (settled(p, m, nearly(p, m, inverse)) + scale).bitcast(format);
 
     let not_positive = x.equals(0.0).select(p.lifted(x), f64::NAN);
     let special = x.gt(0.0).select(x.lt(f64::INFINITY).select(root, x), not_positive);
     is_unusual.select_rare(special, root)
 }
 
-/// √`m`, at most one place from the nearest value.
-fn nearly(p: Primitives, m: Expr<'_>) -> Expr<'_> {
-    let inverse = p.rough_inverse_root(m);
+/// 1/√`m` from an estimate with this relative `error`. Its own error e has e² ≤ u/16, where u is the unit roundoff.
+fn refined(p: Primitives, m: Expr<'_>, mut error: f64) -> Expr<'_> {
+    let (u, mut inverse) =
+        (power_of_two(-(p.format.significand_bits() as i32)), m.rsqrt_estimate());
+    while error * error > u / 16.0 {
+        inverse = inverse * p.mul_add(m * -0.5 * inverse, inverse, 1.5);
+        error = (1.5 + error) * error * error + 4.0 * u;
+    }
+    inverse
+}
+
+/// √`m`, at most one place from the nearest value. Before its last rounding it is off by u/2 + 3e²/2 of itself.
+fn nearly<'g>(p: Primitives, m: Expr<'g>, inverse: Expr<'g>) -> Expr<'g> {
     let root = m * inverse;
     p.mul_add(p.mul_add(-root, root, m), inverse * 0.5, root)
 }

@@ -72,6 +72,24 @@ impl<'a> Standard<'a> {
     }
 }
 
+impl Comparison {
+    /// `result` beside a `value` that counts as exact, for arguments that `mode` reads as `x`.
+    #[inline]
+    pub fn with_exact(
+        result: Float,
+        value: f64,
+        x: [f64; 2],
+        mode: DenormalMode,
+    ) -> Result<Self, Error> {
+        let truth = Truth::near(x, value, result.format(), || Ok(0.0))?;
+        Ok(Self {
+            result,
+            true_value: value,
+            error: truth.distance(result.format(), result.bits(), mode.output),
+        })
+    }
+}
+
 /// A standard at given arguments, with the f64 nearest to its value there.
 pub struct Point<'a> {
     standard: Standard<'a>,

@@ -105,3 +105,20 @@ def test_the_cache_spares_the_compiler_and_the_bulk_engine_stands_in(tmp_path, m
     monkeypatch.setenv("SAMEBITS_CC", "false")
     with pytest.warns(UserWarning, match="cannot be compiled"):
         assert sb.compile(TEXT).shift(4) == 2
+
+
+@pytest.mark.parametrize("name", ["float4_e2m1fn", "float6_e2m3fn", "float6_e3m2fn", "float8_e8m0fnu"])
+def test_the_mx_formats_agree_with_ml_dtypes(name):
+    dtype, own = np.dtype(getattr(ml_dtypes, name)), name.replace("float", "f").replace("_", "")
+    module = sb.compile(
+        f"fn narrow(x: f32) -> {own} {{ return cast<{own}>(x) }}\nfn widen(x: {own}) -> f32 {{ return cast<f32>(x) }}"
+    )
+    values = np.arange(1 << ml_dtypes.finfo(dtype).bits, dtype=np.uint8).view(dtype)
+    assert same(module.widen(values), values.astype(np.float32))
+
+    every = np.arange(1 << 16, dtype=np.uint16)
+    with np.errstate(all="ignore"):
+        x = np.concatenate([every.view(it).astype(np.float32) for it in (np.float16, ml_dtypes.bfloat16)])
+        # ml_dtypes takes a NaN to -0 where there is none.
+        x = x[~np.isnan(x)]
+        assert np.array_equal(module.narrow(x).view(np.uint8), x.astype(dtype).view(np.uint8))

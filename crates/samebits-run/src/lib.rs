@@ -23,6 +23,7 @@ pub mod cleanup;
 mod error;
 mod flat;
 pub mod float_mode;
+mod hooks;
 mod library;
 mod native;
 mod request;

@@ -76,7 +76,10 @@ impl MappedLibrary {
         std::fs::write(path.join("entry.c"), entry)?;
         let object = runner::object_name(emitter.language());
         toolchain.compile(emitter, output.source(), "-c", object, path)?;
-        toolchain.link_shared(emitter.target(), &["entry.c", object], path)?;
+        let hooks = crate::hooks::write(emitter, &output, path)?;
+        let files =
+            Vec::from_iter(["entry.c", object].into_iter().chain(hooks.iter().map(String::as_str)));
+        toolchain.link_shared(emitter.target(), &files, path)?;
         let callee = Callee {
             name: kernel.name().into(),
             library: path.join("kernels.so"),

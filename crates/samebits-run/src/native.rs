@@ -39,6 +39,7 @@ impl Native {
         toolchain: &Toolchain,
     ) -> Result<Self, Error> {
         toolchain.check_programs(emitter).and_then(|()| runner.check(emitter, toolchain))?;
+        crate::hooks::check(emitter, &output)?;
         let (emitter, toolchain, folder) = (emitter.clone(), toolchain.clone(), Folder::new()?);
         let program = Program { emitter, output, toolchain, folder };
         runner.build(&program).map(|()| Self(Arc::new(program)))

@@ -1,7 +1,7 @@
 //! Why a kernel cannot be lowered.
 
 use samebits_fpenv::DenormalMode;
-use samebits_graph::Op;
+use samebits_graph::{Location, Op};
 use samebits_types::Type;
 
 /// Why a kernel cannot be lowered.
@@ -9,10 +9,16 @@ use samebits_types::Type;
 #[non_exhaustive]
 pub enum Error {
     /// No target has this name.
-    #[error("there is no target `{0}`; the targets are {names}", names = crate::NAMES.join(", "))]
+    #[error("there is no target `{0}`; the targets are {names}, or give the path of a `.toml` file{hint}", names = crate::NAMES.join(", "), hint = crate::field::suggestion(.0, crate::NAMES.iter().copied()))]
     UnknownTarget(String),
+    /// A target file cannot be opened, for this reason.
+    #[error("cannot read {}: {}", .0.display(), .1)]
+    Unreadable(std::path::PathBuf, String),
+    /// A target file has a mistake.
+    #[error(transparent)]
+    File(#[from] samebits_source::ParseError),
     /// The target lacks an op, and no pass can make it from those that it has.
-    #[error("`{kernel}` needs `{op}` on {ty}, which the target `{target}` does not have")]
+    #[error("{need}, which the target `{target}` does not have{advice}")]
     #[non_exhaustive]
     Illegal {
         /// The kernel's name.
@@ -23,6 +29,12 @@ pub enum Error {
         op: Op,
         /// The type that it lacks the op on.
         ty: Type,
+        /// What the kernel needs, in the terms in which it was written.
+        need: String,
+        /// What more there is to say.
+        advice: String,
+        /// The statement that needs it, if that is known.
+        location: Option<Location>,
     },
     /// The target with this name cannot be put in this mode at run time.
     #[error("the target `{0}` has no denormal mode {1} to choose at run time")]

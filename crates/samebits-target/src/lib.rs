@@ -18,24 +18,30 @@
 #![forbid(unsafe_code)]
 
 mod architecture;
+mod blame;
 mod error;
 mod field;
 mod file;
 mod growth;
+mod instruction;
 mod integral;
 mod lower;
 mod modes;
 mod named;
+mod print;
+mod stats;
 mod target;
 
 pub use architecture::{Architecture, Bug};
 pub use error::Error;
+pub use instruction::{Instruction, Model};
 pub use lower::Lowering;
 pub use samebits_array::{Role, Signature};
 pub use samebits_graph::{self as graph, fpenv, types};
 pub use samebits_math::{Accuracy, MathOptions};
 pub use samebits_source::ParseError;
 pub use samebits_vector::Registers;
+pub use stats::Stats;
 pub use target::Target;
 
 macro_rules! built_in {

@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 
 use samebits_fpenv::{DenormalModes, FloatRules, NanRule, Tininess};
-use samebits_graph::{Kernel, Node, Op, Rewriter};
-use samebits_legalize::{depends_on_tininess, fix_nans_of, legalize_with_half_casts, scalarize};
+use samebits_graph::{Kernel, Node, Op, OpSet, Rewriter};
+use samebits_legalize::{depends_on_tininess, fix_nans_of, narrow_counters, promote, scalarize};
 use samebits_math::{MathOptions, patterns_on};
 use samebits_opt::Optimizer;
-use samebits_types::{ByteOrder, Layout};
+use samebits_types::{ByteOrder, F64, Layout, ScalarMode, U64};
 use samebits_vector::{Registers, expand_polynomials, fix_vscale, forward_stores, map_interleaved};
 
 use crate::{Error, Target};
@@ -130,6 +130,26 @@ impl Lowering {
 
     /// `kernel` in the nodes that `target` has, or an error that says what it lacks.
     pub fn run(self, kernel: &Kernel, target: &Target) -> Result<Kernel, Error> {
+        let lowered = self.passes(kernel, target, |kernel, _| kernel)?;
+        // Only an error needs to know where each node came from.
+        target.check(&lowered).map_or_else(|_| self.traced(kernel, target), |()| Ok(lowered))
+    }
+
+    /// The same, with the origin of each node.
+    pub(crate) fn traced(self, kernel: &Kernel, target: &Target) -> Result<Kernel, Error> {
+        let lowered = self.passes(&kernel.clone().traced(), target, Kernel::or_from)?;
+        target.check_lowered(&lowered, kernel).map(|()| lowered)
+    }
+
+    /// `credit` is told what a pass is for, if that adds nodes of its own.
+    fn passes(
+        self,
+        kernel: &Kernel,
+        target: &Target,
+        credit: fn(Kernel, &'static str) -> Kernel,
+    ) -> Result<Kernel, Error> {
+        target.check_params(kernel)?;
+        let ops = |element| target.ops(element);
         let attributes =
             kernel.attributes().with_denormals(target.resolve(kernel.attributes().denormals()));
         let mut kernel =
@@ -141,12 +161,18 @@ impl Lowering {
                 true => samebits_array::map(&kernel, target.array_hardware())?,
                 false => samebits_array::lower(&kernel, target.array_hardware())?,
             };
+            kernel = credit(kernel, "a loop over an array");
         }
+        if !target.has_type(U64) {
+            kernel = credit(narrow_counters(&kernel)?, "a loop's counter");
+        }
+        kernel = self.derive(kernel, target)?;
         if self.fixes_nans {
             kernel = fix_nans_of(&kernel, |node| self.may_give_own_nan(node, target))?;
+            kernel = credit(kernel, "the repair of a NaN");
         }
         kernel = crate::integral::lower(self.lower_math(kernel, target)?, target)?;
-        kernel = self.lower_memory(kernel, target)?;
+        kernel = credit(self.lower_memory(kernel, target)?, "a memory access");
         if target.registers() != Registers::Scalable {
             kernel = fix_vscale(&kernel, self.vscale)?;
         }
@@ -160,16 +186,16 @@ impl Lowering {
         }
         let tininess =
             if self.keeps_machine_flush() { Tininess::Subnormal } else { target.rules().flush() };
-        let modes = self.hardware_modes(&kernel, target, tininess)?;
-        kernel = legalize_with_half_casts(
-            &kernel,
-            |element| target.ops(element),
-            modes,
-            tininess,
-            target.has_half_casts,
-        )?;
+        let mut machine =
+            samebits_legalize::Machine::new(&ops, self.hardware_modes(&kernel, target, tininess)?);
+        let reciprocal_error = |format| target.estimate_error(Op::RcpEstimate, format);
+        (machine.tininess, machine.has_half_casts) = (tininess, target.has_half_casts);
+        machine.reciprocal_error = &reciprocal_error;
+        kernel = credit(machine.legalize(&kernel)?, "a memory access");
         if maps_scalars {
-            kernel = map_interleaved(&kernel, target.registers(), interleaving(&kernel, target))?;
+            let (count, word) = (interleaving(&kernel, target), target.array_hardware().word());
+            kernel = map_interleaved(&kernel, target.registers(), count, word)?;
+            kernel = promote(credit(kernel, "the loop of `--map`"), ops)?;
         }
         if kernel.nodes().any(|(_, node)| target.needs_scalar_unit(node, kernel.attributes())) {
             kernel =
@@ -183,8 +209,16 @@ impl Lowering {
         {
             kernel = expand_polynomials(&kernel)?;
         }
-        target.check(&kernel)?;
         Ok(kernel)
+    }
+
+    /// `kernel`, with each math op that `target` lacks made from its own instructions, if it has any that serve.
+    pub fn derive(self, kernel: Kernel, target: &Target) -> Result<Kernel, samebits_graph::Error> {
+        if target.instructions().all(|it| it.0.is_estimate()) {
+            return Ok(kernel);
+        }
+        Rewriter::default()
+            .run(&kernel, |x| samebits_math::derived(x, |it| target.ops(it), self.math))
     }
 
     /// Whether the NaN that the arithmetic `node` gives may be made by `target`'s hardware.
@@ -195,7 +229,8 @@ impl Lowering {
         let has_one_nan = target.architecture().is_none() && !target.rules().nan().keeps_payloads();
         let is_software = match element.size() {
             ..4 => !ops.ops().any(Op::is_arithmetic),
-            _ => op.is_math() && op != Op::XPow && !ops.has(op),
+            _ if op == Op::Div => !ops.has(op) && !target.ops(F64).has(op),
+            _ => op.math_function().is_some() && !ops.has(op),
         };
         !has_one_nan && !is_software
     }
@@ -248,8 +283,13 @@ impl Lowering {
             lowered.inline_subroutines(|call| !target.ops(call.ty().element()).has(Op::Call))
         };
         // A subroutine has no math function, but may have a square root or an integer power.
-        let kernel =
-            kernel.map_subroutines(|callee| Self::default().lower_math(callee.clone(), target))?;
+        let kernel = kernel.map_subroutines(|callee| {
+            let estimate = OpSet::from(Op::RsqrtEstimate);
+            Self::default().lower_math(
+                callee.clone(),
+                &target.clone().without(ScalarMode::data_types(), estimate),
+            )
+        })?;
         crate::growth::check(&kernel, &mut lower)?;
         Ok(lower(&kernel)?)
     }

@@ -1,5 +1,6 @@
 //! The built-in targets.
 
+use std::path::Path;
 use std::str::FromStr;
 use std::sync::LazyLock;
 
@@ -8,18 +9,23 @@ use samebits_graph::{Op, OpSet};
 use samebits_source::ParseError;
 use samebits_types::{ByteOrder, ScalarMode};
 
-use crate::{Error, FILES, NAMES, Target, file};
+use crate::file::Reader;
+use crate::{Error, FILES, NAMES, Target};
 
 static BUILT_IN: LazyLock<Vec<Target>> = LazyLock::new(|| {
     FILES.iter().fold(Vec::new(), |mut targets: Vec<Target>, text| {
         let parent = |name: &str| targets.iter().find(|it| it.name() == name).cloned();
-        targets.push(file::parse(text, &parent).expect("the built-in files are valid"));
+        targets.push(Reader::new(&parent).parse(text).expect("the built-in files are valid"));
         targets
     })
 });
 
 fn built_in(name: &str) -> Option<Target> {
     BUILT_IN.iter().find(|target| target.name() == name).cloned()
+}
+
+fn extensible(name: &str) -> Option<Target> {
+    name.parse().ok().or_else(|| built_in(name))
 }
 
 impl Target {
@@ -31,9 +37,17 @@ impl Target {
         NAMES.iter().filter_map(|name| name.parse().ok())
     }
 
-    /// Reads a target file, which may extend a built-in target. An error shows the line at fault.
+    /// Reads the text of a target file. A path in it starts at the current folder. An error shows the line at fault.
     pub fn from_toml(text: &str) -> Result<Self, ParseError> {
-        file::parse(text, &|name| name.parse().ok().or_else(|| built_in(name)))
+        Reader::new(&extensible).parse(text)
+    }
+
+    /// Reads a target file. A path in it starts at the file's own folder, and its name is the file's unless it says.
+    pub fn from_file(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = path.as_ref();
+        let bytes = crate::file::contents(path)
+            .map_err(|why| Error::Unreadable(path.into(), why.to_string()))?;
+        Ok(Reader::new(&extensible).file(path, &bytes)?)
     }
 
     /// A machine with no fma, square root, lookup, byte swap or math instruction. It has no byte order
@@ -58,8 +72,14 @@ impl Target {
         let compiler = built_in("compiler").expect("it is built in");
         let mut target = self.clone().with_byte_order(self.byte_order().unwrap_or(ByteOrder::HOST));
         for element in ScalarMode::data_types().filter(|&element| self.has_type(element)) {
-            // No other op stands for a math instruction, so it stays for a back end to refuse.
-            let kept = self.ops(element).filter(|op| op.is_math() || compiler.ops(element).has(op));
+            // A math instruction becomes a call of its hook. Arithmetic can stand in for an estimate, with the same
+            // quotients and roots, so that is called only if its hook has a name.
+            let is_called = |op: Op| {
+                let own = element.float().and_then(|format| self.instruction(op, format));
+                own.is_some_and(|it| it.hook.is_some() || !op.is_estimate())
+            };
+            let kept =
+                self.ops(element).filter(|op| is_called(op) || compiler.ops(element).has(op));
             // Every language has arrays.
             target = target.with_ops(element, kept | (compiler.ops(element) & Op::Lookup.into()));
         }

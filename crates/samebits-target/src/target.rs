@@ -1,15 +1,16 @@
 //! What a machine has.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use samebits_fpenv::{DenormalMode, DenormalModes, FloatRules};
-use samebits_graph::{Attributes, Kernel, Node, Op, OpSet};
+use samebits_graph::{Attributes, Node, Op, OpSet};
 use samebits_math::Hardware;
 use samebits_types::{ByteOrder, F16, F32, F64, I64, ScalarFloatMode, ScalarMode, Type, U64};
 use samebits_vector::Registers;
 
-use crate::{Architecture, Error};
+use crate::{Architecture, Instruction};
 
 /// A machine, as lowering and the interpreter see it.
 #[derive(Clone, Debug, PartialEq)]
@@ -23,6 +24,19 @@ pub struct Target {
     denormal_modes: Option<Vec<DenormalMode>>,
     vector_modes: HashMap<ScalarFloatMode, DenormalMode>,
     architecture: Option<Arc<Architecture>>,
+    /// Only those that differ from the default.
+    instructions: HashMap<(Op, ScalarFloatMode), Arc<Instruction>>,
+    pub(crate) files: Files,
+}
+
+/// The files that a target was read from. They are no part of what it is, so `==` ignores them.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Files(pub Vec<PathBuf>);
+
+impl PartialEq for Files {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
 }
 
 impl Target {
@@ -39,6 +53,8 @@ impl Target {
             denormal_modes: None,
             vector_modes: HashMap::new(),
             architecture: None,
+            instructions: HashMap::new(),
+            files: Files::default(),
         }
     }
 
@@ -49,17 +65,33 @@ impl Target {
     /// stores need only the type.
     #[must_use]
     pub fn with_ops(mut self, element: impl Into<ScalarMode>, ops: OpSet) -> Self {
-        self.ops.insert(element.into(), ops);
+        let element = element.into();
+        self.ops.insert(element, ops);
+        self.instructions.retain(|&(op, format), _| element != format.into() || ops.has(op));
+        self
+    }
+
+    /// This machine with an instruction of its own for the math op or the estimate `op`.
+    #[must_use]
+    pub fn with_instruction(
+        mut self,
+        op: Op,
+        format: ScalarFloatMode,
+        instruction: Instruction,
+    ) -> Self {
+        *self.ops.entry(format.into()).or_default() |= op.into();
+        self.instructions.insert((op, format), instruction.into());
+        self.instructions.retain(|_, it| **it != Instruction::default());
         self
     }
 
     /// This machine without `ops` on any of `elements`.
     #[must_use]
-    pub fn without(mut self, elements: impl IntoIterator<Item = ScalarMode>, ops: OpSet) -> Self {
-        for element in elements {
-            self.ops.entry(element).and_modify(|own| *own -= ops);
-        }
-        self
+    pub fn without(self, elements: impl IntoIterator<Item = ScalarMode>, ops: OpSet) -> Self {
+        elements.into_iter().fold(self, |target, element| match target.ops.get(&element) {
+            Some(&own) => target.with_ops(element, own - ops),
+            None => target,
+        })
     }
 
     /// This machine with other rules for tininess and NaNs.
@@ -119,7 +151,37 @@ impl Target {
         self.ops.get(&element.into()).copied().unwrap_or_default()
     }
 
-    /// Whether it can hold a value of `element`.
+    /// Its own instruction for the math op or the estimate `op`, if it has one.
+    pub fn instruction(&self, op: Op, format: ScalarFloatMode) -> Option<&Instruction> {
+        static PLAIN: Instruction = Instruction { error: None, hook: None, model: None };
+        let described = self.instructions.get(&(op, format)).map_or(&PLAIN, |it| &**it);
+        (op.is_math() && self.ops(format).has(op)).then_some(described)
+    }
+
+    /// All of those.
+    pub fn instructions(&self) -> impl Iterator<Item = (Op, ScalarFloatMode, &Instruction)> {
+        ScalarFloatMode::ALL.iter().filter(|it| !it.is_scale()).flat_map(move |&format| {
+            self.ops(format)
+                .ops()
+                .filter_map(move |op| Some((op, format, self.instruction(op, format)?)))
+        })
+    }
+
+    pub(crate) fn estimate_error(&self, op: Op, format: ScalarFloatMode) -> Option<f64> {
+        self.instruction(op, format)?.error
+    }
+
+    /// The files that it was read from, with those of its models.
+    pub fn files(&self) -> &[PathBuf] {
+        &self.files.0
+    }
+
+    /// Whether it can pass, load and store `element`. A narrow type needs only a wider unsigned integer.
+    pub fn holds(&self, element: ScalarMode) -> bool {
+        self.has_type(element) || samebits_legalize::word_of(element, |it| self.ops(it)).is_some()
+    }
+
+    /// Whether `element` is among its types.
     pub fn has_type(&self, element: impl Into<ScalarMode>) -> bool {
         let element = element.into();
         element.pointer().is_some() || self.ops.contains_key(&element)
@@ -185,6 +247,8 @@ impl Target {
         Hardware::new(self.math_ops(F32.into()))
             .with_f64((has_f64 == [true; 3] && !prefers_f32).then(|| self.math_ops(F64.into())))
             .with_table_bytes(table_bytes.map_or(0, |it| it.1))
+            .with_root_estimate(F32, self.estimate_error(Op::RsqrtEstimate, F32))
+            .with_root_estimate(F64, self.estimate_error(Op::RsqrtEstimate, F64))
     }
 
     /// Whether `node` is vector arithmetic that the vector unit would do in the wrong mode.
@@ -200,15 +264,6 @@ impl Target {
     /// Whether it has `node`, in a kernel with these attributes.
     pub fn has(&self, node: &Node, attributes: Attributes) -> bool {
         self.lacking_type(node).is_none() && !self.needs_scalar_unit(node, attributes)
-    }
-
-    /// Checks that it has every node of `kernel`.
-    pub fn check(&self, kernel: &Kernel) -> Result<(), Error> {
-        let lacking = kernel.node_kinds().find(|node| !self.has(node, kernel.attributes()));
-        lacking.map_or(Ok(()), |node| {
-            let (op, ty) = (node.op(), self.lacking_type(node).unwrap_or(node.ty()));
-            Err(Error::Illegal { kernel: kernel.name().into(), target: self.name.clone(), op, ty })
-        })
     }
 
     /// Sets whether it can cast between f16 and f32, though it has no other arithmetic on f16. That is used where no mode flushes.
@@ -237,7 +292,7 @@ impl Target {
             Registers::Scalable => true,
             _ => !ty.is_scalable(),
         };
-        if has_shape && self.has_type(ty.element()) {
+        if has_shape && self.holds(ty.element()) {
             samebits_legalize::lacking_type(node, |element| self.ops(element))
                 .filter(|_| !(is_half_cast && self.has_half_casts))
         } else {

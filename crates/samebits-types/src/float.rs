@@ -24,6 +24,14 @@ pub enum ScalarFloatMode {
     F8E4M3FNUZ,
     /// 5 exponent and 2 fraction bits, with no infinities and no -0.
     F8E5M2FNUZ,
+    /// MX's FP4: 2 exponent bits and 1 fraction bit, in the low bits of a byte. It has only finite numbers.
+    F4E2M1FN,
+    /// MX's FP6 with 2 exponent and 3 fraction bits, likewise.
+    F6E2M3FN,
+    /// MX's FP6 with 3 exponent and 2 fraction bits, likewise.
+    F6E3M2FN,
+    /// MX's scale: a power of two from 2^-127 to 2^127, or NaN. It has no sign and no zero.
+    F8E8M0FNU,
 }
 
 /// How a format encodes what is not a finite number.
@@ -36,6 +44,8 @@ pub enum Specials {
     NanAtTop,
     /// No infinities. The pattern of -0 is the only NaN, and is quiet.
     NanAtNegativeZero,
+    /// No infinities and no NaN.
+    None,
 }
 
 impl ScalarFloatMode {
@@ -49,6 +59,10 @@ impl ScalarFloatMode {
         Self::F8E5M2,
         Self::F8E4M3FNUZ,
         Self::F8E5M2FNUZ,
+        Self::F4E2M1FN,
+        Self::F6E2M3FN,
+        Self::F6E3M2FN,
+        Self::F8E8M0FNU,
     ];
 
     /// The position in [`ALL`](Self::ALL), for tables with an entry per format.
@@ -68,6 +82,10 @@ impl ScalarFloatMode {
             Self::F8E5M2 => "f8e5m2",
             Self::F8E4M3FNUZ => "f8e4m3fnuz",
             Self::F8E5M2FNUZ => "f8e5m2fnuz",
+            Self::F4E2M1FN => "f4e2m1fn",
+            Self::F6E2M3FN => "f6e2m3fn",
+            Self::F6E3M2FN => "f6e3m2fn",
+            Self::F8E8M0FNU => "f8e8m0fnu",
         }
     }
 
@@ -84,6 +102,10 @@ impl ScalarFloatMode {
             (5, 2, Specials::Ieee),              // f8e5m2
             (4, 3, Specials::NanAtNegativeZero), // f8e4m3fnuz
             (5, 2, Specials::NanAtNegativeZero), // f8e5m2fnuz
+            (2, 1, Specials::None),              // f4e2m1fn
+            (2, 3, Specials::None),              // f6e2m3fn
+            (3, 2, Specials::None),              // f6e3m2fn
+            (8, 0, Specials::NanAtTop),          // f8e8m0fnu
         ];
         &FIELDS[self.index()]
     }
@@ -112,10 +134,41 @@ impl ScalarFloatMode {
         self.fraction_bits() + 1
     }
 
-    /// The width in bits.
+    /// The bits that encode a value. A byte has more, which are [padding](Self::padding_mask).
+    #[inline]
+    pub const fn encoded_bits(self) -> u32 {
+        !self.is_scale() as u32 + self.exponent_bits() + self.fraction_bits()
+    }
+
+    /// The bits that it occupies.
     #[inline]
     pub const fn bit_size(self) -> u32 {
-        1 + self.exponent_bits() + self.fraction_bits()
+        self.encoded_bits().next_multiple_of(8)
+    }
+
+    /// The high bits of a byte that a 4-bit or 6-bit format does not use. Arithmetic ignores them and gives zeros
+    /// there. Moves and sign operations keep them.
+    #[inline]
+    pub const fn padding_mask(self) -> u64 {
+        if self.has_nan() { 0 } else { 0x100 - 2 * self.sign_mask() }
+    }
+
+    /// Whether it is one of the MX formats that are not also an fp8 of their own.
+    #[inline]
+    pub const fn is_microscaling(self) -> bool {
+        !self.has_nan() || self.is_scale()
+    }
+
+    /// Whether it has only positive powers of two and NaN, and so no sign, no zero and no subnormals.
+    #[inline]
+    pub const fn is_scale(self) -> bool {
+        matches!(self, Self::F8E8M0FNU)
+    }
+
+    /// Whether the format has a NaN.
+    #[inline]
+    pub const fn has_nan(self) -> bool {
+        !matches!(self.specials(), Specials::None)
     }
 
     /// The width in bytes.
@@ -138,19 +191,25 @@ impl ScalarFloatMode {
     /// Whether the format has -0.
     #[inline]
     pub const fn has_negative_zero(self) -> bool {
-        !matches!(self.specials(), Specials::NanAtNegativeZero)
+        !self.has_unsigned_zero() && !self.is_scale()
+    }
+
+    /// Whether its one zero has no sign, because the pattern of -0 is its NaN.
+    #[inline]
+    pub const fn has_unsigned_zero(self) -> bool {
+        matches!(self.specials(), Specials::NanAtNegativeZero)
     }
 
     /// What is added to an exponent to store it.
     #[inline]
     pub const fn exponent_bias(self) -> i32 {
-        (1 << (self.exponent_bits() - 1)) - self.has_negative_zero() as i32
+        (1 << (self.exponent_bits() - 1)) - !self.has_unsigned_zero() as i32
     }
 
     /// The exponent of the least normal number, which is 2 to this power.
     #[inline]
     pub const fn min_exponent(self) -> i32 {
-        1 - self.exponent_bias()
+        !self.is_scale() as i32 - self.exponent_bias()
     }
 
     /// The exponent of the greatest power of two.
@@ -159,22 +218,22 @@ impl ScalarFloatMode {
         (self.max_finite() >> self.fraction_bits()) as i32 - self.exponent_bias()
     }
 
-    /// The sign bit.
+    /// The sign bit. That of a [scale](Self::is_scale) lies past its last bit.
     #[inline]
     pub const fn sign_mask(self) -> u64 {
-        1 << (self.bit_size() - 1)
+        1 << (self.exponent_bits() + self.fraction_bits())
     }
 
     /// The exponent field.
     #[inline]
     pub const fn exponent_mask(self) -> u64 {
-        self.sign_mask() - self.min_normal()
+        self.sign_mask() - 1 - self.fraction_mask()
     }
 
     /// The fraction field.
     #[inline]
     pub const fn fraction_mask(self) -> u64 {
-        self.min_normal() - 1
+        (1 << self.fraction_bits()) - 1
     }
 
     /// The top fraction bit, which marks a NaN as quiet in the formats that have two kinds.
@@ -186,7 +245,7 @@ impl ScalarFloatMode {
     /// The bits of the least positive normal number.
     #[inline]
     pub const fn min_normal(self) -> u64 {
-        1 << self.fraction_bits()
+        (!self.is_scale() as u64) << self.fraction_bits()
     }
 
     /// The bits of 1.
@@ -201,7 +260,7 @@ impl ScalarFloatMode {
         match self.specials() {
             Specials::Ieee => self.exponent_mask() - 1,
             Specials::NanAtTop => self.sign_mask() - 2,
-            Specials::NanAtNegativeZero => self.sign_mask() - 1,
+            Specials::NanAtNegativeZero | Specials::None => self.sign_mask() - 1,
         }
     }
 
@@ -211,13 +270,15 @@ impl ScalarFloatMode {
         if self.has_infinity() { Some(self.exponent_mask()) } else { None }
     }
 
-    /// The bits of the quiet NaN with no payload, positive if the format has a choice.
+    /// The bits of the quiet NaN with no payload, positive if the format has a choice. A format with no NaN gives
+    /// +0 in its place.
     #[inline]
     pub const fn quiet_nan(self) -> u64 {
         match self.specials() {
             Specials::Ieee => self.exponent_mask() | self.quiet_mask(),
             Specials::NanAtTop => self.sign_mask() - 1,
             Specials::NanAtNegativeZero => self.sign_mask(),
+            Specials::None => 0,
         }
     }
 
@@ -229,6 +290,7 @@ impl ScalarFloatMode {
             Specials::Ieee => magnitude > self.exponent_mask(),
             Specials::NanAtTop => magnitude == self.quiet_nan(),
             Specials::NanAtNegativeZero => bits == self.quiet_nan(),
+            Specials::None => false,
         }
     }
 
@@ -247,7 +309,8 @@ impl ScalarFloatMode {
     /// Whether `bits` are +0 or -0.
     #[inline]
     pub const fn is_zero(self, bits: u64) -> bool {
-        bits == 0 || (bits == self.sign_mask() && self.has_negative_zero())
+        bits & (self.sign_mask() - 1) == 0
+            && (self.has_negative_zero() || bits == 0 && !self.is_scale())
     }
 
     /// Whether `bits` are a subnormal number.
@@ -262,11 +325,11 @@ impl ScalarFloatMode {
         bits & self.sign_mask() != 0 && (self.has_negative_zero() || bits != self.sign_mask())
     }
 
-    /// `bits` with the given sign. A format with no -0 keeps its zero and its NaN as they are.
+    /// `bits` with the given sign. A format with no -0 keeps its zero and its NaN as they are, and a scale keeps all.
     #[inline]
     pub const fn with_sign(self, bits: u64, negative: bool) -> u64 {
-        let magnitude = bits & (self.sign_mask() - 1);
-        if magnitude == 0 && !self.has_negative_zero() {
+        let magnitude = bits & !self.sign_mask();
+        if self.is_scale() || magnitude == 0 && self.has_unsigned_zero() {
             bits
         } else if negative {
             magnitude | self.sign_mask()

@@ -37,5 +37,8 @@ pub use scalar::{BOOL, GLOBAL, PRIVATE, ScalarMode};
 pub use shape::{Extent, Shape};
 pub use value_type::{InvalidType, MAX_LANES, Type};
 
-pub use ScalarFloatMode::{BF16, F8E4M3FN, F8E4M3FNUZ, F8E5M2, F8E5M2FNUZ, F16, F32, F64};
+pub use ScalarFloatMode::{
+    BF16, F4E2M1FN, F6E2M3FN, F6E3M2FN, F8E4M3FN, F8E4M3FNUZ, F8E5M2, F8E5M2FNUZ, F8E8M0FNU, F16,
+    F32, F64,
+};
 pub use ScalarIntMode::{I8, I16, I32, I64, U8, U16, U32, U64};

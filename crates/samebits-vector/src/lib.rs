@@ -28,6 +28,6 @@ mod vscale;
 pub use error::Error;
 pub use forward::forward_stores;
 pub use frame::Frame;
-pub use map::{Registers, map, map_interleaved};
+pub use map::{Registers, first_lanes, map, map_interleaved};
 pub use samebits_graph::{self as graph, fpenv, types};
 pub use vscale::{expand_polynomials, fix_vscale};

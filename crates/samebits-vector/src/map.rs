@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use samebits_graph::{Access, Address, Expr, Graph, Kernel, Literal, Param, Predicated};
-use samebits_types::{BOOL, GLOBAL, Layout, Type, U64};
+use samebits_types::{BOOL, GLOBAL, Layout, ScalarIntMode, Type, U64};
 
 use crate::Error;
 
@@ -30,12 +30,18 @@ pub enum Registers {
 /// The widest type fills one register. A kernel goes one element at a time if it is strict, has
 /// slots or vectors of its own, or has a loop whose bounds differ from element to element.
 pub fn map(kernel: &Kernel, registers: Registers) -> Result<Kernel, Error> {
-    map_interleaved(kernel, registers, 1)
+    map_interleaved(kernel, registers, 1, U64)
 }
 
 /// As [`map`], but a loop on fixed vectors takes `count` registers at a time while there are enough elements.
-/// A long chain of dependent operations then leaves less of the machine idle.
-pub fn map_interleaved(kernel: &Kernel, registers: Registers, count: u32) -> Result<Kernel, Error> {
+/// A long chain of dependent operations then leaves less of the machine idle. The number of elements and the offsets
+/// are `word`s.
+pub fn map_interleaved(
+    kernel: &Kernel,
+    registers: Registers,
+    count: u32,
+    word: ScalarIntMode,
+) -> Result<Kernel, Error> {
     let mut types = kernel.params().iter().map(Param::ty).chain(kernel.results().iter().copied());
     if let Some(ty) = types.find(|ty| !ty.is_scalar() || ty.element().pointer().is_some()) {
         return Err(Error::NotScalar(kernel.name().into(), ty));
@@ -44,19 +50,19 @@ pub fn map_interleaved(kernel: &Kernel, registers: Registers, count: u32) -> Res
         return Err(Error::Portable(kernel.name().into()));
     }
     let graph = Graph::with_attributes(kernel.name(), kernel.attributes());
-    let arrays = Arrays::new(kernel, &graph, shape(kernel, registers));
-    let n = arrays.count;
+    let arrays = Arrays::new(kernel, &graph, shape(kernel, registers), word);
+    let (n, lanes) = (arrays.count, |shape: Type| graph.poly(word, shape.lanes()));
     let wide = Type::fixed(BOOL, count.saturating_mul(arrays.shape.lanes_at(1) as u32))
         .unwrap_or(arrays.shape);
     let run = |start, end, shape: Type, is_partial| {
-        let open = graph.open_loop(start, end, graph.lanes(shape), &[])?;
+        let open = graph.open_loop(start, end, lanes(shape), &[])?;
         arrays.elements(open.index(), shape, is_partial)?;
         Ok::<_, Error>(open.close(&[])?)
     };
     if arrays.shape.is_scalable() || !arrays.shape.is_vector() {
         run(n.literal(0), n, arrays.shape, arrays.shape.is_vector())?;
     } else {
-        let whole = n - n % graph.lanes(wide);
+        let whole = n - n % lanes(wide);
         run(n.literal(0), whole, wide, false)?;
         if wide == arrays.shape {
             let tail = graph.open_if(whole.lt(n))?;
@@ -67,6 +73,15 @@ pub fn map_interleaved(kernel: &Kernel, registers: Registers, count: u32) -> Res
         }
     }
     Ok(graph.finish(&[])?)
+}
+
+/// A mask with the lanes of `shape`, of which the first `count` are true. It uses no wider integer than `count`.
+pub fn first_lanes(count: Expr<'_>, shape: Type) -> Expr<'_> {
+    match count.element() == U64.into() {
+        _ if shape.is_scalar() => count.differs(0),
+        true => count.first_lanes(shape),
+        false => count.literal(0).series(1, shape).lt(count.splat(shape)),
+    }
 }
 
 /// A `bool` type with the lanes that the loop takes at a time.
@@ -100,7 +115,7 @@ struct Arrays<'k, 'g> {
 }
 
 impl<'k, 'g> Arrays<'k, 'g> {
-    fn new(kernel: &'k Kernel, graph: &'g Graph, shape: Type) -> Self {
+    fn new(kernel: &'k Kernel, graph: &'g Graph, shape: Type, word: ScalarIntMode) -> Self {
         let taken: HashSet<&str> = kernel.params().iter().map(Param::name).collect();
         let fresh = |mut name: String| {
             while taken.contains(name.as_str()) {
@@ -127,7 +142,7 @@ impl<'k, 'g> Arrays<'k, 'g> {
             shape,
             inputs: kernel.params().iter().map(input).collect(),
             outputs: (0..results).map(output).collect(),
-            count: graph.param(fresh("n".into()), U64),
+            count: graph.param(fresh("n".into()), word),
             slots: kernel.slots().iter().map(|&slot| graph.add_slot(slot)).collect(),
         }
     }
@@ -135,7 +150,7 @@ impl<'k, 'g> Arrays<'k, 'g> {
     /// Runs the kernel on one vector of elements. A partial one may reach past the last element.
     fn elements(&self, first: Expr<'g>, shape: Type, is_partial: bool) -> Result<(), Error> {
         let graph = first.graph();
-        let mask = is_partial.then(|| (self.count - first).first_lanes(shape));
+        let mask = is_partial.then(|| first_lanes(self.count - first, shape));
         let address = |array: Expr<'g>, ty: Type| {
             let offset = first * Literal::Bits(ty.element().size().into());
             Address::new(array + offset, Access::default())

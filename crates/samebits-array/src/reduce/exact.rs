@@ -43,7 +43,7 @@ impl<'g> Term<'g> {
         Self {
             pieces: (0..format.significand_bits()).step_by(width as usize).map(piece).collect(),
             place,
-            is_negative: bits.ge(format.sign_mask()),
+            is_negative: (bits & format.sign_mask()).differs(0),
             is_zero: size.equals(0),
             is_infinite: size.gt(format.max_finite()),
             is_nan: x.differs(x),

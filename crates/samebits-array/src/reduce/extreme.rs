@@ -60,7 +60,7 @@ impl Extreme {
         let Some(format) = self.element.float() else {
             return self.reversed(converted(x, self.key));
         };
-        let spare = self.key.bit_size() - format.bit_size();
+        let spare = self.key.bit_size() - format.encoded_bits();
         let word =
             (converted(as_read(x).to_bits(), self.key.unsigned()) << spare).bitcast(self.key);
         let is_nan = match format.specials() {
@@ -83,9 +83,11 @@ impl Extreme {
         match (state.get(1), self.element.float()) {
             (Some(&index), _) => index,
             (_, Some(format)) => {
-                let bits = self.ordered(key).to_bits() >> (self.key.bit_size() - format.bit_size());
+                let bits =
+                    self.ordered(key).to_bits() >> (self.key.bit_size() - format.encoded_bits());
                 let number = converted(bits, format.bits_type()).bitcast(format).canonicalize();
-                let nothing = is_empty.select(number.literal(self.of_nothing(format)), f64::NAN);
+                let nan = Literal::Bits(format.quiet_nan());
+                let nothing = is_empty.select(number.literal(self.of_nothing(format)), nan);
                 state[0].equals(self.least_key()).select(nothing, number)
             }
             _ if self.element == BOOL => key.gt(0),

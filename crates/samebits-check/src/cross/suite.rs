@@ -5,14 +5,15 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use samebits_emit::{Emitter, Output};
 use samebits_fpenv::{DenormalMode, FloatRules};
-use samebits_graph::Kernel;
+use samebits_graph::{Kernel, OpSet};
 use samebits_interp::{Argument, Engine, Interpreter, Machine, Outcome, Reference};
-use samebits_target::{Lowering, Registers};
-use samebits_types::{ByteOrder, Layout};
+use samebits_target::{Accuracy, Lowering, MathOptions, Registers};
+use samebits_types::{ByteOrder, Layout, ScalarIntMode};
 
 use super::{calls, lengths};
 use crate::arrays::{as_arrays, as_rows};
 use crate::file_test::FileTest;
+use crate::machine::with_models;
 use crate::{Error, expand_math};
 use samebits_run::{StoredCall, hardware};
 
@@ -66,7 +67,7 @@ pub(super) struct Trial {
 pub(super) struct Setting {
     specimen: usize,
     /// The order of the arrays, if the kernel is mapped.
-    arrays: Option<ByteOrder>,
+    arrays: Option<(ByteOrder, ScalarIntMode)>,
     /// The order of private memory, if a caller can see it.
     private: Option<ByteOrder>,
     host_order: Option<ByteOrder>,
@@ -127,7 +128,7 @@ impl Suite {
                     lowering.maps(),
                     vscale.unwrap_or(lowering.vscale()),
                 );
-                setting.arrays = setting.arrays.and(Some(ByteOrder::Little));
+                setting.arrays = setting.arrays.map(|(_, word)| (ByteOrder::Little, word));
                 if emitter.target().architecture().is_none() && kernel.attributes().is_strict() {
                     // Its flushing would be that of a machine that is not known.
                     setting.modes = vec![DenormalMode::IEEE];
@@ -152,6 +153,19 @@ impl Suite {
         Ok(samebits_run::self_test(emitter, output, &calls)?)
     }
 
+    /// The choices that the expected results follow.
+    fn lowering(&self, emitter: &Emitter) -> Lowering {
+        match (self.follows_lowering, emitter.lowering().math()) {
+            (true, _) => emitter.lowering(),
+            // What is kept from an instruction must still be correctly rounded.
+            (false, math) => {
+                let insisted = OpSet::all().filter(|op| math.insists_on(op));
+                Lowering::default()
+                    .with_math(MathOptions::default().with_accuracy_of(insisted, Accuracy::Correct))
+            }
+        }
+    }
+
     /// The setting of a specimen, or of its mapped form, for what `emitter` writes.
     pub(super) fn setting(
         &self,
@@ -162,7 +176,8 @@ impl Suite {
     ) -> Setting {
         let (kernel, target) = (&self.specimens[specimen].kernel, emitter.target());
         let (attributes, machine) = (kernel.attributes(), hardware(target));
-        let lowering = if self.follows_lowering { emitter.lowering() } else { Lowering::default() };
+        let lowering = self.lowering(emitter);
+        let has_own_math = target.instructions().next().is_some();
         // For a target with no architecture, the emitter flushes by the one rule whatever is asked.
         let keeps_flush = lowering.keeps_machine_flush() && target.architecture().is_some();
         let modes = machine.denormal_modes().filter(|_| attributes.denormals().is_dynamic());
@@ -172,7 +187,10 @@ impl Suite {
             kernel.nodes().any(|(_, it)| it.op().is_math() || it.op() == samebits_graph::Op::Sqrt);
         Setting {
             specimen,
-            arrays: target.byte_order().filter(|_| maps),
+            arrays: target
+                .byte_order()
+                .filter(|_| maps)
+                .map(|it| (it, target.array_hardware().word())),
             private: target
                 .byte_order()
                 .filter(|_| has_private && attributes.layout() == Layout::Portable),
@@ -183,7 +201,8 @@ impl Suite {
             },
             modes: modes.unwrap_or(&[DenormalMode::IEEE]).to_vec(),
             vscale: if kernel.uses_vscale() { vscale } else { 1 },
-            math_of: (self.follows_lowering && has_math).then(|| target.name().into()),
+            math_of: ((self.follows_lowering || has_own_math) && has_math)
+                .then(|| target.name().into()),
         }
     }
 
@@ -210,9 +229,12 @@ impl Suite {
             .with_host_order(setting.host_order)
             .with_step_limit(STEP_LIMIT);
         let machine = setting.private.into_iter().fold(machine, Machine::with_byte_order);
-        let mut meaning = match setting.math_of {
-            Some(_) => expand_math(kernel, emitter.target(), emitter.lowering().math())?,
-            None => kernel.clone(),
+        let (mut meaning, machine) = match setting.math_of {
+            Some(_) => (
+                expand_math(kernel, emitter.target(), self.lowering(emitter))?,
+                with_models(machine, emitter.target()),
+            ),
+            None => (kernel.clone(), machine),
         };
         let mut engine = Reference::new(kernel, &machine)?;
         let mut calls: Vec<Vec<Argument>> =
@@ -225,13 +247,13 @@ impl Suite {
                 .zip(&calls)
                 .map(|(rows, call)| as_rows(kernel, call, rows))
                 .collect();
-        } else if let (Some(order), false) = (setting.arrays, calls.is_empty()) {
+        } else if let (Some((order, word)), false) = (setting.arrays, calls.is_empty()) {
             let scalar = samebits_memory::lower(&meaning, order)?;
-            meaning = samebits_vector::map(&scalar, Registers::Scalar)
+            meaning = samebits_vector::map_interleaved(&scalar, Registers::Scalar, 1, word)
                 .map_err(samebits_target::Error::from)?;
             // Each starts elsewhere, for other uniform arguments.
             let arrays = |count: usize| {
-                as_arrays(kernel, &calls[count % calls.len() / 4..], count, order, 0)
+                as_arrays(kernel, &calls[count % calls.len() / 4..], count, (order, word), 0)
             };
             calls = LENGTHS.map(arrays).into();
         }

@@ -29,8 +29,8 @@ impl<'g> Builder<'g> {
         };
         while x.ty().is_array() && !fits(x) {
             x = match self.below(3) {
-                0 if x.element().is_number() => x.sum(),
-                1 => x.greatest(),
+                0 => x.graph().try_sum(Op::Sum, None, &[x]).unwrap_or(x),
+                1 => x.graph().try_apply(Op::Greatest, &[x]).unwrap_or(x),
                 _ => x.at(self.below(3) as u64),
             };
         }

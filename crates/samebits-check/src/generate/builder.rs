@@ -78,6 +78,11 @@ impl<'g> Builder<'g> {
         is_portable.then(|| self.pick(&[ByteOrder::Little, ByteOrder::Big]))
     }
 
+    /// Whether it keeps to what a target has.
+    pub fn is_narrowed(&self) -> bool {
+        self.narrowing.is_some()
+    }
+
     /// `value`, if the target has every node of it.
     pub fn legal(&mut self, value: Expr<'g>) -> Option<Expr<'g>> {
         self.narrowing.as_mut().is_none_or(|it| it.allows(value)).then_some(value)

@@ -1,8 +1,9 @@
 //! Random pure nodes.
 
 use rand::RngExt;
+use samebits_fpenv::{Overflow, Rounding};
 use samebits_graph::{Attr, Expr, Literal, Op};
-use samebits_types::{BOOL, Poly, ScalarIntMode, Type, U8, U64};
+use samebits_types::{BOOL, Poly, ScalarIntMode, Type, U8, U16, U32, U64};
 
 use super::{Builder, Features, inputs};
 
@@ -103,6 +104,20 @@ impl<'g> Builder<'g> {
                 if self.one_in(3) { Attr::Rare } else { Attr::None },
             ),
             Op::Cast | Op::CastSat => (vec![ty.with_element(other.element())], Attr::None),
+            Op::CastRounded => {
+                let overflow = self.pick(&[Overflow::Plain, Overflow::Saturate]);
+                (
+                    vec![ty.with_element(other.element())],
+                    Attr::Rounding(self.pick(&Rounding::DIRECTIONS), overflow),
+                )
+            }
+            Op::CastStochastic => {
+                (vec![ty.with_element(other.element()), ty.with_element(U32)], Attr::None)
+            }
+            // A target that lists `bitcast` has these too, but its back end need only expect them from lowering.
+            Op::ToWord | Op::FromWord if self.is_narrowed() => return None,
+            Op::FromWord => (vec![ty.with_element(self.pick(&[U16, U32, U64]))], Attr::None),
+            Op::ToWord => (vec![ty.with_element(other.element())], Attr::None),
             Op::Bitcast => return self.bitcast(ty),
             Op::Call => return self.call(ty),
             Op::Lookup => {

@@ -23,7 +23,11 @@ impl Domain {
     pub fn new(format: ScalarFloatMode, bounds: Option<Bounds>) -> Self {
         match bounds {
             Some(bounds) => Self::between(format, [bounds.low(), bounds.high()]),
-            None => Self { format, runs: vec![0..=format.bits_type().mask()], limits: None },
+            None => Self {
+                format,
+                runs: vec![0..=u64::MAX >> (64 - format.encoded_bits())],
+                limits: None,
+            },
         }
     }
 

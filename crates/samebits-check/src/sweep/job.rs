@@ -18,7 +18,7 @@ use super::report::Results;
 use super::tally::{Tally, Worst};
 use super::{Subject, Sweep};
 use crate::Error;
-use crate::oracle::Function;
+use crate::oracle::{Comparison, Function, as_read};
 use crate::shard::Shard;
 use crate::shard::json::Number;
 use samebits_run::float_mode::in_default_mode;
@@ -99,7 +99,10 @@ impl<'a> Job<'a> {
 
     /// The function, if results can be screened by their distance in ulps from estimates of it.
     fn screened(&self) -> Option<Function> {
-        self.sweep.standard.function().filter(|_| self.sweep.metric.is_none())
+        self.sweep
+            .standard
+            .function()
+            .filter(|_| self.sweep.metric.is_none() && !self.sweep.has_other_errors())
     }
 
     fn samples(&self, seed: u64, count: u64) -> Vec<Call> {
@@ -234,6 +237,10 @@ impl<'a> Job<'a> {
     ) -> Result<Tally, Error> {
         let mut tally = Tally::default();
         for piece in aligned_pieces(run, ROW_BATCH) {
+            if self.sweep.wide.is_some() {
+                tally = tally.merge(self.listed(subject, &Vec::from_iter(piece.map(|y| [x, y])))?);
+                continue;
+            }
             let count = (piece.end() - piece.start() + 1) as usize;
             let [bases, exponents, results] = columns.each_mut().map(|it| &mut it[..count]);
             bases.fill(x);
@@ -266,8 +273,23 @@ impl<'a> Job<'a> {
         let [x, y] = [0, 1].map(|column| Vec::from_iter(calls.iter().map(|call| call[column])));
         let mut results = vec![0; calls.len()];
         subject.run(&[&x[..], &y][..self.domains.len()], &mut results)?;
-        for (&call, result) in calls.iter().zip(results) {
-            self.judge(&mut tally, call, result)?;
+        let Some(wide) = self.sweep.wide else {
+            calls
+                .iter()
+                .zip(results)
+                .try_for_each(|(&call, result)| self.judge(&mut tally, call, result))?;
+            return Ok(tally);
+        };
+        let read = |bits| as_read(Float::from_bits(self.format, bits), self.mode);
+        let rows = Vec::from_iter(
+            calls.iter().map(|&[x, y]| if x == y { [read(x); 2] } else { [read(x), read(y)] }),
+        );
+        for (((&call, result), &x), value) in
+            calls.iter().zip(results).zip(&rows).zip(wide.values(&rows)?)
+        {
+            let comparison =
+                Comparison::with_exact(Float::from_bits(self.format, result), value, x, self.mode)?;
+            self.record(&mut tally, call, &comparison);
         }
         Ok(tally)
     }
@@ -305,18 +327,27 @@ impl<'a> Job<'a> {
             tally.correct += 1;
             return Ok(());
         }
-        let comparison = point.compare(result)?;
+        self.record(tally, call, &point.compare(result)?);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn record(&self, tally: &mut Tally, call: Call, comparison: &Comparison) {
         let (result, error) = (comparison.result(), comparison.error());
         let measure = self.sweep.metric.map_or(error.ulps(), |it| comparison.measured_by(it));
         tally.correct += u64::from(error.is_correct());
-        tally.consider(Worst { arguments, arity: self.domains.len(), result, error, measure });
+        let arguments = call.map(|bits| Float::from_bits(self.format, bits));
+        let case = Worst { arguments, arity: self.domains.len(), result, error, measure };
+        tally.consider(case);
+        if self.sweep.has_other_errors() {
+            tally.consider_others(case, comparison.true_value());
+        }
         self.profile.iter().for_each(|profile| profile.record(call[0], measure));
         tally.wrong_specials += u64::from(error.ulps().is_infinite());
         // An infinite error must not hide the largest finite one.
         if measure > self.worst() && measure.is_finite() {
             self.worst.fetch_max(measure.to_bits(), Ordering::Relaxed);
         }
-        Ok(())
     }
 }
 

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use samebits_types::{BF16, F16, F32, F64, ScalarFloatMode};
 
+use super::isolated::Isolated;
 use crate::Error;
 use crate::shard::digest;
 use samebits_run::Error::Load;
@@ -39,6 +40,10 @@ impl LibraryFunction {
         arity: usize,
     ) -> Result<Self, Error> {
         Self::load_with_time_limit(path, symbol, format, arity, Duration::from_secs(300))
+    }
+
+    pub(crate) fn isolated(&self) -> Isolated {
+        Isolated::new(self.callee.clone())
     }
 
     /// Like [`load`](Self::load), with another limit.

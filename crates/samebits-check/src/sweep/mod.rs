@@ -6,7 +6,7 @@ mod estimate;
 mod filter;
 mod guarded;
 mod inputs;
-mod isolated;
+pub(crate) mod isolated;
 mod job;
 mod library;
 mod mode_change;
@@ -17,6 +17,7 @@ mod remote;
 mod report;
 mod subject;
 mod tally;
+mod wide;
 
 use std::marker::PhantomData;
 use std::ops::RangeInclusive;
@@ -33,6 +34,7 @@ pub use report::SweepReport;
 pub use subject::Subject;
 pub use tally::Worst;
 use tally::call_text;
+pub use wide::WideFunction;
 
 use crate::Error;
 use crate::oracle::{Function, Metric, Oracle, Standard};
@@ -40,7 +42,6 @@ use crate::shard::json::Number;
 use crate::shard::{Shard, digest};
 use closure::Closure;
 use inputs::Domain;
-use isolated::Isolated;
 use job::Job;
 use mode_change::ModeLog;
 use report::Setup;
@@ -65,7 +66,12 @@ type Progress<'a> = &'a (dyn Fn(u64, u64) + Sync);
 pub struct Sweep<'a> {
     standard: Standard<'a>,
     metric: Option<&'a dyn Metric>,
+    /// The standard again, if it takes many inputs at once.
+    wide: Option<&'a WideFunction>,
     bound: Option<f64>,
+    /// The bounds on absolute and on relative error.
+    other_bounds: [Option<f64>; 2],
+    wants_correct: bool,
     ranges: [Option<[f64; 2]>; 2],
     samples: Option<u64>,
     seed: u64,
@@ -112,11 +118,30 @@ impl<'a> Sweep<'a> {
         Self::with_standard(Standard::Custom(oracle))
     }
 
+    /// Measures against a function of your own in a format that is at least as wide. The report has the largest absolute
+    /// and relative errors too.
+    ///
+    /// ```
+    /// use samebits_check::sweep::{Sweep, WideFunction};
+    ///
+    /// let module = samebits_check::text::parse("fn cube(x: f64) -> f64 { return x * x * x }")?;
+    /// let cube = WideFunction::kernel(&module.kernels()[0])?;
+    /// let report = Sweep::against_wide(&cube).with_range(1.0..=1.1).unary(|x: f32| x * x * x)?;
+    /// assert!(report.max_relative().is_some_and(|error| error < 2e-7));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn against_wide(function: &'a WideFunction) -> Self {
+        Self { wide: Some(function), ..Self::against(function) }
+    }
+
     fn with_standard(standard: Standard<'a>) -> Self {
         Self {
             standard,
             metric: None,
+            wide: None,
             bound: None,
+            other_bounds: [None; 2],
+            wants_correct: false,
             ranges: [None; 2],
             samples: None,
             seed: 0,
@@ -159,6 +184,25 @@ impl<'a> Sweep<'a> {
     /// Sets the greatest error with which the report [holds](SweepReport::holds).
     pub fn with_bound(self, error: f64) -> Self {
         Self { bound: Some(error), ..self }
+    }
+
+    /// Makes the report hold only if no absolute error is greater than this. Every input then goes to the oracle.
+    pub fn with_absolute_bound(self, error: f64) -> Self {
+        Self { other_bounds: [Some(error), self.other_bounds[1]], ..self }
+    }
+
+    /// The same for relative errors, where the true value is a normal number of the format.
+    pub fn with_relative_bound(self, error: f64) -> Self {
+        Self { other_bounds: [self.other_bounds[0], Some(error)], ..self }
+    }
+
+    /// Makes the report hold only if every result is correctly rounded.
+    pub fn with_correct_rounding(self, wants_correct: bool) -> Self {
+        Self { wants_correct, ..self }
+    }
+
+    fn has_other_errors(self) -> bool {
+        self.wide.is_some() || self.other_bounds != [None; 2]
     }
 
     /// Keeps the first argument in `range`, whose ends are rounded to its type.
@@ -254,8 +298,7 @@ impl<'a> Sweep<'a> {
     /// Measures a function of a shared library. It fails if a call crashes, exits or outlasts its limit.
     pub fn library(self, function: &LibraryFunction) -> Result<SweepReport, Error> {
         let sweep = Sweep { label: self.label.or(Some(&function.label)), ..self };
-        let callee = &function.callee;
-        sweep.unbounded(&Isolated::new(callee.clone()), callee.format, callee.arity)
+        sweep.unbounded(&function.isolated(), function.callee.format, function.callee.arity)
     }
 
     fn unbounded(
@@ -269,18 +312,11 @@ impl<'a> Sweep<'a> {
 
     /// The float type that `kernel` takes and gives, if it can be swept.
     pub fn format_of(kernel: &Kernel) -> Result<ScalarFloatMode, Error> {
-        let format = match (kernel.params(), kernel.results()) {
-            (params @ ([_] | [_, _]), &[result]) if result.is_scalar() && !kernel.has_arrays() => {
-                result.element().float().filter(|_| params.iter().all(|param| param.ty() == result))
-            }
-            _ => None,
-        };
-        let name = kernel.name();
-        format.ok_or_else(|| Error::Signature(format!("`{name}` cannot be swept; it must take one float, or two for `pow`, and give one of the same type, as in `fn {name}(x: f32) -> f32`")))
+        subject::format_of(kernel)
     }
 
     /// Checks that it can measure a function of `given` arguments.
-    fn check(self, given: usize) -> Result<(), Error> {
+    fn check(self, given: usize, format: ScalarFloatMode) -> Result<(), Error> {
         let (name, wanted) = (self.standard.name(), self.standard.arity());
         let fault = match () {
             () if !matches!(wanted, 1 | 2) => format!("`{name}` must take one argument or two"),
@@ -290,7 +326,15 @@ impl<'a> Sweep<'a> {
             () if wanted == 1 && self.ranges[1].is_some() => {
                 format!("`{name}` takes one argument, so it has no second range")
             }
-            () if self.bound.is_some_and(f64::is_nan) => "a bound cannot be NaN".into(),
+            () if self.wide.is_some_and(|it| {
+                it.format != format && it.format.size() <= format.size().max(2)
+            }) =>
+            {
+                format!("`{name}` must be on a wider format than {format}, such as f64")
+            }
+            () if self.other_bounds.iter().chain([&self.bound]).flatten().any(|it| it.is_nan()) => {
+                "a bound cannot be NaN".into()
+            }
             () => return Ok(()),
         };
         Err(Error::Signature(fault))
@@ -306,7 +350,7 @@ impl<'a> Sweep<'a> {
         mode: DenormalMode,
     ) -> Result<SweepReport, Error> {
         in_default_mode(|| {
-            self.check(bounds.len())?;
+            self.check(bounds.len(), format)?;
             let domain = |(&bounds, range)| Domain::new(format, bounds).within(range);
             let domains: Vec<Domain> =
                 bounds.iter().zip(self.ranges).map(domain).collect::<Result<_, _>>()?;
@@ -330,6 +374,10 @@ impl<'a> Sweep<'a> {
                 total_inputs,
                 metric: self.metric.map(|metric| metric.unit().into()),
                 bound: self.bound.map(Number),
+                standard: self.wide.map(|it| it.label.clone()),
+                absolute_bound: self.other_bounds[0].map(Number),
+                relative_bound: self.other_bounds[1].map(Number),
+                wants_correct: self.wants_correct,
                 profile: self.profile,
             };
             Ok(SweepReport { job: setup, results: job.finish(tally, subject) })

@@ -4,8 +4,8 @@ use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use samebits_fpenv::DenormalMode;
-use samebits_interp::Argument;
 use samebits_interp::bytes::{from_bytes, to_bytes};
+use samebits_interp::{Argument, Value};
 use samebits_run::{Error as RunError, Native, Session};
 use samebits_types::{ByteOrder, ScalarFloatMode};
 
@@ -54,7 +54,9 @@ impl Remote {
         let (arity, length) = (inputs.len(), inputs.first().map_or(0, Vec::len));
         let count = length as u64 / u64::from(self.format.size());
         let buffers = inputs.into_iter().chain([vec![0; length]]).map(Argument::Buffer);
-        let arguments: Vec<Argument> = buffers.chain([count.into()]).collect();
+        let word = self.native.functions()[0].kernel().params()[arity + 1].ty().element();
+        let arguments: Vec<Argument> =
+            buffers.chain([Value::from_bits(word, [count]).into()]).collect();
         let mut session = self.session()?;
         session.set_time_limit(limit);
         let outcome = session.call(0, &arguments, self.denormal)?;

@@ -7,7 +7,7 @@ use samebits_types::ScalarFloatMode;
 use serde::{Deserialize, Serialize};
 
 use super::mode_change::ModeChange;
-use super::tally::{Tally, Worst, hex};
+use super::tally::{Tally, Worst, call_text, hex};
 use crate::shard::Part;
 use crate::shard::json::{Number, as_format, as_text};
 
@@ -30,6 +30,15 @@ pub(super) struct Setup {
     pub metric: Option<String>,
     pub bound: Option<Number>,
     pub profile: bool,
+    /// Tells a user's own function from another of its name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub standard: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub absolute_bound: Option<Number>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub relative_bound: Option<Number>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub wants_correct: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -104,6 +113,16 @@ impl SweepReport {
         self.worst().map_or(0.0, |worst| worst.measure)
     }
 
+    /// The largest absolute error, if the sweep [measured that](super::Sweep::against_wide). Wrong specials do not count.
+    pub fn max_absolute(&self) -> Option<f64> {
+        self.results.tally.worst_absolute.map(|it| it.measure)
+    }
+
+    /// The same for relative error, where the true value is no less than the format's least normal number.
+    pub fn max_relative(&self) -> Option<f64> {
+        self.results.tally.worst_relative.map(|it| it.measure)
+    }
+
     /// The input with the largest error, if any input was tried.
     pub fn worst(&self) -> Option<Worst> {
         self.results.tally.worst
@@ -130,10 +149,33 @@ impl SweepReport {
         self.max_ulp() < 1.0
     }
 
-    /// Whether no error was over the sweep's [bound](super::Sweep::with_bound), or if it has none, whether
+    /// Whether the results met each of the sweep's [bounds](super::Sweep::with_bound), or if it has none, whether
     /// every result was faithful.
     pub fn holds(&self) -> bool {
-        self.allows(if self.job.bound.is_some() { self.max_error() } else { self.max_ulp() })
+        self.bounds().iter().all(|bound| bound.1)
+    }
+
+    /// Each bound in words, and whether it holds.
+    fn bounds(&self) -> Vec<(String, bool)> {
+        let job = &self.job;
+        let other = |bound: Option<Number>, error: Option<f64>, name: &str| {
+            let holds =
+                |bound: f64| self.wrong_specials() == 0 && error.is_none_or(|it| it <= bound);
+            bound.map(|Number(bound)| (format!("at most {bound:e} {name}"), holds(bound)))
+        };
+        let stated = [
+            job.bound.map(|it| {
+                (format!("at most {} {}", it.0, self.unit()), self.allows(self.max_error()))
+            }),
+            other(job.absolute_bound, self.max_absolute(), "absolute"),
+            other(job.relative_bound, self.max_relative(), "relative"),
+            job.wants_correct
+                .then(|| ("correctly rounded".into(), self.correct() == self.inputs())),
+        ];
+        match Vec::from_iter(stated.into_iter().flatten()) {
+            none if none.is_empty() => vec![("under 1 ulp".into(), self.is_faithful())],
+            stated => stated,
+        }
     }
 
     pub(super) fn allows(&self, error: f64) -> bool {
@@ -237,11 +279,20 @@ impl Part for SweepReport {
 impl fmt::Display for SweepReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.write_figures(f)?;
+        let Tally { worst_absolute, worst_relative, .. } = self.results.tally;
+        for (label, case) in
+            [("absolute error:", worst_absolute), ("relative error:", worst_relative)]
+        {
+            let Some(case) = case else { continue };
+            let bits = Vec::from_iter(case.arguments().iter().map(|it| it.bits()));
+            writeln!(f, "{label:18} {:.4e} at {}", case.measure, call_text(self.format(), &bits))?;
+        }
         if let Some(change) = self.mode_change() {
             writeln!(f, "note:              {change}")?;
         }
-        let at_most = |bound: Number| format!("at most {} {}", bound.0, self.unit());
-        let bound = self.job.bound.map_or("under 1 ulp".into(), at_most);
-        write!(f, "bound:             {bound}: {}", if self.holds() { "holds" } else { "BROKEN" })
+        let line = |(bound, holds): (String, bool)| {
+            format!("bound:             {bound}: {}", if holds { "holds" } else { "BROKEN" })
+        };
+        f.write_str(&Vec::from_iter(self.bounds().into_iter().map(line)).join("\n"))
     }
 }

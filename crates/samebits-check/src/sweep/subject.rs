@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 
 use samebits_graph::Kernel;
 use samebits_interp::{Bulk, Machine, Reference, Value};
+use samebits_types::ScalarFloatMode;
 
 use super::estimate::{BLOCK, Lanes};
 use super::mode_change::ModeChange;
@@ -53,6 +54,23 @@ impl Subject for Bulk {
     fn run_32(&mut self, inputs: &[u32], results: &mut [u32]) -> Result<(), Error> {
         Ok(Bulk::run(self, &[inputs.into()], &mut [results.into()])?)
     }
+}
+
+/// The float type that `kernel` takes and gives, if it can be swept.
+pub(super) fn format_of(kernel: &Kernel) -> Result<ScalarFloatMode, Error> {
+    let format = match (kernel.params(), kernel.results()) {
+        (params @ ([_] | [_, _]), &[result]) if result.is_scalar() && !kernel.has_arrays() => {
+            result.element().float().filter(|_| params.iter().all(|param| param.ty() == result))
+        }
+        _ => None,
+    };
+    let name = kernel.name();
+    if let Some(format) = format.filter(|it| it.is_scale()) {
+        return Err(Error::Signature(format!(
+            "`{name}` cannot be swept, since {format} has no last place"
+        )));
+    }
+    format.ok_or_else(|| Error::Signature(format!("`{name}` cannot be swept; it must take one float, or two for `pow`, and give one of the same type, as in `fn {name}(x: f32) -> f32`")))
 }
 
 /// A kernel on the reference engine.

@@ -113,6 +113,24 @@ pub(super) struct Tally {
     /// The worst of the others, if [`worst`](Self::worst) is one of those.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub worst_finite: Option<Worst>,
+    /// The results with the largest absolute and relative errors, if those are measured.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub worst_absolute: Option<Worst>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub worst_relative: Option<Worst>,
+}
+
+#[inline(always)]
+fn is_worse(than: &Option<Worst>, case: Worst) -> bool {
+    let key = |case: &Worst| (case.measure, Reverse(case.arguments.map(Float::bits)));
+    than.as_ref().is_none_or(|it| case.measure >= it.measure && key(&case) > key(it))
+}
+
+#[inline(always)]
+fn keep_worse(worst: &mut Option<Worst>, case: Worst) {
+    if is_worse(worst, case) {
+        *worst = Some(case);
+    }
 }
 
 fn is_zero(count: &u64) -> bool {
@@ -120,21 +138,45 @@ fn is_zero(count: &u64) -> bool {
 }
 
 impl Tally {
+    #[inline(always)]
     pub fn consider(&mut self, case: Worst) {
-        let key = |case: Worst| (case.measure, Reverse(case.arguments.map(Float::bits)));
         self.max_ulp.0 = self.max_ulp.0.max(case.error.ulps());
-        let is_worse = |than: Option<Worst>, case: Worst| than.is_none_or(|it| key(case) > key(it));
-        let other = if is_worse(self.worst, case) { self.worst.replace(case) } else { Some(case) };
-        let is_hidden = self.worst.is_some_and(|it| it.measure.is_infinite());
-        if other.is_some_and(|it| {
-            is_hidden && it.measure.is_finite() && is_worse(self.worst_finite, it)
-        }) {
-            self.worst_finite = other;
+        let other = if is_worse(&self.worst, case) { self.worst.replace(case) } else { Some(case) };
+        let is_hidden = self.worst.as_ref().is_some_and(|it| it.measure.is_infinite());
+        if let Some(other) = other.filter(|it| is_hidden && it.measure.is_finite()) {
+            keep_worse(&mut self.worst_finite, other);
+        }
+    }
+
+    /// Measures the absolute and the relative error of `case`, unless it is a special value that is right or wrong.
+    #[inline(always)]
+    pub fn consider_others(&mut self, case: Worst, true_value: f64) {
+        let (format, result) = (case.result.format(), case.result.to_f64());
+        if case.error.ulps().is_infinite() || (case.error.is_correct() && !result.is_finite()) {
+            return;
+        }
+        let (absolute, size) = ((result - true_value).abs(), true_value.abs());
+        // It is a NaN where the formats' overflows meet.
+        let measured = |error: f64| Worst {
+            measure: if error.is_nan() { f64::INFINITY } else { error },
+            ..case
+        };
+        keep_worse(&mut self.worst_absolute, measured(absolute));
+        if size >= crate::oracle::scaled(1.0, format.min_exponent()) {
+            keep_worse(&mut self.worst_relative, measured(absolute / size));
         }
     }
 
     pub fn merge(mut self, other: Self) -> Self {
         other.worst.into_iter().chain(other.worst_finite).for_each(|case| self.consider(case));
+        other
+            .worst_absolute
+            .into_iter()
+            .for_each(|case| keep_worse(&mut self.worst_absolute, case));
+        other
+            .worst_relative
+            .into_iter()
+            .for_each(|case| keep_worse(&mut self.worst_relative, case));
         Self {
             inputs: self.inputs.saturating_add(other.inputs),
             correct: self.correct.saturating_add(other.correct),

@@ -44,7 +44,10 @@ impl Claim {
     /// The claims about every function, type and accuracy in a concrete `mode`, on `minimal` and on
     /// `host`.
     pub fn all(mode: DenormalMode) -> Vec<Self> {
-        let narrow = ScalarFloatMode::ALL.iter().copied().filter(|format| format.size() < 4);
+        let narrow = ScalarFloatMode::ALL
+            .iter()
+            .copied()
+            .filter(|it| it.size() < 4 && !it.is_microscaling());
         let mut claims = Vec::new();
         for format in [F32, F64].into_iter().chain(narrow) {
             let each =

@@ -11,6 +11,7 @@ use crate::prepare::barrier::is_real;
 pub(super) const DIALECT: Dialect = Dialect {
     public: "SB_PUBLIC SB_TARGET",
     private: "SB_PRIVATE SB_TARGET",
+    hook: "SB_PUBLIC ",
     global: "",
     count: "size_t",
     passed_bool: BOOL,

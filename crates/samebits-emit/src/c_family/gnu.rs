@@ -135,6 +135,9 @@ impl Body<'_> {
     pub fn vector(&mut self, id: NodeId) -> Option<String> {
         let (node, kernel) = (&self.kernel[id], self.kernel);
         let (op, ty, from) = (node.op(), node.ty(), kernel[*node.operands().first()?].ty());
+        if op.is_math() {
+            return None;
+        }
         let name = self.vector_type(ty);
         let operands: Vec<String> = node.operands().iter().map(|&id| self.whole(id)).collect();
         if let Some(product) = self.half_product(node) {

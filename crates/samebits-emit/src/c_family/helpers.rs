@@ -51,6 +51,13 @@ impl Helpers {
         })
     }
 
+    /// Declares a function of the user's, unless a macro stands for it.
+    pub fn hook(&mut self, name: String, element: ScalarMode, arity: usize) -> String {
+        let (ty, linkage) = (type_name(element), self.dialect.hook);
+        let params = joined(vec![&ty; arity]);
+        self.define(&name, || format!("#ifndef {name}\n{linkage}{ty} {name}({params});\n#endif"))
+    }
+
     /// The bits of `x`, which is of type `from`, as a `to`.
     pub fn bitcast(&mut self, from: ScalarMode, to: ScalarMode, x: &str) -> String {
         let [source, result] = [from, to].map(type_name);

@@ -34,6 +34,8 @@ pub(crate) struct Dialect {
     /// What goes before a function that the user calls, and before any other.
     pub public: &'static str,
     pub private: &'static str,
+    /// What goes before the declaration of a function that the user defines.
+    pub hook: &'static str,
     /// The address space of arguments, with a space after it.
     pub global: &'static str,
     /// The type of a number of elements.

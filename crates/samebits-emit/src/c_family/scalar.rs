@@ -33,7 +33,10 @@ impl Body<'_> {
 
     fn operation(&mut self, node: &Node, operands: &[String]) -> String {
         let (op, from, to) = (node.op(), node.operand_element(), node.ty().element());
-        if let Some(function) = (self.helpers.dialect.operation)(self.helpers, node) {
+        let hook = self.platform.hook(node).map(|name| self.helpers.hook(name, to, op.arity()));
+        if let Some(function) =
+            hook.or_else(|| (self.helpers.dialect.operation)(self.helpers, node))
+        {
             return format!("{function}({})", operands.join(", "));
         }
         let (a, result) = (&operands[0], type_name(to));
@@ -80,7 +83,8 @@ impl Body<'_> {
                 )
             }
             Abs | Min | Max | CopySign | Minimum | Maximum | Canonicalize | XPow | PowInt
-            | CastSat => {
+            | CastSat | RcpEstimate | RsqrtEstimate | CastRounded | CastStochastic | ToWord
+            | FromWord => {
                 unreachable!("lowering for C leaves no `{op}`")
             }
         }

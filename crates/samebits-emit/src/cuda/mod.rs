@@ -131,6 +131,7 @@ fn reserves(name: &str) -> bool {
 const DIALECT: Dialect = Dialect {
     public: "static inline SB_DEVICE",
     private: "SB_PRIVATE",
+    hook: "extern \"C\" SB_DEVICE ",
     global: "",
     count: "size_t",
     passed_bool: BOOL,

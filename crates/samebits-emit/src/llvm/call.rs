@@ -1,7 +1,7 @@
-//! Calls of subroutines.
+//! Calls of subroutines and of hooks.
 
 use samebits_graph::Node;
-use samebits_types::{BOOL, Type};
+use samebits_types::{BOOL, ScalarMode, Type};
 
 use super::body::{Body, Value};
 use super::machine::element_type;
@@ -19,11 +19,35 @@ impl Body<'_> {
             let all = self.op(&name, format!("call {name} @{symbol}({})", joined(arguments)));
             return self.op(&name, format!("select {mask}, {all}, {zero}"));
         }
-        let symbol = scalar.expect("it was defined");
-        if !ty.is_vector() {
-            return self.call_if(mask, &symbol, arguments, ty);
-        }
+        let elements = Vec::from_iter(callee.kernel().params().iter().map(|it| it.ty().element()));
+        self.call_each(&scalar.expect("it was defined"), arguments, &elements, mask, ty)
+    }
 
+    /// An instruction of the target's own, as calls of the user's function `hook`.
+    pub fn hook(&mut self, hook: &str, ty: Type, operands: &[Value]) -> Value {
+        let (elements, every_lane) =
+            (vec![ty.element(); operands.len()], self.constant(ty.with_element(BOOL), 1));
+        let (returned, params) = (
+            self.machine.returned(Some(ty.element())),
+            joined(elements.iter().map(|&it| element_type(it))),
+        );
+        self.globals.declarations.insert(format!("{returned} @{hook}({params})"));
+        self.call_each(hook, operands, &elements, &every_lane, ty)
+    }
+
+    /// Calls the scalar function `symbol`, which takes `elements`, for each lane of `mask`.
+    fn call_each(
+        &mut self,
+        symbol: &str,
+        arguments: &[Value],
+        elements: &[ScalarMode],
+        mask: &Value,
+        ty: Type,
+    ) -> Value {
+        if !ty.is_vector() {
+            return self.call_if(mask, symbol, arguments, ty);
+        }
+        let (name, zero) = (self.ty(ty), self.constant(ty, 0));
         let (lanes, before) = (self.poly(ty.lanes()), self.label.clone());
         let [top, latch, done] = ["lane", "nextlane", "endlanes"].map(|stem| self.fresh(stem));
         let [next, filled] = ["%next", "%filled"].map(|stem| self.fresh(stem));
@@ -36,11 +60,8 @@ impl Body<'_> {
             self.op(&element_type(element), format!("extractelement {x}, {lane}"))
         };
         let is_wanted = extract(mask, BOOL);
-        let params = callee.kernel().params().iter();
-        let scalars = Vec::from_iter(
-            arguments.iter().zip(params).map(|(x, it)| extract(x, it.ty().element())),
-        );
-        let result = self.call_if(&is_wanted, &symbol, &scalars, ty.element().into());
+        let scalars = Vec::from_iter(arguments.iter().zip(elements).map(|(x, &it)| extract(x, it)));
+        let result = self.call_if(&is_wanted, symbol, &scalars, ty.element().into());
         self.line(format!("br label %{latch}"));
         self.begin(&latch);
         self.line(format!("{filled} = insertelement {so_far}, {result}, {lane}"));

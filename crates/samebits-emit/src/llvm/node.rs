@@ -162,6 +162,9 @@ impl Body<'_> {
     }
 
     fn lanewise(&mut self, node: &Node, operands: &[Value]) -> Value {
+        if let Some(hook) = self.machine.platform.hook(node) {
+            return self.hook(&hook, node.ty(), operands);
+        }
         let (op, from, ty) = (node.op(), node.operand_element(), self.ty(node.ty()));
         let (a, b) = (operands[0].clone(), &operands[operands.len() - 1].name);
         let (is_float, is_signed) =
@@ -217,7 +220,8 @@ impl Body<'_> {
             CopySign | Fma | Sqrt | Floor | Ceil | Trunc | Rint => {
                 return self.call(&ty, op.name(), &[&ty], operands);
             }
-            Minimum | Maximum | Canonicalize | XPow | PowInt | CastSat => {
+            Minimum | Maximum | Canonicalize | XPow | PowInt | CastSat | RcpEstimate
+            | RsqrtEstimate | CastRounded | CastStochastic | ToWord | FromWord => {
                 unreachable!("lowering for a compiler leaves no `{op}`")
             }
         };

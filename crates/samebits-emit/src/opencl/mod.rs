@@ -74,6 +74,7 @@ fn reserves(name: &str) -> bool {
 const DIALECT: Dialect = Dialect {
     public: "__kernel",
     private: "SB_PRIVATE",
+    hook: "",
     global: "__global ",
     count: "uint64_t",
     passed_bool: ScalarMode::Int(U8),

@@ -1,11 +1,11 @@
 //! How a kernel is called. C and LLVM output agree, so one header serves both.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use samebits_fpenv::{Denormal, DenormalMode};
 use samebits_graph::{Effect, Graph, Kernel, Op, Param, Translation, Translator};
-use samebits_target::{self as target, Accuracy, Lowering, Registers, Signature};
-use samebits_types::{GLOBAL, Layout, PRIVATE, ScalarMode, Type};
+use samebits_target::{self as target, Accuracy, Instruction, Lowering, Registers, Signature};
+use samebits_types::{GLOBAL, Layout, PRIVATE, ScalarFloatMode, ScalarMode, Type};
 use samebits_vector::Frame;
 
 use super::guard::guard;
@@ -62,6 +62,8 @@ pub struct Function {
     /// Those of its notes that say what its bits depend on.
     pub(crate) caveats: Vec<String>,
     pub(crate) vscale: u32,
+    /// The instruction that each of its hooks stands for.
+    hooks: BTreeMap<String, (Op, ScalarFloatMode)>,
 }
 
 impl Function {
@@ -73,7 +75,7 @@ impl Function {
     ) -> Result<Self, Error> {
         let (lowered, runs_on_cpu) =
             (lower(platform, original, lowering)?, platform.conventions.runs_on_cpu);
-        if let Some(reason) = obstacle(&lowered, runs_on_cpu) {
+        if let Some(reason) = obstacle(&lowered, platform) {
             return Err(Error::unsupported(original, reason));
         }
         let returned = match lowered.results() {
@@ -126,7 +128,9 @@ impl Function {
         };
         let unmapped = (lowering.maps() && platform.conventions.keeps_unmapped)
             .then(|| Self::new(platform, original, lowering.with_map(false)).map(Box::new));
+        let hook = |node| Some((platform.hook(node)?, (node.op(), node.ty().element().float()?)));
         Ok(Self {
+            hooks: lowered.nodes().filter_map(|(_, node)| hook(node)).collect(),
             symbol: String::new(),
             wrapper: None,
             params,
@@ -232,6 +236,11 @@ impl Function {
     /// is divided by zero, and shift counts, table indices and casts to integers are in range.
     pub fn guarded(&self) -> &Kernel {
         &self.guarded
+    }
+
+    /// The functions that it calls and the user defines, each with the instruction of the target that it stands for.
+    pub fn hooks(&self) -> impl Iterator<Item = (&str, Op, ScalarFloatMode)> {
+        self.hooks.iter().map(|(name, &(op, format))| (name.as_str(), op, format))
     }
 
     /// What its caller should know, as sentences for a comment.
@@ -347,7 +356,15 @@ impl Function {
                 "Its math is faithful, so its bits depend on the target and the release.".into(),
             ),
         ];
-        notes.into_iter().filter(|note| note.0).map(|note| note.1).collect()
+        let hooks = self.hooks().map(|(hook, op, format)| {
+            let is_written = original.nodes().any(|(_, node)| node.op() == op);
+            let effect = match op.is_estimate() && !is_written {
+                true => "Any estimate within the target's bound gives the same bits",
+                false => "Its bits depend on that",
+            };
+            format!("It calls {hook}, which you define as the target's {op} on {format}. {effect}.")
+        });
+        notes.into_iter().filter(|note| note.0).map(|note| note.1).chain(hooks).collect()
     }
 }
 
@@ -388,19 +405,24 @@ impl Translator<'_> for Copier {
 }
 
 /// Why `lowered` cannot be written, if it cannot.
-fn obstacle(lowered: &Kernel, runs_on_cpu: bool) -> Option<String> {
+fn obstacle(lowered: &Kernel, platform: &Platform) -> Option<String> {
     let size = Frame::new(lowered.slots()).size();
     if size.eval(&[15]).is_none_or(|size| size > MAX_FRAME) {
         return Some(format!(
             "its slots take {size} bytes, and at most {MAX_FRAME} go on the stack"
         ));
     }
-    if !runs_on_cpu && lowered.params().iter().any(|param| param.ty() == PRIVATE.into()) {
+    if !platform.conventions.runs_on_cpu
+        && lowered.params().iter().any(|param| param.ty() == PRIVATE.into())
+    {
         return Some("a kernel for a device cannot take a private pointer".into());
     }
-    lowered.nodes().find(|(_, node)| node.op().is_math()).map(|(_, node)| {
-        let (op, ty) = (node.op(), node.ty().element());
-        format!("the target's own `{op}` on {ty} has no spelling here; leave it out of the target to get ours")
+    let hooks = lowered.nodes().filter_map(|(_, node)| platform.hook(node));
+    hooks.into_iter().find_map(|hook| match hook {
+        _ if !Instruction::is_symbol(&hook) => {
+            Some(format!("{hook:?} cannot be the name of a hook"))
+        }
+        _ => (hook == lowered.name()).then(|| "a hook of its target has the same name".into()),
     })
 }
 

@@ -3,7 +3,7 @@
 //! A guard is left out where facts show that it is needless. Declared bounds do not count, so that
 //! a caller who breaks them still cannot cause a trap or a read outside a table.
 
-use samebits_fpenv::FloatClass;
+use samebits_fpenv::{DenormalMode, FloatClass};
 use samebits_graph::{Expr, Graph, Kernel, Node, Op, Param, Translation, Translator};
 use samebits_opt::facts;
 use samebits_target::Bug;
@@ -63,6 +63,12 @@ fn may_be(x: Expr<'_>, value: i128) -> bool {
     facts(x).integer_range().is_none_or(|range| range.contains(&value))
 }
 
+/// Whether the machine may flush the f32 or f64 `x`.
+fn flushes(x: Expr<'_>) -> bool {
+    let format = x.element().float().filter(|it| it.size() >= 4);
+    format.is_some_and(|it| x.graph().attributes().denormals().of(it) != DenormalMode::IEEE)
+}
+
 impl<'g> Translator<'g> for Guards<'_> {
     type Error = samebits_graph::Error;
 
@@ -82,6 +88,11 @@ impl<'g> Translator<'g> for Guards<'_> {
                     Some(bits) => plain.with_operands(&[a, count.literal(i128::from(bits) & last)]),
                     None => plain.with_operands(&[a, count & last]),
                 }
+            }
+            (Op::ToWord | Op::FromWord, ..) => samebits_legalize::without_word(plain),
+            // A hook need not know the mode, but its operands and its result obey that.
+            (op, ..) if op.is_math() && !op.is_estimate() && flushes(plain) => {
+                plain.with_operands(&Vec::from_iter(operands.iter().map(|&x| x * 1.0))) * 1.0
             }
             // LLVM's own intrinsic crashes most of its back ends.
             (Op::Canonicalize, &[x], _) => x * 1.0,

@@ -18,9 +18,9 @@ use crate::prepare::barrier::with_barriers;
 use crate::prepare::definition::{Definition, Passing};
 use crate::{Error, Platform};
 
-/// Whether the result of `node` depends on the mode. A cast to an integer truncates in any.
+/// Whether the result of `node` depends on the mode. A cast to an integer truncates in any, and a hook is called in any.
 pub(crate) fn needs_routine(node: &Node) -> bool {
-    node.is_float_arithmetic() && node.ty().element().int().is_none()
+    node.is_float_arithmetic() && !node.op().is_math() && node.ty().element().int().is_none()
 }
 
 /// The routines and the probes of a module.

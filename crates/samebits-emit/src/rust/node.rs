@@ -7,7 +7,7 @@ use samebits_types::BOOL;
 
 use super::POINTER;
 use super::body::Body;
-use super::scalar::literal;
+use super::scalar::{literal, type_name};
 use super::shape::{Shape, Value};
 use super::unit::x86;
 use crate::prepare::barrier::{is_barrier, is_real};
@@ -81,6 +81,7 @@ impl Body<'_, '_> {
             }
             (Op::Lookup, _) => self.lookup(node, operands.remove(0)),
             (Op::Call, _) => self.subroutine(node, operands),
+            (op, _) if op.is_math() => self.hook(node, &operands),
             (_, View::CrossLane(op)) => self.across_lanes(op, node, operands),
             _ => self.module.lanewise(node, &operands, self.kernel[ids[ids.len() - 1]].constant()),
         }
@@ -133,6 +134,20 @@ impl Body<'_, '_> {
         let (symbol, zero) = (scalar.expect("it was defined"), literal(result.lanes().element, 0));
         self.module.by_lanes("call", &operands, result, |_, x| {
             format!("if {} {{ {symbol}({}) }} else {{ {zero} }}", x[2], x[..count].join(", "))
+        })
+    }
+
+    /// An instruction of the target's own, as calls of the user's function.
+    fn hook(&mut self, node: &Node, operands: &[Value]) -> Value {
+        let hook =
+            self.module.platform.hook(node).expect("lowering leaves only the target's own math");
+        let (result, ty) = (self.shape(node.ty()), type_name(node.ty().element()));
+        let params = vec![format!("_: {ty}"); operands.len()].join(", ");
+        let declaration = format!(
+            "unsafe extern \"C\" {{ #[link_name = \"{hook}\"] safe fn hook({params}) -> {ty}; }}"
+        );
+        self.module.by_lanes(node.op().name(), operands, result, |_, lanes| {
+            format!("{{ {declaration} hook({}) }}", lanes.join(", "))
         })
     }
 

@@ -63,7 +63,8 @@ pub(super) fn operation(node: &Node, operands: &[String]) -> Option<String> {
             format!("{a} {} {b}", op.symbol()?)
         }
         Lookup | Call | Fma | Sqrt | Floor | Ceil | Trunc | Rint => return None,
-        Min | Max | Minimum | Maximum | Canonicalize | XPow | PowInt | CastSat => {
+        Min | Max | Minimum | Maximum | Canonicalize | XPow | PowInt | CastSat | RcpEstimate
+        | RsqrtEstimate | CastRounded | CastStochastic | ToWord | FromWord => {
             unreachable!("lowering for Rust leaves no `{op}`")
         }
     })

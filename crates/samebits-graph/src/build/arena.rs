@@ -4,11 +4,13 @@ use std::hash::BuildHasher;
 
 use hashbrown::{DefaultHashBuilder, HashTable};
 
-use crate::{Node, NodeId};
+use crate::kernel::Origins;
+use crate::{Node, NodeId, Origin};
 
 #[derive(Default)]
 pub(super) struct Arena {
     nodes: Vec<Node>,
+    pub origins: Origins,
     /// Each id with its node's hash, so that growing and probing need not touch the nodes.
     index: HashTable<(NodeId, u32)>,
     hasher: DefaultHashBuilder,
@@ -29,7 +31,7 @@ impl Arena {
         self.index.reserve(additional, |&(_, hash)| spread(hash));
     }
 
-    pub fn intern(&mut self, node: Node) -> NodeId {
+    pub fn intern(&mut self, node: Node, origin: Option<Origin>) -> NodeId {
         let hash = self.hasher.hash_one(&node) as u32;
         let is_same =
             |&(id, other): &(NodeId, u32)| other == hash && self.nodes[id.index()] == node;
@@ -37,6 +39,7 @@ impl Arena {
         let id = entry.or_insert((NodeId::new(self.nodes.len()), hash)).get().0;
         if id.index() == self.nodes.len() {
             self.nodes.push(node);
+            self.origins.set(id.index(), origin);
         }
         id
     }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use samebits_fpenv::{Overflow, Rounding};
 use samebits_types::{ByteOrder, I64, Poly, ScalarMode, Type};
 use smallvec::SmallVec;
 
@@ -136,6 +137,36 @@ impl<'g> Expr<'g> {
     #[track_caller]
     pub fn cast_sat(self, element: impl Into<ScalarMode>) -> Self {
         self.build(Op::CastSat, self.ty().with_element(element), &[], Attr::None)
+    }
+
+    /// Each lane converted to `element`, in one of [`Rounding::DIRECTIONS`]. See [`Op::CastRounded`].
+    #[track_caller]
+    pub fn cast_rounded(
+        self,
+        element: impl Into<ScalarMode>,
+        rounding: Rounding,
+        overflow: Overflow,
+    ) -> Self {
+        let attr = Attr::Rounding(rounding, overflow);
+        self.build(Op::CastRounded, self.ty().with_element(element), &[], attr)
+    }
+
+    /// Each lane converted to `element`, by that lane of the `u32` `random`. See [`Op::CastStochastic`].
+    #[track_caller]
+    pub fn cast_stochastic(self, element: impl Into<ScalarMode>, random: Self) -> Self {
+        self.build(Op::CastStochastic, self.ty().with_element(element), &[random], Attr::None)
+    }
+
+    /// Each lane's bits in the wider unsigned integer `word`. See [`Op::ToWord`].
+    #[track_caller]
+    pub fn to_word(self, word: impl Into<ScalarMode>) -> Self {
+        self.build(Op::ToWord, self.ty().with_element(word), &[], Attr::None)
+    }
+
+    /// The low bits of each unsigned lane as the narrower `element`. See [`Op::FromWord`].
+    #[track_caller]
+    pub fn low_bits_as(self, element: impl Into<ScalarMode>) -> Self {
+        self.build(Op::FromWord, self.ty().with_element(element), &[], Attr::None)
     }
 
     /// Each lane's bits as an `element` of the same size.

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use crate::error::require;
+use crate::kernel::Origins;
 use crate::{
     Attr, Block, Effect, Error, Graph, If, Kernel, Load, Loop, Node, NodeId, Op, Statement, Store,
 };
@@ -26,7 +27,12 @@ pub(super) fn freeze(graph: &Graph) -> Result<Kernel, Error> {
     params.iter().for_each(|&(_, id)| copier.copy_tree(id));
     let body = copier.block(&skeleton.current, &[]);
     copier.nodes.shrink_to_fit();
+    let mut origins = Origins::default();
+    for (new, &origin) in copier.new_ids.iter().zip(&arena.origins.0) {
+        new.iter().for_each(|id| origins.set(id.index(), origin));
+    }
     Ok(Kernel {
+        origins,
         name: graph.name.clone(),
         attributes: graph.attributes,
         params: params.iter().map(|(param, _)| param.clone()).collect(),

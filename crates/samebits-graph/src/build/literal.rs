@@ -43,8 +43,12 @@ impl Literal {
                 )));
             }
         };
+        // An MX format may lack a NaN, a zero or a sign.
+        let is_partial = element.float().is_some_and(|format| format.is_microscaling());
+        let lost = Exceptions::OVERFLOW
+            | if is_partial { Exceptions::INVALID } else { Exceptions::empty() };
         require!(
-            fits && !env.raised().contains(Exceptions::OVERFLOW),
+            fits && !env.raised().intersects(lost),
             Type,
             "the literal {self} does not fit {element}"
         );

@@ -20,7 +20,8 @@ pub use skeleton::{Address, OpenIf, OpenLoop};
 
 use crate::error::{or_panic, require};
 use crate::{
-    Attr, Attributes, Effect, Error, Kernel, MAX_NODES, Node, NodeId, Op, Param, Slot, View, typing,
+    Attr, Attributes, Effect, Error, Kernel, MAX_NODES, Node, NodeId, Op, Origin, Param, Slot,
+    View, typing,
 };
 use arena::Arena;
 use skeleton::Skeleton;
@@ -40,6 +41,8 @@ pub struct Graph {
     analyses: analysis::Cache,
     /// Whether building float arithmetic also anchors it. A translation copies anchors instead.
     anchors: Cell<bool>,
+    /// What new nodes are built for.
+    origin: Cell<Option<Origin>>,
 }
 
 impl Graph {
@@ -59,6 +62,7 @@ impl Graph {
             skeleton: RefCell::default(),
             analyses: analysis::Cache::default(),
             anchors: Cell::new(attributes.is_strict()),
+            origin: Cell::default(),
         }
     }
 
@@ -79,6 +83,14 @@ impl Graph {
             return Err(Error::too_many_nodes().near(self.skeleton.borrow().location));
         }
         Ok(())
+    }
+
+    /// Runs `build`, and gives its new nodes this `origin`. With `None`, they have that of the work in hand.
+    pub fn on_behalf_of<T>(&self, origin: Option<Origin>, build: impl FnOnce() -> T) -> T {
+        let outer = self.origin.replace(origin.or(self.origin.get()));
+        let built = build();
+        self.origin.set(outer);
+        built
     }
 
     /// Adds a parameter that takes any value of its type.
@@ -255,7 +267,7 @@ impl Graph {
     }
 
     fn intern(&self, node: Node) -> Expr<'_> {
-        Expr::new(self, self.arena.borrow_mut().intern(node))
+        Expr::new(self, self.arena.borrow_mut().intern(node, self.origin.get()))
     }
 
     pub(crate) fn with_node<T>(&self, id: NodeId, read: impl FnOnce(&Node) -> T) -> T {

@@ -60,7 +60,8 @@ macro_rules! operators {
             }
 
             operators!(@unary abs Abs, bswap Bswap, sqrt Sqrt, floor Floor, ceil Ceil, trunc Trunc,
-                rint Rint, canonicalize Canonicalize, reverse Reverse, any Any, all All);
+                rint Rint, canonicalize Canonicalize, rcp_estimate RcpEstimate, rsqrt_estimate RsqrtEstimate,
+                reverse Reverse, any Any, all All);
             $crate::for_each_math_function!(math_methods);
             operators!(@binary equals Eq, differs Ne, lt Lt, le Le, min Min, max Max, minimum Minimum,
                 maximum Maximum, copysign CopySign, xpow XPow, pow_int PowInt, interleave_lo InterleaveLo,

@@ -1,6 +1,6 @@
 //! C's exact operations on floats, built from plain nodes.
 //!
-//! Each takes scalars or vectors of any float type, reads its operands and writes its result as the denormal mode says,
+//! Each takes scalars or vectors of any float type but the MX formats, reads its operands and writes its result as the denormal mode says,
 //! and gives the positive quiet NaN. None uses a type wider than its operand or 32 bits.
 //!
 //! ```
@@ -28,6 +28,12 @@ fn format_of(name: &str, operands: &[Expr<'_>]) -> Result<ScalarFloatMode, Error
     let (first, last) = (operands[0].ty(), operands[operands.len() - 1].ty());
     require!(first == last, Type, "`{name}` takes operands of one type, not {first} and {last}");
     require!(first.element().float().is_some(), Type, "`{name}` takes floats, not {first}");
+    require!(
+        !first.element().float().is_some_and(ScalarFloatMode::is_microscaling),
+        Type,
+        "there is no `{name}` on {}; `cast` it to f32 first",
+        first.element()
+    );
     let is_strict = operands[0].graph().attributes().is_strict();
     require!(
         !is_strict,

@@ -1,6 +1,7 @@
 //! Finished kernels, and modules of them. A kernel has nodes, and a node may own a kernel as its subroutine.
 
 mod node;
+mod origin;
 
 use std::collections::HashSet;
 use std::ops::Index;
@@ -11,6 +12,8 @@ use samebits_types::{Layout, Type};
 use crate::error::require;
 use crate::{Attributes, Block, Error, Loop, Op, Param, Slot};
 pub use node::{Attr, Node, NodeId};
+pub use origin::Origin;
+pub(crate) use origin::Origins;
 
 /// A verified, immutable function.
 ///
@@ -26,6 +29,7 @@ pub struct Kernel {
     pub(crate) slots: Vec<Slot>,
     pub(crate) nodes: Vec<Node>,
     pub(crate) body: Block,
+    pub(crate) origins: Origins,
 }
 
 /// A pure function of one or two scalars, which [`Op::Call`] applies to each lane.

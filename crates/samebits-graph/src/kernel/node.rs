@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use samebits_fpenv::{Overflow, Rounding};
 use samebits_types::{ByteOrder, Poly, ScalarMode, Type};
 
 use crate::{Op, Subroutine};
@@ -42,6 +43,8 @@ pub enum Attr {
     /// The condition of this `select` is rarely true. Its meaning is unchanged, but engines and back
     /// ends may skip what only its first arm needs.
     Rare,
+    /// How a cast rounds, which is one of [`Rounding::DIRECTIONS`], and whether it saturates.
+    Rounding(Rounding, Overflow),
     /// The name of a length.
     Name(&'static str),
     /// What a `call` runs.
@@ -137,6 +140,38 @@ impl Node {
     #[inline]
     pub fn callee(&self) -> Option<&Subroutine> {
         if let Attr::Callee(callee) = &self.attr { Some(callee) } else { None }
+    }
+
+    /// The op whose name the text format gives it: `pow` for a power of integers, and `cast` or `cast_sat` for a cast
+    /// that states its direction.
+    pub fn written_op(&self) -> Op {
+        match (self.op, self.overflow()) {
+            (Op::PowInt, _) => Op::Pow,
+            (Op::CastRounded, Overflow::Plain) => Op::Cast,
+            (Op::CastRounded, Overflow::Saturate) => Op::CastSat,
+            (op, _) => op,
+        }
+    }
+
+    /// What it gives for a value that is too large, if it is a cast.
+    #[inline]
+    pub fn overflow(&self) -> Overflow {
+        match (self.op, &self.attr) {
+            (Op::CastSat, _) => Overflow::Saturate,
+            (_, &Attr::Rounding(_, overflow)) => overflow,
+            _ => Overflow::Plain,
+        }
+    }
+
+    /// How it rounds, if it is a cast. `random` is the second operand of a stochastic one.
+    #[inline]
+    pub fn rounding(&self, random: u32) -> Rounding {
+        match (self.op, &self.attr) {
+            (Op::CastStochastic, _) => Rounding::Stochastic(random),
+            (_, &Attr::Rounding(rounding, _)) => rounding,
+            _ if self.ty.element().int().is_some() => Rounding::TowardZero,
+            _ => Rounding::TiesToEven,
+        }
     }
 
     /// Whether it is a `select` whose condition is rarely true.

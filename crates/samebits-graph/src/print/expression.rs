@@ -211,6 +211,7 @@ fn operation(
         Op::Select => i != 1 || constants[2].is_none(),
         _ if op.is_homogeneous() || op.is_comparison() => i > 0 || constants.contains(&None),
         Op::Offset => constants[1] == Some(I64.into()),
+        Op::CastStochastic => i == 1,
         Op::Element => i == 1 && constants[1] == Some(U64.into()),
         _ => false,
     };
@@ -241,6 +242,7 @@ fn operation(
         Attr::Poly(value) if op == Op::Poly => Some(join(value.coefficients())),
         Attr::Poly(offset) => Some(literal::poly(*offset)),
         Attr::Order(order) => Some(order.to_string()),
+        Attr::Rounding(rounding, _) => Some(rounding.to_string()),
         Attr::Rare => Some("rare".to_owned()),
         _ => None,
     });
@@ -253,7 +255,7 @@ fn operation(
         _ if ty.is_array() && op != Op::Broadcast => format!("<{element}>"),
         _ => format!("<{ty}>"),
     };
-    let name = spelling(if op == Op::PowInt { Op::Pow } else { op }, element);
+    let name = spelling(node.written_op(), element);
     Text(format!("{name}{ty}({})", join(arguments)), ATOM)
 }
 

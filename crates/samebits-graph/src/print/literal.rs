@@ -5,7 +5,9 @@ use samebits_types::{Poly, ScalarMode};
 
 /// Whether only its bits can spell this constant.
 pub(super) fn has_payload(element: ScalarMode, bits: u64) -> bool {
-    element.float().is_some_and(|format| format.is_nan(bits) && bits != format.quiet_nan())
+    element.float().is_some_and(|format| {
+        (format.is_nan(bits) && bits != format.quiet_nan()) || bits & format.padding_mask() != 0
+    })
 }
 
 /// The literal for the value of `element` with these bits: in decimal if that is short, else in hex.

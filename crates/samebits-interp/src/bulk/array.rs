@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use samebits_fpenv::{Denormal, FpEnv};
 use samebits_graph::{Expr, Graph, Kernel, Node, NodeId, Op};
-use samebits_types::{ScalarMode, Specials};
+use samebits_types::ScalarMode;
 
 use super::routine::Word;
 use super::simd::dispatch;
@@ -136,7 +136,7 @@ pub(crate) fn locate_extreme(
     let (sign, reversal) =
         (1 << (8 * element.size() - 1), if node.op() == Op::Least { !0 } else { 0 });
     let (flip, negation, greatest) = match element {
-        ScalarMode::Float(format) if format.specials() == Specials::NanAtNegativeZero => {
+        ScalarMode::Float(format) if format.has_unsigned_zero() || !format.has_nan() => {
             return None;
         }
         ScalarMode::Float(format) if env.mode(format).input != Denormal::Ieee => return None,

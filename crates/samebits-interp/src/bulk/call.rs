@@ -8,6 +8,7 @@ use super::Bulk;
 use super::compile::Compiler;
 use super::routine::{Routine, Width, with_word};
 use super::tape::Reg;
+use crate::Machine;
 
 /// Up to so many lanes are quicker one at a time.
 const FEW: usize = 2;
@@ -18,6 +19,7 @@ impl Compiler<'_> {
             (self.one_lane(node), node.callee().expect("it is a call").clone());
         // A subroutine has limits of its own.
         let machine = self.machine.clone().with_step_limit(u64::MAX).with_memory_limit(usize::MAX);
+        let machine = Machine { math: None, ..machine };
         let compiled = OnceLock::new();
         let run = move |[a, b]: [&[u64]; 2]| {
             if a.len() <= FEW {

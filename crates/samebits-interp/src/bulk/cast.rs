@@ -6,7 +6,7 @@ use samebits_types::{F32, F64, I32, I64, ScalarFloatMode, ScalarIntMode, U8, U32
 
 use super::compile::Compiler;
 use super::float::double;
-use super::routine::{Routine, routine};
+use super::routine::{Routine, Width, Word, routine, with_word};
 use super::tape::Reg;
 
 /// The nearest f64 whose last bit is set if that is inexact, so that it can be rounded again.
@@ -20,9 +20,26 @@ macro_rules! to_odd {
 }
 
 impl Compiler<'_> {
+    /// A cast that states its direction, or takes a random number.
+    pub fn rounded_cast(&mut self, node: &Node, operands: &[Reg]) -> Reg {
+        let (a, to) = (operands[0], node.ty().element());
+        let random = operands.get(1).copied().unwrap_or_else(|| self.constant(U32, 0));
+        let Some((from, to)) =
+            node.operand_element().float().zip(to.float().filter(|&it| it != F64))
+        else {
+            let one_lane = self.one_lane(node);
+            let routine = with_word!(a.width, A => with_word!(Width::of(to), R => {
+                routine!(|a: A, b: u32| R::wrap(one_lane([a.as_u64(), b.into(), 0])))
+            }));
+            return self.tape.emit(routine, &[a, random]);
+        };
+        let wide = self.as_f64(from, a);
+        let rounded = self.directed(to, [wide, random], node.rounding(0));
+        self.narrow(to, rounded, node.overflow())
+    }
+
     pub fn cast(&mut self, node: &Node, a: Reg) -> Reg {
-        let overflow = if node.op() == Op::CastSat { Overflow::Saturate } else { Overflow::Plain };
-        let (from, to) = (node.operand_element(), node.ty().element());
+        let (from, to, overflow) = (node.operand_element(), node.ty().element(), node.overflow());
         let [from_int, to_int] = [from, to].map(|element| element.int().unwrap_or(U8));
         match (from.float(), to.float()) {
             (Some(from), Some(to)) => self.float_to_float(from, to, a, overflow),
@@ -38,6 +55,13 @@ impl Compiler<'_> {
         self.int_cast(from, to, clamped)
     }
 
+    /// `a` as its mode reads it, with the NaN that the machine makes of it.
+    fn as_f64(&mut self, from: ScalarFloatMode, a: Reg) -> Reg {
+        let read = self.read(from, a);
+        let wide = self.widen(from, read);
+        self.tape.emit(double::arithmetic(Op::Canonicalize, self.env.rules().nan()), &[wide])
+    }
+
     fn float_to_float(
         &mut self,
         from: ScalarFloatMode,
@@ -45,10 +69,7 @@ impl Compiler<'_> {
         a: Reg,
         overflow: Overflow,
     ) -> Reg {
-        let read = self.read(from, a);
-        let wide = self.widen(from, read);
-        let wide =
-            self.tape.emit(double::arithmetic(Op::Canonicalize, self.env.rules().nan()), &[wide]);
+        let wide = self.as_f64(from, a);
         match (to, overflow) {
             (F64, Overflow::Plain) => self.write(F64, wide),
             (F64, Overflow::Saturate) => {

@@ -8,7 +8,7 @@ use samebits_types::{BOOL, ByteOrder, ScalarMode, U32, U64};
 use smallvec::SmallVec;
 
 use super::fuse::{self, Fusion};
-use super::routine::{NanBits, Width, Word, routine, with_word};
+use super::routine::{NanBits, Routine, Width, Word, routine, with_word};
 use super::tape::{Recorder, Reg, Tape};
 use crate::{Error, Machine, math};
 
@@ -167,11 +167,16 @@ impl Compiler<'_> {
     fn lane(&mut self, node: &Node, operands: &[Reg]) -> Reg {
         use Lanewise::*;
         let element = node.operand_element();
-        let View::Lanewise(op) = node.op().view() else { return self.scalar(node, operands) };
+        let View::Lanewise(op) = node.op().view() else { return self.math(node, operands) };
         match op {
             Bitcast => operands[0],
             Select => self.select(operands[0], operands[1], operands[2]),
             Cast | CastSat => self.cast(node, operands[0]),
+            CastRounded | CastStochastic => self.rounded_cast(node, operands),
+            ToWord | FromWord => {
+                self.int_cast(element.bits_type(), node.ty().element().bits_type(), operands[0])
+            }
+            RcpEstimate | RsqrtEstimate => self.math(node, operands),
             Lookup => self.lookup(node, operands[0]),
             PowInt => {
                 let one_lane = self.one_lane(node);
@@ -197,6 +202,19 @@ impl Compiler<'_> {
         let shared =
             std::sync::Arc::new((node.clone(), self.env.clone(), self.machine.math.clone()));
         move |operands| math::lane(shared.2.as_deref(), &shared.0, operands, &mut shared.1.clone())
+    }
+
+    /// A model that is slow to ask gets a block of lanes at once.
+    fn math(&mut self, node: &Node, operands: &[Reg]) -> Reg {
+        let (op, format) = (node.op(), node.ty().element().float().expect("math is on floats"));
+        let Some(model) = self.machine.math.clone().filter(|it| it.prefers_batches(op, format))
+        else {
+            return self.scalar(node, operands);
+        };
+        let (env, every_lane) = (self.env.clone(), self.constant(BOOL, 1));
+        let run = move |columns: [&[u64]; 2]| math::lanes(&*model, op, format, columns, &env);
+        let routine = with_word!(operands[0].width, W => Routine::gathered::<W, W, W>(run));
+        self.tape.emit(routine, &[operands[0], operands[operands.len() - 1], every_lane])
     }
 
     /// For the ops that no CPU has in vector form.

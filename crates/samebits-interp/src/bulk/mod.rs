@@ -124,7 +124,7 @@ impl Bulk {
                 });
             }
         }
-        Ok(())
+        machine.check_math()
     }
 
     /// Makes each call, and gives their outcomes in order. If one fails, so does the whole.

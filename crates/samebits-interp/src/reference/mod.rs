@@ -143,7 +143,8 @@ impl<'k> Reference<'k> {
                 }
             }
         }
-        let results = call.run(&self.steps)?.unwrap_or_default();
+        let results = call.run(&self.steps);
+        let results = machine.check_math().and(results)?.unwrap_or_default();
         let (buffers, trace) = call.memory.finish();
         let is_strict = kernel.attributes().is_strict();
         Ok(Outcome {

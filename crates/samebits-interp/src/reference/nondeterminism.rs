@@ -64,7 +64,7 @@ fn of_bits(node: &Node, [a, b, c]: [Lane; 3]) -> u64 {
         Op::And => (a.nondet | b.nondet) & (a.bits | a.nondet) & (b.bits | b.nondet),
         Op::Or => (a.nondet | b.nondet) & (!a.bits | a.nondet) & (!b.bits | b.nondet),
         Op::Shl | Op::Shr if b.nondet == 0 => moved(b.bits),
-        Op::Bswap | Op::Cast => moved(0),
+        Op::Bswap | Op::Cast | Op::ToWord | Op::FromWord => moved(0),
         Op::Neg if has_plain_sign => a.nondet,
         Op::Abs | Op::CopySign if has_plain_sign => moved(b.nondet),
         _ => element.mask(),

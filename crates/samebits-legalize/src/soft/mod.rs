@@ -1,13 +1,15 @@
 //! IEEE float operations made of integer ones. They work in words of 32 bits, or of 64 for f64.
 
+mod directed;
 mod fma;
 mod number;
 
 use samebits_fpenv::{NanRule, Overflow};
 use samebits_graph::{Expr, Op};
-use samebits_types::{ScalarFloatMode, U8, U32, U64};
+use samebits_types::{ScalarFloatMode, ScalarIntMode, U8, U32, U64};
 
 use crate::fields::Fields;
+pub(crate) use directed::Direction;
 use number::Number;
 
 /// A sum, difference, product, fma, quotient or square root.
@@ -82,23 +84,27 @@ fn root(a: Fields<'_>) -> Expr<'_> {
 
 /// `x` rounded once to another format.
 pub(crate) fn convert(x: Fields<'_>, to: ScalarFloatMode, overflow: Overflow) -> Expr<'_> {
-    let (from, word) = (x.format, if x.format.size().max(to.size()) == 8 { U64 } else { U32 });
-    let exact = Number::in_words(x, word);
-    // A subnormal that stays subnormal needs no leading bit.
-    let exact = if to.min_exponent() < from.min_exponent() { exact.normalised() } else { exact };
-    let result = Fields { value: exact.rounded(to, overflow), format: to };
+    let exact = Number::for_format(x, word_for(x.format.size().max(to.size())), to);
+    with_specials(x, Fields { value: exact.rounded(to, overflow), format: to }, overflow)
+}
+
+/// The word for numbers of `size` bytes.
+fn word_for(size: u32) -> ScalarIntMode {
+    if size == 8 { U64 } else { U32 }
+}
+
+/// `result`, or what a cast makes of `x` if that is not finite.
+fn with_specials<'g>(x: Fields<'g>, result: Fields<'g>, overflow: Overflow) -> Expr<'g> {
     x.is_nan().select(
-        result.constant(to.quiet_nan()),
-        x.is_infinite().select(overflowed(result, exact.is_negative, overflow), result.value),
+        result.constant(result.format.quiet_nan()),
+        x.is_infinite().select(overflowed(result, x.is_negative(), overflow), result.value),
     )
 }
 
 /// The float nearest to an integer or a `bool`.
 pub(crate) fn from_integer(x: Expr<'_>, to: ScalarFloatMode, overflow: Overflow) -> Expr<'_> {
-    let (int, word) = (
-        x.element().int().unwrap_or(U8),
-        if x.element().size().max(to.size()) == 8 { U64 } else { U32 },
-    );
+    let (int, word) =
+        (x.element().int().unwrap_or(U8), word_for(x.element().size().max(to.size())));
     let (is_negative, bits) = (x.cast(int).lt(0), x.cast(word));
     let magnitude = is_negative.select(-bits, bits);
     // Three bits make way for the headroom, where that loses none that rounding needs.

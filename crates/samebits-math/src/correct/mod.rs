@@ -15,9 +15,9 @@ use std::collections::HashMap;
 use std::fmt;
 use std::sync::{LazyLock, Mutex, PoisonError};
 
-use samebits_fpenv::{DenormalModes, FloatRules, FpEnv};
+use samebits_fpenv::{DenormalModes, Float, FloatRules, FpEnv, Overflow};
 use samebits_graph::{Expr, MathFunction, Op, OpSet, Subroutine};
-use samebits_types::ScalarFloatMode;
+use samebits_types::{F32, ScalarFloatMode};
 
 use crate::functions::{Definition, Faithful, Small, definition};
 use crate::kit::primitives::{one_nan, power_of_two};
@@ -127,6 +127,22 @@ pub fn evaluate(
     operands: &[u64],
     env: &FpEnv,
 ) -> u64 {
+    // These have so few values that tests show no f32 result to be a false tie.
+    if format.is_microscaling() {
+        let (mut env, plain) =
+            (FpEnv::new(env.mode(format), FloatRules::PORTABLE), FpEnv::default());
+        let wide = Vec::from_iter(
+            operands.iter().map(|&it| Float::from_bits(format, env.read(format, it))),
+        );
+        let wide = Vec::from_iter(wide.iter().map(|it| Float::from_f64(F32, it.to_f64()).bits()));
+        let result = plain.clone().convert(
+            F32,
+            format,
+            evaluate(function, F32, &wide, &plain),
+            Overflow::Plain,
+        );
+        return env.write(format, result);
+    }
     let ops = OpSet::of(&[Op::Fma, Op::Div, Op::Sqrt, Op::Lookup]);
     let instance = Instance::correct(function, format, Hardware::new(ops).with_f64(Some(ops)));
     // Nothing in the working format is subnormal and matters, so it can have the result's mode.

@@ -24,7 +24,7 @@ pub(super) fn fold(expr: Expr<'_>, rules: FloatRules) -> Option<Result<Expr<'_>,
     let operands: Vec<Vec<u64>> =
         expr.operands().into_iter().map(lanes_of).collect::<Option<_>>()?;
     let node = expr.node();
-    let lanes = if node.op() == Op::XPow {
+    let lanes = if node.op() == Op::XPow || node.op().is_estimate() {
         return None;
     } else if node.op() == Op::ConstVector {
         lanes_of(expr)?

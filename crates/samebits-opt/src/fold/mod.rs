@@ -49,6 +49,12 @@ fn by_bounds(expr: Expr<'_>) -> Option<Expr<'_>> {
 pub(crate) fn is_silent(expr: Expr<'_>) -> bool {
     let never = |classes| expr.operands().iter().all(|&operand| facts(operand).is_never(classes));
     match expr.op() {
+        // Such a format may lack the integer.
+        Op::Floor | Op::Ceil | Op::Trunc
+            if expr.element().float().is_some_and(|it| it.is_microscaling()) =>
+        {
+            false
+        }
         Op::Eq | Op::Ne | Op::Floor | Op::Ceil | Op::Trunc => never(FloatClass::SIGNALLING_NAN),
         Op::Lt | Op::Le => never(FloatClass::NAN),
         Op::Canonicalize | Op::Min | Op::Max | Op::Minimum | Op::Maximum => {

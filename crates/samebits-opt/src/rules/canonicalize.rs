@@ -29,9 +29,11 @@ pub(super) fn all() -> Vec<Rule> {
             |[x, y]| x.equals(0.0).select(x.canonicalize(), y),
             |[x, y]| { x.equals(0.0).select(x, y) }
         )
+        .for_types(|[x, _]| x.element().float().is_some_and(|it| it.padding_mask() == 0))
         .needs(Needs::IEEE_INPUTS),
     ];
-    let consumers = Op::ALL.iter().filter(|&&op| op.is_arithmetic() && op != Op::Canonicalize);
+    let others = [Op::Canonicalize, Op::CastRounded, Op::CastStochastic];
+    let consumers = Op::ALL.iter().filter(|op| op.is_arithmetic() && !others.contains(op));
     all.extend(consumers.flat_map(|&op| consumed_by(op)));
     all
 }

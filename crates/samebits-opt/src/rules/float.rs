@@ -52,7 +52,7 @@ pub(super) fn all() -> Vec<Rule> {
         rule("fma-one", |[x, y]| x.fma(1.0, y), |[x, y]| x + y),
         rule("fma-negative-zero", |[x, y]| x.fma(y, -0.0), |[x, y]| x * y),
         rule("sub-self-finite", |[x]| x - x, |[x]| x.literal(0.0))
-            .for_types(floats)
+            .for_types(|[x]| x.element().float().is_some_and(|it| !it.is_scale()))
             .when(|[x]| facts(x).is_never(FloatClass::NAN | FloatClass::INFINITY)),
         rule("eq-self-number", |[x, all]| all.is(x.equals(x)), |[_, all]| all.literal(true))
             .when(|[x, _]| is_number(x)),
@@ -72,6 +72,8 @@ pub(super) fn all() -> Vec<Rule> {
                 |[x, whole]| Pat::apply(outer, [whole.is(Pat::apply(inner, [x]))]),
                 |[_, whole]| whole,
             )
+            // A format that saturates may give a value that is no integer.
+            .for_types(|[x, _]| x.element().float().is_some_and(|it| it.has_nan()))
             .into(),
         );
     }

@@ -36,7 +36,10 @@ impl Runner for Cpu {
 
 pub(super) fn link(program: &Program, adapters: &str, object: &str) -> Result<(), Error> {
     std::fs::write(program.folder().join("calls.c"), adapters)?;
-    program.link(&cpu(&program.emitter, true), &["calls.c", object, "-lm"])
+    let hooks = crate::hooks::write(&program.emitter, &program.output, program.folder())?;
+    let hooks = Vec::from_iter(hooks.iter().map(String::as_str));
+    program
+        .link(&cpu(&program.emitter, true), &[&["calls.c", object], &hooks[..], &["-lm"]].concat())
 }
 
 /// Whether the machine has a mode. With one bit for both, it cannot flush only inputs or only outputs.

@@ -9,7 +9,6 @@ use std::fmt::Debug;
 use std::path::Path;
 
 use samebits_emit::{Emitter, Function, Language, Output};
-use samebits_types::{F32, F64, ScalarMode};
 
 pub use cpu::Cpu;
 pub(crate) use cpu::adapters;
@@ -17,6 +16,7 @@ pub use cuda::Cuda;
 pub use opencl::OpenCl;
 
 use crate::cleanup::Folder;
+use crate::hooks::c_type;
 use crate::{Error, Toolchain};
 
 /// Emitted code, and how and where it is built.
@@ -62,16 +62,6 @@ impl Toolchain {
     pub fn check(&self, emitter: &Emitter) -> Result<(), Error> {
         self.check_programs(emitter)?;
         of(emitter.language()).check(emitter, self)
-    }
-}
-
-fn c_type(element: ScalarMode) -> String {
-    match element {
-        ScalarMode::Bool => "bool".into(),
-        ScalarMode::Float(F32) => "float".into(),
-        ScalarMode::Float(F64) => "double".into(),
-        ScalarMode::Int(int) if int.is_signed() => format!("int{}_t", int.bit_size()),
-        _ => format!("uint{}_t", element.bit_size()),
     }
 }
 

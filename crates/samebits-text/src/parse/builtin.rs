@@ -1,8 +1,9 @@
 //! Calls of the built-in functions.
 
+use samebits_graph::fpenv::{Overflow, Rounding};
 use samebits_graph::syntax::{is_called, states_type};
 use samebits_graph::{Attr, Expr, Literal, Op, Slot};
-use samebits_types::{ByteOrder, Type, U64};
+use samebits_types::{ByteOrder, Type, U32, U64};
 
 use super::exact::is_exact;
 use super::signature::value_type;
@@ -123,6 +124,7 @@ impl<'s, 'g> Parser<'s, 'g> {
         let (mut ty, mut operands) = (ty, Vec::new());
         let attr = match op {
             Op::Bitcast => return self.bitcast(ty, span),
+            Op::Cast | Op::CastSat | Op::CastStochastic => return self.cast(op, ty, span),
             Op::Vscale => Attr::None,
             Op::Poly => Attr::Poly(literal::take_coefficients(&mut self.lexer)?),
             Op::ConstVector => self.table(element)?,
@@ -146,7 +148,7 @@ impl<'s, 'g> Parser<'s, 'g> {
                     _ => None,
                 };
                 operands.push(self.argument(offered)?);
-                if matches!(op, Op::Cast | Op::CastSat) {
+                if matches!(op, Op::ToWord | Op::FromWord) {
                     ty = shaped_like(operands[0], ty);
                 } else if op == Op::Series {
                     self.comma()?;
@@ -156,6 +158,37 @@ impl<'s, 'g> Parser<'s, 'g> {
             }
         };
         self.graph.try_node(op, ty, &operands, attr).at(self.lexer.since(span))
+    }
+
+    fn cast(&mut self, op: Op, ty: Type, span: Span) -> Result<Expr<'g>, Fault> {
+        let (mut op, mut operands, mut attr) = (op, vec![self.argument(None)?], Attr::None);
+        if op == Op::CastStochastic {
+            self.comma()?;
+            let shape = operands[0].ty();
+            let wanted = if shape.is_array() { U32.into() } else { shape.with_element(U32) };
+            let random = self.argument(Some(wanted))?;
+            operands.push(self.widened(random, wanted));
+            operands = self.graph.broadcast(&operands).at(self.lexer.since(span))?.to_vec();
+        } else if let Some(rounding) = self.direction()? {
+            let overflow = if op == Op::CastSat { Overflow::Saturate } else { Overflow::Plain };
+            (op, attr) = (Op::CastRounded, Attr::Rounding(rounding, overflow));
+        }
+        let ty = shaped_like(operands[0], ty);
+        self.graph.try_node(op, ty, &operands, attr).at(self.lexer.since(span))
+    }
+
+    /// Takes the second argument of a cast, if it has one.
+    fn direction(&mut self) -> Result<Option<Rounding>, Fault> {
+        let named = Rounding::DIRECTIONS.into_iter().find(|it| self.eat_flag(it.name()));
+        let mut ahead = self.lexer;
+        let has_comma = ahead.eat(",");
+        ahead.skip_line_ends();
+        if named.is_none() && has_comma && ahead.peek().text != ")" {
+            return Err(ahead.peek().span.fault(
+                "a cast rounds `toward_zero`, `up`, `down` or `ties_away`; without one of those, a float result is the nearest, and an integer one is truncated",
+            ));
+        }
+        Ok(named)
     }
 
     fn bitcast(&mut self, ty: Type, span: Span) -> Result<Expr<'g>, Fault> {

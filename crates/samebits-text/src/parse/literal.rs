@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use samebits_fpenv::Float;
+use samebits_fpenv::{Float, ParseFloatError};
 use samebits_graph::{Expr, Graph};
 use samebits_types::{I32, I64, Poly, ScalarMode, Type};
 
@@ -98,10 +98,15 @@ impl<'s> Written<'s> {
                     .ok_or_else(|| refuse(format!("out of range for {int}")))
             }
             ScalarMode::Float(format) => match Float::parse(format, self.text) {
-                Ok(value) => Ok(format.with_sign(value.bits(), self.negative)),
-                Err(error @ samebits_fpenv::ParseFloatError::NoInfinity(_)) => {
-                    Err(refuse(format!("out of range: {error}")))
+                Ok(_) if self.negative && format.is_scale() => {
+                    Err(refuse(format!("out of range: {}", ParseFloatError::NotPositive(format))))
                 }
+                Ok(value) => Ok(format.with_sign(value.bits(), self.negative)),
+                Err(
+                    error @ (ParseFloatError::NoInfinity(_)
+                    | ParseFloatError::NoNan(_)
+                    | ParseFloatError::NotPositive(_)),
+                ) => Err(refuse(format!("out of range: {error}"))),
                 Err(error) => Err(refuse(error.to_string())),
             },
             _ => Err(refuse(format!("not a {element}"))),

@@ -19,8 +19,8 @@ use crate::target::{Accuracy, Lowering, Target};
 pub struct Options {
     #[command(flatten)]
     input: Input,
-    /// Only these targets [default: all]
-    #[arg(long, value_name = "T,…", value_delimiter = ',')]
+    /// Only these built-in targets or target files [default: all that are built in]
+    #[arg(long, value_name = "T,…", value_delimiter = ',', value_parser = super::options::target)]
     target: Vec<Target>,
     #[command(flatten)]
     choices: Choices,

@@ -29,8 +29,8 @@ pub struct Options {
     /// The language to write
     #[arg(long)]
     to: To,
-    /// The target to lower for; `samebits targets` lists them. Without one, Rust runs on any machine, and CUDA is for `cuda`
-    #[arg(long, value_name = "T", required_if_eq_any([("to", "c"), ("to", "llvm"), ("to", "opencl")]))]
+    /// The target to lower for; `samebits targets` lists the built-in ones. Without one, Rust runs on any machine, and CUDA is for `cuda`
+    #[arg(long, value_name = "T|FILE.toml", value_parser = super::options::target, required_if_eq_any([("to", "c"), ("to", "llvm"), ("to", "opencl")]))]
     target: Option<Target>,
     #[command(flatten)]
     destination: Destination,
@@ -66,7 +66,8 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
     );
     let outputs =
         [("--header", options.header.as_deref()), ("--self-test", options.self_test.as_deref())];
-    overwrite::check([options.input.path()], &outputs)?;
+    let files = options.target.iter().flat_map(Target::files).map(PathBuf::as_path);
+    overwrite::check(files.chain([options.input.path()]), &outputs)?;
     let emitter = match &options.target {
         Some(target) => Emitter::new(language, target),
         None if is_for_device => Emitter::new(language, &cuda()),

@@ -24,7 +24,7 @@ const LOG_SECONDS: u64 = 10;
 #[derive(clap::Args)]
 pub struct Options {
     /// The target to lower and compile for [default: host, or cuda with `--via cuda`]
-    #[arg(long, value_name = "T")]
+    #[arg(long, value_name = "T|FILE.toml", value_parser = super::options::target)]
     target: Option<Target>,
     /// Only these of opt, lower, soft, raise, map, bulk, native and native-map; `passes` is the six
     /// that need no compiler
@@ -110,7 +110,10 @@ impl Options {
 /// Says whether every kernel gave the interpreter's bits.
 pub fn run(options: &Options, out: &mut impl Write) -> Result<bool> {
     ensure!(options.out.is_dir(), "{} is not a folder", options.out.display());
-    overwrite::check(&options.replay, &[("--json", options.saving.path())])?;
+    overwrite::check(
+        options.target.iter().flat_map(Target::files).chain(&options.replay),
+        &[("--json", options.saving.path())],
+    )?;
     let (reporter, shard) = (options.saving.reporter()?, options.sharding.shard);
     let (bar, periods) = (ProgressBar::new_spinner(), AtomicU64::new(0));
     let progress = |tallies: &[Tally]| {

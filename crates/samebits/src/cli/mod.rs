@@ -1,5 +1,6 @@
 //! The `samebits` command.
 
+mod against;
 mod array;
 mod batch;
 mod buffer;
@@ -49,7 +50,9 @@ enum Command {
     #[command(after_help = "Example:\n  samebits opt wave.sb --explain")]
     Opt(passes::Opt),
     /// Print a module lowered for a target
-    #[command(after_help = "Example:\n  samebits lower wave.sb --target minimal")]
+    #[command(
+        after_help = "Examples:\n  samebits lower wave.sb --target minimal\n  samebits lower gelu.sb --target chip.toml --stats"
+    )]
     Lower(passes::Lower),
     /// Print a `little` or `big` module in portable form
     #[command(after_help = "Example:\n  samebits lower pcm.sb --target s390x | samebits raise -")]
@@ -62,7 +65,7 @@ enum Command {
     /// Measure the error in ulp of a kernel, or of a shared library's function
     #[command(
         override_usage = "samebits sweep [OPTIONS] --against <FUNC> <FILE>\n       samebits sweep [OPTIONS] --against <FUNC> --lib <PATH:SYMBOL> --type <T>",
-        after_help = "Examples:\n  samebits sweep sine.sb --against sin --target host\n  samebits sweep --lib libm.so.6:log2f --type f32 --against log2 --range 0.5,2 --plot log2f.svg"
+        after_help = "Examples:\n  samebits sweep sine.sb --against sin --target host\n  samebits sweep gelu.sb --against gelu.sb:gelu_f64\n  samebits sweep --lib libm.so.6:log2f --type f32 --against log2 --range 0.5,2 --plot log2f.svg"
     )]
     Sweep(sweep::Options),
     /// Compare the passes, the bulk engine and native code with the interpreter, on random kernels
@@ -89,8 +92,10 @@ enum Command {
     )]
     Inspect(inspect::Options),
     /// List the targets, and which of them can run on this machine
-    #[command(after_help = "Example:\n  samebits targets")]
-    Targets,
+    #[command(
+        after_help = "Examples:\n  samebits targets\n  samebits targets --show aarch64 > mine.toml"
+    )]
+    Targets(targets::Options),
 }
 
 /// Says whether it found no fault, such as a difference or a broken bound.
@@ -108,7 +113,7 @@ fn dispatch(command: Command, out: &mut impl Write) -> Result<bool> {
         Command::Merge(options) => return merge::run(&options, out),
         Command::Diff(options) => return diff::run(&options, out),
         Command::Inspect(options) => inspect::run(&options, out)?,
-        Command::Targets => targets::run(out)?,
+        Command::Targets(options) => targets::run(&options, out)?,
     }
     Ok(true)
 }

@@ -1,6 +1,7 @@
 //! The options that several commands share.
 
 use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -12,7 +13,7 @@ use crate::emit::{Emitter, Language};
 use crate::fpenv::{DenormalMode, FloatRules};
 use crate::graph::{Kernel, Op};
 use crate::interp::{Engine, MAX_VSCALE, Machine};
-use crate::target::{Lowering, MathOptions, Target};
+use crate::target::{self, Lowering, MathOptions, Target};
 use crate::types::ByteOrder;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -89,6 +90,13 @@ impl Choices {
     }
 }
 
+/// A built-in target, or the one in a file.
+pub fn target(text: &str) -> Result<Target, target::Error> {
+    let path = Path::new(text);
+    let is_file = || path.extension().is_some() || path.components().count() > 1 || path.is_file();
+    text.parse().or_else(|unknown| if is_file() { Target::from_file(path) } else { Err(unknown) })
+}
+
 pub fn cuda() -> Target {
     "cuda".parse().expect("it is built in")
 }
@@ -159,8 +167,8 @@ impl TimeLimit {
 /// How a kernel is run.
 #[derive(clap::Args)]
 pub struct Running {
-    /// Lower for this target first, and model its machine
-    #[arg(long, value_name = "T")]
+    /// Lower first for this built-in target or target file, and model its machine
+    #[arg(long, value_name = "T|FILE.toml", value_parser = target)]
     target: Option<Target>,
     /// The run-time mode for `dynamic`
     #[arg(long, value_name = "OUT,IN", default_value = "ieee,ieee")]
@@ -180,6 +188,11 @@ pub struct Running {
 impl Running {
     pub fn time_limit(&self) -> Duration {
         self.compiling.limit.duration()
+    }
+
+    /// The files that its target was read from.
+    pub fn files(&self) -> &[PathBuf] {
+        self.target.as_ref().map_or(&[], Target::files)
     }
 
     pub fn vscale(&self) -> u32 {

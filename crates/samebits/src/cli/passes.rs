@@ -59,17 +59,29 @@ impl Opt {
 pub struct Lower {
     #[command(flatten)]
     input: Input,
-    /// The target to lower for; `samebits targets` lists them
-    #[arg(long, value_name = "T")]
+    /// The target to lower for; `samebits targets` lists the built-in ones
+    #[arg(long, value_name = "T|FILE.toml", value_parser = super::options::target)]
     target: Target,
+    /// In place of the module, print the count of each op and what it was made for
+    #[arg(long)]
+    stats: bool,
     #[command(flatten)]
     destination: Destination,
 }
 
 impl Lower {
     pub fn run(&self, out: &mut impl Write) -> Result<()> {
-        print(&self.input, out, |kernel| {
-            Ok(self.destination.lowering().run(kernel, &self.target)?)
-        })
+        let lowering = self.destination.lowering();
+        if !self.stats {
+            return print(&self.input, out, |kernel| Ok(lowering.run(kernel, &self.target)?));
+        }
+        let source = self.input.read()?;
+        for (index, kernel) in source.module.kernels().iter().enumerate() {
+            let stats = lowering
+                .stats(kernel, &self.target)
+                .map_err(|error| source.locate(error.into()))?;
+            write!(out, "{}{stats}", if index == 0 { "" } else { "\n" })?;
+        }
+        source.check_complete()
     }
 }

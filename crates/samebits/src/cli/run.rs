@@ -75,7 +75,8 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
         .zip(&options.write)
         .map(|(label, (_, path))| (&**label, Some(&**path)))
         .collect();
-    overwrite::check(buffers.map(Path::new).chain([options.input.path()]), &written)?;
+    let files = options.running.files().iter().map(PathBuf::as_path);
+    overwrite::check(buffers.map(Path::new).chain(files).chain([options.input.path()]), &written)?;
     let source = options.input.read()?;
     let locate = |error| source.locate(error);
     let (kernel, prepared);

@@ -129,6 +129,11 @@ impl Document {
 }
 
 impl Input {
+    /// The function `name` of the file at `path`.
+    pub fn new(path: &Path, name: &str) -> Self {
+        Self { file: path.into(), function: Some(name.into()) }
+    }
+
     pub fn path(&self) -> &Path {
         &self.file
     }
@@ -200,6 +205,9 @@ impl Source {
         if let Some(fault) = graph_error(&error) {
             return self.error_at(fault.location(), fault.message());
         }
+        if let Some(fault @ &target::Error::Illegal { location, .. }) = lowering_error(&error) {
+            return self.error_at(location, fault);
+        }
         let Some(fault) = interpreter_error(&error) else { return error };
         let advice = match fault.limit() {
             Some(Limit::Steps) => "; `--max-steps` raises it",
@@ -222,16 +230,19 @@ impl Source {
     }
 }
 
-fn graph_error(error: &anyhow::Error) -> Option<&graph::Error> {
+fn lowering_error(error: &anyhow::Error) -> Option<&target::Error> {
     let emitting = match error.downcast_ref() {
         Some(check::Error::Emit(fault)) => Some(fault),
         _ => error.downcast_ref(),
     };
-    let lowering = match emitting {
+    match emitting {
         Some(emit::Error::Target(fault)) => Some(fault),
         _ => error.downcast_ref(),
-    };
-    match lowering {
+    }
+}
+
+fn graph_error(error: &anyhow::Error) -> Option<&graph::Error> {
+    match lowering_error(error) {
         Some(target::Error::Graph(fault) | target::Error::Vector(vector::Error::Graph(fault))) => {
             Some(fault)
         }

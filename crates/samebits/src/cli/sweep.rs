@@ -8,10 +8,11 @@ use std::{env, fs};
 use anyhow::{Context, Result, bail, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 
+use super::against::Against;
 use super::campaign::{Output, Saving, Sharding};
 use super::merge::plot;
 use super::options::{EngineName, Running};
-use super::source::{Input, Source};
+use super::source::Input;
 use super::{overwrite, survey};
 use crate::check::arguments::parse_scalar;
 use crate::check::campaign::{ShardReport, digest};
@@ -19,7 +20,7 @@ use crate::check::native::NativeFunction;
 use crate::check::oracle::Function;
 use crate::check::sweep::{LibraryFunction, Sweep, SweepReport};
 use crate::fpenv::Float;
-use crate::graph::Param;
+use crate::graph::{Kernel, Param};
 use crate::types::{F32, F64, ScalarFloatMode, Type};
 
 /// The arguments that mean nothing for a library's function.
@@ -58,11 +59,20 @@ pub struct Options {
     /// The type that the library's function takes and gives: f32, f64, f16 or bf16
     #[arg(long = "type", value_name = "T", group = "signature", conflicts_with = "file", requires = "lib", value_parser = format)]
     format: Option<ScalarFloatMode>,
-    #[arg(long, value_name = "FUNC", required_unless_present = "all", help = format!("The true function: {}", Function::names()))]
-    against: Option<Function>,
+    #[arg(long, value_name = "FUNC", required_unless_present = "all", help = format!("The true function: a wider one of your own as FILE.sb:NAME, one of doubles as LIBRARY:SYMBOL, or {}", Function::names()))]
+    against: Option<Against>,
     /// The greatest error allowed [default: under 1]
     #[arg(long, value_name = "E", value_parser = bound)]
     max_ulp: Option<f64>,
+    /// The greatest absolute error allowed
+    #[arg(long, value_name = "E", value_parser = bound, conflicts_with = "all")]
+    max_absolute: Option<f64>,
+    /// The greatest relative error allowed, where the true value is a normal number
+    #[arg(long, value_name = "E", value_parser = bound, conflicts_with = "all")]
+    max_relative: Option<f64>,
+    /// Allow only correctly rounded results
+    #[arg(long)]
+    correctly_rounded: bool,
     /// Only the inputs from LO to HI, as numbers or bits. A second one is for a second argument
     #[arg(long, value_name = "LO,HI", allow_hyphen_values = true)]
     range: Vec<String>,
@@ -119,11 +129,17 @@ impl Options {
         [("--json", self.saving.path()), ("--plot", self.plot.as_deref())]
     }
 
-    /// The source, or each file that the library may turn out to be.
+    /// The sources, the target's files, and each file that a library may turn out to be.
     fn inputs(&self) -> Vec<PathBuf> {
-        let Some(Ok((library, _))) = self.lib.as_deref().map(symbol) else {
-            return self.input.iter().map(|input| input.path().into()).collect();
-        };
+        let library = self.lib.as_deref().and_then(|it| symbol(it).ok()).map(|it| it.0);
+        let standard =
+            if let Some(Against::Own(path, _)) = &self.against { Some(path.clone()) } else { None };
+        let loaded = library.into_iter().chain(standard).flat_map(|it| self.places_of(it));
+        let source = self.input.iter().map(|input| input.path().into());
+        source.chain(self.running.files().iter().cloned()).chain(loaded).collect()
+    }
+
+    fn places_of(&self, library: PathBuf) -> Vec<PathBuf> {
         if library.exists() {
             return vec![library];
         }
@@ -145,27 +161,56 @@ impl Options {
         Ok(sweep)
     }
 
-    fn sweep<'a>(&self, against: Function) -> Sweep<'a> {
+    fn configured<'a>(&self, sweep: Sweep<'a>) -> Sweep<'a> {
         let samples = self.samples.or((self.all && !self.exhaustive).then_some(1_000_000));
-        let sweep =
-            samples.into_iter().fold(Sweep::new(against).with_seed(self.seed), Sweep::with_samples);
-        self.max_ulp.into_iter().fold(sweep, Sweep::with_bound)
+        let sweep = samples.into_iter().fold(sweep.with_seed(self.seed), Sweep::with_samples);
+        let sweep = self.max_absolute.into_iter().fold(sweep, Sweep::with_absolute_bound);
+        let sweep = self.max_relative.into_iter().fold(sweep, Sweep::with_relative_bound);
+        self.max_ulp
+            .into_iter()
+            .fold(sweep, Sweep::with_bound)
+            .with_correct_rounding(self.correctly_rounded)
     }
 
-    fn measure(&self, against: Function, sweep: Sweep<'_>) -> Result<SweepReport> {
+    fn measure(
+        &self,
+        against: &Against,
+        progress: &(dyn Fn(u64, u64) + Sync),
+    ) -> Result<SweepReport> {
+        let (limit, shard) = (self.running.time_limit(), self.sharding.shard);
+        // A saved report has the profile too, so that it can be plotted later.
+        let profile = self.plot.is_some() || self.saving.json.is_some();
+        let measured = |arity: usize, measure: &dyn Fn(Sweep<'_>) -> Result<SweepReport>| {
+            let standard = against.load(arity, limit)?;
+            measure(
+                self.configured(standard.sweep())
+                    .with_shard(shard)
+                    .with_profile(profile)
+                    .with_progress(progress),
+            )
+        };
         let (Some(named), Some(format)) = (&self.lib, self.format) else {
             let source = self.input.as_ref().context("give a FILE or `--lib`")?.read()?;
-            return self.measure_kernel(&source, sweep).map_err(|error| source.locate(error));
+            // Of a file's two functions, the one to measure is the one that is not the standard.
+            let kernel = match (source.module.kernels(), against) {
+                ([own, other], Against::Own(_, name)) | ([other, own], Against::Own(_, name))
+                    if other.name() == name =>
+                {
+                    own
+                }
+                _ => source.kernel()?,
+            };
+            let measure = |sweep: Sweep<'_>| {
+                self.measure_kernel(kernel, sweep).map_err(|error| source.locate(error))
+            };
+            return measured(kernel.params().len(), &measure);
         };
-        let ((path, symbol), sweep) = (symbol(named)?, self.narrowed(sweep, format)?);
-        let (arity, limit) = (against.arity(), self.running.time_limit());
-        Ok(sweep.library(&LibraryFunction::load_with_time_limit(
-            path, &symbol, format, arity, limit,
-        )?)?)
+        let ((path, symbol), arity) = (symbol(named)?, against.arity()?.unwrap_or(1));
+        let function = LibraryFunction::load_with_time_limit(path, &symbol, format, arity, limit)?;
+        measured(arity, &|sweep| Ok(self.narrowed(sweep, format)?.library(&function)?))
     }
 
-    fn measure_kernel(&self, source: &Source, sweep: Sweep<'_>) -> Result<SweepReport> {
-        let kernel = source.kernel()?;
+    fn measure_kernel(&self, kernel: &Kernel, sweep: Sweep<'_>) -> Result<SweepReport> {
         let format = Sweep::format_of(kernel)?;
         let mode = kernel.attributes().denormals().of(format).resolve(self.running.denormal);
         let sweep = self.narrowed(sweep, format)?.with_denormal(mode);
@@ -184,14 +229,14 @@ impl Options {
 
 /// Says whether the bound holds.
 pub fn run(options: &Options, out: &mut impl Write) -> Result<bool> {
-    let Some(against) = options.against else {
+    let Some(against) = &options.against else {
         let library = Path::new(options.lib.as_deref().context("`--all` needs `--lib`")?);
         let formats = options.format.map_or(vec![F32, F64], |it| vec![it]);
         return survey::run(
             library,
             &formats,
             options.running.time_limit(),
-            |it| options.sweep(it),
+            |it| options.configured(Sweep::new(it)),
             out,
         );
     };
@@ -204,11 +249,7 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<bool> {
         bar.set_length(total);
         bar.set_position(done);
     };
-    // A saved report has the profile too, so that it can be plotted later.
-    let profile = picture.is_some() || options.saving.json.is_some();
-    let sweep =
-        options.sweep(against).with_shard(shard).with_profile(profile).with_progress(&progress);
-    let report = options.measure(against, sweep);
+    let report = options.measure(against, &progress);
     bar.finish_and_clear();
 
     let report = ShardReport::new(shard, report?);

@@ -10,7 +10,17 @@ use crate::graph::Op;
 use crate::target::{Registers, Target};
 use crate::types::F32;
 
-pub fn run(out: &mut impl Write) -> Result<()> {
+#[derive(clap::Args)]
+pub struct Options {
+    /// Print this target as a file that needs no other
+    #[arg(long, value_name = "T|FILE.toml", value_parser = super::options::target)]
+    show: Option<Target>,
+}
+
+pub fn run(options: &Options, out: &mut impl Write) -> Result<()> {
+    if let Some(target) = &options.show {
+        return Ok(out.write_all(target.to_toml().as_bytes())?);
+    }
     let mut row = |[name, order, vectors, fma, modes, runs]: [&str; 6]| {
         writeln!(out, "{name:12} {order:7} {vectors:9} {fma:4} {modes:6} {runs}")
     };

@@ -17,6 +17,7 @@ mod limits;
 mod manual;
 mod overwriting;
 mod saved_files;
+mod target_files;
 
 use std::io::Write;
 use std::process::{Command, Stdio};

@@ -124,11 +124,7 @@ impl Backend for Compiled<'_> {
                 let lowered = output.functions()[0].kernel();
                 let is_c = matches!(self.emitter.language(), Language::C | Language::Cuda);
                 only_if(!is_c || lowered.nodes().len() <= MAX_C_NODES)?;
-                Ok(expand_math(
-                    batch.kernel(),
-                    self.emitter.target(),
-                    self.emitter.lowering().math(),
-                )?)
+                Ok(expand_math(batch.kernel(), self.emitter.target(), self.emitter.lowering())?)
             }
             Err(samebits_emit::Error::Unsupported { .. }) => Err(Refusal::Unsupported),
             Err(samebits_emit::Error::Target(error)) => Err(refusal(error, self.emitter.target())),

@@ -17,9 +17,8 @@ pub(super) fn only_if(applies: bool) -> Result<(), Refusal> {
 
 /// Only the refusals that the manual lists are not failures.
 pub(super) fn refusal(error: Error, target: &Target) -> Refusal {
-    use samebits_legalize::Error::{AlwaysFlushed, Strict};
     match error {
-        Error::Legalize(Strict { .. } | AlwaysFlushed(..)) => Refusal::Unsupported,
+        Error::Legalize(samebits_legalize::Error::Strict { .. }) => Refusal::Unsupported,
         Error::Illegal { .. } if !Target::NAMES.contains(&target.name()) => Refusal::Unsupported,
         _ => error.into(),
     }
@@ -65,7 +64,7 @@ impl Backend for Lowered {
         let (kernel, modes) = (batch.kernel(), batch.kernel().attributes().denormals());
         only_if(!self.is_soft || modes != DenormalMode::IEEE.into())?;
         only_if(!modes.is_dynamic() || self.target.check_run_time_mode(batch.denormal()).is_ok())?;
-        Ok(expand_math(kernel, &self.target, self.lowering.math())?)
+        Ok(expand_math(kernel, &self.target, self.lowering)?)
     }
 }
 

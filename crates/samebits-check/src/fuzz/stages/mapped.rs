@@ -3,7 +3,7 @@
 use samebits_graph::Kernel;
 use samebits_interp::{Machine, Outcome, Value};
 use samebits_target::Target;
-use samebits_types::ByteOrder;
+use samebits_types::{ByteOrder, ScalarIntMode};
 
 use super::interpreted::only_if;
 use crate::arrays::{UNWRITTEN, as_arrays};
@@ -17,16 +17,22 @@ pub(super) struct Mapped<B> {
     scalar: B,
     mapping: B,
     order: ByteOrder,
+    word: ScalarIntMode,
 }
 
 impl<B> Mapped<B> {
     pub fn new(scalar: B, mapping: B, target: &Target) -> Self {
-        Self { scalar, mapping, order: target.byte_order().unwrap_or(ByteOrder::HOST) }
+        Self {
+            scalar,
+            mapping,
+            word: target.array_hardware().word(),
+            order: target.byte_order().unwrap_or(ByteOrder::HOST),
+        }
     }
 
     fn as_arrays(&self, batch: &Batch) -> Batch {
         let (kernel, calls) = (batch.kernel(), batch.calls());
-        let call = as_arrays(kernel, calls, calls.len(), self.order, FENCE.len());
+        let call = as_arrays(kernel, calls, calls.len(), (self.order, self.word), FENCE.len());
         Batch { kernel: kernel.clone(), calls: vec![call], ..*batch }
     }
 

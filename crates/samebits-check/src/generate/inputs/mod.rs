@@ -33,7 +33,8 @@ pub(crate) fn has_huge_array(kernel: &Kernel) -> bool {
 
 /// The values of `element` at which operations change their behaviour.
 pub(crate) fn edges(element: ScalarMode) -> Vec<u64> {
-    let (mask, sign) = (element.mask(), element.mask() / 2 + 1);
+    let mask = element.mask();
+    let sign = element.float().map_or(mask / 2 + 1, |format| format.sign_mask());
     let mut edges: Vec<u64> = match element.float() {
         Some(format) => {
             let (one, unit, top) = (format.one(), format.min_normal(), format.max_finite());
@@ -41,7 +42,7 @@ pub(crate) fn edges(element: ScalarMode) -> Vec<u64> {
                 0,
                 1,
                 unit / 2,
-                unit - 1,
+                unit.saturating_sub(1),
                 unit,
                 unit + 1,
                 one - unit,
@@ -54,7 +55,7 @@ pub(crate) fn edges(element: ScalarMode) -> Vec<u64> {
                 top,
                 top + 1,
                 top + 2,
-                format.quiet_nan() - 1,
+                format.quiet_nan().wrapping_sub(1),
                 format.quiet_nan(),
                 sign - 1,
             ];
@@ -91,10 +92,14 @@ pub(super) fn bits(rng: &mut Xoshiro256PlusPlus, element: ScalarMode) -> u64 {
                 0 => rng.random_range(0..3),
                 1 => rng.random_range(0..=precision),
                 2 => bias + rng.random_range(0..66),
-                _ => bias + 2 - rng.random_range(0..5),
+                _ => (bias + 2).saturating_sub(rng.random_range(0..5)),
             };
-            let fraction =
-                any << if rng.random() { rng.random_range(0..format.fraction_bits()) } else { 0 };
+            let fraction = any
+                << if rng.random() {
+                    rng.random_range(0..format.fraction_bits().max(1))
+                } else {
+                    0
+                };
             (field << format.fraction_bits() & format.exponent_mask())
                 | (fraction & format.fraction_mask())
                 | ((any >> 63) * format.sign_mask())
@@ -181,7 +186,7 @@ impl Inputs {
     /// The arguments of the mapped form of a scalar `kernel`, for arrays of `count` elements in `order`.
     pub fn arrays(&mut self, kernel: &Kernel, count: usize, order: ByteOrder) -> Vec<Argument> {
         let calls: Vec<Vec<Argument>> = (0..count.max(1)).map(|_| self.call(kernel, 1)).collect();
-        as_arrays(kernel, &calls, count, order, 0)
+        as_arrays(kernel, &calls, count, (order, samebits_types::U64), 0)
     }
 
     /// Calls of a random kernel, with buffers that are just large enough. They agree on each uniform

@@ -49,7 +49,7 @@ pub(super) fn elements(
                 _ => format.with_sign(0, rng.random()),
             },
             5 => same,
-            6 => format.with_sign(rng.random_range(0..2 * format.min_normal()), rng.random()),
+            6 => format.with_sign(rng.random_range(0..2 << format.fraction_bits()), rng.random()),
             _ => number(rng.random_range(-1.0..1.0) * f64::from(rng.random_range(-2..=2)).exp2()),
         };
         all.push(next);
