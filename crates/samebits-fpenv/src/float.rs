@@ -66,8 +66,11 @@ impl Float {
     }
 
     /// The same number as an `f64`, which holds every one exactly. A NaN is quieted.
-    #[inline]
+    #[inline(always)]
     pub fn to_f64(self) -> f64 {
+        if self.format == F64 && !F64.is_nan(self.bits) {
+            return f64::from_bits(self.bits);
+        }
         let (format, magnitude) = (self.format, self.bits & (self.format.sign_mask() - 1));
         if format.is_nan(self.bits) {
             return f64::from_bits(converted(format, F64, self.bits));
@@ -77,7 +80,7 @@ impl Float {
         let moved = |bits: u64| (bits << (F64.fraction_bits() - format.fraction_bits())) + rebias;
         let size = if magnitude > format.max_finite() {
             F64.exponent_mask()
-        } else if magnitude >= format.min_normal() || format == F64 {
+        } else if magnitude >= format.min_normal() {
             moved(magnitude)
         } else if magnitude == 0 {
             0

@@ -74,7 +74,7 @@ impl<'a> Standard<'a> {
 
 impl Comparison {
     /// `result` beside a `value` that counts as exact, for arguments that `mode` reads as `x`.
-    #[inline]
+    #[inline(always)]
     pub fn with_exact(
         result: Float,
         value: f64,
@@ -126,7 +126,7 @@ impl Point<'_> {
 }
 
 /// The number that an argument is to a machine in `mode`.
-#[inline]
+#[inline(always)]
 pub fn as_read(x: Float, mode: DenormalMode) -> f64 {
     let (format, bits) = (x.format(), mode.input.flush(x.format(), x.bits()));
     if format.is_nan(bits) { f64::NAN } else { Float::from_bits(format, bits).to_f64() }

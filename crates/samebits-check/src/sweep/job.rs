@@ -16,7 +16,7 @@ use super::pairs::{self, Screen};
 use super::profile::{Axis, LEAST_VISIBLE_ULPS, Profile};
 use super::report::Results;
 use super::tally::{Tally, Worst};
-use super::{Subject, Sweep};
+use super::{Subject, Sweep, WideFunction};
 use crate::Error;
 use crate::oracle::{Comparison, Function, as_read};
 use crate::shard::Shard;
@@ -280,18 +280,37 @@ impl<'a> Job<'a> {
                 .try_for_each(|(&call, result)| self.judge(&mut tally, call, result))?;
             return Ok(tally);
         };
-        let read = |bits| as_read(Float::from_bits(self.format, bits), self.mode);
-        let rows = Vec::from_iter(
-            calls.iter().map(|&[x, y]| if x == y { [read(x); 2] } else { [read(x), read(y)] }),
-        );
-        for (((&call, result), &x), value) in
-            calls.iter().zip(results).zip(&rows).zip(wide.values(&rows)?)
-        {
-            let comparison =
-                Comparison::with_exact(Float::from_bits(self.format, result), value, x, self.mode)?;
-            self.record(&mut tally, call, &comparison);
-        }
+        // With a constant format, the masks and shifts of each step are constants too.
+        match self.format {
+            F32 => self.compare_wide(F32, wide, calls, &results, &mut tally),
+            format => self.compare_wide(format, wide, calls, &results, &mut tally),
+        }?;
         Ok(tally)
+    }
+
+    #[inline(always)]
+    fn compare_wide(
+        &self,
+        format: ScalarFloatMode,
+        wide: &WideFunction,
+        calls: &[Call],
+        results: &[u64],
+        tally: &mut Tally,
+    ) -> Result<(), Error> {
+        let mut rows = vec![[0.0; 2]; calls.len()];
+        for (row, &[x, y]) in rows.iter_mut().zip(calls) {
+            let first = as_read(Float::from_bits(format, x), self.mode);
+            *row = [
+                first,
+                if x == y { first } else { as_read(Float::from_bits(format, y), self.mode) },
+            ];
+        }
+        let values = wide.values(&rows)?;
+        for (((&call, &result), x), value) in calls.iter().zip(results).zip(rows).zip(values) {
+            let result = Float::from_bits(format, result);
+            self.record(tally, call, &Comparison::with_exact(result, value, x, self.mode)?);
+        }
+        Ok(())
     }
 
     fn worst(&self) -> f64 {
@@ -336,7 +355,7 @@ impl<'a> Job<'a> {
         let (result, error) = (comparison.result(), comparison.error());
         let measure = self.sweep.metric.map_or(error.ulps(), |it| comparison.measured_by(it));
         tally.correct += u64::from(error.is_correct());
-        let arguments = call.map(|bits| Float::from_bits(self.format, bits));
+        let arguments = call.map(|bits| Float::from_bits(result.format(), bits));
         let case = Worst { arguments, arity: self.domains.len(), result, error, measure };
         tally.consider(case);
         if self.sweep.has_other_errors() {
