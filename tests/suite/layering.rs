@@ -6,10 +6,10 @@ use std::process::Command;
 
 use crate::common::workspace;
 
-const LAYERS: [&str; 21] = [
-    "types", "fpenv", "graph", "interp", "oracle", "source", "llvm", "text", "facts", "math",
-    "opt", "memory", "vector", "array", "legalize", "target", "emit", "build", "libm", "run",
-    "check",
+const LAYERS: [&str; 22] = [
+    "types", "fpenv", "graph", "interp", "oracle", "smt", "source", "llvm", "text", "facts",
+    "math", "opt", "memory", "vector", "array", "legalize", "target", "emit", "build", "libm",
+    "run", "check",
 ];
 
 #[test]

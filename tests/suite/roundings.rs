@@ -262,15 +262,32 @@ fn wide_integers_round_to_wide_floats_exactly() {
 }
 
 #[test]
-#[ignore = "takes several minutes in a release build"]
+#[ignore = "takes a minute in a release build"]
 fn fp4_is_exact_on_every_f32() {
-    let (line, engines) =
-        (Line::of(F4E2M1FN), Engines::new(F32.into(), F4E2M1FN.into(), &Target::host()));
-    (0..1u64 << 20).into_par_iter().for_each(|block| {
-        let wanted = |x: u64, rounding, overflow| {
-            line.rounded(f32::from_bits(x as u32).into(), rounding, overflow)
+    let (line, graph) = (Line::of(F4E2M1FN), Graph::new("cast"));
+    let source = graph.finish(&[graph.param("x", F32).cast(F4E2M1FN)]).unwrap();
+    let node = source.nodes().next_back().unwrap().1;
+    let engines = [&source, &Target::host().lower(&source).unwrap()]
+        .map(|it| Bulk::new(it, &Machine::default()).unwrap());
+    let exact =
+        |x: u32| line.rounded(f32::from_bits(x).into(), Rounding::TiesToEven, Overflow::Plain);
+    (0..1u32 << 20).into_par_iter().for_each_with(engines, |engines, block| {
+        let inputs = Vec::from_iter(block << 12..=block << 12 | 0xfff);
+        // Rounding is monotonic, so the ends of a block settle what lies between them.
+        let wanted = match (exact(inputs[0]), exact(inputs[0xfff])) {
+            (first, last) if first == last => vec![first; inputs.len()],
+            _ => Vec::from_iter(inputs.iter().map(|&x| exact(x))),
         };
-        engines.check(&Vec::from_iter(block << 12..(block + 1) << 12), wanted);
+        let mut env = Machine::default().environment(&source);
+        let mut got = Vec::from_iter(
+            inputs.iter().map(|&x| node.evaluate([x.into(), 0, 0], &mut env).unwrap()),
+        );
+        assert!(got == wanted, "block {block:#x}");
+        for engine in engines {
+            got.fill(u64::MAX);
+            engine.run(&[inputs[..].into()], &mut [got[..].as_mut().into()]).unwrap();
+            assert!(got == wanted, "block {block:#x}");
+        }
     });
 }
 

@@ -85,5 +85,7 @@ pub use samebits_interp as interp;
 pub use samebits_oracle as oracle;
 #[cfg(feature = "native")]
 pub use samebits_run::{cleanup::clean_up_on_interrupt, emit};
+#[cfg(feature = "prove")]
+pub use samebits_smt as smt;
 pub use samebits_target as target;
 pub use samebits_text as text;

@@ -2,6 +2,7 @@
 
 use std::sync::OnceLock;
 
+use samebits_fpenv::{Float, FloatClass};
 use samebits_graph::{Kernel, Op, Rewriter};
 use samebits_interp::{Bulk, Machine, Math};
 use samebits_target::{Accuracy, Lowering, Model, Target};
@@ -25,6 +26,7 @@ pub(crate) fn with_models(machine: Machine, target: &Target) -> Machine {
         op,
         format,
         model: own.model_of(op, format),
+        bound: own.error.filter(|_| own.model.is_some()),
         loaded: OnceLock::new(),
     };
     match Vec::from_iter(described.map(modelled)) {
@@ -66,6 +68,8 @@ struct Modelled {
     op: Op,
     format: ScalarFloatMode,
     model: Model,
+    /// The bound of an estimate, if its model is not made from that.
+    bound: Option<f64>,
     loaded: OnceLock<Result<Callable, String>>,
 }
 
@@ -91,7 +95,31 @@ impl Modelled {
 
     fn call(&self, columns: &[&[u64]]) -> Result<Vec<u64>, String> {
         let loaded = self.loaded.get_or_init(|| self.load().map_err(|error| error.to_string()));
-        loaded.as_ref()?.call(columns).map_err(|error| error.to_string())
+        let results = loaded.as_ref()?.call(columns).map_err(|error| error.to_string())?;
+        for (bound, (&x, &result)) in
+            self.bound.into_iter().cycle().zip(columns[0].iter().zip(&results))
+        {
+            self.hold_to(bound, [x, result].map(|bits| Float::from_bits(self.format, bits)))?;
+        }
+        Ok(results)
+    }
+
+    /// Lowering relies on the bound, so an estimate beyond it would give wrong bits unnoticed.
+    fn hold_to(&self, bound: f64, [x, result]: [Float; 2]) -> Result<(), String> {
+        let wanted =
+            if self.op == Op::RcpEstimate { x.to_f64() } else { x.to_f64().sqrt() }.recip();
+        let is_normal = |it: Float| FloatClass::NORMAL.contains(it.class());
+        let error = (result.to_f64() / wanted - 1.0).abs();
+        // Near the ends of the range the estimate may itself be flushed, or overflow.
+        let is_covered = [1.0 - bound, 1.0 + bound]
+            .iter()
+            .all(|it| is_normal(Float::from_f64(self.format, wanted * it)));
+        match error <= bound + f64::EPSILON || !is_normal(x) || !is_covered {
+            true => Ok(()),
+            false => Err(format!(
+                "at {x} it gives {result}, a relative error of {error:.3e}, but its bound is {bound:.3e}"
+            )),
+        }
     }
 }
 

@@ -15,6 +15,7 @@
 #![forbid(unsafe_code)]
 
 mod float;
+mod guard;
 mod integer;
 mod set;
 
@@ -24,6 +25,7 @@ use samebits_fpenv::{Denormal, DenormalMode, FloatClass};
 use samebits_graph::{Analysis, Expr, Op};
 use samebits_types::ScalarMode;
 
+pub use guard::{Guard, exact_reciprocal};
 use integer::Interval;
 pub use samebits_graph::{self as graph, fpenv, types};
 use set::FloatSet;

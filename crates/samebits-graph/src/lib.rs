@@ -50,7 +50,7 @@ pub use error::{Error, ErrorKind, Location};
 pub use inline::Predicated;
 pub use kernel::{Attr, Kernel, Module, Node, NodeId, Origin, Subroutine};
 pub use op::{ArrayOp, CrossLane, Lanewise, Leaf, MathFunction, Op, OpSet, Reduction, View};
-pub use rewrite::{Matcher, Needs, Pat, Pattern, Rewriter, Rule, RuleBuilder, rule};
+pub use rewrite::{Condition, Matcher, Needs, Pat, Pattern, Rewriter, Rule, RuleBuilder, rule};
 pub use samebits_fpenv as fpenv;
 pub use samebits_types as types;
 pub use schedule::Step;

@@ -128,8 +128,8 @@ fn in_words<'g>(
         graph.try_node(op, node.ty().with_element(own), &operands, node.attr().clone())
     };
     let wide = match element.int() {
-        _ if op == Bitcast => operands[0],
-        _ if op.is_homogeneous() => build(operands[0].element())?,
+        _ if op == Bitcast && operands[0].ty().same_shape(node.ty()) => operands[0],
+        _ if op == Bitcast || op.is_homogeneous() => build(operands[0].element())?,
         Some(int) if node.is_float_arithmetic() => {
             let (x, low, high) = (build(word.signed().into())?, int.min_value(), int.max_value());
             x.lt(low).select(low, x.lt(high).select(x, high))

@@ -1,7 +1,8 @@
 //! Reads LLVM IR, as clang, rustc and opt print it.
 //!
-//! Each function that has no loop and takes no pointer becomes a [`Kernel`]. One that uses something
-//! else is refused, by name and line, and the others are still read.
+//! A function of numbers becomes a [`Kernel`], with its loops unrolled. One that uses something else is refused, by name and
+//! line, and the others are still read. To be compared with another, a function with pointers or calls is read in
+//! [`settings`] that make it a function of numbers.
 //!
 //! ```
 //! let module = samebits_llvm::parse(
@@ -9,26 +10,28 @@
 //!        %y = fadd float %x, %x
 //!        ret float %y
 //!      }
-//!      define float @hasty(float %x) {
-//!        %y = fadd nnan float %x, %x
-//!        ret float %y
+//!      define fp128 @wide(fp128 %x) {
+//!        ret fp128 %x
 //!      }",
 //! )?;
-//! let [twice, hasty] = module.functions() else { unreachable!() };
+//! let [twice, wide] = module.functions() else { unreachable!() };
 //! assert!(twice.kernel().unwrap().to_string().contains("return x + x"));
 //!
-//! let refusal = hasty.kernel().unwrap_err();
-//! assert_eq!(refusal.message(), "in `@hasty`: the fast-math flag `nnan` is not supported");
-//! assert_eq!(refusal.location().line, 6);
+//! let refusal = wide.kernel().unwrap_err();
+//! assert_eq!(refusal.message(), "in `@wide`: `fp128` is not supported");
+//! assert_eq!(refusal.location().line, 5);
 //! # Ok::<(), samebits_llvm::ParseError>(())
 //! ```
 
 #![forbid(unsafe_code)]
 
+mod fast_math;
 mod meaning;
 mod model;
 mod names;
+mod pairing;
 mod read;
+mod setting;
 mod syntax;
 
 use std::ops::RangeInclusive;
@@ -36,13 +39,17 @@ use std::sync::Arc;
 
 use samebits_graph::{Kernel, MAX_NODES};
 
+pub use fast_math::FastMath;
 pub use model::{ArgumentState, Choice, Model, Modelling, Role};
+pub use pairing::{Refusal, Settings, settings};
 pub use samebits_graph::{self as graph, fpenv, types};
 pub use samebits_source::ParseError;
+pub use setting::{Call, Output, Setting};
 
 use names::Names;
 use read::Job;
 use samebits_source::{Fault, Span};
+use setting::Survey;
 use syntax::index::Index;
 
 type Read<T> = Result<T, Fault>;
@@ -51,6 +58,10 @@ type Read<T> = Result<T, Fault>;
 /// can ask for far more, and that comes out of one reserve for the whole module.
 const WORK_PER_BYTE: u64 = 8;
 const RESERVE: u64 = MAX_NODES as u64;
+/// The same for one reading in a setting.
+const WORK_PER_SETTING: u64 = RESERVE / 2;
+/// How often a loop may go round after it could have ended. That is enough for one round for each bit of a number.
+const MAX_OPEN_ROUNDS: u32 = 66;
 
 /// The functions that some LLVM IR defines.
 #[derive(Clone, Debug)]
@@ -62,7 +73,8 @@ pub struct Module {
 #[derive(Clone)]
 pub struct Function {
     name: String,
-    kernel: Result<Kernel, ParseError>,
+    plain: Result<Model, ParseError>,
+    setting: Option<Arc<Setting>>,
     vscales: RangeInclusive<u32>,
     index: Arc<Index>,
 }
@@ -78,10 +90,16 @@ pub fn parse(source: &str) -> Result<Module, ParseError> {
     let function = |(name, kernel_name): (&String, String)| {
         let span = index.functions[name];
         let own = WORK_PER_BYTE * (span.end - span.start) as u64;
-        let mut job = Job::new(&index, name, own + reserve);
-        let kernel = job.run(&kernel_name, None).map(|plain| plain.kernel);
+        let mut job = Job::new(&index, name, None, own + reserve);
+        let plain = job.run(&kernel_name, None);
         reserve = reserve.saturating_sub(job.spent.saturating_sub(own));
-        Function { name: name.clone(), kernel, vscales: job.vscales(), index: index.clone() }
+        Function {
+            name: name.clone(),
+            plain,
+            setting: None,
+            vscales: job.vscales(),
+            index: index.clone(),
+        }
     };
     Ok(Module { functions: index.order.iter().zip(kernel_names).map(function).collect() })
 }
@@ -118,7 +136,7 @@ impl Function {
     /// One way in which it may behave. Where LLVM has poison or undefined behaviour the kernel gives
     /// some value, and where LLVM has a [`Choice`] it takes the first.
     pub fn kernel(&self) -> Result<&Kernel, &ParseError> {
-        self.kernel.as_ref()
+        self.plain.as_ref().map(Model::kernel)
     }
 
     /// The vector lengths that its `vscale_range` allows, in units of 128 bits.
@@ -128,15 +146,57 @@ impl Function {
 
     /// Every way in which it may behave.
     pub fn model(&self, modelling: Modelling) -> Result<Model, ParseError> {
-        let kernel = self.kernel.as_ref().map_err(ParseError::clone)?;
+        let plain = self.plain.as_ref().map_err(ParseError::clone)?;
         // The kernel has shown that its expansion is bounded.
-        Job::new(&self.index, &self.name, u64::MAX).run("model", Some((modelling, kernel)))
+        Job::new(&self.index, &self.name, self.setting(), u64::MAX)
+            .run("model", Some((modelling, plain)))
+    }
+
+    /// The setting that it was read in, if it is from [`settings`].
+    pub fn setting(&self) -> Option<&Setting> {
+        self.setting.as_deref()
+    }
+
+    /// What each result of its kernel stands for.
+    pub fn outputs(&self) -> &[Output] {
+        self.plain.as_ref().map_or(&[], |plain| &plain.outputs)
+    }
+
+    /// The flags of each float instruction, in the order in which they run.
+    pub fn flags(&self) -> &[FastMath] {
+        self.plain.as_ref().map_or(&[], |plain| &plain.flags)
+    }
+
+    /// For each result of its kernel, whether it depends on an instruction that [may be rewritten](FastMath::REWRITING).
+    pub fn may_be_rewritten(&self) -> &[bool] {
+        self.plain.as_ref().map_or(&[], |plain| &plain.may_be_rewritten)
+    }
+
+    /// Whether it is `internal` or `private`. A pass may then fit it to its callers, or remove it.
+    pub fn is_internal(&self) -> bool {
+        read::is_internal(&self.index, &self.name)
+    }
+
+    fn survey(&self, setting: &Setting) -> Result<Survey, ParseError> {
+        Job::new(&self.index, &self.name, Some(setting), WORK_PER_SETTING).survey()
+    }
+
+    fn in_setting(&self, setting: &Arc<Setting>) -> Result<Self, ParseError> {
+        let mut job = Job::new(&self.index, &self.name, Some(setting), WORK_PER_SETTING);
+        let plain = Ok(job.run(&Names::default().fresh(&self.name), None)?);
+        let (name, vscales, index) = (self.name.clone(), self.vscales(), self.index.clone());
+        Ok(Self { name, plain, setting: Some(setting.clone()), vscales, index })
+    }
+
+    fn refusal(&self, message: &str) -> ParseError {
+        let start = self.index.functions[&self.name].start;
+        Job::new(&self.index, &self.name, None, 0).error(Span { start, end: start }.fault(message))
     }
 }
 
 impl std::fmt::Debug for Function {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let mut fields = f.debug_struct("Function");
-        fields.field("name", &self.name).field("kernel", &self.kernel).finish_non_exhaustive()
+        fields.field("name", &self.name).field("kernel", &self.kernel()).finish_non_exhaustive()
     }
 }

@@ -3,6 +3,8 @@
 use samebits_fpenv::DenormalMode;
 use samebits_graph::{Kernel, Location};
 
+use crate::{FastMath, Output};
+
 /// The side of a rewrite that a function is on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -22,6 +24,7 @@ pub struct Modelling {
     pub(super) has_states: bool,
     pub(super) has_seed: bool,
     pub(super) has_quiet_nans: bool,
+    pub(super) is_rewritten: bool,
 }
 
 impl Modelling {
@@ -34,6 +37,7 @@ impl Modelling {
             has_states: false,
             has_seed: false,
             has_quiet_nans: false,
+            is_rewritten: false,
         }
     }
 
@@ -68,6 +72,13 @@ impl Modelling {
     pub fn with_quiet_nans(self, has_quiet_nans: bool) -> Self {
         Self { has_quiet_nans, ..self }
     }
+
+    /// Leaves out what rewriting changes. In an original, each result that [may be rewritten](crate::Function::may_be_rewritten)
+    /// is poison. A replacement is not held to `nnan`, `ninf`, `nsz` or `nofpclass`.
+    #[must_use]
+    pub fn with_rewriting(self, is_rewritten: bool) -> Self {
+        Self { is_rewritten, ..self }
+    }
 }
 
 /// What a caller passes in one lane of an argument. Only the first is allowed for `noundef`.
@@ -100,6 +111,9 @@ impl std::fmt::Display for Choice {
 pub struct Model {
     pub(super) kernel: Kernel,
     pub(super) choices: Vec<Choice>,
+    pub(super) outputs: Vec<Output>,
+    pub(super) flags: Vec<FastMath>,
+    pub(super) may_be_rewritten: Vec<bool>,
 }
 
 impl Model {
@@ -114,7 +128,8 @@ impl Model {
     /// 5. for each choice, the lanes in which its two results differed. That depends only on the
     ///    choices before it;
     /// 6. for each of the function's results, the bits of a NaN that may be otherwise as long as it
-    ///    stays a NaN.
+    ///    stays a NaN;
+    /// 7. whether a loop was left unfinished, so that the rest means nothing. An original counts that as undefined.
     pub fn kernel(&self) -> &Kernel {
         &self.kernel
     }

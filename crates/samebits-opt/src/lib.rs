@@ -28,5 +28,5 @@ mod rules;
 pub use explain::{Explanation, Obstacle};
 pub use optimize::{Optimizer, optimize};
 pub use rules::rules;
-pub use samebits_facts::{Facts, facts, facts_given};
+pub use samebits_facts::{Facts, Guard, facts, facts_given};
 pub use samebits_graph::{self as graph, fpenv, types};

@@ -15,6 +15,7 @@
 
 #![forbid(unsafe_code)]
 
+mod ball;
 mod constants;
 mod custom;
 mod double;
@@ -25,6 +26,7 @@ mod series;
 mod special;
 mod standard;
 
+pub use ball::Ball;
 pub use custom::{Comparison, Metric, Oracle};
 pub use double::scaled;
 pub use functions::{Addition, Draw, Function};

@@ -31,7 +31,7 @@ pub(crate) fn unknown<'a>(
     choices: &[&'a str],
 ) -> Fault {
     let advice = match suggestion(word, choices.iter().copied()) {
-        none if none.is_empty() => format!("; there is {}", choices.join(", ")),
+        none if none.is_empty() => format!("; the choices are {}", choices.join(", ")),
         advice => advice,
     };
     span_of(span).fault(format!("there is no {what} `{}`{advice}", word.escape_debug()))

@@ -179,6 +179,11 @@ impl<'a> Reader<'a> {
                 "nan" => target.with_rules(rules.with_nan(Field::read(value)?)),
                 "flush" => target.with_rules(rules.with_flush(Field::read(value)?)),
                 "underflow" => target.with_rules(rules.with_underflow(Field::read(value)?)),
+                "denormal-modes" if value.as_array().is_some_and(|it| it.is_empty()) => {
+                    return Err(span_of(value.span)
+                        .fault("list at least one mode, such as \"ieee\"")
+                        .into());
+                }
                 "denormal-modes" => target.with_denormal_modes(&Vec::read(value)?),
                 "vector-modes" | "ops" | "lacks" => by_type(target, &key.name, table(value)?)?,
                 "instructions" => self.instructions(target, table(value)?)?,
@@ -250,6 +255,11 @@ impl<'a> Reader<'a> {
     ) -> Result<Instruction, Mistake> {
         for (key, value) in fields {
             match &*key.name {
+                "bits" | "error" if op == Op::Rsqrt => {
+                    return Err(span_of(key.span)
+                        .fault("only an estimate has a bound; did you mean `rsqrt_estimate`?")
+                        .into());
+                }
                 "bits" | "error" if !op.is_estimate() => {
                     let message = format!(
                         "only an estimate has a bound; say what `{op}` gives with a `model`"

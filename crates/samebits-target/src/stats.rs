@@ -47,7 +47,7 @@ impl Lowering {
             let flushing = kernel
                 .map_nodes(attributes, |graph, node, operands| graph.try_copy(node, operands))?;
             let other = Stats::of(&self.run(&flushing, target)?, &flushing);
-            stats.note = (other.with_callees() < stats.with_callees()).then(|| format!(
+            stats.note = (other.with_callees() < stats.with_callees() && other.common() <= stats.common()).then(|| format!(
                 "`{}` has no `denormal` attribute, so it keeps the subnormals that `{}` always flushes. With \
                 `denormal({}, {})` it has {} operations in all, not {}, and {} on the common path, not {}",
                 kernel.name(), target.name(), mode.output, mode.input,

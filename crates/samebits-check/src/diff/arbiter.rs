@@ -8,7 +8,7 @@ use samebits_llvm::ArgumentState;
 
 use super::Difference;
 use super::refinement::Compared;
-use super::side::Pair;
+use super::side::{Pair, is_set};
 
 /// The most runs of A, with different choices, that one input gets.
 const MAX_RUNS: usize = 1 << 12;
@@ -77,6 +77,9 @@ impl<'p> Arbiter<'p> {
             Err(_) if pair.a.parts(a.results()).is_undefined() => {
                 return Ok(Finding::Same { compared: Compared::Nothing, choices: of_a.to_vec() });
             }
+            Ok(b) if pair.b.parts(b.results()).cut.is_some_and(is_set) => {
+                return Ok(Finding::Same { compared: Compared::Nothing, choices: of_a.to_vec() });
+            }
             Err(_) => {}
             Ok(b) => match self.search(arguments, start, a, b)? {
                 Search::Found(lanes, compared) => {
@@ -92,6 +95,34 @@ impl<'p> Arbiter<'p> {
         }
         let a = self.run_a(arguments, &vec![false; owners.len()])?;
         Ok(Finding::Differs(Box::new(Difference::new(pair, arguments, &a, &b, of_b))))
+    }
+
+    /// The difference on `arguments`, if A defines a lane whose verdict is false, and B has other bits in it.
+    pub fn difference_in(
+        &mut self,
+        arguments: &[Argument],
+        of_a: &[bool],
+        of_b: &[bool],
+        verdicts: &[Option<bool>],
+    ) -> Result<Option<Box<Difference>>, Error> {
+        let a = self.run_a(
+            arguments,
+            &vec![false; self.pair.a.choice_lanes(self.pair.machine.vscale()).len()],
+        )?;
+        let parts = self.pair.a.parts(a.results());
+        let free = parts
+            .poison
+            .iter()
+            .flat_map(Value::bits)
+            .zip(parts.nondet.iter().flat_map(Value::bits));
+        if !free.zip(verdicts).any(|(free, &verdict)| free == (0, 0) && verdict == Some(false)) {
+            return Ok(None);
+        }
+        Ok(if let Finding::Differs(it) = self.examine(arguments, of_a, of_b)? {
+            Some(it)
+        } else {
+            None
+        })
     }
 
     /// Goes through the ways that A can run, each once, those closest to `b` first.

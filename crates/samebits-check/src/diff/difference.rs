@@ -5,7 +5,7 @@ use std::fmt;
 use samebits_fpenv::DenormalMode;
 use samebits_graph::Param;
 use samebits_interp::{Argument, Outcome, Value};
-use samebits_llvm::ArgumentState;
+use samebits_llvm::{ArgumentState, Output};
 
 use super::Side;
 use super::side::Trial;
@@ -14,18 +14,20 @@ use crate::arguments::{buffer_params, word};
 
 /// The most bytes of a buffer that an explanation shows.
 const SHOWN_BYTES: usize = 32;
+/// The most elements and calls that it shows of those that differ.
+const SHOWN_EFFECTS: usize = 4;
 /// The same for the elements of an array. Any vector is shown whole.
 const SHOWN_ELEMENTS: usize = 16;
 
 /// What one function did on one call.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Behaviour {
     outcome: Option<Outcome>,
     text: String,
 }
 
 /// An input on which two functions differ. It prints with the mode and both results.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Difference {
     arguments: Vec<Argument>,
     /// The state of each lane of each argument. It is empty unless a trial gave them states.
@@ -35,6 +37,9 @@ pub struct Difference {
     denormal: Option<DenormalMode>,
     vscale: Option<u32>,
     behaviours: [Behaviour; 2],
+    /// Where each pointer is that has no buffer of its own.
+    placements: Vec<String>,
+    note: Option<String>,
 }
 
 /// Bits and numbers, as `run` shows them. `states` has an [`ArgumentState`] for each lane, or `true`
@@ -95,6 +100,43 @@ fn shown_bytes(bytes: &[u8], start: usize) -> String {
     )
 }
 
+/// What a function of LLVM IR left in its buffers and what it called, where that is not what `other` did.
+fn shown_effects(outputs: &[Output], parts: &Parts<'_, Value>, other: &Outcome) -> Vec<String> {
+    let (count, others) = (parts.values.len(), other.results());
+    let differs = |&(at, _): &(usize, &Output)| {
+        parts.values[at].bits().ne(others[at].bits())
+            || parts.poison.get(at).map(is_set) != others.get(count + at).map(is_set)
+    };
+    let mut is_made = true;
+    let mut effects = Vec::from_iter(
+        outputs
+            .iter()
+            .enumerate()
+            .filter_map(|(at, output)| {
+                if let Output::Call(_) = output {
+                    is_made = is_set(&parts.values[at]);
+                }
+                Some(match output {
+                    _ if !differs(&(at, output)) => return None,
+                    Output::Element(buffer, index) => {
+                        format!("{buffer}[{index}] = {}", shown_result(parts, at))
+                    }
+                    Output::Call(call) if is_made => {
+                        format!("{call} is call {} in all", parts.values[at])
+                    }
+                    Output::Call(call) => format!("{call} is not made"),
+                    Output::Argument(call, number) if is_made => {
+                        format!("argument {number} of {call} is {}", shown_result(parts, at))
+                    }
+                    _ => return None,
+                })
+            })
+            .take(SHOWN_EFFECTS + 1),
+    );
+    effects.iter_mut().skip(SHOWN_EFFECTS).for_each(|it| *it = "…".into());
+    effects
+}
+
 impl Behaviour {
     /// `other` is what the other function did, and `chosen` has the choices that were made.
     fn new(
@@ -120,7 +162,12 @@ impl Behaviour {
                 None => shown(own, true, None),
             }
         };
-        let mut items: Vec<String> = parts.values.iter().enumerate().map(item).collect();
+        let outputs = function.function.map_or(&[][..], |it| it.outputs());
+        let is_result =
+            |it: &(usize, &Value)| outputs.get(it.0).is_none_or(|it| *it == Output::Result);
+        let mut items: Vec<String> =
+            parts.values.iter().enumerate().filter(is_result).map(item).collect();
+        items.extend(other.into_iter().flat_map(|other| shown_effects(outputs, &parts, other)));
         let names = buffer_params(function.plain.params(), arguments).map(Param::name);
         for ((name, own), other) in
             names.zip(outcome.buffers()).zip(other.map_or(&[][..], Outcome::buffers))
@@ -200,7 +247,48 @@ impl Difference {
             denormal: pair.denormal,
             vscale: pair.vscale,
             behaviours: [of_a, of_b],
+            placements: pair
+                .a
+                .function
+                .and_then(|it| it.setting())
+                .map_or(Vec::new(), |it| it.placements().collect()),
+            note: None,
         }
+    }
+
+    /// One that no call shows.
+    pub(super) fn of_flags(note: String) -> Box<Self> {
+        Box::<Self>::default().noted(&note)
+    }
+
+    pub(super) fn noted(mut self: Box<Self>, note: &str) -> Box<Self> {
+        self.note = Some(note.into());
+        self
+    }
+
+    /// What else there is to know, such as that LLVM's optional flushing allows it.
+    pub fn note(&self) -> Option<&str> {
+        self.note.as_deref()
+    }
+
+    /// Whether a call shows it. None does if B only has a flag that A lacks, and then only the [note](Self::note) says anything.
+    pub fn has_call(&self) -> bool {
+        !self.modes[0].is_empty()
+    }
+
+    /// Whether both sides give results, and some differ in more than their signs.
+    pub(super) fn is_beyond_signs(&self) -> bool {
+        let magnitudes = |side: &Behaviour| {
+            let magnitudes = |it: &Value| {
+                Vec::from_iter(it.bits().map(|bits| {
+                    it.element().float().map_or(bits, |format| format.with_sign(bits, false))
+                }))
+            };
+            side.outcome().map(|it| Vec::from_iter(it.results().iter().map(magnitudes)))
+        };
+        magnitudes(&self.behaviours[0])
+            .zip(magnitudes(&self.behaviours[1]))
+            .is_some_and(|(a, b)| a != b)
     }
 
     /// The input, in A's types.
@@ -243,6 +331,9 @@ impl Difference {
 
 impl fmt::Display for Difference {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if !self.has_call() {
+            return write!(f, "flags:  {}", self.note().unwrap_or_default());
+        }
         let input = |(index, ((param, argument), word)): (usize, ((&Param, &Argument), String))| {
             match argument {
                 Argument::Value(value) => {
@@ -264,6 +355,7 @@ impl fmt::Display for Difference {
             .zip(self.words(Side::A))
             .enumerate()
             .map(input)
+            .chain(self.placements.iter().cloned())
             .collect();
         writeln!(
             f,
@@ -277,7 +369,8 @@ impl fmt::Display for Difference {
         if let Some(vscale) = self.vscale {
             writeln!(f, "vscale: {vscale}")?;
         }
-        write!(f, "A:      {}\nB:      {}", self.behaviours[0], self.behaviours[1])
+        write!(f, "A:      {}\nB:      {}", self.behaviours[0], self.behaviours[1])?;
+        self.note.iter().try_for_each(|note| write!(f, "\nnote:   {note}"))
     }
 }
 

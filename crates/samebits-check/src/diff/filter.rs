@@ -54,7 +54,7 @@ impl Filter {
     }
 
     pub fn learn(&mut self, pair: &Pair<'_>, of_a: Vec<bool>) -> Result<(), Obstacle> {
-        let kernel = judge(pair, &of_a, &self.report).map_err(Obstacle::cannot_run)?;
+        let kernel = judge(pair, Some(&of_a), &self.report).map_err(Obstacle::cannot_run)?;
         self.judges
             .insert(0, (of_a, Bulk::new(&kernel, &pair.machine).map_err(Obstacle::cannot_run)?));
         self.judges.truncate(MAX_JUDGES);

@@ -70,6 +70,8 @@ pub(super) struct Space {
     /// `None` if there is no pointer.
     pub buffers: Option<Buffers>,
     pub trial: TrialColumns,
+    /// Whether half of the samples have only ordinary numbers, so that no NaN or infinity hides the rest.
+    is_tame: bool,
     seed: u64,
 }
 
@@ -98,6 +100,17 @@ impl Supply {
             [it.low(), it.high()].map(|bits| int.value_of(bits))
         });
         int.wrap(i128::from(count).clamp(low, high))
+    }
+
+    /// A float near 1 or -1, or a small integer. In every other tame row none is negative.
+    fn tame(&self, row: usize, random: u64) -> Option<u64> {
+        let (element, is_signed) = (self.param.ty().element(), !row.is_multiple_of(4));
+        let bits = match element.float() {
+            Some(_) => ordinary(element, random >> u32::from(!is_signed)),
+            None if is_signed => (random % 200).wrapping_sub(100) & element.mask(),
+            None => (random % 8) & element.mask(),
+        };
+        self.param.bounds().is_none_or(|it| it.contains(bits)).then_some(bits)
     }
 
     fn sample(&self, rng: &mut Xoshiro256PlusPlus, stage: Stage, twin: Option<u64>) -> u64 {
@@ -141,7 +154,17 @@ impl Space {
         };
         let supplies = params.iter().enumerate().map(supply).collect();
         let buffers = Buffers::new(kernels, &usages, diff.elements, seed);
-        Self { supplies, buffers, trial: TrialColumns::new(pair), seed }
+        let is_tame =
+            pair.a.function.and_then(|it| it.setting()).is_some_and(|it| !it.is_complete());
+        Self { supplies, buffers, trial: TrialColumns::new(pair), is_tame, seed }
+    }
+
+    pub fn tame(self) -> Self {
+        Self { is_tame: true, ..self }
+    }
+
+    pub fn is_tame_row(row: usize) -> bool {
+        row.is_multiple_of(2)
     }
 
     /// The lanes of one call's arguments.
@@ -219,7 +242,12 @@ impl Space {
                 Stage::Short | Stage::Samples => {
                     for (at, lane) in column.iter_mut().enumerate() {
                         let twin = supply.twin.map(|twin| earlier[twin][at].into());
-                        *lane = W::wrap(supply.sample(&mut rng, stage, twin));
+                        let row = at / supply.lanes;
+                        let tame = (self.is_tame && Self::is_tame_row(row))
+                            .then(|| supply.tame(row, rng.next_u64()));
+                        *lane = W::wrap(
+                            tame.flatten().unwrap_or_else(|| supply.sample(&mut rng, stage, twin)),
+                        );
                     }
                 }
             }

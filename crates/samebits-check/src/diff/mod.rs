@@ -25,11 +25,15 @@ mod closure;
 mod difference;
 mod domain;
 mod edges;
+mod files;
 mod filter;
 mod inputs;
+mod llvm;
 mod memory;
 mod obstacle;
 mod plan;
+mod proof;
+mod reals;
 mod refinement;
 mod search;
 mod side;
@@ -39,10 +43,11 @@ mod verdict;
 mod word;
 mod wrap;
 
-use std::collections::HashMap;
+use std::time::{Duration, Instant};
 
 use samebits_fpenv::DenormalMode;
 use samebits_graph::Kernel;
+use samebits_smt::Solver;
 
 pub use crate::scalar::Scalar;
 pub use closure::{Closure, Scalars};
@@ -51,7 +56,7 @@ pub use obstacle::{Obstacle, Side};
 pub use side::Candidate;
 pub use verdict::{Coverage, Verdict};
 
-/// How to compare. The verdict does not depend on the number of threads.
+/// How to compare. Without a time budget or a solver, the verdict does not depend on the machine.
 #[derive(Clone, Copy)]
 pub struct Diff<'a> {
     samples: Option<u64>,
@@ -62,6 +67,15 @@ pub struct Diff<'a> {
     step_limit: Option<u64>,
     elements: u64,
     progress: &'a (dyn Fn(u64, u64) + Sync),
+    solver: Option<&'a Solver>,
+    budget: Option<Duration>,
+    /// When the budget of the comparison in hand runs out.
+    deadline: Option<Instant>,
+    /// Whether it is one of many for a pair, so that `samples` limits the edge cases too.
+    is_brief: bool,
+    has_trials: bool,
+    /// Whether what a flag lets LLVM rewrite is left out.
+    is_rewritten: bool,
 }
 
 impl Default for Diff<'_> {
@@ -90,6 +104,12 @@ impl<'a> Diff<'a> {
             step_limit: None,
             elements: Self::DEFAULT_ELEMENTS,
             progress: &|_, _| {},
+            solver: None,
+            budget: None,
+            deadline: None,
+            is_brief: false,
+            has_trials: true,
+            is_rewritten: false,
         }
     }
 
@@ -143,9 +163,44 @@ impl<'a> Diff<'a> {
         Self { progress, ..self }
     }
 
+    /// Has `solver` prove that two functions are the same, if no sample tells them apart. A difference that it finds is
+    /// reported only if the interpreter shows it.
+    #[must_use]
+    pub fn with_solver(self, solver: &'a Solver) -> Self {
+        Self { solver: Some(solver), ..self }
+    }
+
+    /// Tries fewer inputs, so as to take about this long. Each stage tries some, and the solver has its own limit.
+    #[must_use]
+    pub fn with_time_budget(self, budget: Duration) -> Self {
+        Self { budget: Some(budget), ..self }
+    }
+
+    fn is_late(&self) -> bool {
+        self.deadline.is_some_and(|deadline| Instant::now() > deadline)
+    }
+
+    /// With one of this many equal parts of the time that is left.
+    fn with_share(self, parts: usize) -> Self {
+        let now = Instant::now();
+        Self {
+            deadline: self
+                .deadline
+                .map(|end| now + end.saturating_duration_since(now) / parts.max(1) as u32),
+            ..self
+        }
+    }
+
     /// Compares two functions, whatever their names, on all cores.
     pub fn compare<'c>(&self, a: impl Into<Candidate<'c>>, b: impl Into<Candidate<'c>>) -> Verdict {
-        plan::compare(self, [a.into(), b.into()], None).unwrap_or_else(Verdict::NotChecked)
+        let (a, b) = (a.into(), b.into());
+        let diff =
+            Self { deadline: self.budget.and_then(|it| Instant::now().checked_add(it)), ..*self };
+        match a.llvm().zip(b.llvm()) {
+            Some((a, b)) => llvm::compare(&diff, [a, b]),
+            None => plan::compare(&diff, [a, b], None),
+        }
+        .unwrap_or_else(Verdict::NotChecked)
     }
 
     /// Compares a kernel of scalars, as A, with a Rust closure of the same types, as B. A narrow float is
@@ -166,42 +221,14 @@ impl<'a> Diff<'a> {
         kernel: &Kernel,
         closure: F,
     ) -> Verdict {
-        let diff = self.with_denormal(self.denormal.unwrap_or(DenormalMode::IEEE));
+        let diff = Self {
+            solver: None,
+            ..self.with_denormal(self.denormal.unwrap_or(DenormalMode::IEEE))
+        };
         let call = |arguments: &[u64], results: &mut [u64]| closure.call(arguments, results);
         closure::check_signature(kernel, F::elements())
             .and_then(|()| plan::compare(&diff, [kernel.into(); 2], Some(side::Erased(&call))))
             .unwrap_or_else(Verdict::NotChecked)
-    }
-
-    /// Pairs functions by name, and compares each pair when the iterator comes to it. Those that
-    /// only `b` has come last.
-    pub fn compare_all<'c>(
-        self,
-        a: impl IntoIterator<Item: Into<Candidate<'c>>>,
-        b: impl IntoIterator<Item: Into<Candidate<'c>>>,
-    ) -> impl Iterator<Item = (&'c str, Verdict)> {
-        let mut unpaired: Vec<Option<Candidate<'c>>> =
-            b.into_iter().map(|b| Some(b.into())).collect();
-        let a: Vec<Candidate<'c>> = a.into_iter().map(Into::into).collect();
-        // A `.sb` file cannot spell every name that LLVM can.
-        let is_mixed =
-            a.iter().chain(unpaired.iter().flatten()).any(|function| !function.is_llvm());
-        let key = |function: Candidate<'c>| match function.kernel() {
-            Ok(kernel) if is_mixed => kernel.name(),
-            _ => function.name(),
-        };
-        let places: HashMap<&str, usize> =
-            unpaired.iter().flatten().map(|&b| key(b)).zip(0..).collect();
-        let mut partner = |a| places.get(key(a)).and_then(|&place| unpaired[place].take());
-        let mut pairs: Vec<_> = a.into_iter().map(|a| (a, partner(a).ok_or(Side::A))).collect();
-        pairs.extend(unpaired.into_iter().flatten().map(|b| (b, Err(Side::B))));
-        pairs.into_iter().map(move |(function, partner)| {
-            let verdict = match partner {
-                Ok(partner) => self.compare(function, partner),
-                Err(side) => Verdict::NotChecked(Obstacle::Unpaired(side)),
-            };
-            (function.name(), verdict)
-        })
     }
 }
 

@@ -42,12 +42,37 @@ pub enum Obstacle {
         "nothing was compared, since A is poison, undefined or nondeterministic in every call ({0})"
     )]
     AlwaysUndefined(u64),
+    /// Their bits differ as A's flags may allow, and no sample gave both a value as functions of real numbers.
+    #[error(
+        "its flags allow other bits, and the two cannot be compared as functions of real numbers"
+    )]
+    NotReal,
+    /// It differs, but only its own module can call it, and so a pass may have fitted it to those calls.
+    #[error(
+        "it differs, but it is internal, so a pass may fit it to its callers; `--fn` compares it alone"
+    )]
+    Internal,
     /// They could not be run.
     #[error("{0}")]
     CannotRun(String),
 }
 
 impl Obstacle {
+    /// What it says, without what is particular to one function, so that like ones can be counted.
+    pub fn reason(&self) -> String {
+        match self {
+            Self::Refused(_, error) => {
+                error.message().split_once("`: ").map_or(error.message(), |it| it.1).into()
+            }
+            Self::Signatures(..) => "their types differ".into(),
+            Self::Undecided(_) => "A has too many choices".into(),
+            Self::AlwaysUndefined(_) => {
+                "A is poison, undefined or nondeterministic in every call".into()
+            }
+            other => other.to_string(),
+        }
+    }
+
     pub(super) fn cannot_run(error: impl fmt::Display) -> Self {
         Self::CannotRun(error.to_string())
     }

@@ -1,6 +1,7 @@
 //! Which modes, vector lengths and inputs a comparison tries.
 
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Instant;
 
 use samebits_fpenv::DenormalMode;
 use samebits_graph::{Effect, Kernel, Op};
@@ -10,10 +11,12 @@ use samebits_types::Type;
 
 use super::inputs::Stage;
 use super::obstacle::{signature_text, types};
+use super::proof::{Proof, prove};
 use super::search::Search;
 use super::side::{Erased, Pair, Prepared, Trial};
 use super::tally::{Findings, Tally};
 use super::trials::TrialColumns;
+use super::verdict::Basis;
 use super::{Candidate, Coverage, Diff, Obstacle, Side, Verdict, arrays};
 
 const VSCALES: [u32; 7] = [1, 2, 3, 4, 7, 8, 16];
@@ -34,6 +37,8 @@ const FULL_RATE_LANES: u64 = 8;
 const CALLS_PER_TRIAL: u64 = 8;
 /// How many seeds are worth trying with one input, which is also the fewest samples of a trial.
 const SEEDS: u64 = 1 << 10;
+/// The inputs that are timed to tell whether all of them can be tried within the budget.
+const TIMED_INPUTS: u64 = 1 << 22;
 /// The most counts that each get a stage of long calls, and lanes that each get a stage as poison.
 const MAX_STAGES: usize = 16;
 
@@ -109,8 +114,10 @@ fn stages(diff: &Diff<'_>, search: &Search<'_>) -> (Stages, Option<u64>) {
     let (space, effort) = (&search.space, if search.is_batched() { BATCHED } else { ONE_BY_ONE });
     let scaled =
         |count: u64| (count * FULL_RATE_LANES).div_ceil(FULL_RATE_LANES.max(space.lanes() as u64));
-    let (wanted, size) = (diff.samples.unwrap_or(scaled(effort.samples)), space.size(None));
-    let edges = space.edge_cases().min(scaled(effort.samples));
+    let brief = diff.samples.filter(|_| diff.is_brief).map(|it| scaled(it).max(it.min(SEEDS / 4)));
+    let (wanted, size) =
+        (brief.or(diff.samples).unwrap_or(scaled(effort.samples)), space.size(None));
+    let edges = space.edge_cases().min(brief.unwrap_or(scaled(effort.samples)));
     if search.pair.trial.is_some() {
         let worthwhile = size.map_or(u64::MAX, |size| size.saturating_mul(SEEDS));
         let samples = (wanted / CALLS_PER_TRIAL).max(SEEDS).min(worthwhile);
@@ -142,70 +149,149 @@ fn is_needed(pair: &Pair<'_>) -> bool {
 /// With a `closure`, both candidates are the kernel that it is compared with.
 pub(super) fn compare<'c>(
     diff: &Diff<'_>,
-    [a, b]: [Candidate<'c>; 2],
+    candidates: [Candidate<'c>; 2],
     closure: Option<Erased<'c>>,
 ) -> Result<Verdict, Obstacle> {
-    let prepare = |mode: Option<DenormalMode>, trial: Option<Trial>| -> Result<_, Obstacle> {
-        let modelling = |role| {
-            Modelling::new(role)
-                .with_denormal(mode.unwrap_or_default())
-                .with_optional_flush(diff.optional_flush)
-                .with_argument_states(trial == Some(Trial::Arguments))
-                .with_seed(trial.is_some())
-                .with_quiet_nans(!a.is_llvm())
+    let plan = Plan::new(diff, candidates, closure)?;
+    let Some(solver) = diff.solver else { return plan.sampled(diff) };
+    // Samples find most differences sooner than a solver does.
+    let sampled = plan
+        .sampled(&Diff { samples: Some(diff.samples.unwrap_or(BATCHED.samples / 16)), ..*diff });
+    if !matches!(sampled, Ok(Verdict::Same(_)) | Err(Obstacle::AlwaysUndefined(_))) {
+        return sampled;
+    }
+    let (started, plain) = (Instant::now(), plan.pairs.iter().filter(|pair| pair.trial.is_none()));
+    let (mut verdict, unproved) =
+        match plain.map(|pair| prove(pair, solver)).find(|it| !matches!(it, Proof::Same)) {
+            Some(Proof::Differs(difference)) => return Ok(Verdict::Differs(difference)),
+            Some(Proof::Open(why)) => (
+                plan.sampled(&Diff {
+                    deadline: diff.deadline.map(|it| it + started.elapsed()),
+                    ..*diff
+                })?,
+                Some(why),
+            ),
+            _ => (sampled?, None),
         };
-        Ok([
-            a.prepare(Side::A, modelling(Role::Original))?,
-            b.prepare(Side::B, modelling(Role::Replacement))?,
-        ])
-    };
-    let functions = prepare(None, None)?;
-    check_signatures(functions[0].plain, functions[1].plain, a.is_llvm() || b.is_llvm())?;
-    let (modes, vscales) = (modes(diff, &functions), vscales(diff, [a, b], &functions)?);
-    // A kernel has no poison and no arbitrary bits.
-    let trials = [
-        Some(None),
-        b.is_llvm().then_some(Some(Trial::Draws)),
-        (a.is_llvm() && b.is_llvm()).then_some(Some(Trial::Arguments)),
-    ];
+    if let Verdict::Same(coverage) = &mut verdict {
+        coverage.basis =
+            if unproved.is_some() { Basis::Calls } else { Basis::Proof(solver.to_string()) };
+        coverage.unproved = unproved;
+    }
+    Ok(verdict)
+}
 
-    let mut statements = functions.iter().flat_map(|function| function.plain.body().walk());
-    let has_loop = statements.any(|statement| matches!(statement.effect(), Effect::For(_)));
-    let steps =
-        if has_loop { diff.step_limit.unwrap_or(Diff::DEFAULT_STEP_LIMIT) } else { u64::MAX };
-    let mut pairs = Vec::new();
-    for (trial, denormal) in
-        trials.into_iter().flatten().flat_map(|trial| each(&modes).map(move |mode| (trial, mode)))
-    {
-        let [a, b] = prepare(denormal, trial)?;
-        let at_vscale = |vscale: Option<u32>| {
-            let machine = Machine::default()
-                .with_denormal(denormal.unwrap_or_default())
-                .with_vscale(vscale.unwrap_or(1))
-                .with_step_limit(steps);
-            Pair { a: a.clone(), b: b.clone(), closure, machine, has_loop, denormal, vscale, trial }
+/// Two functions in each mode, at each vector length and in each kind of trial.
+pub(super) struct Plan<'c> {
+    /// Those that make plain calls come first.
+    pub pairs: Vec<Pair<'c>>,
+    modes: Vec<DenormalMode>,
+    vscales: Vec<u32>,
+}
+
+impl<'c> Plan<'c> {
+    pub fn new(
+        diff: &Diff<'_>,
+        [a, b]: [Candidate<'c>; 2],
+        closure: Option<Erased<'c>>,
+    ) -> Result<Self, Obstacle> {
+        let prepare = |mode: Option<DenormalMode>, trial: Option<Trial>| -> Result<_, Obstacle> {
+            let modelling = |role| {
+                Modelling::new(role)
+                    .with_denormal(mode.unwrap_or_default())
+                    .with_optional_flush(diff.optional_flush)
+                    .with_argument_states(trial == Some(Trial::Arguments))
+                    .with_seed(trial.is_some())
+                    .with_rewriting(diff.is_rewritten)
+                    .with_quiet_nans(!a.is_llvm())
+            };
+            Ok([
+                a.prepare(Side::A, modelling(Role::Original))?,
+                b.prepare(Side::B, modelling(Role::Replacement))?,
+            ])
         };
-        pairs.extend(each(&vscales).map(at_vscale).filter(is_needed));
+        let functions = prepare(None, None)?;
+        check_signatures(functions[0].plain, functions[1].plain, a.is_llvm() || b.is_llvm())?;
+        let (modes, vscales) = (modes(diff, &functions), vscales(diff, [a, b], &functions)?);
+        // A kernel has no poison and no arbitrary bits.
+        let trials = [
+            Some(None),
+            (b.is_llvm() && diff.has_trials).then_some(Some(Trial::Draws)),
+            (a.is_llvm() && b.is_llvm() && diff.has_trials).then_some(Some(Trial::Arguments)),
+        ];
+
+        let mut statements = functions.iter().flat_map(|function| function.plain.body().walk());
+        let has_loop = statements.any(|statement| matches!(statement.effect(), Effect::For(_)));
+        let steps =
+            if has_loop { diff.step_limit.unwrap_or(Diff::DEFAULT_STEP_LIMIT) } else { u64::MAX };
+        let mut pairs = Vec::new();
+        for (trial, denormal) in trials
+            .into_iter()
+            .flatten()
+            .flat_map(|trial| each(&modes).map(move |mode| (trial, mode)))
+        {
+            let [a, b] = if (denormal, trial) == (None, None) {
+                functions.clone()
+            } else {
+                prepare(denormal, trial)?
+            };
+            let at_vscale = |vscale: Option<u32>| {
+                let machine = Machine::default()
+                    .with_denormal(denormal.unwrap_or_default())
+                    .with_vscale(vscale.unwrap_or(1))
+                    .with_step_limit(steps);
+                Pair {
+                    a: a.clone(),
+                    b: b.clone(),
+                    closure,
+                    machine,
+                    has_loop,
+                    denormal,
+                    vscale,
+                    trial,
+                }
+            };
+            pairs.extend(each(&vscales).map(at_vscale).filter(is_needed));
+        }
+        Ok(Self { pairs, modes, vscales })
     }
-    let has_arrays = types(functions[0].plain).concat().iter().any(|ty| ty.is_array());
-    let mut found =
-        Box::new(if has_arrays { arrays::run(diff, &pairs) } else { run(diff, &pairs) }?);
-    let tally = &mut found.calls;
-    if let Some(difference) = tally.difference.take() {
-        return Ok(Verdict::Differs(difference));
-    }
-    let choices = pairs.iter().map(|pair| pair.b.choices().len() as u64);
-    let sampled_choices = choices.filter(|&count| count > 2).max().unwrap_or(0);
-    let has_pointer = !has_arrays
-        && functions[0].plain.params().iter().any(|param| param.ty().element().pointer().is_some());
-    match (tally.undecided.take(), tally.calls) {
-        (Some(arguments), _) => Err(Obstacle::Undecided(arguments)),
-        (_, 0) => Err(Obstacle::CannotRun(format!(
-            "no call could be compared: {}",
-            tally.excuse.as_deref().unwrap_or("there were no samples")
-        ))),
-        (_, calls) if tally.vacuous == calls => Err(Obstacle::AlwaysUndefined(calls)),
-        _ => Ok(Verdict::Same(Coverage { found, has_pointer, sampled_choices, modes, vscales })),
+
+    /// What the calls and the trials show.
+    pub fn sampled(&self, diff: &Diff<'_>) -> Result<Verdict, Obstacle> {
+        let (pairs, plain) = (&self.pairs, self.pairs[0].a.plain);
+        let has_arrays = types(plain).concat().iter().any(|ty| ty.is_array());
+        let mut found =
+            Box::new(if has_arrays { arrays::run(diff, pairs) } else { run(diff, pairs) }?);
+        let tally = &mut found.calls;
+        if let Some(difference) = tally.difference.take() {
+            return Ok(Verdict::Differs(difference));
+        }
+        let choices = pairs.iter().map(|pair| pair.b.choices().len() as u64);
+        let sampled_choices = choices.filter(|&count| count > 2).max().unwrap_or(0);
+        let has_pointer = !has_arrays
+            && plain.params().iter().any(|param| param.ty().element().pointer().is_some());
+        match (tally.undecided.take(), tally.calls) {
+            (Some(arguments), _) => Err(Obstacle::Undecided(arguments)),
+            (_, 0) => Err(Obstacle::CannotRun(format!(
+                "no call could be compared: {}",
+                tally.excuse.as_deref().unwrap_or("there were no samples")
+            ))),
+            (_, calls) if tally.vacuous == calls && !diff.is_rewritten => {
+                Err(Obstacle::AlwaysUndefined(calls))
+            }
+            _ => {
+                let (modes, vscales) = (self.modes.clone(), self.vscales.clone());
+                Ok(Verdict::Same(Coverage {
+                    found,
+                    has_pointer,
+                    sampled_choices,
+                    modes,
+                    vscales,
+                    basis: Basis::Calls,
+                    unproved: None,
+                }))
+            }
+        }
     }
 }
 
@@ -224,8 +310,12 @@ fn run(diff: &Diff<'_>, pairs: &[Pair<'_>]) -> Result<Findings, Obstacle> {
     let advance = |count| (diff.progress)(done.fetch_add(count, Ordering::Relaxed) + count, total);
 
     let mut findings = Findings::default();
+    let mut left = sampled.iter().flatten().filter(|stage| stage.1 > 0).count();
     for (search, stages) in searches.iter_mut().zip(sampled) {
-        for (stage, count) in stages {
+        for (stage, count) in stages.into_iter().filter(|stage| stage.1 > 0) {
+            // The first stages find the most, and so may take more than their share.
+            search.deadline = diff.with_share(left.div_ceil(2)).deadline;
+            left -= 1;
             findings.add(search.pair.trial, search.run(stage, count, &advance)?);
             if findings.calls.difference.is_some() {
                 return Ok(findings);
@@ -234,12 +324,27 @@ fn run(diff: &Diff<'_>, pairs: &[Pair<'_>]) -> Result<Findings, Obstacle> {
     }
     let is_answered = findings.calls.over_limit == 0 && findings.calls.undecided.is_none();
     let Some(sizes) = sizes.filter(|_| is_answered) else { return Ok(findings) };
+    searches.iter_mut().for_each(|search| search.deadline = diff.deadline);
+    let inputs = sizes.iter().fold(0u64, |sum, &size| sum.saturating_add(size));
+    if let Some(deadline) = diff.deadline.filter(|_| sizes[0] > TIMED_INPUTS) {
+        let started = Instant::now();
+        searches[0].run(Stage::Everything(None), TIMED_INPUTS, &|_| {})?;
+        // The timed inputs are on one core, and the rest are on all.
+        let needed = started
+            .elapsed()
+            .mul_f64((inputs / TIMED_INPUTS) as f64 / rayon::current_num_threads() as f64);
+        if Instant::now() + needed > deadline {
+            return Ok(findings);
+        }
+    }
     let mut all = Tally::default();
     for (search, size) in searches.iter_mut().zip(sizes) {
         let found = search.run(Stage::Everything(None), size, &advance)?;
         let is_complete = found.calls + found.refused == size && found.difference.is_none();
         all.add(found);
-        if !is_complete {
+        if !is_complete && all.difference.is_none() && diff.is_late() {
+            return Ok(findings);
+        } else if !is_complete {
             findings.calls.add(all);
             return Ok(findings);
         }

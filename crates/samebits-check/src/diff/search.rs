@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Instant;
 
 use rayon::prelude::*;
 use samebits_interp::{Bulk, ErrorKind, Machine, Reference};
@@ -43,6 +44,8 @@ pub(super) struct Search<'p> {
     pub space: Space,
     variants: Vec<Variant>,
     has_step_limit: bool,
+    /// When the stage in hand must end.
+    pub deadline: Option<Instant>,
 }
 
 impl<'p> Search<'p> {
@@ -58,6 +61,7 @@ impl<'p> Search<'p> {
             space: Space::new(pair, diff),
             variants,
             has_step_limit: diff.step_limit.is_some(),
+            deadline: None,
         })
     }
 
@@ -104,13 +108,14 @@ impl<'p> Search<'p> {
         };
         let is_wide = types(self.pair.a.plain).concat().iter().any(|ty| ty.element().size() > 4);
         let (length, budget) = (rows as u64 * batches, self.budget(stage, count));
-        let mut tally = Tally::with_budget(budget);
+        let mut tally = Tally::with_budget(budget, self.deadline);
         // Waves of a fixed size make the outcome the same for any number of threads.
         let (mut next, mut wave, chunks) = (0, 1, count.div_ceil(length));
-        while next < chunks && !tally.should_stop() {
+        while next < chunks && !tally.should_stop() && (next == 0 || !tally.is_late()) {
             let first_to_stop = AtomicU64::new(u64::MAX);
             let chunk = |number: u64| {
-                if first_to_stop.load(Ordering::Relaxed) < number {
+                if first_to_stop.load(Ordering::Relaxed) < number || (number > 0 && tally.is_late())
+                {
                     return None;
                 }
                 let inputs = number * length..count.min((number * length).saturating_add(length));
@@ -163,7 +168,7 @@ impl<'p> Search<'p> {
             first_long_call: None,
             batch: Batch::default(),
             scratch: Scratch::default(),
-            tally: Tally::with_budget(budget),
+            tally: Tally::with_budget(budget, self.deadline),
             lessons: 0,
             left_out: Vec::new(),
         };
@@ -177,7 +182,7 @@ impl<'p> Search<'p> {
             );
             worker.first_long_call = matches!(stage, Stage::Long(_)).then_some(first as usize);
             worker.batch(&mut variants)?;
-            if worker.tally.should_stop() {
+            if worker.tally.should_stop() || (worker.tally.is_late() && stage != Stage::Edges) {
                 break;
             }
         }

@@ -1,6 +1,7 @@
 //! One of the two functions, and what it does on one call.
 
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use samebits_fpenv::DenormalMode;
 use samebits_graph::{Kernel, Param};
@@ -62,8 +63,13 @@ impl<'a> Candidate<'a> {
         }
     }
 
+    /// The function of LLVM IR that it is, if it is one.
+    pub fn llvm(self) -> Option<&'a llvm::Function> {
+        if let Origin::Llvm(function) = self.0 { Some(function) } else { None }
+    }
+
     pub(super) fn is_llvm(self) -> bool {
-        matches!(self.0, Origin::Llvm(_))
+        self.llvm().is_some()
     }
 
     pub(super) fn vscales(self) -> RangeInclusive<u32> {
@@ -80,8 +86,9 @@ impl<'a> Candidate<'a> {
     ) -> Result<Prepared<'a>, Obstacle> {
         let refusal = |error| Obstacle::Refused(side, error);
         let plain = self.kernel().map_err(|error| refusal(error.clone()))?;
-        let Origin::Llvm(function) = self.0 else { return Ok(Prepared { plain, model: None }) };
-        Ok(Prepared { plain, model: Some(function.model(modelling).map_err(refusal)?) })
+        let model =
+            self.llvm().map(|function| function.model(modelling)).transpose().map_err(refusal)?;
+        Ok(Prepared { plain, function: self.llvm(), model: model.map(Arc::new) })
     }
 }
 
@@ -89,17 +96,18 @@ impl<'a> Candidate<'a> {
 #[derive(Clone)]
 pub(super) struct Prepared<'a> {
     pub plain: &'a Kernel,
-    pub model: Option<Model>,
+    pub function: Option<&'a llvm::Function>,
+    pub model: Option<Arc<Model>>,
 }
 
 impl Prepared<'_> {
     /// What is run.
     pub fn kernel(&self) -> &Kernel {
-        self.model.as_ref().map_or(self.plain, Model::kernel)
+        self.model.as_deref().map_or(self.plain, Model::kernel)
     }
 
     pub fn choices(&self) -> &[Choice] {
-        self.model.as_ref().map_or(&[], Model::choices)
+        self.model.as_deref().map_or(&[], Model::choices)
     }
 
     /// The parameters of [`kernel`](Self::kernel) that come before its choices.
@@ -143,7 +151,7 @@ impl Prepared<'_> {
         let mut next = |count: usize| rest.split_off(..count).unwrap_or_default();
         let (poison, nondet, undefined) = (next(count), next(count), next(1).first());
         let (matters, nan_bits) = (next(self.choices().len()), next(count));
-        Parts { values, poison, nondet, undefined, matters, nan_bits }
+        Parts { values, poison, nondet, undefined, matters, nan_bits, cut: next(1).first() }
     }
 }
 
@@ -155,6 +163,14 @@ pub(super) struct Parts<'r, T> {
     pub undefined: Option<&'r T>,
     pub matters: &'r [T],
     pub nan_bits: &'r [T],
+    pub cut: Option<&'r T>,
+}
+
+impl<'r, T> Parts<'r, T> {
+    /// What a judge needs of B: each result, and of a model their poison, whether the call is undefined, and whether it was cut.
+    pub fn report(&self) -> impl Iterator<Item = &'r T> + use<'r, T> {
+        self.values.iter().chain(self.poison).chain(self.undefined).chain(self.cut)
+    }
 }
 
 pub(super) fn is_set(value: &Value) -> bool {

@@ -1,5 +1,7 @@
 //! What some inputs showed, and when a stage has gone on long enough.
 
+use std::time::Instant;
+
 use super::Difference;
 use super::memory::Reach;
 use super::side::Trial;
@@ -8,6 +10,8 @@ use super::side::Trial;
 const MAX_UNANSWERED: u64 = 4;
 /// A stage ends early after the arbiter has made this many runs that the bulk engine should have.
 const MAX_SLOW_RUNS: u64 = 1 << 20;
+/// Once its time is up, it does so after this many.
+const LATE_SLOW_RUNS: u64 = 1 << 10;
 /// A stage ends early once A has made a bad access in this many long calls in a row.
 const MAX_FRUITLESS: u64 = 64;
 
@@ -32,11 +36,12 @@ pub(super) struct Tally {
     pub fruitless: u64,
     /// The most lanes that A may access.
     budget: Option<u64>,
+    deadline: Option<Instant>,
 }
 
 impl Tally {
-    pub fn with_budget(lanes: u64) -> Self {
-        Self { budget: Some(lanes), ..Self::default() }
+    pub fn with_budget(lanes: u64, deadline: Option<Instant>) -> Self {
+        Self { budget: Some(lanes), deadline, ..Self::default() }
     }
 
     pub fn add_reach(&mut self, other: Reach) {
@@ -61,10 +66,15 @@ impl Tally {
         self.excuse = self.excuse.take().or(other.excuse);
     }
 
+    pub fn is_late(&self) -> bool {
+        self.deadline.is_some_and(|deadline| Instant::now() > deadline)
+    }
+
     pub fn should_stop(&self) -> bool {
         self.difference.is_some()
             || self.unanswered >= MAX_UNANSWERED
             || self.slow_runs >= MAX_SLOW_RUNS
+            || (self.slow_runs >= LATE_SLOW_RUNS && self.is_late())
             || self.fruitless >= MAX_FRUITLESS
             || self.budget.is_some_and(|budget| self.reach.lanes >= budget)
     }

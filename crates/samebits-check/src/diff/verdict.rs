@@ -5,6 +5,8 @@ use std::fmt;
 use samebits_fpenv::DenormalMode;
 use samebits_graph::syntax::counted;
 
+use samebits_llvm::{FastMath, Setting};
+
 use super::tally::Findings;
 use super::{Difference, Obstacle};
 
@@ -31,12 +33,81 @@ pub struct Coverage {
     /// What `dynamic` stood for, and the vector lengths. Each is empty if it makes no difference.
     pub(super) modes: Vec<DenormalMode>,
     pub(super) vscales: Vec<u32>,
+    pub(super) basis: Basis,
+    pub(super) unproved: Option<String>,
+}
+
+/// Why two functions count as the same.
+#[derive(Clone, Debug)]
+pub(super) enum Basis {
+    Calls,
+    /// This solver proved it.
+    Proof(String),
+    /// A has these flags, and the two agree as real functions on this many samples.
+    Flags(FastMath, u64),
 }
 
 impl Coverage {
+    /// What the verdict rests on: `proved`, `exhaustive`, `sampled` or `as its flags allow`.
+    pub fn basis(&self) -> &'static str {
+        match self.basis {
+            Basis::Proof(_) => "proved",
+            Basis::Flags(..) => "as its flags allow",
+            Basis::Calls if self.found.is_exhaustive => "exhaustive",
+            Basis::Calls => "sampled",
+        }
+    }
+
+    /// Whether a solver proved it for every call with well-defined arguments, in each mode and at each vector length that it prints.
+    pub fn is_proved(&self) -> bool {
+        matches!(self.basis, Basis::Proof(_))
+    }
+
+    /// Why there is no proof, if one was asked for.
+    pub fn unproved(&self) -> Option<&str> {
+        self.unproved.as_deref()
+    }
+
+    /// Makes it claim only what one of several settings can show.
+    pub(super) fn limit_to(&mut self, setting: &Setting, has_solver: bool) {
+        let (reach, is_compared) =
+            (&mut self.found.calls.reach, self.found.calls.vacuous < self.found.calls.calls);
+        if is_compared || matches!(self.basis, Basis::Flags(..)) {
+            (reach.count, reach.elements) =
+                (setting.count().unwrap_or(0), setting.longest_buffer().unwrap_or(0));
+        }
+        (self.found.is_exhaustive, self.has_pointer) = (false, setting.longest_buffer().is_some());
+        if self.is_proved() {
+            self.basis = Basis::Calls;
+        }
+        self.unproved = has_solver.then(|| {
+            "a proof would not cover every buffer, address, round of a loop or callee".into()
+        });
+    }
+
+    /// With what another setting showed.
+    pub(super) fn joined(mut self, other: Self) -> Self {
+        let (own, found) = (&mut self.found, *other.found);
+        own.calls.add(found.calls);
+        own.draw_trials += found.draw_trials;
+        own.argument_trials += found.argument_trials;
+        own.open_trials += found.open_trials;
+        self.basis = match (self.basis, other.basis) {
+            (Basis::Flags(a, first), Basis::Flags(b, second)) => {
+                Basis::Flags(a | b, first + second)
+            }
+            (Basis::Calls, basis) | (basis, _) => basis,
+        };
+        Self {
+            has_pointer: self.has_pointer || other.has_pointer,
+            sampled_choices: self.sampled_choices.max(other.sampled_choices),
+            ..self
+        }
+    }
+
     /// Whether every input was tried, in each mode and at each vector length that it prints.
     pub fn is_exhaustive(&self) -> bool {
-        self.found.is_exhaustive
+        self.found.is_exhaustive && !matches!(self.basis, Basis::Flags(..))
     }
 
     /// The calls with well-defined arguments, over all modes and vector lengths.
@@ -78,7 +149,8 @@ impl fmt::Display for Verdict {
             Self::Same(coverage) => {
                 write!(f, "same {coverage}")?;
                 let Findings { argument_trials: count, open_trials: open, .. } = &*coverage.found;
-                if f.alternate() && *count > 0 {
+                coverage.unproved.iter().try_for_each(|why| write!(f, "; not proved: {why}"))?;
+                if f.alternate() && *count > 0 && !matches!(coverage.basis, Basis::Flags(..)) {
                     write!(
                         f,
                         "\n  also:   {count} trials with an argument that is poison or undef"
@@ -101,8 +173,17 @@ impl fmt::Display for Verdict {
 impl fmt::Display for Coverage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let tally = &self.found.calls;
-        let extent = if self.found.is_exhaustive { "exhaustive" } else { "sampled" };
-        write!(f, "({extent}): {}", counted(tally.calls, "call"))?;
+        match &self.basis {
+            Basis::Calls => write!(f, "({}): {}", self.basis(), counted(tally.calls, "call")),
+            Basis::Proof(solver) => write!(f, "(proved): by {solver}, for every call"),
+            Basis::Flags(flags, samples) => {
+                write!(
+                    f,
+                    "(as its flags allow: {flags}): equal as real functions on {}",
+                    counted(*samples, "sample")
+                )
+            }
+        }?;
         match &self.modes[..] {
             [] => {}
             [only] => write!(f, " in the mode {only}")?,
@@ -112,15 +193,17 @@ impl fmt::Display for Coverage {
             let vscales: Vec<String> = self.vscales.iter().map(u32::to_string).collect();
             write!(f, " at vscale {}", vscales.join(", "))?;
         }
-        if let Some(elements) = self.longest_buffer() {
-            f.write_str(", with ")?;
-            if tally.reach.count > 0 {
-                write!(f, "counts up to {} and ", tally.reach.count)?;
-            }
-            write!(f, "buffers of up to {}", counted(elements, "element"))?;
+        let count = (tally.reach.count > 0).then(|| format!("counts up to {}", tally.reach.count));
+        let buffers =
+            self.longest_buffer().map(|it| format!("buffers of up to {}", counted(it, "element")));
+        if count.is_some() || buffers.is_some() {
+            write!(f, ", with {}", Vec::from_iter(count.into_iter().chain(buffers)).join(" and "))?;
         }
         if tally.longest_array > 0 {
             write!(f, ", with arrays of up to {}", counted(tally.longest_array as u64, "element"))?;
+        }
+        if !matches!(self.basis, Basis::Calls) {
+            return Ok(());
         }
         let notes = [
             (

@@ -48,16 +48,18 @@ impl<'g, F: FnMut(&[Expr<'g>]) -> Vec<Expr<'g>>> Translator<'g> for Returning<'g
     }
 }
 
-/// Copies `function` into `graph`, with these arguments and choices.
+/// Copies `function` into `graph`, with these arguments and choices. With none, the choices are new parameters.
 fn copy<'g>(
     function: &Prepared<'_>,
     graph: &'g Graph,
     arguments: &[Expr<'g>],
-    choices: &[bool],
+    choices: Option<&[bool]>,
     returning: impl FnMut(&[Expr<'g>]) -> Vec<Expr<'g>>,
 ) -> Result<Kernel, Error> {
-    let choices =
-        function.choice_types().zip(choices).map(|(ty, &choice)| graph.constant(ty, choice));
+    let choices = function.choice_types().enumerate().map(|(at, ty)| match choices {
+        Some(choices) => graph.constant(ty, choices[at]),
+        None => graph.param(format!("choice{at}"), ty),
+    });
     let params: Vec<Expr<'g>> = arguments.iter().copied().chain(choices).collect();
     Translation::new(function.kernel(), graph, &params, &[])?
         .finish(&mut Returning(graph, returning))
@@ -95,15 +97,13 @@ fn bits(x: Expr<'_>) -> Expr<'_> {
     if x.element() == BOOL { x.cast(U8) } else { x.to_bits() }
 }
 
-/// B, giving each result, and if it is a model then the lanes of each that are poison and whether the
-/// call is undefined.
+/// B, giving its [report](Parts::report).
 pub(super) fn reporter(pair: &Pair<'_>, choices: &[bool]) -> Result<Kernel, Error> {
     let graph = Graph::with_attributes("report", pair.b.kernel().attributes());
     let arguments: Vec<Expr<'_>> =
         pair.b.inputs().iter().map(|param| graph.add_param(param.clone())).collect();
-    copy(&pair.b, &graph, &arguments, choices, |results| {
-        let parts = pair.b.parts(results);
-        parts.values.iter().chain(parts.poison).chain(parts.undefined).copied().collect()
+    copy(&pair.b, &graph, &arguments, Some(choices), |results| {
+        pair.b.parts(results).report().copied().collect()
     })
 }
 
@@ -129,7 +129,11 @@ fn wrong_bits<'g>(pair: &Pair<'_>, a: &Parts<'_, Expr<'g>>, index: usize, y: Exp
 }
 
 /// A, taking the pair's inputs and then the results of a [`reporter`], whose types are `report`.
-pub(super) fn judge(pair: &Pair<'_>, choices: &[bool], report: &[Type]) -> Result<Kernel, Error> {
+pub(super) fn judge(
+    pair: &Pair<'_>,
+    choices: Option<&[bool]>,
+    report: &[Type],
+) -> Result<Kernel, Error> {
     let (graph, inputs) =
         (Graph::with_attributes("judge", pair.a.kernel().attributes()), pair.params());
     let types = inputs.iter().map(|param| param.ty()).chain(report.iter().copied());
@@ -157,7 +161,10 @@ pub(super) fn judge(pair: &Pair<'_>, choices: &[bool], report: &[Type]) -> Resul
             (either(open), Compared::Part as u32),
             (is_all_free, Compared::Nothing as u32),
             (either(wrong), REJECTED),
-            (either(parts.undefined.copied()), Compared::Nothing as u32),
+            (
+                either(parts.undefined.into_iter().chain(report.get(2 * count + 1)).copied()),
+                Compared::Nothing as u32,
+            ),
         ];
         let admitted = graph.constant(U32, Compared::All as u32);
         vec![cases.into_iter().fold(admitted, |rest, (when, code)| {

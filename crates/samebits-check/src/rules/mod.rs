@@ -2,6 +2,8 @@
 
 mod cases;
 mod instance;
+#[cfg(feature = "prove")]
+mod proof;
 #[cfg(feature = "core-math")]
 mod remembered;
 
@@ -32,6 +34,41 @@ pub struct RuleReport {
     pub cases: u64,
     /// A call that shows it to be unsound.
     pub counterexample: Option<Counterexample>,
+    /// What a solver made of it, if one was asked.
+    pub proof: Option<Proof>,
+}
+
+/// Whether a solver proved a rule.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Proof {
+    /// It gives the same bits for all values of f32, f64, the integers and `bool`, in all 16 modes.
+    Proved,
+    /// It was only sampled, for this reason.
+    Sampled(String),
+}
+
+/// How to check a rule. An [`Effort`] is one.
+#[derive(Clone, Copy, Debug)]
+pub struct RuleCheck<'a> {
+    effort: Effort,
+    #[cfg(feature = "prove")]
+    solver: Option<&'a samebits_smt::Solver>,
+    #[cfg(not(feature = "prove"))]
+    solver: Option<&'a std::convert::Infallible>,
+}
+
+impl From<Effort> for RuleCheck<'_> {
+    fn from(effort: Effort) -> Self {
+        Self { effort, solver: None }
+    }
+}
+
+#[cfg(feature = "prove")]
+impl Effort {
+    /// Has [`check_rule`] also ask `solver` for a [`Proof`].
+    pub fn with_proof(self, solver: &samebits_smt::Solver) -> RuleCheck<'_> {
+        RuleCheck { effort: self, solver: Some(solver) }
+    }
 }
 
 /// A call on which the two sides of a rule differ. It prints as a few lines.
@@ -70,7 +107,8 @@ impl fmt::Display for Counterexample {
 ///
 /// With [`Effort::Full`] it takes every combination of up to three 8-bit operands, and every value
 /// of each 16-bit operand. The rest is edges and seeded samples. Guards are asked about constants.
-pub fn check_rule(rule: &Rule, effort: Effort) -> Result<RuleReport, Error> {
+pub fn check_rule<'a>(rule: &Rule, how: impl Into<RuleCheck<'a>>) -> Result<RuleReport, Error> {
+    let RuleCheck { effort, solver } = how.into();
     let instances = Instance::all(rule);
     if instances.is_empty() {
         return Err(Error::Signature(format!(
@@ -91,16 +129,24 @@ pub fn check_rule(rule: &Rule, effort: Effort) -> Result<RuleReport, Error> {
     };
     let merge = |a: RuleReport, b: RuleReport| -> Result<_, Error> {
         Ok(RuleReport {
-            instances: 0,
             cases: a.cases + b.cases,
             counterexample: a.counterexample.or(b.counterexample),
+            ..RuleReport::default()
         })
     };
     #[cfg(feature = "threads")]
     let all = jobs.into_par_iter().map(run).try_reduce(RuleReport::default, merge);
     #[cfg(not(feature = "threads"))]
     let all = jobs.into_iter().try_fold(RuleReport::default(), |all, job| merge(all, run(job)?));
-    Ok(RuleReport { instances: instances.len(), ..all? })
+    let report = RuleReport { instances: instances.len(), ..all? };
+    match solver.filter(|_| report.counterexample.is_none()) {
+        #[cfg(feature = "prove")]
+        Some(solver) => {
+            let (proof, counterexample) = proof::prove(&instances, solver)?;
+            Ok(RuleReport { proof: Some(proof), counterexample, ..report })
+        }
+        _ => Ok(report),
+    }
 }
 
 /// The choices of bits for the leaves that must be constants. A replacement may depend on them.
@@ -150,7 +196,7 @@ impl<'a> Trial<'a> {
 
     fn run(mut self) -> Result<RuleReport, Error> {
         let counterexample = self.search()?;
-        Ok(RuleReport { instances: 0, cases: self.cases, counterexample })
+        Ok(RuleReport { cases: self.cases, counterexample, ..RuleReport::default() })
     }
 
     fn search(&mut self) -> Result<Option<Counterexample>, Error> {

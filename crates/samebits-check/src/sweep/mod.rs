@@ -321,7 +321,8 @@ impl<'a> Sweep<'a> {
         let fault = match () {
             () if !matches!(wanted, 1 | 2) => format!("`{name}` must take one argument or two"),
             () if wanted != given => format!(
-                "a function of {given} cannot be measured against `{name}`, which takes {wanted} arguments"
+                "the function takes {}, but `{name}` takes {wanted}",
+                samebits_graph::syntax::counted(given, "argument")
             ),
             () if wanted == 1 && self.ranges[1].is_some() => {
                 format!("`{name}` takes one argument, so it has no second range")

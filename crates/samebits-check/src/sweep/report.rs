@@ -118,7 +118,7 @@ impl SweepReport {
         self.results.tally.worst_absolute.map(|it| it.measure)
     }
 
-    /// The same for relative error, where the true value is no less than the format's least normal number.
+    /// The same for relative error, which for a smaller true value is relative to the least normal number.
     pub fn max_relative(&self) -> Option<f64> {
         self.results.tally.worst_relative.map(|it| it.measure)
     }

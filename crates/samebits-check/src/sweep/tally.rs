@@ -162,9 +162,11 @@ impl Tally {
             ..case
         };
         keep_worse(&mut self.worst_absolute, measured(absolute));
-        if size >= crate::oracle::scaled(1.0, format.min_exponent()) {
-            keep_worse(&mut self.worst_relative, measured(absolute / size));
-        }
+        // Below the normal numbers even the right result has few good bits.
+        let least = crate::oracle::scaled(1.0, format.min_exponent());
+        let relative =
+            if size < least && case.error.is_correct() { 0.0 } else { absolute / size.max(least) };
+        keep_worse(&mut self.worst_relative, measured(relative));
     }
 
     pub fn merge(mut self, other: Self) -> Self {

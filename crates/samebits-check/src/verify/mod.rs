@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use rayon::prelude::*;
 use samebits_fpenv::DenormalMode;
+use samebits_smt::Solver;
 use samebits_target::Accuracy;
 use samebits_types::F32;
 use serde::{Deserialize, Serialize};
@@ -56,6 +57,7 @@ type Progress<'a> = &'a (dyn Fn(&str, u64, u64) + Sync);
 pub struct Verification<'a> {
     depth: Depth,
     only: Option<&'a str>,
+    solver: Option<&'a Solver>,
     shard: Shard,
     progress: Progress<'a>,
 }
@@ -87,12 +89,17 @@ fn lowerings() -> Result<String, Error> {
 impl<'a> Verification<'a> {
     /// Checks every claim and every rule.
     pub fn new(depth: Depth) -> Self {
-        Self { depth, only: None, shard: Shard::WHOLE, progress: &|_, _, _| {} }
+        Self { depth, only: None, solver: None, shard: Shard::WHOLE, progress: &|_, _, _| {} }
     }
 
     /// Checks only the claims whose name has `text` in it, such as `tanh f32`, and no rules.
     pub fn only(self, text: &'a str) -> Self {
         Self { only: Some(text), ..self }
+    }
+
+    /// Checks no claims, but has `solver` prove the rules. [`only`](Self::only) then picks rules by their names.
+    pub fn proving(self, solver: &'a Solver) -> Self {
+        Self { solver: Some(solver), ..self }
     }
 
     /// Does only this share. [`merge`](crate::campaign::merge) joins the shares.
@@ -108,24 +115,33 @@ impl<'a> Verification<'a> {
 
     /// Checks them, on all cores.
     pub fn run(self) -> Result<VerifyReport, Error> {
-        let claims = self.claims();
-        if claims.is_empty() {
-            return Err(Error::Input("no claim has that text in its name".into()));
+        let claims = if self.solver.is_some() { Vec::new() } else { self.claims() };
+        let is_chosen =
+            |name: &str| self.only.is_none_or(|text| self.solver.is_some() && name.contains(text));
+        let rules = Vec::from_iter(
+            samebits_opt::rules().rules().iter().filter(|rule| is_chosen(rule.name())),
+        );
+        if claims.is_empty() && rules.is_empty() {
+            let kind = if self.solver.is_some() { "rule" } else { "claim" };
+            return Err(Error::Input(format!("no {kind} has that text in its name")));
         }
-        let rules = if self.only.is_none() { samebits_opt::rules().rules() } else { &[] };
         let job = Setup {
             depth: self.depth,
             only: self.only.map(String::from),
             lowerings: lowerings()?,
             total_claims: claims.len(),
             total_rules: rules.len(),
+            solver: self.solver.map(Solver::to_string),
         };
         let mut results = Results { claims: self.measure_all(&claims)?, ..Results::default() };
         let effort = if self.depth == Depth::Quick { Effort::Quick } else { Effort::Full };
         for number in self.shard.tasks(rules.len() as u64) {
             (self.progress)("rules", number, rules.len() as u64);
-            let rule = &rules[number as usize];
-            results.rules.push(CheckedRule::new(number as usize, rule, check_rule(rule, effort)?));
+            let (rule, how) = (
+                rules[number as usize],
+                self.solver.map_or(effort.into(), |it| Effort::Quick.with_proof(it)),
+            );
+            results.rules.push(CheckedRule::new(number as usize, rule, check_rule(rule, how)?));
         }
         Ok(VerifyReport { job, results })
     }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::claim::bears_out;
 use super::{Claim, Depth};
-use crate::rules::RuleReport;
+use crate::rules::{Proof, RuleReport};
 use crate::shard::Part;
 use crate::shard::json::as_text;
 use crate::sweep::SweepReport;
@@ -28,6 +28,9 @@ pub(super) struct Setup {
     pub lowerings: String,
     pub total_claims: usize,
     pub total_rules: usize,
+    /// The solver that the rules were put to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub solver: Option<String>,
 }
 
 /// Each list is in the order of its numbers.
@@ -63,6 +66,9 @@ pub(super) struct CheckedRule {
     pub instances: u32,
     pub cases: u64,
     pub counterexample: Option<String>,
+    /// Why that solver did not prove it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unproved: Option<String>,
 }
 
 impl CheckedRule {
@@ -73,6 +79,7 @@ impl CheckedRule {
             instances: report.instances as u32,
             cases: report.cases,
             counterexample: report.counterexample.map(|found| found.to_string()),
+            unproved: if let Some(Proof::Sampled(why)) = report.proof { Some(why) } else { None },
         }
     }
 }

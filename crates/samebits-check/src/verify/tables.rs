@@ -162,6 +162,24 @@ impl VerifyReport {
         parts.iter().map(|part| format!("  {part}\n")).collect()
     }
 
+    fn write_proofs(&self, f: &mut Formatter<'_>, solver: &str) -> fmt::Result {
+        let rules = &self.results.rules;
+        let sound = Vec::from_iter(rules.iter().filter(|rule| rule.counterexample.is_none()));
+        let proved = sound.iter().filter(|rule| rule.unproved.is_none()).count();
+        let share = if self.is_complete() { "" } else { " in this share" };
+        write!(
+            f,
+            "{solver} proved {proved} of {}{share}, on f32, f64 and every integer type, under all 16 mode pairs.",
+            counted(rules.len(), "rule")
+        )?;
+        for rule in sound {
+            rule.unproved
+                .iter()
+                .try_for_each(|why| write!(f, "\nsampled: {}: {why}", rule.rule))?;
+        }
+        Ok(())
+    }
+
     fn write_rules(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let (rules, mut instances, mut cases) = (&self.results.rules, 0, 0);
         for rule in rules {
@@ -192,9 +210,13 @@ impl fmt::Display for VerifyReport {
             },
             false => "A claim is broken".into(),
         };
-        writeln!(f, "{verdict}. Checked:\n{}", self.coverage())?;
-        self.write_summary(f)?;
-        if f.alternate() {
+        if let Some(solver) = &self.job.solver {
+            self.write_proofs(f, solver)?;
+        } else {
+            writeln!(f, "{verdict}. Checked:\n{}", self.coverage())?;
+            self.write_summary(f)?;
+        }
+        if f.alternate() && self.job.solver.is_none() {
             writeln!(f, "\n")?;
             self.write_claims(f)?;
             if self.job.total_rules > 0 {

@@ -91,7 +91,7 @@ impl<'g> Translator<'g> for Guards<'_> {
             }
             (Op::ToWord | Op::FromWord, ..) => samebits_legalize::without_word(plain),
             // A hook need not know the mode, but its operands and its result obey that.
-            (op, ..) if op.is_math() && !op.is_estimate() && flushes(plain) => {
+            (op, ..) if op.is_math() && flushes(plain) => {
                 plain.with_operands(&Vec::from_iter(operands.iter().map(|&x| x * 1.0))) * 1.0
             }
             // LLVM's own intrinsic crashes most of its back ends.

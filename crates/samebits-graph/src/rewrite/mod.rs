@@ -1,5 +1,6 @@
 //! Patterns, rules, and rewriting to a fixed point.
 
+mod condition;
 mod matcher;
 mod needs;
 mod pattern;
@@ -7,6 +8,7 @@ mod rule;
 
 use smallvec::SmallVec;
 
+pub use condition::Condition;
 pub use matcher::Matcher;
 pub use needs::Needs;
 pub use pattern::{Pat, Pattern};

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use samebits_types::Type;
 use smallvec::{SmallVec, smallvec};
 
-use crate::{Expr, Needs, Pat, Pattern};
+use crate::{Condition, Expr, Needs, Pat, Pattern};
 
 type Build = Arc<dyn for<'g> Fn(&[Expr<'g>]) -> Expr<'g> + Send + Sync>;
 
@@ -23,6 +23,7 @@ pub struct Rule {
     needs: Needs,
     type_guards: Vec<Guard>,
     guards: Vec<Guard>,
+    conditions: Vec<Arc<dyn Condition>>,
     build: Build,
 }
 
@@ -74,6 +75,7 @@ pub fn rule<const N: usize>(
         needs: Needs::empty(),
         type_guards: Vec::new(),
         guards: Vec::new(),
+        conditions: Vec::new(),
         build,
     })
 }
@@ -93,7 +95,13 @@ impl<const N: usize> RuleBuilder<N> {
         self
     }
 
-    /// Applies only where `guard` accepts the captures. If it accepts a node, it should accept each
+    /// Applies only where `condition` is known to hold. A proof of the rule may assume it.
+    pub fn given(mut self, condition: impl Condition + 'static) -> Self {
+        self.0.conditions.push(Arc::new(condition));
+        self
+    }
+
+    /// Applies only where `guard` accepts the captures. No proof can rely on that. If it accepts a node, it should accept each
     /// constant that the node could equal, which is how it is tested by machine.
     pub fn when(mut self, guard: impl Fn([Expr<'_>; N]) -> bool + Send + Sync + 'static) -> Self {
         self.0.guards.push(Arc::new(move |captures| guard(array(captures))));
@@ -134,12 +142,19 @@ impl Rule {
         self.needs
     }
 
+    /// The guards that it was [given](RuleBuilder::given).
+    pub fn conditions(&self) -> impl Iterator<Item = &dyn Condition> {
+        self.conditions.iter().map(|it| &**it)
+    }
+
     /// Whether its guards accept these captures.
     ///
     /// # Panics
     /// If their number is wrong.
     pub fn accepts(&self, captures: &[Expr<'_>]) -> bool {
-        self.accepts_types(captures) && self.guards.iter().all(|guard| guard(captures))
+        self.accepts_types(captures)
+            && self.conditions().all(|it| it.is_known(captures))
+            && self.guards.iter().all(|guard| guard(captures))
     }
 
     /// Whether it is for the types of these captures.

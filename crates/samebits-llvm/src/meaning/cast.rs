@@ -12,7 +12,7 @@ use super::{Builder, Flags};
 use crate::Read;
 
 /// An integer in another width.
-pub(super) fn resize(x: Lanes<'_>, is_signed: bool, to: Data) -> Lanes<'_> {
+pub fn resize(x: Lanes<'_>, is_signed: bool, to: Data) -> Lanes<'_> {
     let is_narrowed = to.width <= x.width;
     let [value, nondet] = [x, x.nondet_bits()].map(|x| to.wrap(x.number(is_signed || is_narrowed)));
     Lanes { value, nondet, nan_bits: like(nondet, 0), width: to.width, ..x }

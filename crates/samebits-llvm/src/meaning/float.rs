@@ -1,14 +1,15 @@
 //! Float arithmetic, and the choices that LLVM leaves open in it.
 
-use samebits_fpenv::{Denormal, FloatClass};
+use samebits_fpenv::{Denormal, FloatClass, Overflow, Rounding};
 use samebits_graph::{Expr, Op, exact};
 use samebits_types::{I32, I64};
 
-use super::Builder;
-use super::lanes::Lanes;
+use super::lanes::{Data, Lanes};
 use super::logic::{and, bits, format_of, is_in_class, like, nonzero, not, or, pick, resized};
 use super::nan::{free_nan_bits, observed, with_nans_recognised};
 use super::undef::bits_differ;
+use super::{Builder, Flags};
+use crate::Read;
 
 impl<'g> Builder<'g> {
     /// `first`, or in a model whichever of the two a new parameter says.
@@ -92,6 +93,10 @@ impl<'g> Builder<'g> {
             ("minnum" | "maxnum", &[a, b]) => {
                 return Some(self.legacy_extreme(name == "maxnum", a, b));
             }
+            ("fdim", &[a, b]) => {
+                let difference = pick(a.value.le(b.value), like(a.value, 0), a.value - b.value);
+                return Some(self.rounded(difference, operands));
+            }
             ("round", &[a]) => return Some(self.computed(exact::round(a.value).ok()?, operands)),
             ("fmod" | "remainder" | "nextafter", &[a, b]) => {
                 let build = match name {
@@ -114,6 +119,40 @@ impl<'g> Builder<'g> {
     pub fn ldexp(&mut self, x: Lanes<'g>, exponent: Lanes<'g>) -> Option<Lanes<'g>> {
         let n = resized(exponent.signed(), I64).max(i32::MIN).min(i32::MAX).cast(I32);
         Some(self.rounded(exact::ldexp(x.value, n).ok()?, &[x, exponent]))
+    }
+
+    /// `x` to an integer power, by squaring from the exponent's low bit, as compiler-rt does.
+    pub fn powi(&mut self, x: Lanes<'g>, exponent: Lanes<'g>) -> Lanes<'g> {
+        let n = resized(exponent.signed(), I64);
+        let (size, one) = (self.folded(n.abs()), like(x.value, format_of(x.value).one()));
+        let bits = size.constant().map_or(exponent.width, |size| u64::BITS - size.leading_zeros());
+        let (mut power, mut square) = (one, x.value);
+        for bit in 0..bits {
+            power = pick(self.folded(nonzero(size >> bit & 1)), power * square, power);
+            square = square * square;
+        }
+        let value = pick(self.folded(n.lt(0)), one / power, power);
+        self.rounded(value, &[x, exponent])
+    }
+
+    /// `lround` or `lrint` of the integral `whole`. What does not fit may give any value.
+    pub fn integral_to_int(&mut self, whole: Lanes<'g>, to: Data) -> Read<Lanes<'g>> {
+        let exact = self.convert("fptosi", Flags::default(), whole, to)?;
+        Ok(self.freeze(exact).poisoned(whole.poison))
+    }
+
+    /// The fraction and the integral part, each with the sign of `x`.
+    pub fn modf(&mut self, x: Lanes<'g>) -> [Lanes<'g>; 2] {
+        let (whole, zero) = (x.value.trunc(), like(x.value, 0));
+        let fraction = pick(is_in_class(x.value, FloatClass::INFINITY), zero, x.value - whole);
+        let fraction =
+            pick(is_in_class(x.value, FloatClass::NAN), whole, fraction.copysign(x.value));
+        [self.rounded(fraction, &[x]), self.computed(whole, &[x])]
+    }
+
+    /// `llvm.fptrunc.round`.
+    pub fn narrowed(&mut self, x: Lanes<'g>, to: Data, rounding: Rounding) -> Lanes<'g> {
+        self.rounded(x.value.cast_rounded(to.ty.element(), rounding, Overflow::Plain), &[x])
     }
 
     /// The fraction, and the exponent as an `i32`. LLVM leaves that open for an infinity or a NaN.

@@ -15,6 +15,7 @@ pub struct Flags {
     pub nuw: bool,
     /// `exact`, `disjoint`, `nneg`, `samesign` or `inbounds`. No opcode has two of them.
     pub special: bool,
+    pub fast: crate::FastMath,
 }
 
 /// Whether `x` is from `start` up to `end`, which may wrap round.

@@ -1,4 +1,4 @@
-//! Allocas and constant globals. They are followed while reading, so no access is left in a kernel.
+//! Allocas, globals and buffers. They are followed while reading, so no access is left in a kernel.
 //!
 //! Blocks are built in an order that every path keeps, so one memory serves them all: a store
 //! selects between its value and the old one, by whether it is reached.
@@ -6,13 +6,13 @@
 use std::rc::Rc;
 
 use hashbrown::HashMap;
-use samebits_graph::Expr;
+use samebits_graph::{Expr, Graph};
 use samebits_types::{BOOL, ByteOrder, I8, I64, Type};
 
 use super::Builder;
 use super::cast::resize;
 use super::lanes::{Data, Lanes};
-use super::logic::{and, is_zero, like, not, or, resized};
+use super::logic::{and, is_zero, not, or, resized};
 use crate::Read;
 use samebits_source::At;
 
@@ -60,7 +60,28 @@ pub(super) struct Object<'g> {
     pub exists: Expr<'g>,
     /// Whether its lifetime has ended.
     pub is_dead: Expr<'g>,
-    is_constant: bool,
+    pub is_constant: bool,
+    pub address: u64,
+    /// Whether it is the caller's, and in a survey which of the buffers it is.
+    pub is_shared: bool,
+    pub surveyed: Option<usize>,
+}
+
+impl<'g> Object<'g> {
+    /// The object of `null`.
+    pub fn nowhere(graph: &'g Graph) -> Self {
+        Self {
+            size: 0,
+            alignment: None,
+            bytes: HashMap::new(),
+            exists: graph.constant(BOOL, true),
+            is_dead: graph.constant(BOOL, false),
+            is_constant: true,
+            address: 0,
+            is_shared: false,
+            surveyed: None,
+        }
+    }
 }
 
 impl Piece {
@@ -80,10 +101,25 @@ impl<'g> Builder<'g> {
     /// A new object of `size` bytes that are not yet written.
     pub fn allocate(&mut self, size: u64, alignment: Option<u64>) -> Read<Pointer<'g>> {
         self.require(size <= u32::MAX.into(), "an object must be under 4 GiB")?;
-        let (bytes, exists, is_dead) = (HashMap::new(), self.reached, like(self.reached, 0));
-        self.objects.push(Object { size, alignment, bytes, exists, is_dead, is_constant: false });
+        let (exists, address) = (self.reached, self.address_for(("alloca", self.objects.len())));
+        let nothing = Object::nowhere(self.graph);
+        self.objects.push(Object {
+            size,
+            alignment,
+            exists,
+            address,
+            is_constant: false,
+            ..nothing
+        });
         let applies = self.graph.constant(BOOL, true);
         Ok([Place { applies, object: self.objects.len() - 1, offset: 0, index: None }].into())
+    }
+
+    /// Gives an object the address of the global `name`.
+    pub fn name_object(&mut self, pointer: &Pointer<'g>, name: &str) {
+        pointer
+            .iter()
+            .for_each(|place| self.objects[place.object].address = self.address_for(name));
     }
 
     /// Makes it undefined to write to an object from now on.
@@ -139,8 +175,16 @@ impl<'g> Builder<'g> {
         Ok(match (a, b) {
             (&Leaf::Lanes(a), &Leaf::Lanes(b)) => Leaf::Lanes(Lanes::merge(condition, a, b)),
             (Leaf::Pointer(a), Leaf::Pointer(b)) if !Rc::ptr_eq(a, b) => {
-                let (a, b) = (self.restricted(a, condition)?, self.restricted(b, not(condition))?);
-                Leaf::Pointer(a.iter().chain(&*b).copied().collect())
+                let mut places = self.restricted(a, condition)?.to_vec();
+                self.spend((a.len() * b.len()) as u64)?;
+                let spot = |at: &Place<'g>| (at.object, at.offset, at.index);
+                for other in self.restricted(b, not(condition))?.iter() {
+                    match places.iter_mut().find(|own| spot(own) == spot(other)) {
+                        Some(own) => own.applies = or(own.applies, other.applies),
+                        None => places.push(*other),
+                    }
+                }
+                Leaf::Pointer(places.into())
             }
             _ => a.clone(),
         })
@@ -178,6 +222,15 @@ impl<'g> Builder<'g> {
     pub fn load(&mut self, pointer: &Pointer<'g>, piece: Piece) -> Read<Leaf<'g>> {
         let (mut result, mut is_valid) = (None, self.graph.constant(BOOL, false));
         for &place in pointer.iter() {
+            if self.survey_access(place, piece, false)? {
+                let x = self.unknown(piece.data.unwrap_or(self.address_type()));
+                result = Some(if piece.data.is_some() {
+                    Leaf::Lanes(x)
+                } else {
+                    Leaf::Pointer(self.pointer_at(x))
+                });
+                continue;
+            }
             let (offsets, position) = self.offsets(place, piece.size)?;
             is_valid = or(is_valid, self.is_within(place, position, offsets.len()));
             let entries = offsets.iter().map(|&offset| self.read(place.object, offset, piece));
@@ -203,7 +256,7 @@ impl<'g> Builder<'g> {
             }
         }
         self.forbid(not(is_valid));
-        Ok(match result.unwrap_or_else(|| self.unwritten(piece)) {
+        Ok(match self.here(result.unwrap_or_else(|| self.unwritten(piece))) {
             Leaf::Lanes(x) => Leaf::Lanes(x.poisoned(self.is_dead(pointer))),
             address => address,
         })
@@ -212,9 +265,10 @@ impl<'g> Builder<'g> {
     pub fn store(&mut self, pointer: &Pointer<'g>, piece: Piece, value: &Leaf<'g>) -> Read<()> {
         let mut is_valid = self.graph.constant(BOOL, false);
         for &place in pointer.iter() {
-            let Object { exists, is_constant: false, .. } = self.objects[place.object] else {
+            let Object { exists, is_constant, .. } = self.objects[place.object];
+            if self.survey_access(place, piece, true)? || is_constant {
                 continue;
-            };
+            }
             let (offsets, position) = self.offsets(place, piece.size)?;
             is_valid = or(is_valid, self.is_within(place, position, offsets.len()));
             for (at, offset) in offsets.into_iter().enumerate() {
@@ -312,7 +366,22 @@ impl<'g> Builder<'g> {
         8 * if self.order == ByteOrder::Big { size - 1 - index } else { index }
     }
 
-    fn write(&mut self, object: usize, offset: u64, piece: Piece, value: Leaf<'g>) {
+    /// The lane of `data` as a piece, if it is a vector that a buffer holds lane by lane.
+    fn lane_piece(&self, object: usize, data: Data) -> Option<Piece> {
+        let is_split =
+            self.objects[object].is_shared && data.ty.is_vector() && !data.ty.is_scalable();
+        (is_split && data.width.is_multiple_of(8)).then(|| Piece::of(data.lane()))
+    }
+
+    pub(super) fn write(&mut self, object: usize, offset: u64, piece: Piece, value: Leaf<'g>) {
+        if let Leaf::Lanes(x) = value
+            && let Some(part) = self.lane_piece(object, x.data())
+        {
+            let write = |at: usize| {
+                self.write(object, offset + at as u64 * part.size, part, Leaf::Lanes(x.lane(at)))
+            };
+            return (0..x.data().count()).for_each(write);
+        }
         let known = match &value {
             Leaf::Lanes(x) if !x.value.ty().is_vector() => x.known(),
             _ => None,
@@ -335,23 +404,34 @@ impl<'g> Builder<'g> {
         (0..piece.size).all(is_in_place).then_some(whole)
     }
 
-    fn read(&mut self, object: usize, offset: u64, piece: Piece) -> Read<Leaf<'g>> {
-        if self.is_unwritten(object, offset, piece) {
-            return Ok(self.unwritten(piece));
-        }
+    pub(super) fn read(&mut self, object: usize, offset: u64, piece: Piece) -> Read<Leaf<'g>> {
         match (self.whole(object, offset, piece), piece.data) {
-            (Some(pointer @ Leaf::Pointer(_)), None) => return Ok(pointer.clone()),
-            (Some(&Leaf::Lanes(x)), Some(data)) if x.data().bit_size() == data.bit_size() => {
-                return self.bitcast(x, data).map(Leaf::Lanes);
+            _ if self.is_unwritten(object, offset, piece) => Ok(self.unwritten(piece)),
+            (Some(pointer @ Leaf::Pointer(_)), None) => Ok(pointer.clone()),
+            (_, None) => {
+                let address = self.read_number(object, offset, self.address_type())?;
+                Ok(Leaf::Pointer(self.pointer_at(address)))
             }
-            _ => {}
+            (_, Some(data)) => self.read_number(object, offset, data).map(Leaf::Lanes),
+        }
+    }
+
+    fn read_number(&mut self, object: usize, offset: u64, data: Data) -> Read<Lanes<'g>> {
+        let piece = Piece::of(data);
+        let whole = self.whole(object, offset, piece).cloned().map(|leaf| self.as_number(&leaf));
+        if let Some(x) = whole.filter(|x| x.data().bit_size() == data.bit_size()) {
+            return self.bitcast(x, data);
+        } else if let Some(part) = self.lane_piece(object, data) {
+            let lane =
+                |at: usize| self.read_number(object, offset + at as u64 * part.size, data.lane());
+            return Ok(Lanes::gather(
+                &(0..data.count()).map(lane).collect::<Read<Vec<_>>>()?,
+                data,
+            ));
         }
         let stored = &self.objects[object].bytes;
         let bytes: Vec<_> =
             (offset..offset + piece.size).map(|at| stored.get(&at).cloned()).collect();
-        let Some(data) = piece.data else {
-            return Err(self.fault("reading numbers as a pointer is not supported"));
-        };
         let add = |all: u64, (byte, at): (&Option<Byte<'g>>, u64)| match byte {
             Some(Byte::Known(byte)) if !data.ty.is_vector() => {
                 Some(all | u64::from(*byte) << self.shift_of(at, piece.size))
@@ -359,7 +439,7 @@ impl<'g> Builder<'g> {
             _ => None,
         };
         if let Some(bits) = bytes.iter().zip(0..).try_fold(0, add) {
-            return Ok(Leaf::Lanes(Lanes::constant(self.graph, data, bits)));
+            return Ok(Lanes::constant(self.graph, data, bits));
         }
         let bytes = bytes.iter().map(|byte| self.byte(byte.as_ref())).collect::<Read<Vec<_>>>()?;
         let mut all = Lanes::gather(&bytes, self.byte_vector(data)?);
@@ -367,7 +447,15 @@ impl<'g> Builder<'g> {
             let padded = self.bitcast(all, Data::int(8 * piece.size as u32))?;
             all = resize(padded, false, Data::int(data.bit_size() as u32));
         }
-        self.bitcast(all, data).map(Leaf::Lanes)
+        self.bitcast(all, data)
+    }
+
+    /// `leaf`, or its address if it is a pointer.
+    pub fn as_number(&mut self, leaf: &Leaf<'g>) -> Lanes<'g> {
+        match leaf {
+            &Leaf::Lanes(x) => x,
+            Leaf::Pointer(pointer) => self.address_of(pointer),
+        }
     }
 
     /// The vector of the bytes that `data` is stored as.
@@ -386,9 +474,7 @@ impl<'g> Builder<'g> {
             }
             Some(Byte::Of(leaf, index)) => (leaf, *index),
         };
-        let Leaf::Lanes(mut x) = **leaf else {
-            return Err(self.fault("reading a pointer as a number is not supported"));
-        };
+        let mut x = self.as_number(leaf);
         let (bytes, bits) = (self.byte_vector(x.data())?, x.data().bit_size() as u32);
         if !bits.is_multiple_of(8) {
             x = resize(

@@ -1,31 +1,40 @@
 //! What LLVM's operations mean, as nodes. Nothing here reads text.
 //!
-//! A function has no loops, so all of it is computed, and a branch only decides which values are
+//! Loops are unrolled, so all of a function is computed, and a branch only decides which values are
 //! selected. What the result does not need is dropped when the kernel is finished.
 
+mod address;
+mod buffers;
 mod cast;
 pub mod draws;
+mod events;
 mod float;
+mod fold;
 mod integer;
 mod known_bits;
 pub mod lanes;
 pub mod logic;
 pub mod memory;
 pub mod nan;
+mod relaxed;
 mod undef;
 mod validity;
 mod vector;
 
 use std::fmt::Display;
 
+use hashbrown::{HashMap, HashSet};
 use samebits_fpenv::DenormalModes;
-use samebits_graph::{Expr, Graph};
-use samebits_types::{BOOL, ByteOrder};
+use samebits_graph::{Expr, Graph, NodeId};
+use samebits_types::{BOOL, ByteOrder, U32};
 
+pub use cast::resize;
 pub use integer::Flags;
 
+use super::setting::Survey;
 use super::syntax::attributes::Promises;
-use super::{Read, Role};
+use super::syntax::layout::DataLayout;
+use super::{FastMath, Read, Role};
 use draws::Draws;
 use lanes::Lanes;
 use logic::{and, any, not, or, spread};
@@ -48,6 +57,9 @@ pub struct Builder<'g> {
     /// The modes whose output part is applied by choice, if the graph does not apply it.
     pub optional_flush: Option<DenormalModes>,
     pub order: ByteOrder,
+    pointer_size: u64,
+    /// Whether this is a replacement that is taken to be a rewritten formula.
+    pub is_rewritten: bool,
     /// Where a replacement that has a seed gets its arbitrary values.
     pub draws: Option<Draws<'g>>,
     /// Whether the NaNs that are drawn are all quiet.
@@ -60,8 +72,22 @@ pub struct Builder<'g> {
     pub reached: Expr<'g>,
     /// Whether the call so far has undefined behaviour.
     pub undefined: Expr<'g>,
+    /// Whether it has ended without returning, and whether that is only because it is followed no further.
+    stopped: Expr<'g>,
+    pub is_cut: Expr<'g>,
     pub sites: Vec<Site<'g>>,
-    /// How many of those stand for a nondeterministic bit.
+    /// The flags of each float instruction, and its value.
+    pub flags: Vec<(FastMath, NodeId)>,
+    /// The calls of declared functions, and how many were made, as a `u32`.
+    records: Vec<events::Record<'g>>,
+    calls: Expr<'g>,
+    /// What is found, if this reading is only a survey.
+    pub survey: Option<Survey>,
+    /// In a survey, each integer parameter with its number, and the nodes that were searched for them.
+    pub integers: Vec<(usize, Expr<'g>)>,
+    surveyed: HashSet<NodeId>,
+    folds: HashMap<NodeId, Expr<'g>>,
+    /// How many of the sites stand for a nondeterministic bit.
     searched_bits: u32,
     objects: Vec<memory::Object<'g>>,
     /// The work done other than building nodes, and the limit of both together.
@@ -70,21 +96,32 @@ pub struct Builder<'g> {
 }
 
 impl<'g> Builder<'g> {
-    pub fn new(graph: &'g Graph, order: ByteOrder, at: Span, budget: u64) -> Self {
+    pub fn new(graph: &'g Graph, layout: &DataLayout, at: Span, budget: u64) -> Self {
         Self {
             graph,
             role: None,
             optional_flush: None,
-            order,
+            order: layout.order,
+            pointer_size: layout.pointer_size,
+            is_rewritten: false,
             draws: None,
             has_quiet_nans: false,
             has_extra_payloads: false,
             at,
             reached: graph.constant(BOOL, true),
             undefined: graph.constant(BOOL, false),
+            stopped: graph.constant(BOOL, false),
+            is_cut: graph.constant(BOOL, false),
             sites: Vec::new(),
+            flags: Vec::new(),
+            records: Vec::new(),
+            calls: graph.constant(U32, 0),
+            survey: None,
+            integers: Vec::new(),
+            surveyed: HashSet::new(),
+            folds: HashMap::new(),
             searched_bits: 0,
-            objects: Vec::new(),
+            objects: vec![memory::Object::nowhere(graph)],
             work: 0,
             budget,
         }
@@ -114,7 +151,8 @@ impl<'g> Builder<'g> {
     /// Coming here with any lane of `condition` true is undefined behaviour.
     pub fn forbid(&mut self, condition: Expr<'g>) {
         if self.role.is_some() {
-            self.undefined = or(self.undefined, and(self.reached, any(condition)));
+            let happens = and(self.reached, any(self.folded(condition)));
+            self.undefined = or(self.undefined, and(happens, not(self.stopped)));
         }
     }
 
@@ -139,7 +177,7 @@ impl<'g> Builder<'g> {
 
     /// `x`, which is held to what its attributes promise.
     pub fn hold(&mut self, mut x: Lanes<'g>, promises: &Promises) -> Read<Lanes<'g>> {
-        if let Some(classes) = promises.excluded {
+        if let Some(classes) = promises.excluded.filter(|_| !self.is_rewritten) {
             self.require(x.data().is_float(), "`nofpclass` is for floats")?;
             let is_excluded = self.class_test(x, classes);
             x = self.poison_if(x, is_excluded.value, &[is_excluded]);
@@ -156,7 +194,7 @@ impl<'g> Builder<'g> {
         if promises.is_defined {
             self.forbid(self.is_ill_defined(x));
         }
-        Ok(x)
+        Ok(self.folded_lanes(x))
     }
 
     /// `result` must be `argument`, which is marked `returned`.

@@ -4,6 +4,7 @@ use samebits_graph::Expr;
 use samebits_types::I64;
 
 use super::Builder;
+use super::address::NOWHERE;
 use super::lanes::Lanes;
 use super::logic::{and, like, nonzero, not, or};
 use super::memory::{Place, Pointer};
@@ -11,7 +12,7 @@ use crate::Read;
 
 impl<'g> Builder<'g> {
     /// How many bytes into its object `place` is, as an `i64`.
-    fn offset_of(&self, place: Place<'g>) -> Expr<'g> {
+    pub(super) fn offset_of(&self, place: Place<'g>) -> Expr<'g> {
         let offset = self.graph.constant(I64, place.offset);
         place.index.map_or(offset, |(index, stride)| index * stride + offset)
     }
@@ -36,13 +37,16 @@ impl<'g> Builder<'g> {
     }
 
     /// The result of `getelementptr inbounds`, which is poison unless it is in its object or at its end.
-    pub fn in_bounds(&self, pointer: Pointer<'g>) -> Pointer<'g> {
+    pub fn in_bounds(&mut self, pointer: Pointer<'g>) -> Pointer<'g> {
+        pointer.iter().for_each(|&place| _ = self.survey_extent(place, 0));
         if self.role.is_none() {
             return pointer;
         }
         let bounded = |&place: &Place<'g>| {
             let size = self.objects[place.object].size;
             let is_inside = match place.index {
+                // Nothing is known of the object that a number points into.
+                _ if place.object == NOWHERE => like(place.applies, 1),
                 None => like(place.applies, (place.offset as u64 <= size).into()),
                 Some(_) => self.offset_of(place).to_bits().le(size),
             };

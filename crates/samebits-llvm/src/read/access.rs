@@ -1,4 +1,4 @@
-//! `alloca`, `load`, `store`, `getelementptr` and constant globals.
+//! `alloca`, `load`, `store`, `getelementptr` and globals.
 
 use samebits_types::BOOL;
 
@@ -7,7 +7,9 @@ use super::{Reader, Value};
 use crate::Read;
 use crate::meaning::Flags;
 use crate::meaning::memory::Pointer;
-use crate::syntax::lexer::{Kind, Token};
+use crate::names::Names;
+use crate::setting::{Buffer, Owner};
+use crate::syntax::lexer::Token;
 
 impl<'s, 'g> Reader<'s, 'g> {
     pub fn void(&mut self) -> Value<'g> {
@@ -27,7 +29,7 @@ impl<'s, 'g> Reader<'s, 'g> {
         Ok(self.pointer_value(pointer))
     }
 
-    /// Nothing else can see an alloca, so `volatile` makes no difference.
+    /// Only what memory holds at the end is compared, so `volatile` makes no difference.
     fn access_flags(&mut self) -> Read<()> {
         if self.lexer.is_at("atomic") {
             return Err(self.lexer.peek().unsupported());
@@ -59,8 +61,12 @@ impl<'s, 'g> Reader<'s, 'g> {
         self.access_flags()?;
         let ty = self.ty()?;
         let pointer = self.aligned_address(ty)?;
+        self.load_value(&pointer, ty)
+    }
+
+    pub fn load_value(&mut self, pointer: &Pointer<'g>, ty: Ty) -> Read<Value<'g>> {
         let leaves = self.pieces(ty)?.into_iter().map(|(offset, piece)| {
-            let place = self.build.moved(&pointer, offset as i64)?;
+            let place = self.build.moved(pointer, offset as i64)?;
             self.build.load(&place, piece)
         });
         Ok(Value { ty, leaves: leaves.collect::<Read<_>>()? })
@@ -74,7 +80,7 @@ impl<'s, 'g> Reader<'s, 'g> {
         Ok(self.void())
     }
 
-    fn store_value(&mut self, pointer: &Pointer<'g>, value: &Value<'g>) -> Read<()> {
+    pub fn store_value(&mut self, pointer: &Pointer<'g>, value: &Value<'g>) -> Read<()> {
         for ((offset, piece), leaf) in self.pieces(value.ty)?.into_iter().zip(&*value.leaves) {
             let place = self.build.moved(pointer, offset as i64)?;
             self.build.store(&place, piece, leaf)?;
@@ -87,7 +93,14 @@ impl<'s, 'g> Reader<'s, 'g> {
         let (mut ty, mut pointer) = (self.intern(Shape::Array(0, element)), self.address()?);
         while self.has_operand() && self.lexer.eat(",") {
             let (token, index) = (self.lexer.peek(), self.scalar_integer()?);
-            (ty, pointer) = if let Shape::Array(_, element) = self.types[ty].shape {
+            let element = match self.types[ty].shape {
+                Shape::Array(_, element) => Some(element),
+                Shape::Data(data) if data.ty.is_vector() => {
+                    Some(self.intern(Shape::Data(data.lane())))
+                }
+                _ => None,
+            };
+            (ty, pointer) = if let Some(element) = element {
                 let size = self.types[element].size;
                 let is_scalable =
                     matches!(self.types[element].shape, Shape::Data(data) if data.ty.is_scalable());
@@ -108,42 +121,69 @@ impl<'s, 'g> Reader<'s, 'g> {
                 (member.ty, self.build.moved(&pointer, member.offset as i64)?)
             };
         }
-        Ok(self.pointer_value(if flags.special { self.build.in_bounds(pointer) } else { pointer }))
+        let pointer = if flags.special { self.build.in_bounds(pointer) } else { pointer };
+        Ok(self.pointer_value(pointer))
     }
 
-    /// The address of a constant, which is read when it is first used.
+    /// The address of a global or a function. A constant is read when it is first used.
     pub fn global(&mut self, name: Token<'s>) -> Read<Pointer<'g>> {
-        if let Some(pointer) = self.globals.get(name.name()) {
-            return Ok(pointer.clone());
+        let known = self.globals.get(name.name()).cloned();
+        if let Some(pointer) = known.or_else(|| self.pointer_to(&Owner::Global(name.name().into())))
+        {
+            return Ok(pointer);
         }
-        let refusal =
-            || name.fault("is not supported; a global must be a `constant` that is defined here");
-        let &span = self.index.globals.get(name.name()).ok_or_else(refusal)?;
         // It has its value on every path, not only on those that come here.
         let reached =
             std::mem::replace(&mut self.build.reached, self.build.graph.constant(BOOL, true));
-        let pointer = self.elsewhere(span, |reader| {
-            while !reader.lexer.eat("constant") {
-                let word = reader.lexer.peek();
-                if word.kind == Kind::End
-                    || matches!(
-                        word.text,
-                        "global" | "external" | "extern_weak" | "externally_initialized"
-                    )
-                {
-                    return Err(refusal());
-                }
-                reader.lexer.skip()?;
-            }
-            let ty = reader.ty()?;
-            let pointer = reader.build.allocate(reader.types[ty].size, None)?;
-            reader.globals.insert(name.name(), pointer.clone());
-            let value = reader.operand(ty)?;
-            reader.store_value(&pointer, &value)?;
-            reader.build.seal(&pointer);
-            Ok(pointer)
-        });
+        let is_function = [&self.index.functions, &self.index.declarations]
+            .iter()
+            .any(|it| it.contains_key(name.name()));
+        let pointer = match self.index.globals.get(name.name()) {
+            Some(&span) => self.elsewhere(span, |reader| reader.variable(name)),
+            None if is_function => self.constant(name, None),
+            None => Err(name.fault("is not defined")),
+        };
         self.build.reached = reached;
         pointer
+    }
+
+    /// Reads what follows `name =`.
+    fn variable(&mut self, name: Token<'s>) -> Read<Pointer<'g>> {
+        let (mut is_external, mut is_internal) = (false, false);
+        while !matches!(self.lexer.peek().text, "constant" | "global") {
+            match self.lexer.peek().text {
+                "" | "alias" | "ifunc" | "extern_weak" => return Err(name.unsupported()),
+                "external" | "externally_initialized" => is_external = true,
+                "internal" | "private" => is_internal = true,
+                _ => {}
+            }
+            self.lexer.skip()?;
+        }
+        let (is_constant, ty) = (self.lexer.next().text == "constant", self.ty()?);
+        if is_constant && !is_external {
+            return self.constant(name, Some(ty));
+        } else if is_internal {
+            return Err(name.fault("is a variable of this module alone, which is not supported"));
+        }
+        self.require_setting(name.span, format_args!("the variable {name}"))?;
+        let own =
+            Buffer::new(Owner::Global(name.name().into()), &Names::default().fresh(name.name()));
+        let pointer =
+            self.build.add_buffer(&Buffer { promised_size: self.types[ty].size, ..own }, None)?;
+        self.globals.insert(name.name(), pointer.clone());
+        Ok(pointer)
+    }
+
+    /// An object that cannot be written. If it has a type, its value follows.
+    fn constant(&mut self, name: Token<'s>, ty: Option<Ty>) -> Read<Pointer<'g>> {
+        let pointer = self.build.allocate(ty.map_or(0, |ty| self.types[ty].size), None)?;
+        self.build.name_object(&pointer, name.name());
+        self.globals.insert(name.name(), pointer.clone());
+        if let Some(ty) = ty {
+            let value = self.operand(ty)?;
+            self.store_value(&pointer, &value)?;
+        }
+        self.build.seal(&pointer);
+        Ok(pointer)
     }
 }

@@ -1,17 +1,23 @@
-//! Calls. A function that the module defines is read again at each one.
+//! Calls. A function that the module defines is read again at each one, and one that it only declares is an event.
 
+use super::function::read_attribute;
+use super::library::{intrinsic_of, is_known_only_to_llvm};
 use super::operand::starts_value;
 use super::types::{Ty, starts_type};
 use super::{Reader, Value};
 use crate::Read;
-use crate::syntax::attributes::Promises;
-use crate::syntax::lexer::{Kind, Token};
-use samebits_graph::Op;
+use crate::meaning::memory::Leaf;
+use crate::setting::Callee;
+use crate::syntax::attributes::{FunctionAttributes, Promises, Writes};
+use crate::syntax::lexer::{Kind, Lexer, Token};
 
 const MAX_CALL_DEPTH: usize = 64;
 
 /// The words that may follow a call's arguments, other than those that have parentheses.
-const CALL_ATTRIBUTES: [&str; 12] = [
+const CALL_ATTRIBUTES: [&str; 15] = [
+    "noreturn",
+    "cold",
+    "nobuiltin",
     "nounwind",
     "willreturn",
     "nosync",
@@ -41,17 +47,12 @@ fn intrinsic_name(callee: &str) -> Option<&str> {
     Some(name.strip_prefix("experimental.").unwrap_or(name))
 }
 
-/// The function of C's math library that `callee` is, in `double` or `float`. What it does to `errno` is ignored.
-fn library_name(callee: &str) -> Option<&str> {
-    let is_known = |name: &&str| {
-        Op::from_name(name).is_some_and(|op| op.math_function().is_some())
-            || matches!(*name, "sqrt" | "fmod" | "remainder" | "round" | "ldexp" | "nextafter")
-    };
-    Some(callee).filter(is_known).or(callee.strip_suffix('f').filter(is_known))
-}
+/// What the `metadata` arguments of a constrained intrinsic must be for it to be the plain one.
+const DEFAULT_ENVIRONMENT: [&str; 2] = ["round.tonearest", "fpexcept.ignore"];
 
 impl<'s, 'g> Reader<'s, 'g> {
     pub fn call(&mut self) -> Read<Value<'g>> {
+        let flags = self.fast_math();
         let promises = Promises::read(&mut self.lexer, starts_type)?;
         let ty = self.ty()?;
         // The whole type of the function is written if it is variadic.
@@ -59,19 +60,33 @@ impl<'s, 'g> Reader<'s, 'g> {
         let callee = self.lexer.next();
         self.build.at = callee.span;
         let unknown = || callee.span.fault(format!("the call of {callee} is not supported"));
-        let result = match (callee.kind, intrinsic_name(callee.name())) {
+        let (own, is_intrinsic) = (callee.name(), callee.name().starts_with("llvm."));
+        let result = match (callee.kind, intrinsic_name(own).or_else(|| intrinsic_of(own))) {
             (Kind::Word, _) if callee.text == "asm" => self.assembly(callee)?,
-            (Kind::Global, None) if self.index.functions.contains_key(callee.name()) => {
-                self.inline(callee)?
+            (Kind::Global, _) if !is_intrinsic && self.index.functions.contains_key(own) => {
+                let result = self.inline(callee)?;
+                self.relaxed_choice(flags, &result)?
             }
             (Kind::Global, Some(name)) if has_no_effect(name) => {
                 self.lexer.skip_arguments()?;
                 self.void()
             }
-            (Kind::Global, intrinsic) => {
-                let name = intrinsic.or_else(|| library_name(callee.name())).ok_or_else(unknown)?;
-                let arguments = self.arguments(callee)?;
-                self.intrinsic(name, ty, &arguments)?.ok_or_else(unknown)?
+            (Kind::Global, None | Some("trap" | "ubsantrap")) if !is_known_only_to_llvm(own) => {
+                let result = self.declared(callee, ty)?;
+                self.relaxed_choice(flags, &result)?
+            }
+            (Kind::Global, Some(name)) => {
+                let (arguments, words) = self.arguments_and_metadata(callee)?;
+                let is_plain = words.iter().all(|word| DEFAULT_ENVIRONMENT.contains(word));
+                let result = match (name.strip_prefix("constrained."), &words[..]) {
+                    (Some(name), _) if is_plain => self.intrinsic(name, ty, flags, &arguments)?,
+                    (None, []) => self.intrinsic(name, ty, flags, &arguments)?,
+                    (None, [rounding]) if name == "fptrunc.round" => {
+                        self.narrow(ty, &arguments, rounding)
+                    }
+                    _ => None,
+                };
+                result.ok_or_else(unknown)?
             }
             _ => return Err(unknown()),
         };
@@ -80,38 +95,105 @@ impl<'s, 'g> Reader<'s, 'g> {
         self.hold(&result, &promises)
     }
 
-    fn call_attributes(&mut self) -> Read<()> {
+    fn call_attributes(&mut self) -> Read<FunctionAttributes> {
+        let mut attributes = FunctionAttributes::default();
         loop {
             let token = self.lexer.peek();
             let has_arguments = token.kind == Kind::Word && self.lexer.second().text == "(";
             match token.text {
-                _ if token.starts_line => return Ok(()),
+                _ if token.starts_line => return Ok(attributes),
                 "[" => return Err(token.span.fault("an operand bundle is not supported")),
+                _ if token.kind == Kind::Group && !self.index.groups.contains_key(token.name()) => {
+                    _ = self.lexer.next()
+                }
                 word if token.kind == Kind::Group
                     || CALL_ATTRIBUTES.contains(&word)
                     || has_arguments =>
                 {
-                    self.lexer.next();
+                    read_attribute(self.index, &mut self.lexer, &mut attributes)?;
                     self.lexer.skip_arguments()?;
                 }
-                _ => return Ok(()),
+                _ => return Ok(attributes),
             }
         }
     }
 
+    /// A call of a function of which only the attributes are known.
+    fn declared(&mut self, callee: Token<'_>, ty: Ty) -> Read<Value<'g>> {
+        self.require_setting(callee.span, format_args!("the call of {callee}"))?;
+        let (values, mut attributes) = (self.arguments(callee)?, self.call_attributes()?);
+        if let Some(&span) = self.index.declarations.get(callee.name()) {
+            let mut lexer = Lexer::new(&self.index.source, span);
+            lexer.next();
+            while lexer.peek().kind != Kind::End {
+                read_attribute(self.index, &mut lexer, &mut attributes)?;
+            }
+        }
+        let stops = attributes.never_returns || callee.name().starts_with("llvm.");
+        let (mut arguments, mut has_pointer) = (Vec::new(), false);
+        for leaf in values.iter().flat_map(|value| &*value.leaves) {
+            match leaf {
+                // A panic is given its message and its place, which are not results.
+                Leaf::Pointer(_) if stops => continue,
+                Leaf::Pointer(pointer) if self.build.is_local(pointer) => {
+                    return Err(callee.fault("is only declared, and giving it the address of a local variable is not supported"));
+                }
+                _ => has_pointer |= matches!(leaf, Leaf::Pointer(_)),
+            }
+            arguments.push(self.build.as_number(leaf));
+        }
+        let is_pure = !stops
+            && attributes.writes <= if has_pointer { Writes::Nothing } else { Writes::Arguments };
+        let pieces = self.pieces(ty)?;
+        let signature = Callee {
+            name: callee.name().into(),
+            arguments: arguments.iter().map(|x| x.data()).collect(),
+            results: pieces
+                .iter()
+                .map(|(_, piece)| piece.data.unwrap_or(self.build.address_type()))
+                .collect(),
+        };
+        let results = self.build.call(signature, &arguments, is_pure)?;
+        if stops {
+            self.build.stop();
+        }
+        let leaves = results.into_iter().zip(pieces).map(|(x, (_, piece))| match piece.data {
+            Some(_) => Leaf::Lanes(x),
+            None => Leaf::Pointer(self.build.pointer_at(x)),
+        });
+        Ok(Value { ty, leaves: leaves.collect() })
+    }
+
     fn arguments(&mut self, callee: Token<'_>) -> Read<Vec<Value<'g>>> {
-        let mut arguments = Vec::new();
+        let (arguments, words) = self.arguments_and_metadata(callee)?;
+        self.build
+            .require(words.is_empty(), format_args!("the call of {callee} is not supported"))?;
+        Ok(arguments)
+    }
+
+    /// The values, and apart from them the strings that are passed as `metadata`.
+    fn arguments_and_metadata(
+        &mut self,
+        callee: Token<'_>,
+    ) -> Read<(Vec<Value<'g>>, Vec<&'s str>)> {
+        let (mut arguments, mut words) = (Vec::new(), Vec::new());
         self.lexer.expect("(")?;
-        while self.lexer.has_item(")", arguments.is_empty())? {
-            if self.lexer.is_at("metadata") {
-                return Err(callee.span.fault(format!("the call of {callee} is not supported")));
+        while self.lexer.has_item(")", arguments.is_empty() && words.is_empty())? {
+            if self.lexer.eat("metadata") {
+                let word = self.lexer.next();
+                self.build.require(
+                    word.text.starts_with("!\""),
+                    format_args!("the call of {callee} is not supported"),
+                )?;
+                words.push(word.name());
+                continue;
             }
             let ty: Ty = self.ty()?;
             let promises = Promises::read(&mut self.lexer, starts_value)?;
             let argument = self.operand(ty)?;
             arguments.push(self.hold(&argument, &promises)?);
         }
-        Ok(arguments)
+        Ok((arguments, words))
     }
 
     /// Empty assembly whose output is tied to its input only hides a value from the optimiser.

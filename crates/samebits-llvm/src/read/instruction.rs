@@ -6,13 +6,12 @@ use samebits_graph::Op;
 
 use super::types::{Shape, Ty};
 use super::{Reader, Value};
-use crate::Read;
-use crate::meaning::Flags;
 use crate::meaning::lanes::{Data, Lanes};
 use crate::meaning::logic::not;
 use crate::meaning::memory::Leaf;
-use crate::syntax::attributes::refuse_fast_math;
+use crate::meaning::{Flags, resize};
 use crate::syntax::lexer::{Kind, Token};
+use crate::{FastMath, Read};
 
 impl<'s, 'g> Reader<'s, 'g> {
     pub fn instruction(&mut self, opcode: Token<'s>) -> Read<Value<'g>> {
@@ -21,7 +20,8 @@ impl<'s, 'g> Reader<'s, 'g> {
                 self.build.at = self.lexer.peek().span;
                 self.lexer.expect("call").and_then(|()| self.call())
             }
-            "call" => self.call(),
+            "call" | "invoke" => self.call(),
+            "phi" => Err(opcode.fault("must come before the other instructions of its block")),
             "alloca" => self.alloca(),
             "load" => self.load(),
             "store" => self.store(),
@@ -37,10 +37,25 @@ impl<'s, 'g> Reader<'s, 'g> {
         Ok(value)
     }
 
+    /// The fast-math flags that follow, with those of the function.
+    pub fn fast_math(&mut self) -> FastMath {
+        let mut flags = self.frame.flags;
+        while let Some(flag) = FastMath::of_word(self.lexer.peek().text) {
+            self.lexer.next();
+            flags |= flag;
+        }
+        flags
+    }
+
+    /// What a `select` or a `phi` with `flags` gives, if it chose `value`.
+    pub fn relaxed_choice(&mut self, flags: FastMath, value: &Value<'g>) -> Read<Value<'g>> {
+        self.map_lanes(value, |reader, x| Ok(reader.build.relax(flags, "select", &[x], x)))
+    }
+
     fn flags(&mut self, opcode: Token<'_>) -> Read<Flags> {
         let mut flags = Flags::default();
         loop {
-            refuse_fast_math(self.lexer.peek())?;
+            flags.fast |= self.fast_math();
             match (self.lexer.peek().text, opcode.text) {
                 ("nsw", "add" | "sub" | "mul" | "shl" | "trunc") => flags.nsw = true,
                 ("nuw", "add" | "sub" | "mul" | "shl" | "trunc" | "getelementptr") => {
@@ -66,39 +81,48 @@ impl<'s, 'g> Reader<'s, 'g> {
                 let [a, b] = self.pair(opcode, false, is_constant)?;
                 self.build.integer(opcode.text, flags, a, b)
             }
-            "fadd" | "fsub" | "fmul" | "fdiv" => {
-                let operands = self.pair(opcode, true, is_constant)?;
-                let op = Op::from_name(&opcode.text[1..]).ok_or_else(|| opcode.unsupported())?;
-                self.build.arithmetic(op, &operands)
-            }
-            "frem" => {
-                let operands = self.pair(opcode, true, is_constant)?;
-                self.build.float_intrinsic("fmod", &operands).ok_or_else(|| opcode.unsupported())?
+            "fadd" | "fsub" | "fmul" | "fdiv" | "frem" => {
+                let mut operands = self.pair(opcode, true, is_constant)?;
+                self.build.relax_operands(flags.fast, opcode.text, &mut operands);
+                let result = match Op::from_name(&opcode.text[1..]) {
+                    Some(Op::Rem) | None => self.build.float_intrinsic("fmod", &operands),
+                    Some(op) => Some(self.build.arithmetic(op, &operands)),
+                };
+                self.build.relax(
+                    flags.fast,
+                    opcode.text,
+                    &operands,
+                    result.ok_or_else(|| opcode.unsupported())?,
+                )
             }
             "fneg" => {
                 let x = self.typed().and_then(|x| self.number(opcode, true, &x))?;
-                Lanes { value: -x.value, ..x }
+                self.build.relax(flags.fast, opcode.text, &[x], Lanes { value: -x.value, ..x })
             }
             "icmp" | "fcmp" => {
                 let (predicate, is_float) = (self.lexer.next(), opcode.text == "fcmp");
                 let [a, b] = self.pair(opcode, is_float, is_constant)?;
+                self.build.survey_limits(&[a, b]);
                 let result = match is_float {
                     true => self.build.compare_floats(predicate.text, a, b),
                     false => self.build.compare_integers(predicate.text, flags, a, b),
                 };
-                result.ok_or_else(|| predicate.is_not(&format!("a predicate of {opcode}")))?
+                let result =
+                    result.ok_or_else(|| predicate.is_not(&format!("a predicate of {opcode}")))?;
+                self.build.relax(flags.fast, opcode.text, &[a, b], result)
             }
             "trunc" | "zext" | "sext" | "fptrunc" | "fpext" | "sitofp" | "uitofp" | "fptosi"
-            | "fptoui" | "bitcast" => {
+            | "fptoui" => {
                 let x = self.lanes()?;
                 let to = self.lexer.expect("to").and_then(|()| self.data_type())?;
-                match opcode.text {
-                    "bitcast" => self.build.bitcast(x, to)?,
-                    _ => self.build.convert(opcode.text, flags, x, to)?,
-                }
+                let result = self.build.convert(opcode.text, flags, x, to)?;
+                self.build.relax(flags.fast, opcode.text, &[x], result)
+            }
+            "bitcast" | "ptrtoint" | "ptrtoaddr" | "inttoptr" | "addrspacecast" => {
+                return self.reinterpret(opcode);
             }
             "extractelement" | "insertelement" | "shufflevector" => self.on_lanes(opcode)?,
-            "select" => return self.select(),
+            "select" => return self.select().and_then(|it| self.relaxed_choice(flags.fast, &it)),
             "freeze" => {
                 let value = self.typed()?;
                 return self.map_lanes(&value, |reader, x| Ok(reader.build.freeze(x)));
@@ -114,7 +138,39 @@ impl<'s, 'g> Reader<'s, 'g> {
         Ok(self.value_of(result))
     }
 
-    fn number(&self, opcode: Token<'_>, is_float: bool, x: &Value<'g>) -> Read<Lanes<'g>> {
+    /// A cast that keeps the bits.
+    fn reinterpret(&mut self, opcode: Token<'_>) -> Read<Value<'g>> {
+        let x = self.typed()?;
+        let to = self.lexer.expect("to").and_then(|()| self.ty())?;
+        let result = match (opcode.text, self.types[to].shape.clone()) {
+            ("bitcast" | "addrspacecast", Shape::Pointer) => return self.as_pointer(&x).map(|_| x),
+            ("bitcast", Shape::Data(to)) => self.build.bitcast(self.as_lanes(&x)?, to)?,
+            ("ptrtoint" | "ptrtoaddr", Shape::Data(to)) if to == Data::int(to.width) => {
+                resize(self.build.address_of(&self.as_pointer(&x)?), false, to)
+            }
+            ("inttoptr", Shape::Pointer)
+                if self.as_lanes(&x).is_ok_and(|x| x.data() == Data::int(x.width)) =>
+            {
+                let pointer = self.build.pointer_at(resize(
+                    self.as_lanes(&x)?,
+                    false,
+                    self.build.address_type(),
+                ));
+                return Ok(self.pointer_value(pointer));
+            }
+            _ => {
+                let [from, to] = [x.ty, to].map(|ty| self.types.describe(ty));
+                return Err(self.build.fault(format!("{opcode} cannot turn {from} into {to}")));
+            }
+        };
+        Ok(self.value_of(result))
+    }
+
+    /// An operand of `opcode`. `icmp` takes the address of a pointer.
+    fn number(&mut self, opcode: Token<'_>, is_float: bool, x: &Value<'g>) -> Read<Lanes<'g>> {
+        if let ("icmp", Ok(pointer)) = (opcode.text, self.as_pointer(x)) {
+            return Ok(self.build.address_of(&pointer));
+        }
         let (x, wanted) = (self.as_lanes(x)?, if is_float { "floats" } else { "integers" });
         let fits = x.data().is_float() == is_float;
         self.build.require(fits, format_args!("{opcode} takes {wanted}, not {}", x.data()))?;
@@ -135,7 +191,7 @@ impl<'s, 'g> Reader<'s, 'g> {
         if Rc::ptr_eq(&first.leaves, &b.leaves) && matches!(opcode.text, "sub" | "xor" | "icmp") {
             return Ok([self.build.against_itself(a); 2]);
         }
-        Ok([a, self.as_lanes(&b)?])
+        Ok([a, self.number(opcode, is_float, &b)?])
     }
 
     fn on_lanes(&mut self, opcode: Token<'_>) -> Read<Lanes<'g>> {

@@ -1,16 +1,16 @@
 //! Intrinsics. Each is known by its name and the types of its arguments and result.
 
-use samebits_fpenv::FloatClass;
+use samebits_fpenv::{FloatClass, Rounding};
 use samebits_graph::{Attr, Op};
-use samebits_types::{Poly, Type, U64};
+use samebits_types::{F16, Poly, Type, U64};
 
 use super::types::{Shape, Ty};
 use super::{Reader, Value};
-use crate::Read;
 use crate::meaning::Flags;
 use crate::meaning::lanes::{Data, Lanes};
 use crate::meaning::logic::{not, or, resized, spread};
 use crate::meaning::memory::{Leaf, Piece};
+use crate::{FastMath, Read};
 use samebits_source::At;
 
 /// Whether `whole` is a vector like `half`, with twice the lanes.
@@ -27,9 +27,14 @@ impl<'g> Reader<'_, 'g> {
         &mut self,
         name: &str,
         ty: Ty,
+        flags: FastMath,
         arguments: &[Value<'g>],
     ) -> Read<Option<Value<'g>>> {
-        if matches!(name, "memcpy" | "memmove" | "memset") {
+        if let ("frexp" | "modf" | "sincos", [x, places @ ..]) = (name, arguments)
+            && !places.is_empty()
+        {
+            return self.with_stored_results(name, x, places);
+        } else if matches!(name, "memcpy" | "memmove" | "memset") {
             return self.block_operation(name, arguments);
         } else if let ("lifetime.start" | "lifetime.end", [.., object]) = (name, arguments) {
             self.build.mark_lifetime(&self.as_pointer(object)?, name == "lifetime.start");
@@ -37,8 +42,10 @@ impl<'g> Reader<'_, 'g> {
         }
         let operands =
             arguments.iter().map(|argument| self.as_lanes(argument)).collect::<Read<Vec<_>>>();
-        let Ok(operands) = operands else { return Ok(None) };
-        Ok(match (self.types[ty].shape.clone(), name, &operands[..]) {
+        let Ok(mut operands) = operands else { return Ok(None) };
+        self.build.relax_operands(flags, name, &mut operands);
+        let flags = if name == "powi" { flags | FastMath::POWI } else { flags };
+        let result = match (self.types[ty].shape.clone(), name, &operands[..]) {
             (Shape::Void, "assume", &[holds]) if holds.data() == Data::int(1) => {
                 self.build.forbid(or(not(holds.value), or(holds.poison, self.build.open(holds))));
                 Some(self.void())
@@ -57,7 +64,42 @@ impl<'g> Reader<'_, 'g> {
                     leaves: pair.map(Leaf::Lanes).into(),
                 }
             }),
-        })
+        };
+        let relaxed =
+            |it| self.map_lanes(&it, |reader, x| Ok(reader.build.relax(flags, name, &operands, x)));
+        result.map(relaxed).transpose()
+    }
+
+    /// C's `frexp`, `modf` or `sincos`, which store their last results at `places`.
+    fn with_stored_results(
+        &mut self,
+        name: &str,
+        x: &Value<'g>,
+        places: &[Value<'g>],
+    ) -> Read<Option<Value<'g>>> {
+        let results = self.with_two_results(name, &[self.as_lanes(x)?])?;
+        let Some(results) = results.filter(|_| places.len() <= 2) else { return Ok(None) };
+        for (place, &x) in places.iter().rev().zip(results.iter().rev()) {
+            self.build.store(&self.as_pointer(place)?, Piece::of(x.data()), &Leaf::Lanes(x))?;
+        }
+        Ok(Some(if places.len() == 2 { self.void() } else { self.value_of(results[0]) }))
+    }
+
+    /// `llvm.fptrunc.round`, if there is one for these types and this rounding.
+    pub fn narrow(&mut self, ty: Ty, arguments: &[Value<'g>], rounding: &str) -> Option<Value<'g>> {
+        let rounding = match rounding.strip_prefix("round.")? {
+            "tonearest" => Rounding::TiesToEven,
+            "tonearestaway" => Rounding::TiesAway,
+            "towardzero" => Rounding::TowardZero,
+            "upward" => Rounding::Up,
+            "downward" => Rounding::Down,
+            _ => return None,
+        };
+        let ([x], &Shape::Data(to)) = (arguments, &self.types[ty].shape) else { return None };
+        let fits =
+            |x: &Lanes<'g>| x.data().is_float() && to.is_float() && to.ty.same_shape(x.value.ty());
+        let result = self.build.narrowed(self.as_lanes(x).ok().filter(fits)?, to, rounding);
+        Some(self.value_of(result))
     }
 
     fn lanewise(
@@ -71,6 +113,7 @@ impl<'g> Reader<'_, 'g> {
         let is_float = operands.first().is_some_and(|x| x.data().is_float());
         let keeps_shape = operands.first().is_some_and(|x| x.value.ty().same_shape(to.ty));
         let gives_int = !to.is_float();
+        build.survey_limits(operands);
         Ok(match (name, operands) {
             ("arithmetic.fence" | "ssa.copy" | "expect" | "expect.with.probability", &[x, ..]) => {
                 Some(x)
@@ -96,9 +139,33 @@ impl<'g> Reader<'_, 'g> {
                     classes.known().and_then(|bits| FloatClass::from_bits(bits.try_into().ok()?));
                 classes.map(|classes| build.class_test(x, classes))
             }
-            ("fptosi.sat" | "fptoui.sat", &[x]) => {
-                Some(build.convert(name, Flags::default(), x, to)?)
+            // The casts are here for their constrained forms.
+            (
+                "fptosi.sat" | "fptoui.sat" | "fptosi" | "fptoui" | "sitofp" | "uitofp" | "fptrunc"
+                | "fpext",
+                &[x],
+            ) => Some(build.convert(name, Flags::default(), x, to)?),
+            ("fadd" | "fsub" | "fmul" | "fdiv", [_, _]) if is_float && are_alike => {
+                Op::from_name(&name[1..]).map(|op| build.arithmetic(op, operands))
             }
+            ("lround" | "llround" | "lrint" | "llrint", [_]) if is_float => {
+                let whole = build.float_intrinsic(name.trim_start_matches('l'), operands);
+                whole.map(|whole| build.integral_to_int(whole, to)).transpose()?
+            }
+            ("convert.to.fp16", &[x]) => {
+                let half = build.convert("fptrunc", Flags::default(), x, Data::float(F16))?;
+                Some(build.bitcast(half, to)?)
+            }
+            ("convert.from.fp16", &[x]) => {
+                let half = build.bitcast(x, Data::float(F16))?;
+                Some(build.convert("fpext", Flags::default(), half, to)?)
+            }
+            ("powi", &[x, n]) if is_float && n.data() == Data::int(n.width) => {
+                Some(build.powi(x, n))
+            }
+            // It may always be false.
+            ("is.constant", [_]) => Some(Lanes::constant(graph, Data::int(1), 0)),
+            ("abs", &[x]) if !is_float => Some(build.with_awkward_input(name, x, true)),
             ("ldexp", &[x, n])
                 if is_float && !n.data().is_float() && n.value.ty().same_shape(x.value.ty()) =>
             {
@@ -169,8 +236,11 @@ impl<'g> Reader<'_, 'g> {
                 Ok(Some(self.build.with_overflow(opcode, name.starts_with('s'), a, b)))
             }
             ("frexp", _, &[x]) if x.data().is_float() => Ok(self.build.frexp(x)),
-            ("sincos", _, &[x]) if x.data().is_float() => {
-                Ok(Some([Op::Sin, Op::Cos].map(|op| self.build.arithmetic(op, &[x]))))
+            ("modf", _, &[x]) if x.data().is_float() => Ok(Some(self.build.modf(x))),
+            ("sincos" | "sincospi", _, &[x]) if x.data().is_float() => {
+                let ops =
+                    if name == "sincos" { [Op::Sin, Op::Cos] } else { [Op::Sinpi, Op::Cospi] };
+                Ok(Some(ops.map(|op| self.build.arithmetic(op, &[x]))))
             }
             ("vector.deinterleave2", _, &[x]) if x.data().count().is_multiple_of(2) => {
                 let (ty, count) = (x.value.ty(), x.data().count() as u32 / 2);

@@ -2,9 +2,11 @@
 
 mod access;
 mod call;
+mod control;
 mod function;
 mod instruction;
 mod intrinsic;
+mod library;
 mod operand;
 mod parameters;
 mod types;
@@ -14,23 +16,26 @@ use std::rc::Rc;
 
 use hashbrown::HashMap;
 use samebits_fpenv::{Denormal, DenormalMode, DenormalModes};
-use samebits_graph::{Attributes, Expr, Graph, Kernel, MAX_NESTING};
+use samebits_graph::{Attributes, Expr, Graph, MAX_NESTING};
 use samebits_types::F32;
 
-use super::meaning::Builder;
 use super::meaning::lanes::Lanes;
+use super::meaning::logic::{like, or};
 use super::meaning::memory::{Leaf, Pointer};
 use super::meaning::nan::free_nan_bits;
+use super::meaning::{Builder, Site};
+use super::setting::{Output, Owner, Setting, Survey};
 use super::syntax::index::Index;
-use super::syntax::lexer::Lexer;
-use super::{Choice, Model, Modelling, Read};
-use function::{Frame, function_attributes};
+use super::syntax::lexer::{Kind, Lexer};
+use super::{Choice, MAX_OPEN_ROUNDS, Model, Modelling, Read, Role};
+use control::Frame;
+use function::function_attributes;
 use samebits_source::ParseError;
 use samebits_source::{At, Fault, Span};
 use types::{Ty, Types};
 
 /// Which model is made, and the function's plain kernel.
-type Modelled<'k> = (Modelling, &'k Kernel);
+type Modelled<'k> = (Modelling, &'k Model);
 
 /// A value of any type. An aggregate is the leaves of its members, in order.
 #[derive(Clone)]
@@ -45,6 +50,10 @@ struct Reader<'s, 'g> {
     build: Builder<'g>,
     types: Types<'s>,
     globals: HashMap<&'s str, Pointer<'g>>,
+    setting: Option<&'s Setting>,
+    buffers: Vec<(Owner, Pointer<'g>)>,
+    /// The rounds of all loops so far.
+    rounds: u32,
     /// The function whose body is being read, and the names of those that led to it.
     frame: Frame<'s, 'g>,
     callers: Vec<&'s str>,
@@ -78,20 +87,40 @@ impl<'s, 'g> Reader<'s, 'g> {
         result
     }
 
-    /// Reads the outermost function, whose parameters become the graph's, and gives its results.
-    fn outermost(&mut self, name: &'s str, modelled: Option<Modelled<'_>>) -> Read<Vec<Lanes<'g>>> {
-        let heading = self.heading()?;
-        let mut arguments = self.parameters(&heading)?;
-        if let Some((modelling, plain)) = modelled {
-            self.add_trial_parameters(&heading, &mut arguments, modelling, plain)?;
+    /// Refuses `what` unless there is a setting, which a kernel to be run or emitted does not have.
+    fn require_setting(&self, span: Span, what: impl std::fmt::Display) -> Read<()> {
+        match self.setting {
+            Some(_) => Ok(()),
+            None => Err(span.fault(format!(
+                "{what} is not supported, except in a `diff` of two LLVM functions"
+            ))),
         }
-        let result = self.body(name, &heading, arguments)?;
-        let number = |leaf: &Leaf<'g>| match leaf {
-            Leaf::Lanes(lanes) => Ok(*lanes),
-            Leaf::Pointer(_) => Err(heading.span.fault("a `ptr` result is not supported")),
-        };
-        result.leaves.iter().map(number).collect()
     }
+
+    fn open_rounds(&self) -> u32 {
+        self.setting.map_or(MAX_OPEN_ROUNDS, |setting| setting.rounds)
+    }
+
+    /// Reads the outermost function, whose parameters become the graph's, and gives all that its caller can see.
+    fn outermost(
+        &mut self,
+        name: &'s str,
+        modelled: Option<Modelled<'_>>,
+    ) -> Read<Vec<(Output, Lanes<'g>)>> {
+        let heading = self.heading()?;
+        let arguments = self.parameters(&heading, modelled)?;
+        let result = self.body(name, &heading, arguments)?;
+        self.outputs(&heading, &result)
+    }
+}
+
+/// Whether the definition of `name` says that only its own module can call it.
+pub fn is_internal(index: &Index, name: &str) -> bool {
+    let mut lexer = Lexer::new(&index.source, index.functions[name]);
+    while lexer.peek().kind == Kind::Metadata {
+        lexer.next();
+    }
+    matches!(lexer.peek().text, "internal" | "private")
 }
 
 /// Makes each function that samebits emitted stand for its body, and unlists its private parts. LLVM's
@@ -114,6 +143,8 @@ pub fn look_past_mode_checks(index: &mut Index) {
 pub struct Job<'s> {
     index: &'s Index,
     name: &'s str,
+    setting: Option<&'s Setting>,
+    survey: Option<Survey>,
     budget: u64,
     /// The work that it took, whether or not it was refused.
     pub spent: u64,
@@ -121,8 +152,8 @@ pub struct Job<'s> {
 }
 
 impl<'s> Job<'s> {
-    pub fn new(index: &'s Index, name: &'s str, budget: u64) -> Self {
-        Self { index, name, budget, spent: 0, vscales: None }
+    pub fn new(index: &'s Index, name: &'s str, setting: Option<&'s Setting>, budget: u64) -> Self {
+        Self { index, name, setting, survey: None, budget, spent: 0, vscales: None }
     }
 
     pub fn vscales(&self) -> RangeInclusive<u32> {
@@ -135,10 +166,19 @@ impl<'s> Job<'s> {
 
     /// Reads it as a kernel called `name`, which is a model if one is asked for.
     pub fn run(&mut self, name: &str, modelled: Option<Modelled<'_>>) -> Result<Model, ParseError> {
-        self.read(name, modelled).map_err(|fault| {
-            let shown: String = self.name.chars().take(200).filter(|c| !c.is_control()).collect();
-            self.index.error(fault.after(format_args!("in `@{shown}`")))
-        })
+        self.read(name, modelled).map_err(|fault| self.error(fault))
+    }
+
+    /// Reads it only to see what it needs of a setting.
+    pub fn survey(mut self) -> Result<Survey, ParseError> {
+        self.survey = Some(Survey::default());
+        self.run("survey", None)?;
+        Ok(self.survey.unwrap_or_default())
+    }
+
+    pub fn error(&self, fault: Fault) -> ParseError {
+        let shown: String = self.name.chars().take(200).filter(|c| !c.is_control()).collect();
+        self.index.error(fault.after(format_args!("in `@{shown}`")))
     }
 
     fn read(&mut self, name: &str, modelled: Option<Modelled<'_>>) -> Read<Model> {
@@ -152,9 +192,12 @@ impl<'s> Job<'s> {
         let optional_flush = modelling.filter(|m| m.optional_flush).map(|_| modes);
         let applied = if optional_flush.is_some() { inputs_only(modes) } else { modes };
         let graph = Graph::with_attributes(name, Attributes::default().with_denormals(applied));
-        let mut build = Builder::new(&graph, index.layout.order, at, self.budget);
+        let mut build = Builder::new(&graph, &index.layout, at, self.budget);
         (build.role, build.optional_flush) = (modelling.map(|m| m.role), optional_flush);
         build.has_quiet_nans = modelling.is_some_and(|m| m.has_quiet_nans);
+        build.is_rewritten =
+            modelling.is_some_and(|m| m.is_rewritten && m.role == Role::Replacement);
+        build.survey = self.survey.take();
         build.has_extra_payloads = index.has_extra_payloads;
         let mut reader = Reader {
             index,
@@ -163,19 +206,33 @@ impl<'s> Job<'s> {
             build,
             types: Types::default(),
             globals: HashMap::new(),
+            setting: self.setting,
+            buffers: Vec::new(),
+            rounds: 0,
             callers: Vec::new(),
             denormals: stated.denormals(),
             depth: 0,
         };
         let results = reader.outermost(self.name, modelled);
-        self.spent = reader.build.spent();
-        let kernel = graph.finish(&outputs(&reader.build, &results?)).at(at)?;
-        let choices = reader
-            .build
-            .sites
-            .iter()
-            .map(|site| Choice { location: index.location(site.span.start), effect: site.effect });
-        Ok(Model { kernel, choices: choices.collect() })
+        let mut build = reader.build;
+        (self.spent, self.survey) = (build.spent(), build.survey.take());
+        let (outputs, mut results): (Vec<_>, Vec<_>) = results?.into_iter().unzip();
+        if let Some((Modelling { is_rewritten: true, role: Role::Original, .. }, plain)) = modelled
+        {
+            let rewritten = results.iter_mut().zip(&plain.may_be_rewritten).filter(|it| *it.1);
+            rewritten.for_each(|(x, _)| x.poison = like(x.poison, 1));
+        }
+        let choice = |site: &Site<'_>| Choice {
+            location: index.location(site.span.start),
+            effect: site.effect,
+        };
+        Ok(Model {
+            kernel: graph.finish(&returned(&build, &results)).at(at)?,
+            choices: build.sites.iter().map(choice).collect(),
+            outputs,
+            flags: build.flags.iter().map(|it| it.0).collect(),
+            may_be_rewritten: build.may_be_rewritten(&results),
+        })
     }
 }
 
@@ -185,14 +242,16 @@ fn inputs_only(modes: DenormalModes) -> DenormalModes {
 }
 
 /// What the kernel returns. For a model, [`Model::kernel`] describes it.
-fn outputs<'g>(build: &Builder<'g>, results: &[Lanes<'g>]) -> Vec<Expr<'g>> {
+fn returned<'g>(build: &Builder<'g>, results: &[Lanes<'g>]) -> Vec<Expr<'g>> {
     let mut outputs: Vec<Expr<'g>> = results.iter().map(|x| x.value).collect();
     if build.role.is_some() {
         outputs.extend(results.iter().map(|x| x.poison));
         outputs.extend(results.iter().map(|&x| build.open_bits(x)));
-        outputs.push(build.undefined);
+        let is_original = build.role == Some(Role::Original);
+        outputs.push(if is_original { or(build.undefined, build.is_cut) } else { build.undefined });
         outputs.extend(build.sites.iter().map(|site| site.matters));
         outputs.extend(results.iter().map(|&x| free_nan_bits(x)));
+        outputs.push(build.is_cut);
     }
     outputs
 }

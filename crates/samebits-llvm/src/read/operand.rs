@@ -118,7 +118,7 @@ impl<'s, 'g> Reader<'s, 'g> {
     pub fn operand(&mut self, ty: Ty) -> Read<Value<'g>> {
         let (token, graph) = (self.lexer.next(), self.build.graph);
         let value = match (token.text, self.types[ty].shape.clone()) {
-            _ if token.kind == Kind::Local => match self.frame.local(token)? {
+            _ if token.kind == Kind::Local => match self.local(token)? {
                 value if self.build.draws.is_none() => value,
                 value => self.map_lanes(&value, |reader, x| Ok(reader.build.used(x)))?,
             },
@@ -167,6 +167,7 @@ impl<'s, 'g> Reader<'s, 'g> {
     pub fn filled(&mut self, ty: Ty, filling: &str) -> Read<Value<'g>> {
         let (pieces, build) = (self.pieces(ty)?, &self.build);
         let leaves = pieces.into_iter().map(|(_, piece)| match (piece.data, filling) {
+            (None, "null" | "zeroinitializer") => Leaf::Pointer(build.null()),
             (None, _) | (_, "undef") => build.unwritten(piece),
             (Some(data), "poison") => Leaf::Lanes(Lanes::poison(build.graph, data)),
             (Some(data), _) => Leaf::Lanes(Lanes::constant(build.graph, data, 0)),

@@ -5,24 +5,17 @@ use samebits_types::F32;
 
 use super::lexer::{Kind, Lexer, Token};
 use super::number;
-use crate::Read;
-use samebits_source::{At, Fault};
+use crate::{FastMath, Read};
+use samebits_source::{At, Fault, Span};
 
-const FAST_MATH_FLAGS: [&str; 8] =
-    ["fast", "nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc"];
-const FAST_MATH_ATTRIBUTES: [&str; 5] = [
-    "unsafe-fp-math",
-    "no-nans-fp-math",
-    "no-infs-fp-math",
-    "no-signed-zeros-fp-math",
-    "approx-func-fp-math",
-];
-
-pub fn refuse_fast_math(token: Token<'_>) -> Read<()> {
-    match FAST_MATH_FLAGS.contains(&token.text) {
-        true => Err(token.span.fault(format!("the fast-math flag {token} is not supported"))),
-        false => Ok(()),
-    }
+/// The memory that a function may write.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Writes {
+    Nothing,
+    /// What its arguments point at.
+    Arguments,
+    #[default]
+    Anything,
 }
 
 /// What a function says of itself, in its heading or in a group.
@@ -33,6 +26,8 @@ pub struct FunctionAttributes {
     /// The least and the greatest vscale, in LLVM's unit.
     pub vscales: Option<(u64, u64)>,
     pub never_returns: bool,
+    pub writes: Writes,
+    pub flags: FastMath,
     /// `"samebits-body"`: it only puts the machine in the mode of this function, and calls that.
     pub body: Option<String>,
     /// `"samebits-private"`: it is a part of another function that samebits emitted.
@@ -50,6 +45,8 @@ impl FunctionAttributes {
         self.single = other.single.or(self.single);
         self.vscales = other.vscales.or(self.vscales);
         self.never_returns |= other.never_returns;
+        self.writes = self.writes.min(other.writes);
+        self.flags |= other.flags;
         self.body = other.body.clone().or(self.body.take());
         self.is_private |= other.is_private;
     }
@@ -60,6 +57,8 @@ impl FunctionAttributes {
         lexer.skip()?;
         match key.text {
             "noreturn" => self.never_returns = true,
+            "readnone" | "readonly" => self.writes = Writes::Nothing,
+            "memory" => self.read_effects(lexer)?,
             r#""samebits-private""# => self.is_private = true,
             "denormal_fpenv" => self.read_environment(lexer)?,
             "vscale_range" => {
@@ -77,15 +76,28 @@ impl FunctionAttributes {
                     "denormal-fp-math-f32" => {
                         self.single = Some(value.name().parse().at(value.span)?)
                     }
-                    name if FAST_MATH_ATTRIBUTES.contains(&name) && value.name() == "true" => {
-                        let message = format!("the fast-math attribute {key} is not supported");
-                        return Err(key.span.fault(message));
-                    }
+                    name if value.name() == "true" => self.flags |= FastMath::of_attribute(name),
                     _ => {}
                 }
             }
             _ => {}
         }
+        Ok(())
+    }
+
+    /// `(read, argmem: readwrite)`. A write of `errno` does not count.
+    fn read_effects(&mut self, lexer: &mut Lexer<'_>) -> Read<()> {
+        let (mut writes, mut is_first) = (Writes::Nothing, true);
+        lexer.expect("(")?;
+        while lexer.has_item(")", std::mem::take(&mut is_first))? {
+            let place = (lexer.peek().kind == Kind::Label).then(|| lexer.next().name());
+            writes = writes.max(match (place, lexer.next().text) {
+                (Some("errnomem"), _) | (_, "none" | "read") => Writes::Nothing,
+                (Some("argmem"), _) => Writes::Arguments,
+                _ => Writes::Anything,
+            });
+        }
+        self.writes = self.writes.min(writes);
         Ok(())
     }
 
@@ -121,6 +133,13 @@ pub struct Promises {
     pub excluded: Option<FloatClass>,
     /// `range`: a value outside all of these becomes poison. Each is a width, a start and an end.
     pub ranges: Vec<(u32, u64, u64)>,
+    /// `nonnull`, `noalias`, `dereferenceable` and `align`. They limit the buffers that are tried.
+    pub is_not_null: bool,
+    pub is_unaliased: bool,
+    pub readable: u64,
+    pub alignment: u64,
+    /// `byval`: where the type is written that the callee gets a copy of.
+    pub by_value: Option<Span>,
 }
 
 impl Promises {
@@ -129,7 +148,6 @@ impl Promises {
         let mut promises = Self::default();
         while matches!(lexer.peek().kind, Kind::Word | Kind::String) && !ends(lexer.peek().text) {
             let word = lexer.next();
-            refuse_fast_math(word)?;
             match word.text {
                 "noundef" => promises.is_defined = true,
                 "returned" => promises.is_returned = true,
@@ -139,8 +157,22 @@ impl Promises {
                     promises.read_range(lexer)?;
                     lexer.expect(")")?;
                 }
-                "align" | "cc" => lexer.skip()?,
-                "byval" | "inalloca" | "preallocated" => return Err(word.unsupported()),
+                "nonnull" => promises.is_not_null = true,
+                "noalias" => promises.is_unaliased = true,
+                "dereferenceable" | "dereferenceable_or_null" => {
+                    promises.is_not_null |= word.text == "dereferenceable";
+                    promises.readable = lexer.expect("(").and_then(|()| lexer.count())?;
+                    lexer.expect(")")?;
+                }
+                "align" if !lexer.is_at("(") => promises.alignment = lexer.count()?,
+                "cc" => lexer.skip()?,
+                "byval" => {
+                    let start = lexer.peek().span.end;
+                    lexer.skip()?;
+                    promises.by_value =
+                        Some(Span { start, end: lexer.peek().span.start.max(start) });
+                }
+                "inalloca" | "preallocated" => return Err(word.unsupported()),
                 _ if lexer.eat("=") => lexer.skip()?,
                 _ => lexer.skip_arguments()?,
             }

@@ -1,13 +1,24 @@
-//! The blocks of a function, an order in which each follows those that lead to it, and dominance.
+//! The blocks of a function: an order in which each follows those that lead to it, dominance, and loops.
 
 use hashbrown::HashMap;
 
 use super::lexer::{Kind, Lexer, Token};
 use crate::Read;
 
+const MAX_LOOP_DEPTH: usize = 16;
+
 pub struct Block<'s> {
     /// At its first instruction.
     pub start: Lexer<'s>,
+    /// Whether it ends with `unreachable`, as after a panic.
+    pub is_dead_end: bool,
+    /// If it is the header of a loop, that loop's other blocks in order. An inner loop is there as its header. For the
+    /// entry it is those that are in no loop.
+    pub members: Vec<usize>,
+    /// The branch back to it, if it is the header of a loop.
+    pub back_edge: Option<Token<'s>>,
+    /// The header of the loop that has it among its members.
+    outer: Option<usize>,
     targets: Vec<Token<'s>>,
     /// Its immediate dominator, and one further up that makes a climb take logarithmic time.
     parent: usize,
@@ -26,7 +37,17 @@ pub struct Flow<'s> {
 impl<'s> Flow<'s> {
     /// Finds the blocks of the body whose `{` was just read.
     pub fn new(mut lexer: Lexer<'s>, next_number: u64) -> Read<Self> {
-        let block = |start| Block { start, targets: Vec::new(), parent: 0, jump: 0, depth: 0 };
+        let block = |start| Block {
+            start,
+            is_dead_end: false,
+            members: Vec::new(),
+            back_edge: None,
+            outer: None,
+            targets: Vec::new(),
+            parent: 0,
+            jump: 0,
+            depth: 0,
+        };
         let mut flow = Self::default();
         if lexer.peek().kind != Kind::Label {
             flow.entry_number = Some(next_number);
@@ -35,23 +56,26 @@ impl<'s> Flow<'s> {
         let mut depth = 0;
         loop {
             let token = lexer.next();
-            match (token.kind, token.text) {
-                (Kind::End, _) => return Err(token.is_not("the `}` that ends this function")),
-                (_, "}") if lexer.peek().kind == Kind::End => return Ok(flow),
-                (_, "(") => depth += 1,
-                (_, ")") => depth -= 1,
-                (Kind::Label, _) if depth == 0 => {
+            match (token.kind, token.text, flow.blocks.last_mut()) {
+                (Kind::End, ..) => return Err(token.is_not("the `}` that ends this function")),
+                (_, "}", _) if lexer.peek().kind == Kind::End => break,
+                (_, "(", _) => depth += 1,
+                (_, ")", _) => depth -= 1,
+                (Kind::Label, ..) if depth == 0 => {
                     if flow.names.insert(token.name(), flow.blocks.len()).is_some() {
                         return Err(token.fault("is defined twice"));
                     }
                     flow.blocks.push(block(lexer));
                 }
-                (_, "label") if lexer.peek().kind == Kind::Local => {
-                    flow.blocks.last_mut().into_iter().for_each(|at| at.targets.push(lexer.peek()));
+                (_, "label", Some(at)) if lexer.peek().kind == Kind::Local => {
+                    at.targets.push(lexer.peek())
                 }
+                (_, "unreachable", Some(at)) => at.is_dead_end = at.targets.is_empty(),
                 _ => {}
             }
         }
+        flow.analyse()?;
+        Ok(flow)
     }
 
     pub fn block(&self, label: Token<'_>) -> Read<usize> {
@@ -60,10 +84,18 @@ impl<'s> Flow<'s> {
         known.ok_or_else(|| label.fault("is not a block of this function"))
     }
 
-    /// The blocks that can be reached, each after all that branch to it.
-    pub fn order(&self) -> Read<Vec<usize>> {
-        let (mut is_seen, mut is_done) =
-            (vec![false; self.blocks.len()], vec![false; self.blocks.len()]);
+    /// The headers of the loops that `block` is in, from the innermost.
+    pub fn loops(&self, block: usize) -> impl Iterator<Item = usize> {
+        let own = &self.blocks[block];
+        std::iter::successors(own.back_edge.map(|_| block).or(own.outer), |&it| {
+            self.blocks[it].outer
+        })
+    }
+
+    fn analyse(&mut self) -> Read<()> {
+        let count = self.blocks.len();
+        let (mut is_seen, mut is_done) = (vec![false; count], vec![false; count]);
+        let (mut sources, mut latches) = (vec![Vec::new(); count], vec![Vec::new(); count]);
         let (mut finished, mut path) = (Vec::new(), vec![(0, self.blocks[0].targets.iter())]);
         is_seen[0] = true;
         while let Some((block, targets)) = path.last_mut() {
@@ -74,20 +106,56 @@ impl<'s> Flow<'s> {
                 continue;
             };
             let target = self.block(label)?;
+            if is_seen[target] && !is_done[target] {
+                latches[target].push((*block, label));
+                continue;
+            }
+            sources[target].push(*block);
             if !std::mem::replace(&mut is_seen[target], true) {
                 path.push((target, self.blocks[target].targets.iter()));
-            } else if !is_done[target] {
-                let message =
-                    format!("the branch back to {label} makes a loop, which is not supported");
-                return Err(label.span.fault(message));
             }
         }
-        finished.reverse();
-        Ok(finished)
+        finished
+            .iter()
+            .rev()
+            .for_each(|&block| self.dominate(block, sources[block].iter().copied()));
+        // Inner loops come first.
+        for &header in &finished {
+            for &(latch, label) in &latches[header] {
+                if header == 0 || !self.dominates(header, latch) {
+                    return Err(label
+                        .fault("begins a loop that has another way in, which is not supported"));
+                }
+                self.blocks[header].back_edge = Some(label);
+                self.enclose(header, latch, &sources).ok_or_else(|| {
+                    label.span.fault(format!("loops may nest at most {MAX_LOOP_DEPTH} deep"))
+                })?;
+            }
+        }
+        for &block in finished.iter().rev().skip(1) {
+            let outer = self.blocks[block].outer.unwrap_or(0);
+            self.blocks[outer].members.push(block);
+        }
+        Ok(())
+    }
+
+    /// Puts each block from `header` to `latch` in that loop, unless that nests too deep.
+    fn enclose(&mut self, header: usize, latch: usize, sources: &[Vec<usize>]) -> Option<()> {
+        let mut pending = vec![latch];
+        while let Some(block) = pending.pop() {
+            let (depth, outermost) = self.loops(block).enumerate().last().unwrap_or((0, block));
+            if depth >= MAX_LOOP_DEPTH {
+                return None;
+            } else if outermost != header {
+                self.blocks[outermost].outer = Some(header);
+                pending.extend(&sources[outermost]);
+            }
+        }
+        Some(())
     }
 
     /// Places `block` in the dominator tree, which already has its predecessors.
-    pub fn dominate(&mut self, block: usize, predecessors: impl Iterator<Item = usize>) {
+    fn dominate(&mut self, block: usize, predecessors: impl Iterator<Item = usize>) {
         let Some(parent) = predecessors.reduce(|a, b| self.common_dominator(a, b)) else { return };
         let depth = |block: usize| self.blocks[block].depth;
         let near = self.blocks[parent].jump;

@@ -30,6 +30,8 @@ pub struct Index {
     pub order: Vec<String>,
     /// Each function from after its `define`, and each other thing from after its `=`.
     pub functions: HashMap<String, Span>,
+    /// Each function that is only declared, from its name.
+    pub declarations: HashMap<String, Span>,
     pub types: HashMap<String, Span>,
     pub globals: HashMap<String, Span>,
     pub metadata: HashMap<String, Span>,
@@ -101,6 +103,17 @@ impl Index {
                     None => Ok(()),
                 };
             }
+            (_, "declare") => {
+                let span = rest_of_entity(lexer);
+                let mut heading = Lexer::new(source, span);
+                while !matches!(heading.peek().kind, Kind::Global | Kind::End) {
+                    heading.next();
+                }
+                let name = heading.peek();
+                self.declarations
+                    .insert(name.name().into(), Span { start: name.span.start, ..span });
+                return Ok(());
+            }
             (_, "attributes") => {
                 let name = lexer.expect_kind(Kind::Group, "a group such as `#0`")?;
                 lexer.expect("=")?;
@@ -128,7 +141,7 @@ impl Index {
             (Kind::Global, _) => &mut self.globals,
             (Kind::Metadata, _) => &mut self.metadata,
             (_, word)
-                if matches!(word, "declare" | "source_filename" | "module" | "^")
+                if matches!(word, "source_filename" | "module" | "^")
                     || word.starts_with('$')
                     || word.starts_with("uselistorder") =>
             {

@@ -4,7 +4,7 @@ use samebits_fpenv::FloatClass;
 use samebits_graph::{Needs, Op, Pat, Rule, rule, rules};
 
 use super::floats;
-use crate::facts;
+use crate::Guard;
 
 pub(super) fn all() -> Vec<Rule> {
     let mut all = rules![
@@ -12,17 +12,15 @@ pub(super) fn all() -> Vec<Rule> {
         rule("div-one", |[x]| x / 1.0, |[x]| x.canonicalize()),
         rule("add-negative-zero", |[x]| x + -0.0, |[x]| x.canonicalize()),
         rule("sub-zero", |[x]| x - 0.0, |[x]| x.canonicalize()),
-        rule("add-zero", |[x]| x + 0.0, |[x]| x.canonicalize()).when(
-            |[x]| facts(x).is_never(FloatClass::NEGATIVE_ZERO | FloatClass::NEGATIVE_SUBNORMAL)
-        ),
+        rule("add-zero", |[x]| x + 0.0, |[x]| x.canonicalize())
+            .given(Guard::Never(0, FloatClass::NEGATIVE_ZERO | FloatClass::NEGATIVE_SUBNORMAL)),
         rule("min-self", |[x]| x.min(x), |[x]| x.canonicalize()).for_types(floats),
         rule("max-self", |[x]| x.max(x), |[x]| x.canonicalize()).for_types(floats),
         rule("canonicalize-twice", |[x]| x.canonicalize().canonicalize(), |[x]| x.canonicalize()),
         rule("canonicalize-quiet", |[x]| x.canonicalize(), |[x]| x)
-            .when(|[x]| facts(x).has_one_nan())
+            .given(Guard::OneNan(0))
             .needs(Needs::IEEE),
-        rule("canonicalize-canonical", |[x]| x.canonicalize(), |[x]| x)
-            .when(|[x]| facts(x).is_canonical()),
+        rule("canonicalize-canonical", |[x]| x.canonicalize(), |[x]| x).given(Guard::Canonical(0)),
         // Where inputs are flushed, a subnormal equals zero too.
         rule(
             "canonicalize-zero",

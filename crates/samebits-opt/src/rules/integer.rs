@@ -3,7 +3,7 @@
 use samebits_graph::{Expr, Literal, Rule, rule, rules};
 
 use super::not_floats;
-use crate::facts;
+use crate::Guard;
 
 fn zero(like: Expr<'_>) -> Expr<'_> {
     like.literal(Literal::Bits(0))
@@ -13,24 +13,8 @@ fn ones(like: Expr<'_>) -> Expr<'_> {
     like.literal(Literal::Bits(like.element().mask()))
 }
 
-fn is_nonnegative(x: Expr<'_>) -> bool {
-    facts(x).integer_range().is_some_and(|range| *range.start() >= 0)
-}
-
-fn is_power_of_two(c: Expr<'_>) -> bool {
-    c.constant().is_some_and(u64::is_power_of_two) && is_nonnegative(c)
-}
-
 fn log2(c: Expr<'_>) -> u32 {
     c.constant().map_or(0, u64::trailing_zeros) % c.element().bit_size()
-}
-
-/// Whether `x` is within a constant mask of low bits.
-fn is_within(x: Expr<'_>, mask: Expr<'_>) -> bool {
-    let low_ones = mask.constant().map_or(0, u64::trailing_ones);
-    facts(x)
-        .integer_range()
-        .is_some_and(|range| *range.start() >= 0 && range.end() >> low_ones == 0)
 }
 
 pub(super) fn arithmetic() -> Vec<Rule> {
@@ -62,12 +46,14 @@ pub(super) fn arithmetic() -> Vec<Rule> {
         .for_types(not_floats),
         rule("int-div-power-of-two", |[x, c]| x / c.constant(), |[x, c]| x >> log2(c))
             .for_types(not_floats)
-            .when(|[x, c]| is_power_of_two(c) && is_nonnegative(x)),
+            .given(Guard::PowerOfTwo(1))
+            .given(Guard::NotNegative(0)),
         rule("int-rem-power-of-two", |[x, c]| x % c.constant(), |[x, c]| x & (c - 1))
-            .when(|[x, c]| is_power_of_two(c) && is_nonnegative(x)),
+            .given(Guard::PowerOfTwo(1))
+            .given(Guard::NotNegative(0)),
         rule("int-abs-positive", |[x]| x.abs(), |[x]| x)
             .for_types(not_floats)
-            .when(|[x]| is_nonnegative(x)),
+            .given(Guard::NotNegative(0)),
         rule("int-min-self", |[x]| x.min(x), |[x]| x).for_types(not_floats),
         rule("int-max-self", |[x]| x.max(x), |[x]| x).for_types(not_floats),
     ]
@@ -98,7 +84,7 @@ pub(super) fn bitwise() -> Vec<Rule> {
             |[x, c, d]| (x & c.constant()) & d.constant(),
             |[x, c, d]| x & (c & d)
         ),
-        rule("and-needless", |[x, c]| x & c.constant(), |[x, _]| x).when(|[x, c]| is_within(x, c)),
+        rule("and-needless", |[x, c]| x & c.constant(), |[x, _]| x).given(Guard::WithinMask(0, 1)),
         rule("shl-zero", |[x]| x << 0, |[x]| x),
         rule("shr-zero", |[x]| x >> 0, |[x]| x),
         rule("bswap-bswap", |[x]| x.bswap().bswap(), |[x]| x),

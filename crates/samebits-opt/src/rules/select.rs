@@ -4,6 +4,7 @@ use samebits_graph::{Rule, rule, rules};
 use samebits_types::Type;
 
 use super::not_floats;
+use crate::Guard;
 
 /// One `bool` may choose between vectors, and then it cannot stand for the result.
 fn same_shape<const N: usize>(types: [Type; N]) -> bool {
@@ -21,7 +22,7 @@ pub(super) fn all() -> Vec<Rule> {
             |[c, a, b, all]| all.is((!c).select(a, b)),
             |[c, a, b, _]| c.select(b, a)
         )
-        .when(|[.., all]| !all.node().is_rare()),
+        .given(Guard::NotRare(3)),
         rule(
             "select-select-first",
             |[c, a, b, d, all]| all.is(c.select(c.select(a, b), d)),

@@ -15,6 +15,7 @@ mod options;
 mod overwrite;
 mod passes;
 mod run;
+mod solver;
 mod source;
 mod survey;
 mod sweep;

@@ -98,6 +98,22 @@ impl Document {
         Ok(Self { content: content.map_err(|error| error.in_file(&name))?, name, text })
     }
 
+    /// LLVM IR that is in no file.
+    pub fn of_llvm(name: &str, text: String) -> Result<Self> {
+        let module = llvm::parse(&text).map_err(|error| error.in_file(name))?;
+        Ok(Self { name: name.into(), text, content: Content::Llvm(module) })
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// Whether LLVM IR may call the function `name`, apart from defining it.
+    pub fn is_used(&self, name: &str) -> bool {
+        let calls = [format!("@{name}("), format!("@\"{name}\"(")];
+        calls.iter().map(|call| self.text.matches(call).count()).sum::<usize>() > 1
+    }
+
     pub fn is_llvm(&self) -> bool {
         matches!(self.content, Content::Llvm(_))
     }

@@ -9,6 +9,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::campaign::{Saving, Sharding};
 use super::overwrite;
+use super::solver::Proving;
 use crate::check::campaign::ShardReport;
 use crate::check::verify::{Depth, Verification};
 use crate::interp::Simd;
@@ -24,7 +25,12 @@ pub struct Options {
     /// With `--all`, do so under each of the eight flushing modes, not only under `preserve-sign`
     #[arg(long, requires = "all")]
     every_mode: bool,
-    /// Only the claims whose name has this in it, such as `tanh f32` or `correct`, and no rules
+    /// Check no claims, but prove the optimiser's rules with Bitwuzla, cvc5 or Z3
+    #[arg(long, conflicts_with = "all")]
+    prove: bool,
+    #[command(flatten)]
+    proving: Proving,
+    /// Only the claims whose name has this in it, such as `tanh f32` or `correct`. With `--prove`, only those rules
     #[arg(long, value_name = "TEXT")]
     only: Option<String>,
     /// After the summary, give a row for each target, with its worst input
@@ -60,6 +66,7 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<bool> {
     overwrite::check(None::<&Path>, &[("--json", options.saving.path())])?;
     let (reporter, shard) =
         (options.saving.reporter()?.with_details(options.details), options.sharding.shard);
+    let solver = options.proving.solver(options.prove)?;
     let style = ProgressStyle::with_template("{msg:32} {wide_bar} {percent:>3}% {eta}")?;
     let (bar, started) = (ProgressBar::no_length().with_style(style), Instant::now());
     let progress = |step: &str, done, total| {
@@ -73,6 +80,7 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<bool> {
     };
     let verification =
         Verification::new(options.depth()).with_shard(shard).with_progress(&progress);
+    let verification = solver.as_ref().map_or(verification, |it| verification.proving(it));
     let report = options.only.as_ref().map_or(verification, |text| verification.only(text)).run();
     end_step(&bar);
     bar.finish_and_clear();

@@ -1,0 +1,199 @@
+//! Choosing the settings that two functions are compared in.
+
+use std::sync::Arc;
+
+use crate::setting::{Buffer, Placement, Setting, Survey};
+use crate::{Function, MAX_OPEN_ROUNDS, ParseError, Role};
+
+/// They pass the usual factors of unrolling and vectorising, each with and without a remainder.
+const COUNTS: [u64; 12] = [1, 2, 0, 3, 4, 5, 7, 8, 9, 16, 17, 33];
+/// How many of the functions' own constants are passed too, and the greatest that is.
+const MAX_LIMITS: usize = 3;
+const MAX_LIMIT: u64 = 1024;
+/// The rounds of a loop whose counts are free. Each access in it may then be at any element.
+const FEW_ROUNDS: u32 = 4;
+const SOME_ROUNDS: u32 = 16;
+
+/// Which function cannot be read, and why.
+pub type Refusal = (Role, ParseError);
+
+/// A setting that is still to be surveyed.
+#[derive(Clone)]
+struct Sketch {
+    counts: Vec<(usize, u64)>,
+    rounds: u32,
+    layout: Layout,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Layout {
+    Apart,
+    Null,
+    /// The first pointer that can is this many elements after another.
+    Overlapping(i64),
+}
+
+/// The pairs of kernels that stand for two functions, smallest first. Each is read when it is asked for.
+pub struct Settings<'f> {
+    functions: [&'f Function; 2],
+    first: Option<[Function; 2]>,
+    sketches: std::vec::IntoIter<Sketch>,
+}
+
+/// Puts an original and its replacement in the same settings, where each has a [kernel](Function::kernel).
+///
+/// In the first setting every integer is free, and loops are followed for some rounds. Each later one fixes the counts.
+pub fn settings<'f>(
+    original: &'f Function,
+    replacement: &'f Function,
+) -> Result<Settings<'f>, Refusal> {
+    let functions = [original, replacement];
+    let free = |rounds| Sketch { counts: Vec::new(), rounds, layout: Layout::Apart };
+    let [a, b] = surveys(functions, &free(FEW_ROUNDS))?;
+    let mut counts = [a.counts, b.counts].concat();
+    counts.sort_unstable();
+    counts.dedup();
+    let rounds = match () {
+        () if a.buffers.is_empty() => &[MAX_OPEN_ROUNDS, SOME_ROUNDS, FEW_ROUNDS][..],
+        () if counts.is_empty() => &[SOME_ROUNDS, FEW_ROUNDS],
+        () => &[FEW_ROUNDS],
+    };
+    let mut first = Ok(None);
+    for &rounds in rounds {
+        first = pair(functions, &free(rounds));
+        if first.is_ok() {
+            break;
+        }
+    }
+
+    let greatest = |&count: &usize| a.parameters[count].map_or(0, |data| data.mask() >> 1);
+    let fixed = |value: &dyn Fn(usize) -> u64, layout| {
+        let values = counts.iter().enumerate().map(|(at, it)| (*it, value(at).min(greatest(it))));
+        let counts = Vec::from_iter(values);
+        let longest = counts.iter().map(|count| count.1 as u32).max().unwrap_or(0);
+        Sketch { counts, rounds: SOME_ROUNDS.max(longest + 2), layout }
+    };
+    let mut sketches = Vec::new();
+    let mut limits = [a.limits, b.limits].concat();
+    limits.retain(|limit| (COUNTS[COUNTS.len() - 1]..=MAX_LIMIT).contains(&(limit + 1)));
+    limits.sort_unstable();
+    limits.dedup();
+    let beyond = limits.iter().rev().take(MAX_LIMITS).rev().map(|limit| limit + 2);
+    for count in COUNTS.into_iter().chain(beyond) {
+        if !counts.is_empty() {
+            sketches.push(fixed(&|_| count, Layout::Apart));
+        }
+        // Several counts may be the sides of a matrix, a stride, or the ends of a range.
+        if counts.len() > 1 && matches!(count, 2 | 5 | 9 | 33..) {
+            let other = if count < 9 { count + 1 } else { 1 + u64::from(count == 9) };
+            let alone = |long| fixed(&|at| if at == long { count } else { other }, Layout::Apart);
+            sketches.extend((0..counts.len().min(4)).map(alone));
+        }
+        if count == 2 || (count == 17 && !counts.is_empty()) {
+            sketches.extend([0, 1, -1].map(|shift| fixed(&|_| count, Layout::Overlapping(shift))));
+        } else if count == 0 {
+            sketches.push(fixed(&|_| 0, Layout::Null));
+        }
+    }
+    let mut all = Settings { functions, first: None, sketches: sketches.into_iter() };
+    // With a count fixed, an access or a length may be known that is not otherwise.
+    all.first = first.or_else(|refusal| all.next().map(Some).ok_or(refusal))?;
+    Ok(all)
+}
+
+impl Settings<'_> {
+    /// At most this many are left.
+    pub fn remaining(&self) -> usize {
+        self.sketches.len() + usize::from(self.first.is_some())
+    }
+}
+
+/// It passes over a setting that is too large for either function.
+impl Iterator for Settings<'_> {
+    type Item = [Function; 2];
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let functions = self.functions;
+        self.first.take().or_else(|| self.sketches.find_map(|it| pair(functions, &it).ok()?))
+    }
+}
+
+fn both<T>(
+    [a, b]: [&Function; 2],
+    read: impl Fn(&Function) -> Result<T, ParseError>,
+) -> Result<[T; 2], Refusal> {
+    Ok([
+        read(a).map_err(|it| (Role::Original, it))?,
+        read(b).map_err(|it| (Role::Replacement, it))?,
+    ])
+}
+
+fn surveys(functions: [&Function; 2], sketch: &Sketch) -> Result<[Survey; 2], Refusal> {
+    let setting =
+        Setting { counts: sketch.counts.clone(), rounds: sketch.rounds, ..Setting::default() };
+    let [a, b] = both(functions, |function| function.survey(&setting))?;
+    match a.parameters == b.parameters {
+        true => Ok([a, b]),
+        false => Err((
+            Role::Replacement,
+            functions[1].refusal("its parameters are not those of the original"),
+        )),
+    }
+}
+
+/// It is `None` if the functions have no pointers for the layout.
+fn pair(functions: [&Function; 2], sketch: &Sketch) -> Result<Option<[Function; 2]>, Refusal> {
+    let [a, b] = surveys(functions, sketch)?;
+    let (mut buffers, mut callees) = (a.buffers, a.callees);
+    for other in b.buffers {
+        match buffers.iter_mut().find(|own| own.owner == other.owner) {
+            // The replacement may not go beyond what the original does.
+            Some(own) => {
+                own.promised_size = own.promised_size.max(other.promised_size);
+                own.alignment = own.alignment.max(other.alignment);
+                own.is_written |= other.is_written;
+                own.may_be_null &= other.may_be_null;
+                own.may_overlap &= other.may_overlap;
+            }
+            None => buffers.push(other),
+        }
+    }
+    for (callee, calls) in b.callees {
+        match callees.iter_mut().find(|own| own.0 == callee) {
+            Some(own) => own.1 = own.1.max(calls),
+            None => callees.push((callee, calls)),
+        }
+    }
+    let is_placed = match sketch.layout {
+        Layout::Apart => true,
+        Layout::Null => {
+            let unused = buffers.iter_mut().filter(|buffer| buffer.may_be_null);
+            unused.map(|buffer| buffer.placement = Placement::Null).count() > 0
+        }
+        Layout::Overlapping(shift) => !a.has_alias_scopes && overlap(&mut buffers, shift).is_some(),
+    };
+    if !is_placed {
+        return Ok(None);
+    }
+    let is_complete =
+        sketch.counts.is_empty() && buffers.is_empty() && !a.is_partial && !b.is_partial;
+    let (counts, rounds) = (sketch.counts.clone(), sketch.rounds);
+    let setting = Arc::new(Setting { counts, rounds, buffers, callees, is_complete });
+    both(functions, |function| function.in_setting(&setting)).map(Some)
+}
+
+/// Puts one buffer in another of the same element, if either is written.
+fn overlap(buffers: &mut [Buffer], shift: i64) -> Option<()> {
+    let fits = |it: &Buffer| it.may_overlap && it.size > 0 && it.alignment <= it.element_size();
+    let written = buffers.iter().position(|it| fits(it) && it.is_written)?;
+    let is_partner = |&at: &usize| {
+        at != written && fits(&buffers[at]) && buffers[at].element == buffers[written].element
+    };
+    let other = (0..buffers.len()).find(is_partner)?;
+    let (host, guest) = if shift < 0 { (written, other) } else { (other, written) };
+    let offset = shift.unsigned_abs() * buffers[host].element_size();
+    let end = offset + buffers[guest].size.max(buffers[guest].promised_size);
+    (buffers[host].size, buffers[host].is_written) = (buffers[host].size.max(end), true);
+    buffers[guest].placement = Placement::Inside(host, offset);
+    Some(())
+}

@@ -1,0 +1,161 @@
+//! What a function with pointers, loops or calls is read in, so that it too becomes a kernel.
+
+use std::fmt;
+
+use crate::meaning::lanes::Data;
+
+/// Memory that the caller owns.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Owner {
+    /// The parameter with this number, counting each member of an aggregate.
+    Parameter(usize),
+    Global(String),
+}
+
+/// What a pointer parameter or a global points at.
+#[derive(Clone, Debug)]
+pub(crate) struct Buffer {
+    pub owner: Owner,
+    pub name: String,
+    /// What it is first accessed as.
+    pub element: Option<Data>,
+    /// How far the accesses go, and how far the attributes say that they may.
+    pub size: u64,
+    pub promised_size: u64,
+    pub alignment: u64,
+    pub is_written: bool,
+    pub may_be_null: bool,
+    pub may_overlap: bool,
+    pub placement: Placement,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Placement {
+    Apart,
+    Null,
+    /// This many bytes into another buffer.
+    Inside(usize, u64),
+}
+
+impl Buffer {
+    pub fn new(owner: Owner, name: &str) -> Self {
+        Self {
+            owner,
+            name: name.into(),
+            element: None,
+            size: 0,
+            promised_size: 0,
+            alignment: 1,
+            is_written: false,
+            may_be_null: false,
+            may_overlap: false,
+            placement: Placement::Apart,
+        }
+    }
+
+    pub fn element(&self) -> Data {
+        self.element.unwrap_or(Data::int(8))
+    }
+
+    pub fn element_size(&self) -> u64 {
+        self.element().bit_size() / 8
+    }
+
+    pub fn elements(&self) -> u64 {
+        self.size.max(self.promised_size).div_ceil(self.element_size())
+    }
+}
+
+/// A function that is only declared, with the types that it is called with.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Callee {
+    pub name: String,
+    pub arguments: Vec<Data>,
+    pub results: Vec<Data>,
+}
+
+/// The buffers, counts and callees that two functions share. [`settings`](crate::settings) makes them.
+#[derive(Clone, Debug, Default)]
+pub struct Setting {
+    /// The parameters that have one value.
+    pub(crate) counts: Vec<(usize, u64)>,
+    /// How often a loop may go round after it could have ended.
+    pub(crate) rounds: u32,
+    pub(crate) buffers: Vec<Buffer>,
+    /// Each with the most calls that it can get.
+    pub(crate) callees: Vec<(Callee, usize)>,
+    pub(crate) is_complete: bool,
+}
+
+impl Setting {
+    /// The greatest value that it gives a count: an integer parameter that decides a loop or an address.
+    pub fn count(&self) -> Option<u64> {
+        self.counts.iter().map(|count| count.1).max()
+    }
+
+    /// The most elements of a buffer, if there is one.
+    pub fn longest_buffer(&self) -> Option<u64> {
+        self.buffers.iter().map(Buffer::elements).max()
+    }
+
+    /// Whether every call of the functions is a call of their kernels, so that no other setting is needed.
+    pub fn is_complete(&self) -> bool {
+        self.is_complete
+    }
+
+    /// Says where each pointer is that has no buffer of its own.
+    pub fn placements(&self) -> impl Iterator<Item = String> {
+        self.buffers.iter().filter_map(|buffer| match buffer.placement {
+            Placement::Apart => None,
+            Placement::Null => Some(format!("{} = null", buffer.name)),
+            Placement::Inside(host, offset) => {
+                let host = &self.buffers[host];
+                Some(format!("{} = &{}[{}]", buffer.name, host.name, offset / host.element_size()))
+            }
+        })
+    }
+}
+
+/// What one result of a function's kernel stands for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Output {
+    /// A result of the function.
+    Result,
+    /// What this element of this buffer holds at the end.
+    Element(String, u64),
+    /// Where a call comes among all those of declared functions, from 1. It is 0 if the call is not made.
+    Call(Call),
+    /// The argument with this number, from 1.
+    Argument(Call, usize),
+}
+
+/// One call of a function that is only declared.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Call {
+    pub(crate) callee: String,
+    pub(crate) number: usize,
+}
+
+impl fmt::Display for Call {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "call {} of @{}", self.number, self.callee.escape_debug())
+    }
+}
+
+/// What a first reading shows that a function needs of a setting.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Survey {
+    /// `None` for a pointer.
+    pub parameters: Vec<Option<Data>>,
+    pub buffers: Vec<Buffer>,
+    pub callees: Vec<(Callee, usize)>,
+    /// The integer parameters that a loop or an address depends on.
+    pub counts: Vec<usize>,
+    /// The constants that integers are compared with.
+    pub limits: Vec<u64>,
+    /// Whether a loop was left unfinished, or an address or a callee's result was made up.
+    pub is_partial: bool,
+    /// Whether metadata says that some accesses do not overlap, even if they have one type.
+    pub has_alias_scopes: bool,
+}
