@@ -7,7 +7,7 @@ use crate::common::kernel;
 
 /// A function from a heading such as `i8 (i8 %x)` and a body that makes `%r`. In the body `; ` ends
 /// a line, and `$` is the type of the result.
-fn module(heading: &str, body: &str) -> llvm::Module {
+pub fn module(heading: &str, body: &str) -> llvm::Module {
     let (result, params) = heading.split_once(" (").unwrap();
     let (prelude, result) = result.rsplit_once('\n').unwrap_or(("", result));
     let ty = result.trim_start_matches("noundef ");
@@ -19,19 +19,19 @@ fn compare(a: &llvm::Module, b: &llvm::Module) -> Verdict {
     Diff::new().with_samples(1 << 12).compare(&a.functions()[0], &b.functions()[0])
 }
 
-fn verdict(heading: &str, a: &str, b: &str) -> Verdict {
+pub fn verdict(heading: &str, a: &str, b: &str) -> Verdict {
     compare(&module(heading, a), &module(heading, b))
 }
 
 #[track_caller]
-fn assert_refines(heading: &str, a: &str, b: &str) {
+pub fn assert_refines(heading: &str, a: &str, b: &str) {
     let verdict = verdict(heading, a, b);
     assert!(matches!(verdict, Verdict::Same(_)), "{a}\nto {b}\n{verdict}");
 }
 
 /// Also checks that `a` may stay as it is, so that the difference is the rewrite's.
 #[track_caller]
-fn assert_differs(heading: &str, a: &str, b: &str) -> String {
+pub fn assert_differs(heading: &str, a: &str, b: &str) -> String {
     assert_refines(heading, a, a);
     let verdict = verdict(heading, a, b);
     assert!(matches!(verdict, Verdict::Differs(_)), "{a}\nto {b}\n{verdict}");

@@ -76,7 +76,7 @@ fn near_a_tie(format: ScalarFloatMode, rng: &mut Xoshiro256PlusPlus, distance: i
 fn pairs(format: ScalarFloatMode, seed: u64, count: usize) -> [Vec<u64>; 2] {
     let (mut rng, mut inputs) = (Xoshiro256PlusPlus::seed_from_u64(seed), Inputs::new(seed));
     let pair = |index: usize| {
-        if index % 2 == 0 {
+        if index.is_multiple_of(2) {
             return (inputs.bits(format), inputs.bits(format));
         }
         let size = rng.random_range(0..format.significand_bits() - 5);

@@ -213,7 +213,7 @@ fn allows(runs: &[Vec<Value>], lanes: &[u64]) -> bool {
             let [value, poison, loose] = [0, 1, 2].map(|i| results[i].bits().nth(lane).unwrap());
             let element = results[0].element();
             let is_nan = element.float().is_some_and(|format| format.is_nan(got));
-            let of_nan = results.last().unwrap().bits().nth(lane).unwrap();
+            let of_nan = results[results.len() - 2].bits().nth(lane).unwrap();
             let free = loose | if is_nan { of_nan } else { 0 };
             poison != 0 || (value ^ got) & element.mask() & !free == 0
         })

@@ -131,15 +131,8 @@ fn a_remainder_obeys_the_denormal_mode() {
 
 #[test]
 fn a_refusal_names_the_cause_and_the_line_and_spares_the_other_functions() {
-    let fast_math = ["fast", "nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc"]
-        .map(|flag| (format!("%r = fadd {flag} float %x, %x"), format!("fast-math flag `{flag}`")));
-    let others = [
-        ("%r = call nsz float @llvm.fabs.f32(float %x)", "fast-math flag `nsz`"),
-        ("%r = select nnan i1 true, float %x, float %x", "fast-math flag `nnan`"),
-        ("%c = fcmp ninf oeq float %x, %x", "fast-math flag `ninf`"),
-        ("%r = fdiv float %x, %x, !fpmath !0", "`!fpmath`"),
+    let refusals = [
         ("%r = call float @j0f(float %x)", "`@j0f`"),
-        ("%r = call float @llvm.powi.f32.i32(float %x, i32 3)", "`@llvm.powi.f32.i32`"),
         ("%r = call float @llvm.xpow.f32(float %x, float %x)", "`@llvm.xpow.f32`"),
         ("%r = call float @llvm.sqrt.f32(float %x, float %x)", "`@llvm.sqrt.f32`"),
         ("%r = call float @bad(float %x)", "calls itself"),
@@ -148,14 +141,17 @@ fn a_refusal_names_the_cause_and_the_line_and_spares_the_other_functions() {
         ("%w = fpext float %x to x86_fp80", "`x86_fp80`"),
         ("%w = zext i8 1 to i128", "`i128`"),
         ("fence seq_cst", "`fence`"),
-        ("br label %top\nnever:", "makes a loop"),
+        ("br label %top\nnever:", "more than 8192 times"),
+        (
+            "%c = fcmp olt float %x, 1.0 br i1 %c, label %top, label %end end:",
+            "the input can keep going",
+        ),
         ("%r = fadd float %x, 0.1", "not exactly a value of f32"),
         ("%r = fadd float %x, %y", "`%y` is not defined"),
         ("%r = add float %x, %x", "takes integers"),
         ("%w = add i8 256, 0", "`256`"),
-    ]
-    .map(|(line, cause)| (line.to_owned(), cause.to_owned()));
-    for (line, cause) in fast_math.into_iter().chain(others) {
+    ];
+    for (line, cause) in refusals {
         let module = llvm::parse(&format!(
             "@variable = global float 0.0
              define void @before() {{ ret void }}
@@ -168,10 +164,10 @@ fn a_refusal_names_the_cause_and_the_line_and_spares_the_other_functions() {
         ))
         .unwrap();
         let [before, bad, after] = module.functions() else { panic!("{line}") };
-        let error = bad.kernel().expect_err(&line);
+        let error = bad.kernel().expect_err(line);
         assert!(before.kernel().is_ok() && after.kernel().is_ok(), "{line}");
         assert!(
-            error.message().starts_with("in `@bad`: ") && error.message().contains(&cause),
+            error.message().starts_with("in `@bad`: ") && error.message().contains(cause),
             "{error}"
         );
         assert_eq!(error.location().line, 5, "{error}");
@@ -181,7 +177,6 @@ fn a_refusal_names_the_cause_and_the_line_and_spares_the_other_functions() {
 #[test]
 fn a_bad_attribute_refuses_only_the_functions_that_have_it() {
     for (attribute, cause) in [
-        (r#""no-nans-fp-math"="true""#, "no-nans-fp-math"),
         (r#""denormal-fp-math"="sometimes""#, "sometimes"),
         ("denormal_fpenv(sometimes)", "sometimes"),
     ] {

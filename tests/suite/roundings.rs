@@ -155,8 +155,8 @@ impl Engines {
             let mut got = vec![vec![0; inputs.len()]; all.len()];
             let mut outputs = Vec::from_iter(got.iter_mut().map(|it| it[..].as_mut().into()));
             engine.clone().run(&[inputs.into(), randoms[..].into()], &mut outputs).unwrap();
-            for (way, (got, wanted)) in
-                ways(0).zip(got.iter().zip(&all)).filter(|it| it.1.0 != it.1.1)
+            if let Some((way, (got, wanted))) =
+                ways(0).zip(got.iter().zip(&all)).find(|it| it.1.0 != it.1.1)
             {
                 let row = got.iter().zip(wanted).position(|(a, b)| a != b).unwrap();
                 panic!(

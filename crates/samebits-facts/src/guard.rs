@@ -2,7 +2,7 @@
 
 use samebits_fpenv::{Float, FloatClass};
 use samebits_graph::{Condition, Expr, Literal};
-use samebits_types::BOOL;
+use samebits_types::{BOOL, U8};
 
 use crate::facts;
 
@@ -74,7 +74,10 @@ impl Condition for Guard {
     }
 
     fn meaning<'g>(&self, captures: &[Expr<'g>]) -> Option<Expr<'g>> {
-        let integer = |x: usize| captures[x].element().int().map(|_| captures[x]);
+        let integer = |x: usize| match captures[x].element() {
+            BOOL => Some(captures[x].cast(U8)),
+            element => element.int().map(|_| captures[x]),
+        };
         let float = |x: usize| captures[x].element().float().map(|format| (captures[x], format));
         Some(match *self {
             Self::Never(x, classes) => !is_in(captures[x], classes)?,

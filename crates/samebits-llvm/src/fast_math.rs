@@ -47,7 +47,7 @@ impl FastMath {
     /// Those that a function's attribute gives each of its instructions.
     pub(crate) fn of_attribute(name: &str) -> Self {
         match name {
-            "unsafe-fp-math" => Self::REWRITING - Self::POWI | Self::NSZ,
+            "unsafe-fp-math" => (Self::REWRITING - Self::POWI) | Self::NSZ,
             "no-nans-fp-math" => Self::NNAN,
             "no-infs-fp-math" => Self::NINF,
             "no-signed-zeros-fp-math" => Self::NSZ,

@@ -181,11 +181,11 @@ impl Function {
         Job::new(&self.index, &self.name, Some(setting), WORK_PER_SETTING).survey()
     }
 
-    fn in_setting(&self, setting: &Arc<Setting>) -> Result<Self, ParseError> {
-        let mut job = Job::new(&self.index, &self.name, Some(setting), WORK_PER_SETTING);
+    fn in_setting(&self, setting: Setting) -> Result<Self, ParseError> {
+        let mut job = Job::new(&self.index, &self.name, Some(&setting), WORK_PER_SETTING);
         let plain = Ok(job.run(&Names::default().fresh(&self.name), None)?);
         let (name, vscales, index) = (self.name.clone(), self.vscales(), self.index.clone());
-        Ok(Self { name, plain, setting: Some(setting.clone()), vscales, index })
+        Ok(Self { name, plain, setting: Some(setting.into()), vscales, index })
     }
 
     fn refusal(&self, message: &str) -> ParseError {

@@ -129,7 +129,7 @@ impl Model {
     ///    choices before it;
     /// 6. for each of the function's results, the bits of a NaN that may be otherwise as long as it
     ///    stays a NaN;
-    /// 7. whether a loop was left unfinished, so that the rest means nothing. An original counts that as undefined.
+    /// 7. whether a loop was left unfinished before any undefined behaviour, so that the rest means nothing. An original counts that as undefined.
     pub fn kernel(&self) -> &Kernel {
         &self.kernel
     }

@@ -1,8 +1,6 @@
 //! Choosing the settings that two functions are compared in.
 
-use std::sync::Arc;
-
-use crate::setting::{Buffer, Placement, Setting, Survey};
+use crate::setting::{Buffer, Owner, Placement, Setting, Survey};
 use crate::{Function, MAX_OPEN_ROUNDS, ParseError, Role};
 
 /// They pass the usual factors of unrolling and vectorising, each with and without a remainder.
@@ -14,6 +12,11 @@ const MAX_LIMIT: u64 = 1024;
 const FEW_ROUNDS: u32 = 4;
 const SOME_ROUNDS: u32 = 16;
 
+/// The bytes of a first range. It is a whole number of most elements.
+const RANGE_BYTES: u64 = 48;
+/// The end of a range is looked for among this many parameters.
+const RANGE_PARAMETERS: usize = 5;
+
 /// Which function cannot be read, and why.
 pub type Refusal = (Role, ParseError);
 
@@ -22,6 +25,7 @@ pub type Refusal = (Role, ParseError);
 struct Sketch {
     counts: Vec<(usize, u64)>,
     rounds: u32,
+    range: Option<(usize, u64)>,
     layout: Layout,
 }
 
@@ -48,8 +52,17 @@ pub fn settings<'f>(
     replacement: &'f Function,
 ) -> Result<Settings<'f>, Refusal> {
     let functions = [original, replacement];
-    let free = |rounds| Sketch { counts: Vec::new(), rounds, layout: Layout::Apart };
-    let [a, b] = surveys(functions, &free(FEW_ROUNDS))?;
+    let plain =
+        Sketch { counts: Vec::new(), rounds: FEW_ROUNDS, range: None, layout: Layout::Apart };
+    let apart = surveys(functions, &plain);
+    let range = range_of(original, apart.as_ref().ok().map(|[a, _]| a));
+    let free = |rounds| Sketch {
+        rounds,
+        range: range.map(|(end, _)| (end, RANGE_BYTES)),
+        ..plain.clone()
+    };
+    let [a, b] = if range.is_some() { surveys(functions, &free(FEW_ROUNDS)) } else { apart }?;
+    let has_counts = range.is_some() || !a.counts.is_empty() || !b.counts.is_empty();
     let mut counts = [a.counts, b.counts].concat();
     counts.sort_unstable();
     counts.dedup();
@@ -71,7 +84,8 @@ pub fn settings<'f>(
         let values = counts.iter().enumerate().map(|(at, it)| (*it, value(at).min(greatest(it))));
         let counts = Vec::from_iter(values);
         let longest = counts.iter().map(|count| count.1 as u32).max().unwrap_or(0);
-        Sketch { counts, rounds: SOME_ROUNDS.max(longest + 2), layout }
+        let range = range.map(|(end, size)| (end, value(0) * size));
+        Sketch { counts, rounds: SOME_ROUNDS.max(longest.max(value(0) as u32) + 2), range, layout }
     };
     let mut sketches = Vec::new();
     let mut limits = [a.limits, b.limits].concat();
@@ -80,7 +94,7 @@ pub fn settings<'f>(
     limits.dedup();
     let beyond = limits.iter().rev().take(MAX_LIMITS).rev().map(|limit| limit + 2);
     for count in COUNTS.into_iter().chain(beyond) {
-        if !counts.is_empty() {
+        if has_counts {
             sketches.push(fixed(&|_| count, Layout::Apart));
         }
         // Several counts may be the sides of a matrix, a stride, or the ends of a range.
@@ -89,7 +103,7 @@ pub fn settings<'f>(
             let alone = |long| fixed(&|at| if at == long { count } else { other }, Layout::Apart);
             sketches.extend((0..counts.len().min(4)).map(alone));
         }
-        if count == 2 || (count == 17 && !counts.is_empty()) {
+        if count == 2 || (count == 17 && has_counts) {
             sketches.extend([0, 1, -1].map(|shift| fixed(&|_| count, Layout::Overlapping(shift))));
         } else if count == 0 {
             sketches.push(fixed(&|_| 0, Layout::Null));
@@ -99,6 +113,26 @@ pub fn settings<'f>(
     // With a count fixed, an access or a length may be known that is not otherwise.
     all.first = first.or_else(|refusal| all.next().map(Some).ok_or(refusal))?;
     Ok(all)
+}
+
+/// The pointer parameter that ends a range from the one before it, and the size of an element. It is one that is never
+/// accessed itself, but makes the accesses of that other go further.
+fn range_of(function: &Function, apart: Option<&Survey>) -> Option<(usize, u64)> {
+    let buffer = |survey: &Survey, number| {
+        survey.buffers.iter().find(|it| it.owner == Owner::Parameter(number)).cloned()
+    };
+    (1..RANGE_PARAMETERS).find_map(|end| {
+        let before = match apart {
+            Some(apart) => {
+                buffer(apart, end).filter(|it| it.size == 0).and(buffer(apart, end - 1))?.size
+            }
+            None => 0,
+        };
+        let setting =
+            Setting { rounds: FEW_ROUNDS, range: Some((end, RANGE_BYTES)), ..Setting::default() };
+        let start = buffer(&function.survey(&setting).ok()?, end - 1)?;
+        (start.size > before).then(|| (end, start.element_size()))
+    })
 }
 
 impl Settings<'_> {
@@ -120,18 +154,27 @@ impl Iterator for Settings<'_> {
 
 fn both<T>(
     [a, b]: [&Function; 2],
-    read: impl Fn(&Function) -> Result<T, ParseError>,
+    setting: Setting,
+    read: impl Fn(&Function, Setting) -> Result<T, ParseError>,
 ) -> Result<[T; 2], Refusal> {
+    // A replacement that goes on where the original has ended is followed until it leaves a buffer.
+    let rounds =
+        if setting.rounds < SOME_ROUNDS { 2 * setting.rounds + 2 } else { setting.rounds + 1 };
+    let longer = Setting { rounds, ..setting.clone() };
     Ok([
-        read(a).map_err(|it| (Role::Original, it))?,
-        read(b).map_err(|it| (Role::Replacement, it))?,
+        read(a, setting).map_err(|it| (Role::Original, it))?,
+        read(b, longer).map_err(|it| (Role::Replacement, it))?,
     ])
 }
 
 fn surveys(functions: [&Function; 2], sketch: &Sketch) -> Result<[Survey; 2], Refusal> {
-    let setting =
-        Setting { counts: sketch.counts.clone(), rounds: sketch.rounds, ..Setting::default() };
-    let [a, b] = both(functions, |function| function.survey(&setting))?;
+    let setting = Setting {
+        counts: sketch.counts.clone(),
+        rounds: sketch.rounds,
+        range: sketch.range,
+        ..Setting::default()
+    };
+    let [a, b] = both(functions, setting, |function, setting| function.survey(&setting))?;
     match a.parameters == b.parameters {
         true => Ok([a, b]),
         false => Err((
@@ -166,6 +209,7 @@ fn pair(functions: [&Function; 2], sketch: &Sketch) -> Result<Option<[Function; 
     }
     let is_placed = match sketch.layout {
         Layout::Apart => true,
+        _ if sketch.range.is_some() => false,
         Layout::Null => {
             let unused = buffers.iter_mut().filter(|buffer| buffer.may_be_null);
             unused.map(|buffer| buffer.placement = Placement::Null).count() > 0
@@ -178,8 +222,8 @@ fn pair(functions: [&Function; 2], sketch: &Sketch) -> Result<Option<[Function; 
     let is_complete =
         sketch.counts.is_empty() && buffers.is_empty() && !a.is_partial && !b.is_partial;
     let (counts, rounds) = (sketch.counts.clone(), sketch.rounds);
-    let setting = Arc::new(Setting { counts, rounds, buffers, callees, is_complete });
-    both(functions, |function| function.in_setting(&setting)).map(Some)
+    let setting = Setting { counts, rounds, range: sketch.range, buffers, callees, is_complete };
+    both(functions, setting, Function::in_setting).map(Some)
 }
 
 /// Puts one buffer in another of the same element, if either is written.

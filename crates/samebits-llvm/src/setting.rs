@@ -81,6 +81,8 @@ pub struct Setting {
     pub(crate) counts: Vec<(usize, u64)>,
     /// How often a loop may go round after it could have ended.
     pub(crate) rounds: u32,
+    /// A pointer parameter that ends a range, and how many bytes after the one before it that is.
+    pub(crate) range: Option<(usize, u64)>,
     pub(crate) buffers: Vec<Buffer>,
     /// Each with the most calls that it can get.
     pub(crate) callees: Vec<(Callee, usize)>,
@@ -105,7 +107,11 @@ impl Setting {
 
     /// Says where each pointer is that has no buffer of its own.
     pub fn placements(&self) -> impl Iterator<Item = String> {
-        self.buffers.iter().filter_map(|buffer| match buffer.placement {
+        let length =
+            |buffer: &Buffer| self.range.filter(|it| buffer.owner == Owner::Parameter(it.0 - 1));
+        self.buffers.iter().filter_map(move |buffer| match buffer.placement {
+            _ if length(buffer).is_some() => length(buffer)
+                .map(|it| format!("the next pointer = {} + {} bytes", buffer.name, it.1)),
             Placement::Apart => None,
             Placement::Null => Some(format!("{} = null", buffer.name)),
             Placement::Inside(host, offset) => {

@@ -104,6 +104,14 @@ impl Target {
         location: Option<samebits_graph::Location>,
     ) -> Error {
         let (kernel, target) = (kernel.name().into(), self.name().into());
-        Error::Illegal { kernel, target, op, ty, need, advice, location }
+        Error::Illegal {
+            kernel,
+            target,
+            op,
+            ty,
+            need: need.into(),
+            advice: advice.into(),
+            location,
+        }
     }
 }

@@ -30,9 +30,9 @@ pub enum Error {
         /// The type that it lacks the op on.
         ty: Type,
         /// What the kernel needs, in the terms in which it was written.
-        need: String,
+        need: Box<str>,
         /// What more there is to say.
-        advice: String,
+        advice: Box<str>,
         /// The statement that needs it, if that is known.
         location: Option<Location>,
     },

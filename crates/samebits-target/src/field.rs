@@ -24,12 +24,7 @@ pub(crate) fn suggestion<'a>(word: &str, choices: impl IntoIterator<Item = &'a s
 }
 
 /// The fault of a `word` that is none of `choices`.
-pub(crate) fn unknown<'a>(
-    span: toml_span::Span,
-    what: &str,
-    word: &str,
-    choices: &[&'a str],
-) -> Fault {
+pub(crate) fn unknown(span: toml_span::Span, what: &str, word: &str, choices: &[&str]) -> Fault {
     let advice = match suggestion(word, choices.iter().copied()) {
         none if none.is_empty() => format!("; the choices are {}", choices.join(", ")),
         advice => advice,

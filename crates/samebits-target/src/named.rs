@@ -10,7 +10,7 @@ use samebits_source::ParseError;
 use samebits_types::{ByteOrder, ScalarMode};
 
 use crate::file::Reader;
-use crate::{Error, FILES, NAMES, Target};
+use crate::{Error, FILES, Instruction, NAMES, Target};
 
 static BUILT_IN: LazyLock<Vec<Target>> = LazyLock::new(|| {
     FILES.iter().fold(Vec::new(), |mut targets: Vec<Target>, text| {
@@ -72,16 +72,22 @@ impl Target {
         let compiler = built_in("compiler").expect("it is built in");
         let mut target = self.clone().with_byte_order(self.byte_order().unwrap_or(ByteOrder::HOST));
         for element in ScalarMode::data_types().filter(|&element| self.has_type(element)) {
-            // A math instruction becomes a call of its hook. Arithmetic can stand in for an estimate, with the same
-            // quotients and roots, so that is called only if its hook has a name.
-            let is_called = |op: Op| {
-                let own = element.float().and_then(|format| self.instruction(op, format));
-                own.is_some_and(|it| it.hook.is_some() || !op.is_estimate())
-            };
-            let kept =
-                self.ops(element).filter(|op| is_called(op) || compiler.ops(element).has(op));
+            // A math instruction becomes a call of its hook.
+            let kept = self.ops(element).filter(|op| op.is_math() || compiler.ops(element).has(op));
             // Every language has arrays.
             target = target.with_ops(element, kept | (compiler.ops(element) & Op::Lookup.into()));
+        }
+        // Arithmetic can stand in for an estimate, with the same quotients and roots. So unless its hook has a name, it
+        // loses its bound, and is called only where a kernel itself has it.
+        for (op, format, own) in
+            self.instructions().filter(|it| it.2.error.is_some() && it.2.hook.is_none())
+        {
+            let model = Some(own.model_of(op, format));
+            target = target.with_instruction(
+                op,
+                format,
+                Instruction { model, ..Instruction::default() },
+            );
         }
         if self.architecture().is_some() {
             return target;

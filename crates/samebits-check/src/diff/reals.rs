@@ -1,11 +1,9 @@
 //! Two functions as functions of real numbers, which is all that a rewriting flag keeps of them.
 
-use std::cmp::Ordering;
-
 use samebits_fpenv::{Float, FpEnv};
 use samebits_graph::{Kernel, Node, Op};
 use samebits_interp::Argument;
-use samebits_oracle::{Ball, Function, scaled};
+use samebits_oracle::{Ball, Function};
 use samebits_smt::flatten;
 use samebits_types::{ScalarFloatMode, ScalarMode};
 
@@ -17,6 +15,8 @@ use super::{Diff, Difference, Obstacle};
 /// The samples of one pair, and the operations that they may take in all.
 const SAMPLES: usize = 1 << 11;
 const WORK: usize = 1 << 20;
+/// A constant of B is taken to have been rounded no more often than this.
+const MAX_ROUNDINGS: usize = 16;
 
 #[derive(Clone, Copy)]
 enum Lane {
@@ -144,8 +144,11 @@ fn on_lanes(node: &Node, operands: &[Lane]) -> Lane {
 fn evaluate(kernel: &Kernel, arguments: &[u64], roundings: usize) -> Vec<Lane> {
     let mut lanes: Vec<Lane> = Vec::with_capacity(kernel.nodes().len());
     for (_, node) in kernel.nodes() {
-        let doubt =
-            |format: ScalarFloatMode| scaled(roundings as f64, -1 - format.fraction_bits() as i32);
+        // A subnormal has fewer bits.
+        let doubt = |format: ScalarFloatMode| {
+            let magnitude = node.constant().map_or(0, |bits| format.with_sign(bits, false));
+            roundings as f64 / 2.0 / magnitude.clamp(1, format.min_normal()) as f64
+        };
         lanes.push(match (node.constant(), node.index().filter(|_| node.op() == Op::Param)) {
             (Some(bits), _) => Lane::Bits(bits, node.ty().element().float().map_or(0.0, doubt)),
             (_, Some(index)) => Lane::Bits(arguments[index], 0.0),
@@ -165,7 +168,7 @@ fn agree(element: ScalarMode, a: Lane, b: Lane, is_ordinary: bool) -> Option<boo
             (a, Ok(b)) => Some(a.meets(b)),
             (_, b) => (is_ordinary && matches!(b, Err(Lane::Undefined))).then_some(false),
         },
-        (None, Lane::Bits(a, _), Lane::Bits(b, _)) => Some(a.cmp(&b) == Ordering::Equal),
+        (None, Lane::Bits(a, _), Lane::Bits(b, _)) => Some(a == b),
         _ => None,
     }
 }
@@ -182,12 +185,11 @@ pub(super) fn compare(
     let (a, b, mut arbiter) =
         (a?, b?, Arbiter::new(pair, &pair.machine).map_err(Obstacle::cannot_run)?);
     // Each constant of A may have been folded into one of B, with a rounding.
-    let roundings = a
-        .nodes()
-        .filter(|(_, it)| it.constant().is_some() && it.ty().element().float().is_some())
-        .count();
-    let roundings = roundings
-        + pair.a.function.map_or(0, |it| it.flags().len()).min(2 * roundings).saturating_sub(2);
+    let is_constant =
+        |node: &Node| node.constant().is_some() && node.ty().element().float().is_some();
+    let operands = a.nodes().flat_map(|(_, node)| node.operands()).map(|id| id.index());
+    let constants = Vec::from_iter(a.nodes().map(|(_, node)| is_constant(node)));
+    let roundings = operands.filter(|&at| constants[at]).count().clamp(1, MAX_ROUNDINGS);
     let owners = pair.a.plain.results().iter().zip(rewritten);
     let owners = Vec::from_iter(
         owners.flat_map(|(ty, &it)| std::iter::repeat_n((ty.element(), it), ty.lanes_at(vscale))),

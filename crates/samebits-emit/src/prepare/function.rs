@@ -369,15 +369,7 @@ impl Function {
 }
 
 fn lower(platform: &Platform, kernel: &Kernel, lowering: Lowering) -> Result<Kernel, Error> {
-    // An estimate that the kernel itself asks for is the target's, even if its hook has no name.
-    let estimates = kernel.all_nodes().filter(|node| node.op().is_estimate());
-    let target = &estimates.fold(platform.target().clone(), |target, node| {
-        let (op, element) = (node.op(), node.ty().element());
-        match element.float().and_then(|format| target.instruction(op, format)) {
-            Some(_) => target.clone().with_ops(element, target.ops(element) | op.into()),
-            None => target,
-        }
-    });
+    let target = platform.target();
     let unbounded;
     let kernel = if platform.conventions.is_memory_safe && kernel.has_arrays() {
         unbounded = without_bounds(kernel)?;

@@ -131,6 +131,7 @@ impl<'g> Builder<'g> {
 
     /// Where `condition` is true, the rest of the call is not followed.
     pub fn cut(&mut self, condition: Expr<'g>) {
+        self.survey.iter_mut().for_each(|survey| survey.is_partial = true);
         self.is_cut = or(self.is_cut, and(condition, not(self.stopped)));
         self.stopped = or(self.stopped, condition);
     }

@@ -6,7 +6,7 @@ use samebits_types::I64;
 use super::Builder;
 use super::address::NOWHERE;
 use super::lanes::Lanes;
-use super::logic::{and, like, nonzero, not, or};
+use super::logic::{and, like, nonzero, not, or, resized};
 use super::memory::{Place, Pointer};
 use crate::Read;
 
@@ -53,6 +53,21 @@ impl<'g> Builder<'g> {
             Place { applies: and(place.applies, is_inside), ..place }
         };
         pointer.iter().map(bounded).collect()
+    }
+
+    /// `getelementptr inbounds` is also poison if `index` elements of `size` bytes are more than an offset holds.
+    pub fn without_overflow(
+        &mut self,
+        pointer: Pointer<'g>,
+        index: Lanes<'g>,
+        size: u64,
+    ) -> Read<Pointer<'g>> {
+        if self.role.is_none() || size <= 1 {
+            return Ok(pointer);
+        }
+        let most = (self.address_type().mask() >> 1) / size;
+        let fits = self.folded(resized(index.signed(), I64).abs().to_bits().le(most));
+        self.restricted(&pointer, fits)
     }
 
     /// The result of `getelementptr nuw`, which is poison if it steps back by `index`.

@@ -107,7 +107,10 @@ impl<'s, 'g> Reader<'s, 'g> {
                 self.build
                     .require(!is_scalable, "an offset in scalable vectors is not supported")?;
                 self.build.require(size <= u32::MAX.into(), "an object must be under 4 GiB")?;
-                let moved = self.build.indexed(&pointer, index, size)?;
+                let mut moved = self.build.indexed(&pointer, index, size)?;
+                if flags.special {
+                    moved = self.build.without_overflow(moved, index, size)?;
+                }
                 (
                     element,
                     if flags.nuw && size > 0 { self.build.forwards(moved, index)? } else { moved },

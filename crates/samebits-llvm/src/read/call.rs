@@ -5,11 +5,11 @@ use super::library::{intrinsic_of, is_known_only_to_llvm};
 use super::operand::starts_value;
 use super::types::{Ty, starts_type};
 use super::{Reader, Value};
-use crate::Read;
 use crate::meaning::memory::Leaf;
 use crate::setting::Callee;
 use crate::syntax::attributes::{FunctionAttributes, Promises, Writes};
 use crate::syntax::lexer::{Kind, Lexer, Token};
+use crate::{FastMath, Read};
 
 const MAX_CALL_DEPTH: usize = 64;
 
@@ -77,6 +77,9 @@ impl<'s, 'g> Reader<'s, 'g> {
             }
             (Kind::Global, Some(name)) => {
                 let (arguments, words) = self.arguments_and_metadata(callee)?;
+                // C leaves open which zero these give.
+                let is_loose = !is_intrinsic && matches!(name, "minnum" | "maxnum");
+                let flags = if is_loose { flags | FastMath::NSZ } else { flags };
                 let is_plain = words.iter().all(|word| DEFAULT_ENVIRONMENT.contains(word));
                 let result = match (name.strip_prefix("constrained."), &words[..]) {
                     (Some(name), _) if is_plain => self.intrinsic(name, ty, flags, &arguments)?,

@@ -155,7 +155,6 @@ impl<'s, 'g> Reader<'s, 'g> {
             } else if open_rounds > self.open_rounds() {
                 self.require_setting(back_edge.span, "a loop that the input can keep going")?;
                 self.frame.visits[header].edges.clear();
-                self.build.survey.iter_mut().for_each(|survey| survey.is_partial = true);
                 self.build.cut(reached);
                 return Ok(());
             }

@@ -8,7 +8,7 @@ use super::types::{Shape, Ty};
 use super::{Reader, Value};
 use crate::meaning::Flags;
 use crate::meaning::lanes::{Data, Lanes};
-use crate::meaning::logic::{not, or, resized, spread};
+use crate::meaning::logic::{and, nonzero, not, or, resized, spread};
 use crate::meaning::memory::{Leaf, Piece};
 use crate::{FastMath, Read};
 use samebits_source::At;
@@ -254,13 +254,17 @@ impl<'g> Reader<'_, 'g> {
         }
     }
 
-    /// `memcpy`, `memmove` or `memset`, of a constant length.
+    /// `memcpy`, `memmove` or `memset`.
     fn block_operation(&mut self, name: &str, arguments: &[Value<'g>]) -> Read<Option<Value<'g>>> {
         let [target, source, size, _] = arguments else { return Ok(None) };
-        let (target, size) = (self.as_pointer(target)?, self.as_lanes(size)?.known());
-        let size = size.ok_or_else(|| {
-            self.build.fault(format!("a `{name}` of a varying length is not supported"))
-        })?;
+        let (target, length) = (self.as_pointer(target)?, self.as_lanes(size)?);
+        let Some(size) = length.known() else {
+            // The settings that fix the counts will follow it.
+            self.require_setting(self.build.at, format_args!("a `{name}` of a varying length"))?;
+            self.build.survey_counts(length.value);
+            self.build.cut(and(self.build.reached, nonzero(length.value)));
+            return Ok(Some(self.void()));
+        };
         if name == "memset" {
             let byte = self.as_lanes(source)?;
             self.build.require(byte.data() == Data::int(8), "`memset` takes an i8")?;

@@ -20,7 +20,7 @@ use samebits_graph::{Attributes, Expr, Graph, MAX_NESTING};
 use samebits_types::F32;
 
 use super::meaning::lanes::Lanes;
-use super::meaning::logic::{like, or};
+use super::meaning::logic::{and, like, not, or};
 use super::meaning::memory::{Leaf, Pointer};
 use super::meaning::nan::free_nan_bits;
 use super::meaning::{Builder, Site};
@@ -251,7 +251,7 @@ fn returned<'g>(build: &Builder<'g>, results: &[Lanes<'g>]) -> Vec<Expr<'g>> {
         outputs.push(if is_original { or(build.undefined, build.is_cut) } else { build.undefined });
         outputs.extend(build.sites.iter().map(|site| site.matters));
         outputs.extend(results.iter().map(|&x| free_nan_bits(x)));
-        outputs.push(build.is_cut);
+        outputs.push(and(build.is_cut, not(build.undefined)));
     }
     outputs
 }

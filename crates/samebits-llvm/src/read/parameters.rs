@@ -136,7 +136,11 @@ impl<'g> Reader<'_, 'g> {
         promises: &Promises,
     ) -> Read<Passed<'g>> {
         let owner = Owner::Parameter(number);
-        if self.build.survey.is_some() {
+        if let Some((_, bytes)) = self.setting.and_then(|it| it.range).filter(|it| it.0 == number)
+            && let Some(start) = self.pointer_to(&Owner::Parameter(number - 1))
+        {
+            self.buffers.push((owner, self.build.moved(&start, bytes as i64)?));
+        } else if self.build.survey.is_some() {
             self.buffer(
                 inputs,
                 &Buffer {

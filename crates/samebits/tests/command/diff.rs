@@ -4,7 +4,7 @@ use crate::folder::Folder;
 
 const BEFORE: &str = "define i8 @twice(i8 %x) {\n %r = mul i8 %x, 2\n ret i8 %r\n}
 define i8 @\"it's odd\"(i8 %x) {\n %r = srem i8 %x, 2\n ret i8 %r\n}
-define float @hasty(float %x) {\n %r = fadd fast float %x, %x\n ret float %r\n}
+define float @hasty(float %x) {\n %r = atomicrmw fadd ptr null, float %x monotonic\n ret float %r\n}
 define void @gone() {\n ret void\n}
 define i8 @retyped() {\n ret i8 0\n}";
 
@@ -28,14 +28,14 @@ fn each_function_gets_a_verdict_and_a_difference_decides_the_status() {
         [
             "twice: same (exhaustive): 256 calls",
             "it's odd: differs",
-            "hasty: not checked: line 10 of A, in `@hasty`: the fast-math flag `fast` is not supported",
+            "hasty: not checked: line 10 of A, in `@hasty`: the instruction `atomicrmw` is not supported",
             "gone: not checked: only A has it",
             "retyped: not checked: A is () -> (i8), but B is () -> (i16)",
             "new: not checked: only B has it",
         ]
     );
     folder.prints(&format!("{line} --fn twice"), 0);
-    folder.refuses(&format!("{line} --fn hasty"), "a.ll:10:12");
+    folder.refuses(&format!("{line} --fn hasty"), "1 function was not checked");
     for name in ["gone", "new", "retyped"] {
         folder.refuses(&format!("{line} --fn {name}"), "1 function was not checked");
     }
@@ -127,5 +127,47 @@ fn other_commands_do_the_functions_that_were_read_and_then_fail() {
 #[ignore = "needs clang-22 and llvm-22"]
 fn the_walkthrough_finds_llvms_wrong_fold_and_nothing_else() {
     let statuses = Folder::with(&[]).follow("differential-testing.md", "Finding a wrong fold");
-    assert_eq!(statuses, [0, 0, 1, 0, 0, 0]);
+    assert_eq!(statuses, [0, 0, 1, 0, 0, 0, 0]);
+}
+
+const PAIR: [(&str, &str); 2] = [
+    (
+        "a.ll",
+        "define i8 @_ZN4demo4same17h0123456789abcdefE(i8 %x) { ret i8 %x }\ndefine i8 @_Z5wronga(i8 %x) { ret i8 %x }\ndefine fp128 @wide(fp128 %x) { ret fp128 %x }",
+    ),
+    (
+        "b.ll",
+        "define i8 @_ZN4demo4same17h0123456789abcdefE(i8 %x) { ret i8 %x }\ndefine i8 @_Z5wronga(i8 %x) { ret i8 0 }\ndefine fp128 @wide(fp128 %x) { ret fp128 %x }",
+    ),
+];
+
+#[test]
+fn names_are_demangled_and_verdicts_are_totalled_or_given_as_json() {
+    let folder = Folder::with(&PAIR);
+    let text = folder.prints("samebits diff a.ll b.ll 2>&1", 1);
+    for part in [
+        "demo::same: same (exhaustive)",
+        "wrong(signed char): differs",
+        "3 functions: 1 same, 1 differs, 1 not checked",
+    ] {
+        assert!(text.contains(part), "{text}");
+    }
+    assert_eq!(text.matches("line 3 of A").count(), 1, "{text}");
+    folder.prints("samebits diff a.ll b.ll --fn demo::same", 0);
+
+    let json: serde_json::Value =
+        serde_json::from_str(&folder.prints("samebits diff a.ll b.ll --json", 1)).unwrap();
+    let verdicts =
+        Vec::from_iter(json["functions"].as_array().unwrap().iter().map(|it| &it["verdict"]));
+    assert_eq!(verdicts, ["same", "differs", "not checked"]);
+    assert_eq!(
+        (&json["functions"][1]["name"], &json["totals"]["differs"]),
+        (&"_Z5wronga".into(), &1.into())
+    );
+}
+
+#[test]
+fn a_proof_with_no_solver_is_an_error() {
+    Folder::with(&PAIR)
+        .refuses("SAMEBITS_SOLVER=./absent samebits diff a.ll b.ll --prove", "was not found");
 }

@@ -138,3 +138,37 @@ fn shards_against_a_function_merge_only_if_it_is_the_same() {
     assert_eq!(folder.prints("samebits merge 1.json 2.json", 0), sweep("a.sb", ""));
     assert_eq!(folder.shell("samebits merge 1.json 3.json").status, 2);
 }
+
+#[test]
+fn an_estimate_is_held_to_its_bound_and_is_the_same_when_compiled() {
+    let chip = "extends = \"examples/accelerator.toml\"\n[instructions]\nf32.rcp_estimate = { bits = 12, model = \"k.sb:rough\" }";
+    let kernels = "fn rough(x: f32) -> f32 { return 1.01 / x }
+        fn estimate(x: f32) -> f32 denormal(preserve-sign, preserve-sign) { return rcp_estimate(x) }
+        fn lane(x: u8x1) -> f8e4m3fnuz { v = bitcast<f8e4m3fnuz>(x); return max(v, v) }";
+    let folder = Folder::with(&[("chip.toml", chip), ("k.sb", kernels)]);
+    folder.refuses(
+        "samebits run k.sb --fn estimate 3 --target chip.toml",
+        "but its bound is 2.441e-4",
+    );
+    for (call, bits) in
+        [("estimate 3", "0x3eaaa800"), ("estimate 0x00400000", "0x7f800000"), ("lane 0x41", "0x41")]
+    {
+        for engine in ["", "--engine native"] {
+            let text = folder.prints(
+                &format!(
+                    "samebits run k.sb --fn {call} --target examples/accelerator.toml {engine}"
+                ),
+                0,
+            );
+            assert!(text.starts_with(bits), "{call} {engine}: {text}");
+        }
+    }
+}
+
+#[test]
+fn a_relative_bound_covers_results_that_have_vanished() {
+    let both = "fn f(x: f32) -> f32 { return log(1.0 + exp(x)) }\nfn g(x: f64) -> f64 { return log1p(exp(x)) }";
+    let text = Folder::with(&[("k.sb", both)])
+        .prints("samebits sweep k.sb --against k.sb:g --range -95,-94 --max-relative 1e-9", 1);
+    assert!(text.contains("relative: BROKEN"), "{text}");
+}

@@ -1,0 +1,168 @@
+//! LLVM IR with calls, pointers and loops.
+
+use std::process::Command;
+
+use samebits::check::diff::{Diff, Verdict};
+use samebits::interp::Machine;
+use samebits::text::llvm;
+
+use crate::common::{call, files, succeed, workspace};
+use crate::diff_langref::{assert_differs, assert_refines, module, verdict};
+
+#[test]
+fn both_sides_must_make_the_same_calls() {
+    let heading = "declare void @exit(i32) noreturn\ndeclare float @pure(float) memory(none)\nfloat (float %x, i1 noundef %c)";
+    let (first, second, end) =
+        ("call void @f1(float %x); ", "%y = call float @f2(i1 %c); ", "%r = fneg float %y");
+    let a = [first, second, end].concat();
+    let cases = [
+        ([second, end].concat(), "call 1 of @f1 is not made"),
+        ([second, first, end].concat(), "call 1 of @f1 is call 2 in all"),
+        ([first, first, second, end].concat(), "call 2 of @f1 is call 2 in all"),
+        (a.replace("float %x", "float 1.0"), "argument 1 of call 1 of @f1 is 0x3f800000"),
+        (a.replace("fneg float %y", "fneg float %x"), "f2_call1 = "),
+    ];
+    for (b, shown) in cases {
+        let text = assert_differs(heading, &a, &b);
+        assert!(text.contains(shown), "{text}");
+    }
+    let branches = "br i1 %c, label %t, label %e; t:; call void @f1(float %x); br label %j; e:; call void @f1(float 2.0); br label %j; j:; %r = fneg float %x";
+    assert_refines(
+        heading,
+        branches,
+        "%s = select i1 %c, float %x, float 2.0; call void @f1(float %s); %r = fneg float %x",
+    );
+
+    let twice =
+        "%a = call float @pure(float %x); %b = call float @pure(float %x); %r = fadd float %a, %b";
+    let once = "%a = call float @pure(float %x); %r = fadd float %a, %a";
+    assert_refines(heading, twice, once);
+    assert_differs(heading, twice, &once.replace("(float %x)", "(float 1.0)"));
+    assert_differs(heading, &twice.replace("pure", "other"), &once.replace("pure", "other"));
+
+    let checked = "br i1 %c, label %t, label %e; t:; call void @exit(i32 1); unreachable; e:; %r = fneg float %x";
+    assert_differs(heading, checked, "%r = fneg float %x");
+    assert_differs(heading, checked, &checked.replace("i32 1", "i32 2"));
+}
+
+#[test]
+fn buffers_are_compared_and_may_overlap() {
+    let a = "store float 1.0, ptr %p; store float 2.0, ptr %q; %r = load float, ptr %p";
+    let b = "store float 1.0, ptr %p; store float 2.0, ptr %q; %r = fadd float 1.0, 0.0";
+    assert!(assert_differs("float (ptr %p, ptr %q)", a, b).contains("p = &q[0]"));
+    assert_refines("float (ptr noalias %p, ptr %q)", a, b);
+    let text = assert_differs("float (ptr noalias %p, ptr %q)", a, &b.replace("2.0", "3.0"));
+    assert!(text.contains("q[0] = 0x40400000"), "{text}");
+
+    let wide = "%v = load <2 x float>, ptr %p, align 4; %r = extractelement <2 x float> %v, i32 0";
+    assert_differs("float (ptr %p)", "%r = load float, ptr %p", wide);
+    assert_refines("float (ptr dereferenceable(8) %p)", "%r = load float, ptr %p", wide);
+    assert_differs(
+        "@g = global float 0.0\nfloat (float %x)",
+        "store float %x, ptr @g; %r = fneg float %x",
+        "%r = fneg float %x",
+    );
+    assert_differs("i1 (ptr %p)", "%r = icmp eq ptr %p, null", "%r = icmp eq i1 true, false");
+}
+
+const SUM: &str = "entry:; br label %head; head:; %i = phi i32 [0, %entry], [%j, %body]; %r = phi float [0.0, %entry], [%t, %body]; \
+    %more = icmp slt i32 %i, %n; br i1 %more, label %body, label %end; body:; %at = getelementptr inbounds float, ptr %p, i32 %i; \
+    %x = load float, ptr %at; %t = fadd float %r, %x; %j = add nsw i32 %i, 1; br label %head; end:";
+
+#[test]
+fn a_loop_is_followed_past_its_own_constants() {
+    let heading = "float (ptr %p, i32 noundef %n)";
+    assert!(
+        verdict(heading, SUM, SUM)
+            .to_string()
+            .contains("counts up to 33 and buffers of up to 33 elements")
+    );
+    let limited = SUM
+        .replace("entry:; ", "entry:; %m = call i32 @llvm.smin.i32(i32 %n, i32 200); ")
+        .replace("%i, %n", "%i, %m");
+    for wrong in [
+        limited,
+        SUM.replace("slt", "sle"),
+        SUM.replace("slt", "ult"),
+        SUM.replace("[0.0", "[-0.0"),
+        SUM.replace("%i, 1", "%i, 2"),
+    ] {
+        assert_differs(heading, SUM, &wrong);
+    }
+    let range = SUM.replace(
+        "%more = icmp slt i32 %i, %n",
+        "%next = getelementptr float, ptr %p, i32 %i; %more = icmp ult ptr %next, %q",
+    );
+    assert_differs("float (ptr %p, ptr %q)", &range, &range.replace("%i, 1", "%i, 2"));
+}
+
+/// The phis swap their values, which they must read before either changes.
+#[test]
+fn a_loop_that_always_ends_becomes_a_kernel() {
+    let euclid = "entry:; br label %head; head:; %r = phi i8 [%x, %entry], [%b, %body]; %b = phi i8 [%y, %entry], [%rest, %body]; \
+        %i = phi i8 [0, %entry], [%j, %body]; %done = icmp eq i8 %b, 0; br i1 %done, label %end, label %body; \
+        body:; %rest = urem i8 %r, %b; %j = add i8 %i, 1; %more = icmp ult i8 %j, 20; br i1 %more, label %head, label %end; end:";
+    let module = module("i8 (i8 %x, i8 %y)", euclid);
+    let kernel = module.functions()[0].kernel().unwrap();
+    for (x, y) in (1..=255u8).step_by(5).flat_map(|x| (0..=255u8).step_by(3).map(move |y| (x, y))) {
+        let divisor = (1..=x).rfind(|it| x % it == 0 && y % it == 0).unwrap() as i8;
+        let outcome =
+            call(kernel, &Machine::default(), &[(x as i8).into(), (y as i8).into()]).unwrap();
+        assert_eq!(outcome.results(), [divisor.into()], "{x} {y}");
+    }
+}
+
+/// Each is compared with what `opt` makes of it, and with a copy that has one operation changed.
+#[test]
+#[ignore = "needs clang-22 and llvm-22"]
+fn numeric_functions_of_c_and_rust_are_checked_at_each_level() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name: &str| folder.path().join(name);
+    let clang = ["clang-22", "-Xclang", "-disable-O0-optnone", "-S", "-emit-llvm", "-O"];
+    for (extension, command) in
+        [("c", &clang[..]), ("rs", &["rustc", "--emit=llvm-ir", "-Copt-level="])]
+    {
+        let [(name, source)] = &files("tests/numeric", extension)[..] else { panic!() };
+        for (level, passes) in [(0, "-O1"), (1, "-O3")] {
+            let (last, others) = command[1..].split_last().unwrap();
+            let input = workspace().join("tests/numeric").join(name);
+            succeed(
+                Command::new(command[0])
+                    .args(others)
+                    .arg(format!("{last}{level}"))
+                    .arg(input)
+                    .arg("-o")
+                    .arg(path("a.ll")),
+            );
+            let before = std::fs::read_to_string(path("a.ll")).unwrap();
+            let after = succeed(Command::new("opt-22").args(["-S", passes]).arg(path("a.ll")));
+            let wrong = after
+                .replace("= fadd", "= fsub")
+                .replace("= fmul", "= fdiv")
+                .replace("call double @llvm.fmuladd.f64(", "call double @other(")
+                .replace("call float @llvm.fmuladd.f32(", "call float @other(")
+                .replace("@atan2", "@pow")
+                .replace("@llvm.fabs", "@llvm.sqrt");
+            let [a, b, wrong] = [before, after, wrong].map(|text| llvm::parse(&text).unwrap());
+            let own = Vec::from_iter(
+                a.functions().iter().filter(|it| source.contains(&format!(" {}(", it.name()))),
+            );
+            assert_eq!(own.len(), 10);
+            let diff = Diff::new().with_samples(256).with_time_budget(std::time::Duration::ZERO);
+            for function in own {
+                let [right, wrong] = [&b, &wrong]
+                    .map(|it| diff.compare(function, it.function(function.name()).unwrap()));
+                assert!(
+                    matches!(right, Verdict::Same(_)),
+                    "{name} {level} {}: {right}",
+                    function.name()
+                );
+                assert!(
+                    matches!(wrong, Verdict::Differs(_)),
+                    "{name} {level} {}: {wrong}",
+                    function.name()
+                );
+            }
+        }
+    }
+}
