@@ -84,6 +84,23 @@ fn a_rewrite_must_keep_the_real_function() {
 }
 
 #[test]
+fn an_underflow_on_the_way_is_no_part_of_the_real_function() {
+    let there_and_back = "%m = sub i32 0, %n; %t = call reassoc float @llvm.ldexp.f32.i32(float %x, i32 %n); \
+        %r = call reassoc float @llvm.ldexp.f32.i32(float %t, i32 %m)";
+    assert_refines("float (float %x, i32 noundef %n)", there_and_back, "%r = fmul float %x, 1.0");
+}
+
+#[test]
+fn a_function_with_no_signed_zeros_may_lose_the_sign_of_a_load() {
+    let (a, b) = (
+        "%p = alloca float; store float %x, ptr %p; %r = load float, ptr %p",
+        "%r = select nsz i1 true, float %x, float %x",
+    );
+    assert_refines(r#"float (float %x) "no-signed-zeros-fp-math"="true""#, a, b);
+    assert_differs(ONE, a, b);
+}
+
+#[test]
 fn a_flag_excuses_only_the_results_that_depend_on_it() {
     let body = |third, tenth| {
         format!("%t = {third}; %u = {tenth}; call void @use(float %u); %r = fneg float %t")

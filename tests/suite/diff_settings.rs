@@ -17,8 +17,8 @@ fn both_sides_must_make_the_same_calls() {
     let a = [first, second, end].concat();
     let cases = [
         ([second, end].concat(), "call 1 of @f1 is not made"),
-        ([second, first, end].concat(), "call 1 of @f1 is call 2 in all"),
-        ([first, first, second, end].concat(), "call 2 of @f1 is call 2 in all"),
+        ([second, first, end].concat(), "call 1 of @f1 has place 2 among"),
+        ([first, first, second, end].concat(), "call 2 of @f1 has place 2 among"),
         (a.replace("float %x", "float 1.0"), "argument 1 of call 1 of @f1 is 0x3f800000"),
         (a.replace("fneg float %y", "fneg float %x"), "f2_call1 = "),
     ];
@@ -39,6 +39,11 @@ fn both_sides_must_make_the_same_calls() {
     assert_refines(heading, twice, once);
     assert_differs(heading, twice, &once.replace("(float %x)", "(float 1.0)"));
     assert_differs(heading, &twice.replace("pure", "other"), &once.replace("pure", "other"));
+
+    let (store, opaque) = ("store float %x, ptr %p; ", "%r = call float @f1(float %x); ");
+    let [a, b] = [[store, opaque], [opaque, store]].map(|it| it.concat());
+    assert!(assert_differs("float (ptr %p, float %x)", &a, &b).contains("at call 1 of @f1"));
+    assert_refines("float (ptr noalias %p, float %x)", &a, &b);
 
     let checked = "br i1 %c, label %t, label %e; t:; call void @exit(i32 1); unreachable; e:; %r = fneg float %x";
     assert_differs(heading, checked, "%r = fneg float %x");
@@ -81,6 +86,7 @@ fn a_loop_is_followed_past_its_own_constants() {
         .replace("entry:; ", "entry:; %m = call i32 @llvm.smin.i32(i32 %n, i32 200); ")
         .replace("%i, %n", "%i, %m");
     for wrong in [
+        limited.replace("call i32 @llvm.smin.i32(i32 %n, i32 200)", "srem i32 %n, 64"),
         limited,
         SUM.replace("slt", "sle"),
         SUM.replace("slt", "ult"),

@@ -206,6 +206,13 @@ fn a_difference_on_one_input_in_two_to_the_64_is_found() {
         verdict("%r = fmul nnan nsz double %x, 0.0", "%r = fneg double -0.0")
             .starts_with("same (proved)")
     );
+    let scaled = |by| {
+        needle.replace(
+            "%r = select i1 %c, double %y",
+            &format!("%s = fmul fast double %y, {by}; %r = select i1 %c, double %s"),
+        )
+    };
+    assert!(verdict(&scaled("3.0"), &scaled("5.0")).starts_with("differs"));
     let even = verdict(
         "%r = call double @cos(double %x)",
         "%n = fneg double %x; %r = call double @cos(double %n)",

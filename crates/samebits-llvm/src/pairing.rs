@@ -203,7 +203,7 @@ fn pair(functions: [&Function; 2], sketch: &Sketch) -> Result<Option<[Function; 
     }
     for (callee, calls) in b.callees {
         match callees.iter_mut().find(|own| own.0 == callee) {
-            Some(own) => own.1 = own.1.max(calls),
+            Some(own) => own.1 = own.1.joined(calls, own.1.most.max(calls.most)),
             None => callees.push((callee, calls)),
         }
     }

@@ -74,6 +74,20 @@ pub(crate) struct Callee {
     pub results: Vec<Data>,
 }
 
+/// The calls that a callee can get.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Calls {
+    pub most: usize,
+    /// Whether nothing keeps it from reading the buffers.
+    pub sees_memory: bool,
+}
+
+impl Calls {
+    pub fn joined(self, other: Self, most: usize) -> Self {
+        Self { most, sees_memory: self.sees_memory && other.sees_memory }
+    }
+}
+
 /// The buffers, counts and callees that two functions share. [`settings`](crate::settings) makes them.
 #[derive(Clone, Debug, Default)]
 pub struct Setting {
@@ -84,8 +98,7 @@ pub struct Setting {
     /// A pointer parameter that ends a range, and how many bytes after the one before it that is.
     pub(crate) range: Option<(usize, u64)>,
     pub(crate) buffers: Vec<Buffer>,
-    /// Each with the most calls that it can get.
-    pub(crate) callees: Vec<(Callee, usize)>,
+    pub(crate) callees: Vec<(Callee, Calls)>,
     pub(crate) is_complete: bool,
 }
 
@@ -134,6 +147,8 @@ pub enum Output {
     Call(Call),
     /// The argument with this number, from 1.
     Argument(Call, usize),
+    /// What this element of this buffer holds when the call is made.
+    Seen(Call, String, u64),
 }
 
 /// One call of a function that is only declared.
@@ -155,7 +170,7 @@ pub(crate) struct Survey {
     /// `None` for a pointer.
     pub parameters: Vec<Option<Data>>,
     pub buffers: Vec<Buffer>,
-    pub callees: Vec<(Callee, usize)>,
+    pub callees: Vec<(Callee, Calls)>,
     /// The integer parameters that a loop or an address depends on.
     pub counts: Vec<usize>,
     /// The constants that integers are compared with.

@@ -122,7 +122,10 @@ fn shown_effects(outputs: &[Output], parts: &Parts<'_, Value>, other: &Outcome) 
                         format!("{buffer}[{index}] = {}", shown_result(parts, at))
                     }
                     Output::Call(call) if is_made => {
-                        format!("{call} is call {} in all", parts.values[at])
+                        format!("{call} has place {} among the calls", parts.values[at])
+                    }
+                    Output::Seen(call, buffer, index) if is_made => {
+                        format!("{buffer}[{index}] = {} at {call}", shown_result(parts, at))
                     }
                     Output::Call(call) => format!("{call} is not made"),
                     Output::Argument(call, number) if is_made => {

@@ -4,6 +4,7 @@ use samebits_llvm::{FastMath, Function, Role, settings};
 
 use super::plan::{self, Plan};
 use super::reals;
+use super::side::Pair;
 use super::verdict::Basis;
 use super::{Coverage, Diff, Difference, Obstacle, Side, Verdict};
 
@@ -131,7 +132,12 @@ fn with_flags(diff: &Diff<'_>, [a, b]: [&Function; 2]) -> Result<Verdict, Obstac
         verdict => return Ok(verdict),
     };
     let plan = Plan::new(&Diff { has_trials: false, ..*diff }, candidates, None)?;
-    match reals::compare(&plan.pairs[0], diff, rewritten)? {
+    let found = if let Ok(Verdict::Differs(it)) = &exact { Some(it) } else { None };
+    let is_its_own = |pair: &&Pair<'_>| {
+        found.is_some_and(|it| (it.denormal(), it.vscale()) == (pair.denormal, pair.vscale))
+    };
+    let pair = plan.pairs.iter().find(is_its_own).unwrap_or(&plan.pairs[0]);
+    match reals::compare(pair, diff, rewritten, found.map_or(&[], |it| it.arguments()))? {
         Ok(0) => return Err(Obstacle::NotReal),
         Ok(samples) => coverage.basis = Basis::Flags(union(a) & FastMath::REWRITING, samples),
         Err(difference) => return Ok(Verdict::Differs(difference)),

@@ -1,6 +1,6 @@
 //! Two functions as functions of real numbers, which is all that a rewriting flag keeps of them.
 
-use samebits_fpenv::{Float, FpEnv};
+use samebits_fpenv::{Float, FloatClass, FpEnv};
 use samebits_graph::{Kernel, Node, Op};
 use samebits_interp::Argument;
 use samebits_oracle::{Ball, Function};
@@ -15,6 +15,7 @@ use super::{Diff, Difference, Obstacle};
 /// The samples of one pair, and the operations that they may take in all.
 const SAMPLES: usize = 1 << 11;
 const WORK: usize = 1 << 20;
+const WITNESS_ROWS: usize = 32;
 /// A constant of B is taken to have been rounded no more often than this.
 const MAX_ROUNDINGS: usize = 16;
 
@@ -124,6 +125,12 @@ fn on_lanes(node: &Node, operands: &[Lane]) -> Lane {
     match (op, [0, 1, 2].map(bits), from.float()) {
         (Op::Select, [Some(condition), ..], _) => operands[if condition != 0 { 1 } else { 2 }],
         (Op::Select, ..) => Lane::Unknown,
+        // `ldexp` puts its result together from bits, which it rounds if they are not those of a normal number.
+        (Op::Bitcast, [Some(x), ..], None)
+            if to.float().is_some_and(|it| !FloatClass::NORMAL.contains(FloatClass::of(it, x))) =>
+        {
+            Lane::Unknown
+        }
         (_, [Some(x), ..], None) if rounds => {
             Lane::Real(Ball::of_integer(from.int().map_or(x.into(), |int| int.value_of(x))))
         }
@@ -173,11 +180,13 @@ fn agree(element: ScalarMode, a: Lane, b: Lane, is_ordinary: bool) -> Option<boo
     }
 }
 
-/// On how many samples the results that A may have rewritten agree, or a call on which they do not.
+/// On how many samples the results that A may have rewritten agree, or a call on which they do not. The first
+/// samples have some or all of the arguments of `witness`, on which the bits differ.
 pub(super) fn compare(
     pair: &Pair<'_>,
     diff: &Diff<'_>,
     rewritten: &[bool],
+    witness: &[Argument],
 ) -> Result<Result<u64, Box<Difference>>, Obstacle> {
     let (vscale, space) = (pair.machine.vscale(), Space::new(pair, diff).tame());
     let [a, b] =
@@ -199,11 +208,18 @@ pub(super) fn compare(
     space.fill(
         Stage::Samples,
         0,
-        (WORK / pair.a.kernel().nodes().len().max(a.nodes().len()).max(1)).clamp(16, SAMPLES),
+        (WORK / pair.a.kernel().nodes().len().max(a.nodes().len()).max(1))
+            .clamp(WITNESS_ROWS + 16, SAMPLES),
         &mut batch,
     );
     for row in 0..batch.rows {
-        let (arguments, _) = space.arguments(&batch, row);
+        let (mut arguments, _) = space.arguments(&batch, row);
+        let is_kept = |at: usize| row < WITNESS_ROWS && (row / 2) >> (at % 4) & 1 == 0;
+        for (_, (own, known)) in
+            arguments.iter_mut().zip(witness).enumerate().filter(|it| is_kept(it.0))
+        {
+            *own = known.clone();
+        }
         let lanes = |it: &Argument| {
             if let Argument::Value(it) = it { Vec::from_iter(it.bits()) } else { Vec::new() }
         };
@@ -211,7 +227,9 @@ pub(super) fn compare(
         let results =
             evaluate(&a, &bits, 0).into_iter().zip(evaluate(&b, &bits, roundings)).zip(&owners);
         let verdicts = Vec::from_iter(results.map(|((a, b), &(element, is_rewritten))| {
-            is_rewritten.then(|| agree(element, a, b, Space::is_tame_row(row))).flatten()
+            is_rewritten
+                .then(|| agree(element, a, b, row >= WITNESS_ROWS && Space::is_tame_row(row)))
+                .flatten()
         }));
         if !verdicts.contains(&Some(false)) {
             agreed += u64::from(verdicts.contains(&Some(true)));

@@ -66,7 +66,7 @@ impl<'g> Builder<'g> {
         }
     }
 
-    /// Notes the constants among integers that are compared.
+    /// Notes the constants among integers that are compared, or that cut a count short.
     pub fn survey_limits(&mut self, operands: &[Lanes<'g>]) {
         let limits = operands.iter().filter(|x| !x.data().is_float()).filter_map(|x| x.known());
         self.survey.iter_mut().for_each(|survey| {

@@ -8,7 +8,7 @@ use super::lanes::{Data, Lanes};
 use super::logic::{and, is_full, not, or, pick, resized, spread};
 use super::memory::Pointer;
 use crate::Read;
-use crate::setting::{Call, Callee, Output};
+use crate::setting::{Buffer, Call, Callee, Calls, Output};
 
 /// The first bits of the fraction of the golden ratio.
 const MIXER: u64 = 0x9e37_79b9_7f4a_7c15;
@@ -18,6 +18,8 @@ pub struct Record<'g> {
     callee: Callee,
     /// How many were made so far, as a `u32`.
     made: Expr<'g>,
+    /// The buffers that it may read. Their elements follow the arguments of each call.
+    visible: Vec<(Buffer, Pointer<'g>)>,
     calls: Vec<Event<'g>>,
 }
 
@@ -30,13 +32,30 @@ struct Event<'g> {
 
 impl<'g> Builder<'g> {
     /// Makes room for a call of `callee` for each of `results`, which are what those calls give.
-    pub fn add_callee(&mut self, callee: &Callee, results: Vec<Vec<Lanes<'g>>>) {
+    pub fn add_callee(
+        &mut self,
+        callee: &Callee,
+        results: Vec<Vec<Lanes<'g>>>,
+        visible: &[(Buffer, Pointer<'g>)],
+    ) {
+        let elements = visible.iter().flat_map(|(it, _)| (0..it.elements()).map(|_| it.element()));
         let none = self.graph.constant(U32, 0);
-        let arguments =
-            Vec::from_iter(callee.arguments.iter().map(|&it| Lanes::constant(self.graph, it, 0)));
+        let arguments = Vec::from_iter(
+            callee
+                .arguments
+                .iter()
+                .copied()
+                .chain(elements)
+                .map(|it| Lanes::constant(self.graph, it, 0)),
+        );
         let event = |results| Event { place: none, arguments: arguments.clone(), results };
         let calls = results.into_iter().map(event).collect();
-        self.records.push(Record { callee: callee.clone(), made: none, calls });
+        self.records.push(Record {
+            callee: callee.clone(),
+            made: none,
+            visible: visible.into(),
+            calls,
+        });
     }
 
     /// Calls `callee`, and gives its results. One that `is_pure` is no event, unless the setting says that it is.
@@ -45,13 +64,15 @@ impl<'g> Builder<'g> {
         callee: Callee,
         arguments: &[Lanes<'g>],
         is_pure: bool,
+        sees_memory: bool,
     ) -> Read<Vec<Lanes<'g>>> {
         if let Some(survey) = &mut self.survey {
+            let one = Calls { most: 1, sees_memory };
             survey.is_partial |= is_pure;
             match survey.callees.iter_mut().find(|it| it.0 == callee) {
-                Some((_, calls)) => *calls += 1,
+                Some((_, calls)) => *calls = calls.joined(one, calls.most + 1),
                 None if is_pure => {}
-                None => survey.callees.push((callee.clone(), 1)),
+                None => survey.callees.push((callee.clone(), one)),
             }
             return Ok(callee.results.iter().map(|&data| self.unknown(data)).collect());
         }
@@ -62,6 +83,10 @@ impl<'g> Builder<'g> {
             }
             return self.made_up(&callee, arguments);
         };
+        let mut arguments = arguments.to_vec();
+        for (buffer, pointer) in self.records[number].visible.clone() {
+            arguments.extend(self.contents(&buffer, &pointer)?);
+        }
         let (step, made) = (happens.cast(U32), self.records[number].made);
         self.calls = self.folded(self.calls + step);
         self.records[number].made = self.folded(made + step);
@@ -78,7 +103,7 @@ impl<'g> Builder<'g> {
             event
                 .arguments
                 .iter_mut()
-                .zip(arguments)
+                .zip(&arguments)
                 .for_each(|(old, &new)| *old = Lanes::merge(is_this, new, *old));
             results
                 .iter_mut()
@@ -154,13 +179,15 @@ impl<'g> Builder<'g> {
                     Output::Call(call.clone()),
                     Lanes::exact(Data::int(32).wrap(event.place), 32),
                 ));
-                outputs.extend(
-                    event
-                        .arguments
-                        .iter()
-                        .zip(1..)
-                        .map(|(&x, at)| (Output::Argument(call.clone(), at), x)),
-                );
+                let arguments = (1..=record.callee.arguments.len())
+                    .map(|at| Output::Argument(call.clone(), at));
+                let elements = record
+                    .visible
+                    .iter()
+                    .flat_map(|(it, _)| (0..it.elements()).map(move |at| (it, at)));
+                let seen = elements
+                    .map(|(buffer, at)| Output::Seen(call.clone(), buffer.name.clone(), at));
+                outputs.extend(arguments.chain(seen).zip(event.arguments.iter().copied()));
             }
         }
         outputs

@@ -4,12 +4,12 @@ use samebits_types::BOOL;
 
 use super::types::{Shape, Ty};
 use super::{Reader, Value};
-use crate::Read;
 use crate::meaning::Flags;
 use crate::meaning::memory::Pointer;
 use crate::names::Names;
 use crate::setting::{Buffer, Owner};
 use crate::syntax::lexer::Token;
+use crate::{FastMath, Read, Role};
 
 impl<'s, 'g> Reader<'s, 'g> {
     pub fn void(&mut self) -> Value<'g> {
@@ -61,7 +61,12 @@ impl<'s, 'g> Reader<'s, 'g> {
         self.access_flags()?;
         let ty = self.ty()?;
         let pointer = self.aligned_address(ty)?;
-        self.load_value(&pointer, ty)
+        let value = self.load_value(&pointer, ty)?;
+        // Under `"no-signed-zeros-fp-math"`, SROA gives `nsz` to the phis that it makes of loads.
+        match self.frame.flags.contains(FastMath::NSZ) && self.build.role == Some(Role::Original) {
+            true => self.relaxed_choice(FastMath::NSZ, &value),
+            false => Ok(value),
+        }
     }
 
     pub fn load_value(&mut self, pointer: &Pointer<'g>, ty: Ty) -> Read<Value<'g>> {

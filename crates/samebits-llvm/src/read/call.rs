@@ -156,7 +156,8 @@ impl<'s, 'g> Reader<'s, 'g> {
                 .map(|(_, piece)| piece.data.unwrap_or(self.build.address_type()))
                 .collect(),
         };
-        let results = self.build.call(signature, &arguments, is_pure)?;
+        let results =
+            self.build.call(signature, &arguments, is_pure, !stops && !attributes.has_effects)?;
         if stops {
             self.build.stop();
         }

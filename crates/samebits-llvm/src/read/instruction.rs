@@ -79,6 +79,9 @@ impl<'s, 'g> Reader<'s, 'g> {
             "add" | "sub" | "mul" | "udiv" | "sdiv" | "urem" | "srem" | "shl" | "lshr" | "ashr"
             | "and" | "or" | "xor" => {
                 let [a, b] = self.pair(opcode, false, is_constant)?;
+                if matches!(opcode.text, "and" | "urem" | "srem") {
+                    self.build.survey_limits(&[b]);
+                }
                 self.build.integer(opcode.text, flags, a, b)
             }
             "fadd" | "fsub" | "fmul" | "fdiv" | "frem" => {

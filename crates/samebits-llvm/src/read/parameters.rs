@@ -14,6 +14,9 @@ use crate::setting::{Buffer, Output, Owner, Placement};
 use crate::syntax::attributes::Promises;
 use crate::{ArgumentState, Modelling, Read, Role};
 
+/// A longer buffer is not compared at each call.
+const MAX_SEEN_ELEMENTS: u64 = 16;
+
 /// The parameters of the graph, as they are added.
 #[derive(Default)]
 struct Inputs<'g> {
@@ -192,15 +195,26 @@ impl<'g> Reader<'_, 'g> {
                 self.buffers.push((buffer.owner.clone(), self.build.moved(&host, offset as i64)?));
             }
         }
+        let is_visible = |it: &&Buffer| {
+            let is_shared = it.may_overlap || matches!(it.owner, Owner::Global(_));
+            is_shared
+                && it.is_written
+                && it.placement == Placement::Apart
+                && it.elements() <= MAX_SEEN_ELEMENTS
+        };
+        let visible = setting.buffers.iter().filter(is_visible);
+        let visible = Vec::from_iter(
+            visible.filter_map(|it| Some((it.clone(), self.pointer_to(&it.owner)?))),
+        );
         for (callee, calls) in &setting.callees {
             self.build
-                .spend((calls * (1 + callee.arguments.len() + callee.results.len())) as u64)?;
+                .spend((calls.most * (1 + callee.arguments.len() + callee.results.len())) as u64)?;
             let mut results = |call: usize| {
                 let name = format!("{}_call{call}", callee.name);
                 callee.results.iter().map(|&data| self.input(inputs, &name, data, None)).collect()
             };
-            let results = (1..=*calls).map(&mut results).collect::<Read<_>>()?;
-            self.build.add_callee(callee, results);
+            let results = (1..=calls.most).map(&mut results).collect::<Read<_>>()?;
+            self.build.add_callee(callee, results, if calls.sees_memory { &visible } else { &[] });
         }
         Ok(())
     }

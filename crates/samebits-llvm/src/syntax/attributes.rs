@@ -27,6 +27,8 @@ pub struct FunctionAttributes {
     pub vscales: Option<(u64, u64)>,
     pub never_returns: bool,
     pub writes: Writes,
+    /// Whether it says which memory it accesses.
+    pub has_effects: bool,
     pub flags: FastMath,
     /// `"samebits-body"`: it only puts the machine in the mode of this function, and calls that.
     pub body: Option<String>,
@@ -47,6 +49,7 @@ impl FunctionAttributes {
         self.never_returns |= other.never_returns;
         self.writes = self.writes.min(other.writes);
         self.flags |= other.flags;
+        self.has_effects |= other.has_effects;
         self.body = other.body.clone().or(self.body.take());
         self.is_private |= other.is_private;
     }
@@ -97,7 +100,7 @@ impl FunctionAttributes {
                 _ => Writes::Anything,
             });
         }
-        self.writes = self.writes.min(writes);
+        (self.writes, self.has_effects) = (self.writes.min(writes), true);
         Ok(())
     }
 

@@ -86,7 +86,8 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<bool> {
     bar.finish_and_clear();
 
     let holds = reporter.publish(&ShardReport::new(shard, report?), out)?;
+    let engine = solver.map_or(Simd::best().to_string(), |it| it.to_string());
     let seconds = started.elapsed().as_secs_f64();
-    let _ = writeln!(io::stderr(), "It took {seconds:.0} s with {}.", Simd::best());
+    let _ = writeln!(io::stderr(), "It took {seconds:.0} s with {engine}.");
     Ok(holds)
 }
