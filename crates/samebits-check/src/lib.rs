@@ -47,6 +47,8 @@ pub mod cross;
 pub mod diff;
 mod effort;
 mod error;
+#[cfg(feature = "fuzz")]
+mod expand;
 pub mod file_test;
 #[cfg(feature = "fuzz")]
 pub mod fuzz;
@@ -77,7 +79,8 @@ pub mod native {
 }
 
 pub use error::{Error, ReportError};
-use machine::expand_math;
+#[cfg(feature = "fuzz")]
+use expand::expand_math;
 pub use machine::machine_of;
 pub use samebits_graph::{self as graph, fpenv, types};
 pub use samebits_interp as interp;

@@ -328,12 +328,13 @@ fn run(diff: &Diff<'_>, pairs: &[Pair<'_>]) -> Result<Findings, Obstacle> {
     let inputs = sizes.iter().fold(0u64, |sum, &size| sum.saturating_add(size));
     if let Some(deadline) = diff.deadline.filter(|_| sizes[0] > TIMED_INPUTS) {
         let started = Instant::now();
-        searches[0].run(Stage::Everything(None), TIMED_INPUTS, &|_| {})?;
+        let timed = searches[0].run(Stage::Everything(None), TIMED_INPUTS, &|_| {})?;
+        findings.calls.difference = timed.difference;
         // The timed inputs are on one core, and the rest are on all.
         let needed = started
             .elapsed()
             .mul_f64((inputs / TIMED_INPUTS) as f64 / rayon::current_num_threads() as f64);
-        if Instant::now() + needed > deadline {
+        if findings.calls.difference.is_some() || Instant::now() + needed > deadline {
             return Ok(findings);
         }
     }

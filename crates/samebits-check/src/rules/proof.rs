@@ -160,7 +160,6 @@ impl Obligation<'_> {
         let (Some(guard), (Some(pattern), Some(replacement))) = (guard, sides) else {
             return Ok(Finding::Sound);
         };
-        let computes = [&guard, &pattern, &replacement].iter().any(|it| it.has_float_arithmetic());
         let encode = || {
             let mut problem = Problem::new(mode, 1).with_math(&CorrectlyRounded);
             let lanes = pattern.params().iter().map(|param| problem.parameter(param));
@@ -173,9 +172,6 @@ impl Obligation<'_> {
             Ok::<_, samebits_smt::Error>(problem)
         };
         let problem = match encode() {
-            _ if !computes && mode != DenormalMode::IEEE && rule.needs().is_empty() => {
-                return Ok(Finding::Sound);
-            }
             Ok(problem) => problem,
             Err(error) => return Ok(Finding::Open(error.to_string())),
         };
