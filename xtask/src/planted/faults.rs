@@ -21,9 +21,9 @@ pub const FAULTS: &[Fault] = &[
     },
     Fault {
         name: "opt: a negative quotient is shifted",
-        file: "samebits-opt/src/rules/integer.rs",
-        right: "facts(x).integer_range().is_some_and(|range| *range.start() >= 0)",
-        wrong: "facts(x).integer_range().is_some_and(|range| *range.end() >= 0)",
+        file: "samebits-facts/src/guard.rs",
+        right: "integer_range().filter(|range| *range.start() >= 0)",
+        wrong: "integer_range().filter(|range| *range.end() >= 0)",
         options: "",
     },
     Fault {
