@@ -38,6 +38,8 @@ fn a_flag_may_be_dropped_but_not_added() {
     }
     let sum = |first| format!("%s = fadd {first} double %x, %y; %r = fadd reassoc double %s, %z");
     assert!(assert_differs(THREE, &sum(""), &sum("reassoc")).contains("B has `reassoc`"));
+    let moved = "%n = fneg double %z; %s = fadd reassoc double %y, %x; %r = fsub double %s, %n";
+    assert!(assert_differs(THREE, &sum(""), moved).contains("B has `reassoc`"));
     // Here no NaN can arise.
     let whole = |flag| format!("%f = sitofp i8 %n to float; %r = fmul {flag} float %f, 3.0");
     assert_refines("float (i8 noundef %n)", &whole(""), &whole("nnan ninf"));
@@ -80,6 +82,17 @@ fn a_rewrite_must_keep_the_real_function() {
         );
         assert_differs(THREE, &with(a, ""), &with(b, ""));
         assert_differs(THREE, &with(a, "fast"), &with(&b.replacen(right, wrong, 1), "fast"));
+    }
+}
+
+#[test]
+fn a_comparison_of_a_rewritable_value_keeps_its_boundary() {
+    let heading = "i1 (double %x, double %y)";
+    for value in ["fadd fast double %x, %y", "fmul fast double %x, 2.0", "fmul fast double %x, %y"]
+    {
+        let [strict, weak] =
+            ["olt", "ole"].map(|it| format!("%s = {value}; %r = fcmp fast {it} double %s, 1.0"));
+        assert_differs(heading, &strict, &weak);
     }
 }
 

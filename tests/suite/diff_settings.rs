@@ -70,6 +70,110 @@ fn buffers_are_compared_and_may_overlap() {
     assert_differs("i1 (ptr %p)", "%r = icmp eq ptr %p, null", "%r = icmp eq i1 true, false");
 }
 
+fn across(a: (&str, &str), b: (&str, &str)) -> Verdict {
+    let [a, b] = [a, b].map(|(heading, body)| module(heading, body));
+    Diff::new().with_samples(1 << 10).compare(&a.functions()[0], &b.functions()[0])
+}
+
+#[test]
+fn a_callee_reads_and_writes_what_its_attributes_allow() {
+    let (load, store) = ("%r = load float, ptr %p; ", "store float %x, ptr %p; ");
+    // Whether it may write `p`, and whether it may read it.
+    let cases = [
+        ("", "ptr %q", "ptr %p", true, true),
+        ("", "ptr %q", "ptr noalias %p", false, false),
+        ("", "ptr %p", "ptr noalias %p", true, true),
+        ("", "ptr readonly %p", "ptr noalias %p", false, true),
+        ("", "ptr writeonly %p", "ptr noalias %p", true, false),
+        ("memory(argmem: readwrite)", "ptr %p", "ptr %p", true, true),
+        ("memory(argmem: readwrite)", "ptr %q", "ptr %p", false, false),
+        ("memory(read, inaccessiblemem: write)", "ptr %q", "ptr %p", false, true),
+        ("memory(inaccessiblemem: readwrite)", "ptr %p", "ptr %p", false, false),
+        ("memory(read)", "ptr %q", "ptr %p", false, true),
+        ("memory(none)", "ptr %p", "ptr %p", false, false),
+    ];
+    for (effects, argument, parameter, writes, reads) in cases {
+        let heading = format!(
+            "declare float @g(ptr) {effects}\nfloat ({parameter}, ptr noalias %q, float %x)"
+        );
+        let call = format!("%y = call float @g({argument}); ");
+        let is_same = |access: &str, end: &str| {
+            let found =
+                verdict(&heading, &[access, &call, end].concat(), &[&call, access, end].concat());
+            assert!(!matches!(found, Verdict::NotChecked(_)), "{found}");
+            matches!(found, Verdict::Same(_))
+        };
+        assert_eq!(is_same(load, ""), !writes, "{heading} {call}");
+        assert_eq!(is_same(store, "%r = fneg float %y"), !writes && !reads, "{heading} {call}");
+    }
+
+    let twice = "%a = call float @get(); call void @set(); %r = call float @get()";
+    let once = "%r = call float @get(); call void @set()";
+    assert_differs("declare float @get() memory(read)\nfloat (float %x)", twice, once);
+    assert_refines("declare float @get() memory(none)\nfloat (float %x)", twice, once);
+    let tested = "%y = call float @get(); %r = fcmp uno float %y, 0.0";
+    let assumed = "%y = call float @get(); %r = and i1 false, false";
+    assert_refines("declare nofpclass(nan) float @get()\ni1 (float %x)", tested, assumed);
+    assert_differs("declare float @get()\ni1 (float %x)", tested, assumed);
+}
+
+#[test]
+fn only_the_original_says_what_a_pointer_is() {
+    let (plain, copy) =
+        ("i32 (ptr %p, ptr %q, i1 noundef %c)", "%r = load i32, ptr %q; store i32 1, ptr %p");
+    let optional = "br i1 %c, label %t, label %e; t:; store i32 1, ptr %p; br label %e; e:; %r = load i32, ptr %q";
+    let cases = [
+        ("nonnull noundef", copy, optional),
+        ("dereferenceable(4)", copy, optional),
+        ("align 16", "%r = load i32, ptr %p, align 16", copy),
+        ("noalias", "%r = load i32, ptr %p", copy),
+    ];
+    for (attribute, justified, unjustified) in cases {
+        let stronger = plain.replace("ptr %p", &format!("ptr {attribute} %p"));
+        let same = [
+            across((plain, justified), (&stronger, justified)),
+            across((&stronger, unjustified), (plain, unjustified)),
+        ];
+        assert!(same.iter().all(|it| matches!(it, Verdict::Same(_))), "{attribute}: {same:?}");
+        let found = across((plain, unjustified), (&stronger, unjustified));
+        assert!(matches!(found, Verdict::Differs(_)), "{attribute}: {found}");
+    }
+    let wide = "%v = load <4 x i32>, ptr %p, align 4; %r = extractelement <4 x i32> %v, i32 3";
+    let text = assert_differs(plain, wide, &wide.replace("align 4", "align 16"));
+    assert!(text.contains("undefined behaviour at line 3"), "{text}");
+
+    let guarded = "e:; %s = load i32, ptr %q; br i1 %c, label %t, label %j; t:; %v = load i32, ptr %p; br label %j; j:; %r = phi i32 [%s, %e], [%v, %t]";
+    let hoisted = "%s = load i32, ptr %q; %v = load i32, ptr %p; %r = select i1 %c, i32 %v, i32 %s";
+    assert!(assert_differs(plain, guarded, hoisted).contains("p = null"));
+    assert!(
+        assert_differs(&plain.replace("ptr %p", "ptr nonnull %p"), guarded, hoisted)
+            .contains("p has no elements")
+    );
+    assert_refines(&plain.replace("ptr %p", "ptr dereferenceable(4) %p"), guarded, hoisted);
+}
+
+#[test]
+fn any_two_buffers_may_overlap_unless_a_callee_says_otherwise() {
+    let (store, load) =
+        ("%s = load i32, ptr %q; store i32 %s, ptr %p; ", "%r = load i32, ptr FROM; ");
+    let heading = "@g = external global i32\ni32 (ptr %p, ptr %q, ptr %t)";
+    for from in ["%t", "@g"] {
+        let load = load.replace("FROM", from);
+        assert_differs(heading, &[store, &load].concat(), &[&load, store].concat());
+    }
+    let inner = "define i32 @inner(ptr noalias %p, ptr %t) {\nstore i32 1, ptr %p\n%r = load i32, ptr %t\nret i32 %r\n}";
+    let is_same = |inner: &str| {
+        let [a, b] =
+            ["%r = call i32 @inner(ptr %p, ptr %t)", "%r = load i32, ptr %t; store i32 1, ptr %p"]
+                .map(|body| module(&format!("{inner}\ni32 (ptr %p, ptr %t)"), body));
+        matches!(
+            Diff::new().with_samples(256).compare(&a.functions()[1], &b.functions()[1]),
+            Verdict::Same(_)
+        )
+    };
+    assert!(is_same(inner) && !is_same(&inner.replace("noalias", "")));
+}
+
 const SUM: &str = "entry:; br label %head; head:; %i = phi i32 [0, %entry], [%j, %body]; %r = phi float [0.0, %entry], [%t, %body]; \
     %more = icmp slt i32 %i, %n; br i1 %more, label %body, label %end; body:; %at = getelementptr inbounds float, ptr %p, i32 %i; \
     %x = load float, ptr %at; %t = fadd float %r, %x; %j = add nsw i32 %i, 1; br label %head; end:";

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use hashbrown::HashMap;
+
 bitflags::bitflags! {
     /// What an instruction allows beyond IEEE 754. It prints as LLVM spells it.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -61,5 +63,40 @@ impl fmt::Display for FastMath {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let names = Vec::from_iter(self.iter_names().map(|(name, _)| name.to_lowercase()));
         f.write_str(&names.join(" "))
+    }
+}
+
+/// The flags of the float instructions of a function.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Instructions {
+    pub all: FastMath,
+    /// For each formula, the flags of some instruction that computes it, and those of every one.
+    by_formula: HashMap<u64, (FastMath, FastMath)>,
+}
+
+impl Instructions {
+    pub fn new(all: FastMath, formulas: impl Iterator<Item = (u64, FastMath)>) -> Self {
+        let mut by_formula = HashMap::new();
+        for (formula, flags) in formulas {
+            let (some, every) = by_formula.entry(formula).or_insert((flags, flags));
+            (*some, *every) = (*some | flags, *every & flags);
+        }
+        Self { all, by_formula }
+    }
+
+    /// The rewriting flags that `original` has nowhere, or lacks on a formula that has them here.
+    pub fn added_to(&self, original: &Self) -> FastMath {
+        let on_formulas = self
+            .by_formula
+            .iter()
+            .filter_map(|(formula, &(_, every))| Some(every - original.by_formula.get(formula)?.0));
+        // Any rewriting flag may turn products into `llvm.powi`.
+        let allowed = if original.all.intersects(FastMath::REWRITING) {
+            FastMath::POWI
+        } else {
+            FastMath::empty()
+        };
+        (on_formulas.collect::<FastMath>() | (self.all - original.all))
+            & (FastMath::REWRITING - allowed)
     }
 }

@@ -25,7 +25,9 @@
 
 #![forbid(unsafe_code)]
 
+mod effects;
 mod fast_math;
+mod layout;
 mod meaning;
 mod model;
 mod names;
@@ -162,9 +164,17 @@ impl Function {
         self.plain.as_ref().map_or(&[], |plain| &plain.outputs)
     }
 
-    /// The flags of each float instruction, in the order in which they run.
-    pub fn flags(&self) -> &[FastMath] {
-        self.plain.as_ref().map_or(&[], |plain| &plain.flags)
+    /// The flags that any of its instructions has.
+    pub fn flags(&self) -> FastMath {
+        self.plain.as_ref().map_or(FastMath::empty(), |plain| plain.instructions.all)
+    }
+
+    /// Its flags that allow a rewrite which `original` does not. Those that only allow values show in its [`Model`].
+    pub fn flags_added_to(&self, original: &Self) -> FastMath {
+        match (&self.plain, &original.plain) {
+            (Ok(own), Ok(original)) => own.instructions.added_to(&original.instructions),
+            _ => FastMath::empty(),
+        }
     }
 
     /// For each result of its kernel, whether it depends on an instruction that [may be rewritten](FastMath::REWRITING).

@@ -3,7 +3,8 @@
 use samebits_fpenv::DenormalMode;
 use samebits_graph::{Kernel, Location};
 
-use crate::{FastMath, Output};
+use crate::Output;
+use crate::fast_math::Instructions;
 
 /// The side of a rewrite that a function is on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,6 +26,7 @@ pub struct Modelling {
     pub(super) has_seed: bool,
     pub(super) has_quiet_nans: bool,
     pub(super) is_rewritten: bool,
+    pub(super) locates_undefined: bool,
 }
 
 impl Modelling {
@@ -38,6 +40,7 @@ impl Modelling {
             has_seed: false,
             has_quiet_nans: false,
             is_rewritten: false,
+            locates_undefined: false,
         }
     }
 
@@ -79,6 +82,12 @@ impl Modelling {
     pub fn with_rewriting(self, is_rewritten: bool) -> Self {
         Self { is_rewritten, ..self }
     }
+
+    /// Gives the model one more result, a `u32`: the line that first has undefined behaviour, or 0.
+    #[must_use]
+    pub fn with_undefined_line(self, locates_undefined: bool) -> Self {
+        Self { locates_undefined, ..self }
+    }
 }
 
 /// What a caller passes in one lane of an argument. Only the first is allowed for `noundef`.
@@ -112,7 +121,7 @@ pub struct Model {
     pub(super) kernel: Kernel,
     pub(super) choices: Vec<Choice>,
     pub(super) outputs: Vec<Output>,
-    pub(super) flags: Vec<FastMath>,
+    pub(super) instructions: Instructions,
     pub(super) may_be_rewritten: Vec<bool>,
 }
 

@@ -1,6 +1,7 @@
 //! Choosing the settings that two functions are compared in.
 
-use crate::setting::{Buffer, Owner, Placement, Setting, Survey};
+use crate::layout::{Layout, added_noalias};
+use crate::setting::{Callee, Calls, Owner, Setting, Survey};
 use crate::{Function, MAX_OPEN_ROUNDS, ParseError, Role};
 
 /// They pass the usual factors of unrolling and vectorising, each with and without a remainder.
@@ -11,6 +12,9 @@ const MAX_LIMIT: u64 = 1024;
 /// The rounds of a loop whose counts are free. Each access in it may then be at any element.
 const FEW_ROUNDS: u32 = 4;
 const SOME_ROUNDS: u32 = 16;
+
+/// The most pairs of buffers that are made to overlap.
+const MAX_OVERLAPS: usize = 6;
 
 /// The bytes of a first range. It is a whole number of most elements.
 const RANGE_BYTES: u64 = 48;
@@ -29,19 +33,12 @@ struct Sketch {
     layout: Layout,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Layout {
-    Apart,
-    Null,
-    /// The first pointer that can is this many elements after another.
-    Overlapping(i64),
-}
-
 /// The pairs of kernels that stand for two functions, smallest first. Each is read when it is asked for.
 pub struct Settings<'f> {
     functions: [&'f Function; 2],
     first: Option<[Function; 2]>,
     sketches: std::vec::IntoIter<Sketch>,
+    added_noalias: Option<String>,
 }
 
 /// Puts an original and its replacement in the same settings, where each has a [kernel](Function::kernel).
@@ -63,7 +60,7 @@ pub fn settings<'f>(
     };
     let [a, b] = if range.is_some() { surveys(functions, &free(FEW_ROUNDS)) } else { apart }?;
     let has_counts = range.is_some() || !a.counts.is_empty() || !b.counts.is_empty();
-    let mut counts = [a.counts, b.counts].concat();
+    let mut counts = [&a.counts[..], &b.counts].concat();
     counts.sort_unstable();
     counts.dedup();
     let rounds = match () {
@@ -88,7 +85,7 @@ pub fn settings<'f>(
         Sketch { counts, rounds: SOME_ROUNDS.max(longest.max(value(0) as u32) + 2), range, layout }
     };
     let mut sketches = Vec::new();
-    let mut limits = [a.limits, b.limits].concat();
+    let mut limits = [&a.limits[..], &b.limits].concat();
     limits.retain(|limit| (COUNTS[COUNTS.len() - 1]..=MAX_LIMIT).contains(&(limit + 1)));
     limits.sort_unstable();
     limits.dedup();
@@ -103,13 +100,21 @@ pub fn settings<'f>(
             let alone = |long| fixed(&|at| if at == long { count } else { other }, Layout::Apart);
             sketches.extend((0..counts.len().min(4)).map(alone));
         }
-        if count == 2 || (count == 17 && has_counts) {
-            sketches.extend([0, 1, -1].map(|shift| fixed(&|_| count, Layout::Overlapping(shift))));
-        } else if count == 0 {
-            sketches.push(fixed(&|_| 0, Layout::Null));
-        }
+        let layouts = match count {
+            _ if range.is_some() => Vec::new(),
+            0 => vec![Layout::Null],
+            2 => Layout::overlaps(&a, MAX_OVERLAPS),
+            3 => Layout::others(&a),
+            17 if has_counts => Layout::overlaps(&a, 1),
+            _ => Vec::new(),
+        };
+        let writing =
+            (count == 2 && a.callees.iter().any(|it| it.1.most > 0)).then_some(Layout::Written);
+        sketches.extend(writing.into_iter().chain(layouts).map(|it| fixed(&|_| count, it)));
     }
-    let mut all = Settings { functions, first: None, sketches: sketches.into_iter() };
+    let added_noalias = added_noalias(&a, &b);
+    let mut all =
+        Settings { functions, first: None, sketches: sketches.into_iter(), added_noalias };
     // With a count fixed, an access or a length may be known that is not otherwise.
     all.first = first.or_else(|refusal| all.next().map(Some).ok_or(refusal))?;
     Ok(all)
@@ -136,6 +141,11 @@ fn range_of(function: &Function, apart: Option<&Survey>) -> Option<(usize, u64)>
 }
 
 impl Settings<'_> {
+    /// A parameter that only the replacement says is `noalias`, although it may overlap another that matters.
+    pub fn added_noalias(&self) -> Option<&str> {
+        self.added_noalias.as_deref()
+    }
+
     /// At most this many are left.
     pub fn remaining(&self) -> usize {
         self.sketches.len() + usize::from(self.first.is_some())
@@ -187,57 +197,45 @@ fn surveys(functions: [&Function; 2], sketch: &Sketch) -> Result<[Survey; 2], Re
 /// It is `None` if the functions have no pointers for the layout.
 fn pair(functions: [&Function; 2], sketch: &Sketch) -> Result<Option<[Function; 2]>, Refusal> {
     let [a, b] = surveys(functions, sketch)?;
-    let (mut buffers, mut callees) = (a.buffers, a.callees);
+    let (callees, mut buffers) = (callees(&a, &b), a.buffers);
     for other in b.buffers {
+        // Only the original says what a caller must pass.
         match buffers.iter_mut().find(|own| own.owner == other.owner) {
-            // The replacement may not go beyond what the original does.
-            Some(own) => {
-                own.promised_size = own.promised_size.max(other.promised_size);
-                own.alignment = own.alignment.max(other.alignment);
-                own.is_written |= other.is_written;
-                own.may_be_null &= other.may_be_null;
-                own.may_overlap &= other.may_overlap;
-            }
+            Some(own) => own.is_written |= other.is_written,
             None => buffers.push(other),
         }
     }
-    for (callee, calls) in b.callees {
-        match callees.iter_mut().find(|own| own.0 == callee) {
-            Some(own) => own.1 = own.1.joined(calls, own.1.most.max(calls.most)),
-            None => callees.push((callee, calls)),
-        }
-    }
-    let is_placed = match sketch.layout {
-        Layout::Apart => true,
-        _ if sketch.range.is_some() => false,
-        Layout::Null => {
-            let unused = buffers.iter_mut().filter(|buffer| buffer.may_be_null);
-            unused.map(|buffer| buffer.placement = Placement::Null).count() > 0
-        }
-        Layout::Overlapping(shift) => !a.has_alias_scopes && overlap(&mut buffers, shift).is_some(),
-    };
-    if !is_placed {
+    if !sketch.layout.apply(&mut buffers) {
         return Ok(None);
     }
-    let is_complete =
-        sketch.counts.is_empty() && buffers.is_empty() && !a.is_partial && !b.is_partial;
-    let (counts, rounds) = (sketch.counts.clone(), sketch.rounds);
-    let setting = Setting { counts, rounds, range: sketch.range, buffers, callees, is_complete };
+    let setting = Setting {
+        counts: sketch.counts.clone(),
+        rounds: sketch.rounds,
+        range: sketch.range,
+        is_complete: sketch.counts.is_empty()
+            && buffers.is_empty()
+            && !a.is_partial
+            && !b.is_partial,
+        callees_write: sketch.layout == Layout::Written,
+        buffers,
+        callees,
+    };
     both(functions, setting, Function::in_setting).map(Some)
 }
 
-/// Puts one buffer in another of the same element, if either is written.
-fn overlap(buffers: &mut [Buffer], shift: i64) -> Option<()> {
-    let fits = |it: &Buffer| it.may_overlap && it.size > 0 && it.alignment <= it.element_size();
-    let written = buffers.iter().position(|it| fits(it) && it.is_written)?;
-    let is_partner = |&at: &usize| {
-        at != written && fits(&buffers[at]) && buffers[at].element == buffers[written].element
-    };
-    let other = (0..buffers.len()).find(is_partner)?;
-    let (host, guest) = if shift < 0 { (written, other) } else { (other, written) };
-    let offset = shift.unsigned_abs() * buffers[host].element_size();
-    let end = offset + buffers[guest].size.max(buffers[guest].promised_size);
-    (buffers[host].size, buffers[host].is_written) = (buffers[host].size.max(end), true);
-    buffers[guest].placement = Placement::Inside(host, offset);
-    Some(())
+/// The callees of either side, with room for the calls of each if either takes them for events.
+fn callees(a: &Survey, b: &Survey) -> Vec<(Callee, Calls)> {
+    let mut all = a.callees.clone();
+    for (callee, calls, count) in &b.callees {
+        match all.iter_mut().find(|own| own.0 == *callee) {
+            Some(own) => {
+                (own.1, own.2) =
+                    (own.1.joined(*calls, own.1.most.max(calls.most)), own.2.max(*count))
+            }
+            None => all.push((callee.clone(), *calls, *count)),
+        }
+    }
+    all.into_iter()
+        .map(|(callee, calls, count)| (callee, Calls { most: calls.most * count, ..calls }))
+        .collect()
 }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::effects::Effects;
 use crate::meaning::lanes::Data;
 
 /// Memory that the caller owns.
@@ -22,10 +23,14 @@ pub(crate) struct Buffer {
     /// How far the accesses go, and how far the attributes say that they may.
     pub size: u64,
     pub promised_size: u64,
+    /// The greatest that an access or an attribute needs.
     pub alignment: u64,
+    pub is_accessed: bool,
     pub is_written: bool,
     pub may_be_null: bool,
+    /// Whether other pointers and callees may reach it too.
     pub may_overlap: bool,
+    pub is_noalias: bool,
     pub placement: Placement,
 }
 
@@ -46,11 +51,17 @@ impl Buffer {
             size: 0,
             promised_size: 0,
             alignment: 1,
+            is_accessed: false,
             is_written: false,
             may_be_null: false,
             may_overlap: false,
+            is_noalias: false,
             placement: Placement::Apart,
         }
+    }
+
+    pub fn is_parameter(&self) -> bool {
+        matches!(self.owner, Owner::Parameter(_))
     }
 
     pub fn element(&self) -> Data {
@@ -77,14 +88,14 @@ pub(crate) struct Callee {
 /// The calls that a callee can get.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Calls {
+    /// How many events there can be. A callee that writes nothing makes none.
     pub most: usize,
-    /// Whether nothing keeps it from reading the buffers.
-    pub sees_memory: bool,
+    pub effects: Effects,
 }
 
 impl Calls {
     pub fn joined(self, other: Self, most: usize) -> Self {
-        Self { most, sees_memory: self.sees_memory && other.sees_memory }
+        Self { most, effects: self.effects.within(other.effects) }
     }
 }
 
@@ -99,6 +110,8 @@ pub struct Setting {
     pub(crate) range: Option<(usize, u64)>,
     pub(crate) buffers: Vec<Buffer>,
     pub(crate) callees: Vec<(Callee, Calls)>,
+    /// Whether each callee changes all the buffers that it may.
+    pub(crate) callees_write: bool,
     pub(crate) is_complete: bool,
 }
 
@@ -118,20 +131,25 @@ impl Setting {
         self.is_complete
     }
 
-    /// Says where each pointer is that has no buffer of its own.
-    pub fn placements(&self) -> impl Iterator<Item = String> {
+    /// Says what its inputs do not: where each pointer is that has no elements of its own, and what the callees write.
+    pub fn remarks(&self) -> impl Iterator<Item = String> {
         let length =
             |buffer: &Buffer| self.range.filter(|it| buffer.owner == Owner::Parameter(it.0 - 1));
-        self.buffers.iter().filter_map(move |buffer| match buffer.placement {
+        let placements = self.buffers.iter().filter_map(move |buffer| match buffer.placement {
             _ if length(buffer).is_some() => length(buffer)
                 .map(|it| format!("the next pointer = {} + {} bytes", buffer.name, it.1)),
-            Placement::Apart => None,
+            Placement::Apart => {
+                (buffer.elements() == 0).then(|| format!("{} has no elements", buffer.name))
+            }
             Placement::Null => Some(format!("{} = null", buffer.name)),
             Placement::Inside(host, offset) => {
                 let host = &self.buffers[host];
                 Some(format!("{} = &{}[{}]", buffer.name, host.name, offset / host.element_size()))
             }
-        })
+        });
+        placements.chain(
+            self.callees_write.then(|| "and each call changes the memory that it may write".into()),
+        )
     }
 }
 
@@ -170,13 +188,16 @@ pub(crate) struct Survey {
     /// `None` for a pointer.
     pub parameters: Vec<Option<Data>>,
     pub buffers: Vec<Buffer>,
-    pub callees: Vec<(Callee, Calls)>,
+    /// Each with how often it can be called. Its `most` only says whether that makes events.
+    pub callees: Vec<(Callee, Calls, usize)>,
     /// The integer parameters that a loop or an address depends on.
     pub counts: Vec<usize>,
     /// The constants that integers are compared with.
     pub limits: Vec<u64>,
     /// Whether a loop was left unfinished, or an address or a callee's result was made up.
     pub is_partial: bool,
-    /// Whether metadata says that some accesses do not overlap, even if they have one type.
-    pub has_alias_scopes: bool,
+    /// The buffers that the latest instruction accessed.
+    pub accessed: Vec<usize>,
+    /// Whether metadata names fields of structs, which do not overlap even if they have one type.
+    pub has_fields: bool,
 }

@@ -34,6 +34,28 @@ pub struct Session {
 
 /// The bit of an answer that says that the function changed its caller's mode.
 const CHANGED_MODE: u64 = 0x100;
+/// This much can be written to any pipe while its reader is busy.
+const PIPE_CAPACITY: usize = 4096;
+/// The bytes of a request before its objects.
+const HEADER_SIZE: usize = 32;
+
+/// The flags and the objects that come back.
+type Answer = (u64, Vec<Vec<u8>>);
+
+fn numbers(numbers: &[u64]) -> Vec<u8> {
+    numbers.iter().flat_map(|it| it.to_le_bytes()).collect()
+}
+
+/// The objects and the arguments, as they are sent.
+fn body_of(Request { objects, places, .. }: &Request) -> Vec<u8> {
+    let mut body = numbers(&[objects.len() as u64]);
+    for object in objects {
+        body.extend(numbers(&[object.len() as u64]));
+        body.extend_from_slice(object);
+    }
+    body.extend(numbers(&[&[places.len() as u64], places.as_flattened()].concat()));
+    body
+}
 
 impl Session {
     pub(crate) fn start(program: Arc<Program>, vscale: u32) -> Result<Self, Error> {
@@ -80,7 +102,7 @@ impl Session {
         denormal: DenormalMode,
     ) -> Result<Outcome, Error> {
         let (request, caller) = self.prepare(index, arguments, denormal)?;
-        self.call_from(caller, index, &request)
+        Ok(self.call_from(&[caller], index, &request)?.remove(0))
     }
 
     /// Like [`call`](Self::call), and calls again from each other mode that a caller may be in. It is an
@@ -92,9 +114,11 @@ impl Session {
         denormal: DenormalMode,
     ) -> Result<Outcome, Error> {
         let (request, caller) = self.prepare(index, arguments, denormal)?;
-        let (outcome, program) = (self.call_from(caller, index, &request)?, &self.program);
-        for other in caller.others(&program.output.functions()[index], program.emitter.target()) {
-            let changed = self.call_from(other, index, &request)?;
+        let others =
+            caller.others(&self.program.output.functions()[index], self.program.emitter.target());
+        let mut outcomes = self.call_from(&[&[caller], &others[..]].concat(), index, &request)?;
+        let outcome = outcomes.remove(0);
+        for (other, changed) in others.into_iter().zip(outcomes) {
             if changed != outcome {
                 let [first, second] = [&outcome, &changed].map(|it| {
                     let flags = it.raised().map(|raised| format!(" flags:{raised}"));
@@ -124,43 +148,50 @@ impl Session {
         ))
     }
 
+    /// What the call gives to each of `callers`. Small requests go together, since a round trip takes longer than most calls.
     fn call_from(
         &mut self,
-        caller: Caller,
+        callers: &[Caller],
         index: usize,
         request: &Request,
-    ) -> Result<Outcome, Error> {
-        let call = [index as u64, caller.bits()];
-        let (raised, objects) = self.exchange(call, request).map_err(|_| self.failure())?;
-        if raised & CHANGED_MODE != 0 {
-            return Err(Error::Mode(format!("the native code changed the mode of {caller}")));
+    ) -> Result<Vec<Outcome>, Error> {
+        let (body, mut answers) = (body_of(request), Vec::new());
+        for group in callers.chunks((PIPE_CAPACITY / (HEADER_SIZE + body.len())).max(1)) {
+            answers
+                .extend(self.exchange(group, index, request, &body).map_err(|_| self.failure())?);
         }
-        let raised = Exceptions::from_bits_truncate(raised as u8);
-        Ok(request.outcome(&self.program.output.functions()[index], objects, raised))
+        let outcome = |(caller, (raised, objects)): (&Caller, Answer)| {
+            if raised & CHANGED_MODE != 0 {
+                return Err(Error::Mode(format!("the native code changed the mode of {caller}")));
+            }
+            let raised = Exceptions::from_bits_truncate(raised as u8);
+            Ok(request.outcome(&self.program.output.functions()[index], objects, raised))
+        };
+        callers.iter().zip(answers).map(outcome).collect()
     }
 
-    /// Sends `request`, and gives the flags and the objects that come back.
-    fn exchange(&mut self, call: [u64; 2], request: &Request) -> io::Result<(u64, Vec<Vec<u8>>)> {
-        let numbers =
-            |numbers: &[u64]| Vec::from_iter(numbers.iter().flat_map(|it| it.to_le_bytes()));
-        let (objects, places, mut message) =
-            (&request.objects, &request.places, io::BufWriter::new(&mut self.requests));
-        message.write_all(&numbers(&[
-            call[0],
-            call[1],
-            self.time_limit.as_secs().max(1),
-            objects.len() as u64,
-        ]))?;
-        for object in objects {
-            message.write_all(&numbers(&[object.len() as u64]))?;
-            message.write_all(object)?;
+    /// Sends `request` once for each of `callers`, and then reads the answers.
+    fn exchange(
+        &mut self,
+        callers: &[Caller],
+        index: usize,
+        request: &Request,
+        body: &[u8],
+    ) -> io::Result<Vec<Answer>> {
+        let (seconds, mut message) =
+            (self.time_limit.as_secs().max(1), io::BufWriter::new(&mut self.requests));
+        for (later, caller) in (0..callers.len() as u64).rev().zip(callers) {
+            message.write_all(&numbers(&[index as u64, caller.bits(), seconds, later]))?;
+            message.write_all(body)?;
         }
-        message.write_all(&numbers(&[&[places.len() as u64], places.as_flattened()].concat()))?;
         message.into_inner()?;
-        let mut objects = Vec::from_iter(objects.iter().map(|it| vec![0; it.len()]));
-        let raised = self.receive()?;
-        objects.iter_mut().try_for_each(|object| self.answers.read_exact(object))?;
-        Ok((raised, objects))
+        let answer = |_| {
+            let mut objects = Vec::from_iter(request.objects.iter().map(|it| vec![0; it.len()]));
+            let raised = self.receive()?;
+            objects.iter_mut().try_for_each(|object| self.answers.read_exact(object))?;
+            Ok((raised, objects))
+        };
+        callers.iter().map(answer).collect()
     }
 
     fn receive(&mut self) -> io::Result<u64> {

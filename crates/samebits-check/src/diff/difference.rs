@@ -18,6 +18,7 @@ const SHOWN_BYTES: usize = 32;
 const SHOWN_EFFECTS: usize = 4;
 /// The same for the elements of an array. Any vector is shown whole.
 const SHOWN_ELEMENTS: usize = 16;
+const UNDEFINED: &str = "undefined behaviour";
 
 /// What one function did on one call.
 #[derive(Clone, Debug, Default)]
@@ -37,8 +38,8 @@ pub struct Difference {
     denormal: Option<DenormalMode>,
     vscale: Option<u32>,
     behaviours: [Behaviour; 2],
-    /// Where each pointer is that has no buffer of its own.
-    placements: Vec<String>,
+    /// What the setting adds to the arguments.
+    remarks: Vec<String>,
     note: Option<String>,
 }
 
@@ -184,7 +185,7 @@ impl Behaviour {
         let flags = outcome.raised().filter(|_| function.plain.attributes().is_strict());
         items.extend(flags.map(|raised| format!("flags:{raised}")));
         let mut text = match () {
-            () if parts.is_undefined() => "undefined behaviour".into(),
+            () if parts.is_undefined() => UNDEFINED.into(),
             () if items.is_empty() => "returns".into(),
             () => items.join(", "),
         };
@@ -232,6 +233,16 @@ impl Difference {
             Ok(b) => Behaviour::new(&pair.b, arguments, b, Some(a), choices_of_b),
             Err(error) => Behaviour { outcome: None, text: format!("fails: {error}") },
         };
+        if b.as_ref().is_ok_and(|b| pair.b.parts(b.results()).is_undefined()) {
+            let vscale = pair.machine.vscale();
+            let lanes =
+                Vec::from_iter(pair.b.choice_lanes(vscale).into_iter().map(|it| choices_of_b[it]));
+            let line =
+                pair.b.undefined_line(&pair.b.arguments(arguments, &lanes, vscale), &pair.machine);
+            line.into_iter().for_each(|line| {
+                of_b.text.insert_str(UNDEFINED.len(), &format!(" at line {line}"))
+            });
+        }
         let (arguments, rest) = arguments.split_at(pair.a.plain.params().len());
         let states = rest.iter().filter_map(|argument| match argument {
             Argument::Value(states) if pair.trial == Some(Trial::Arguments) => Some(states.clone()),
@@ -250,11 +261,11 @@ impl Difference {
             denormal: pair.denormal,
             vscale: pair.vscale,
             behaviours: [of_a, of_b],
-            placements: pair
+            remarks: pair
                 .a
                 .function
                 .and_then(|it| it.setting())
-                .map_or(Vec::new(), |it| it.placements().collect()),
+                .map_or(Vec::new(), |it| it.remarks().collect()),
             note: None,
         }
     }
@@ -358,7 +369,7 @@ impl fmt::Display for Difference {
             .zip(self.words(Side::A))
             .enumerate()
             .map(input)
-            .chain(self.placements.iter().cloned())
+            .chain(self.remarks.iter().cloned())
             .collect();
         writeln!(
             f,

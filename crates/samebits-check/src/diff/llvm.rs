@@ -12,7 +12,7 @@ use super::{Coverage, Diff, Difference, Obstacle, Side, Verdict};
 const FIRST_SAMPLES: u64 = 1 << 16;
 const LATER_SAMPLES: u64 = 1 << 12;
 /// This many settings are tried even if the time is up.
-const MIN_SETTINGS: usize = 8;
+const MIN_SETTINGS: usize = 12;
 
 pub(super) fn compare(diff: &Diff<'_>, [a, b]: [&Function; 2]) -> Result<Verdict, Obstacle> {
     if a.kernel().is_ok() && b.kernel().is_ok() {
@@ -57,6 +57,10 @@ pub(super) fn compare(diff: &Diff<'_>, [a, b]: [&Function; 2]) -> Result<Verdict
             Err(found) => return Err(found),
         }
     }
+    if let Some(name) = all.added_noalias() {
+        let claim = format!("B has `noalias` on `{name}`, which A lets overlap another pointer");
+        return Ok(Verdict::Differs(Difference::of_flags(claim)));
+    }
     coverage.map(Verdict::Same).ok_or_else(|| obstacle.unwrap_or(Obstacle::AlwaysUndefined(0)))
 }
 
@@ -80,30 +84,12 @@ fn with_flushing(diff: &Diff<'_>, functions: [&Function; 2]) -> Result<Verdict, 
     }))
 }
 
-fn union(function: &Function) -> FastMath {
-    function.flags().iter().copied().collect()
-}
-
-/// The flags of B that allow a rewrite which A does not. Those that only allow values are judged by the values.
-fn added_flags([a, b]: [&Function; 2]) -> FastMath {
-    let nodes =
-        [a, b].map(|it| it.kernel().into_iter().flat_map(|kernel| kernel.nodes()).map(|it| it.1));
-    let [of_a, of_b] = nodes;
-    let added = match a.flags().len() == b.flags().len() && of_a.eq(of_b) {
-        true => a.flags().iter().zip(b.flags()).map(|(&a, &b)| b - a).collect(),
-        false => union(b) - union(a),
-    };
-    let allowed =
-        if union(a).intersects(FastMath::REWRITING) { FastMath::POWI } else { FastMath::empty() };
-    added & (FastMath::REWRITING - allowed)
-}
-
 fn with_flags(diff: &Diff<'_>, [a, b]: [&Function; 2]) -> Result<Verdict, Obstacle> {
     let (candidates, rewritten) = ([a.into(), b.into()], a.may_be_rewritten());
     let is_rewritable = rewritten.contains(&true);
     let exact = plan::compare(diff, candidates, None);
     let is_same = matches!(exact, Ok(Verdict::Same(_)));
-    let added = added_flags([a, b]);
+    let added = b.flags_added_to(a);
     if !added.is_empty() && (is_same || is_rewritable) && b.may_be_rewritten().contains(&true) {
         let flags = format!("B has `{added}`, which allows rewrites that A does not");
         return Ok(Verdict::Differs(Difference::of_flags(flags)));
@@ -113,7 +99,7 @@ fn with_flags(diff: &Diff<'_>, [a, b]: [&Function; 2]) -> Result<Verdict, Obstac
         return exact;
     }
     // Other bits may come from a new `nnan`, `ninf` or `nsz`, which real numbers do not show.
-    if !(union(b) - union(a) - FastMath::REWRITING).is_empty()
+    if !(b.flags() - a.flags() - FastMath::REWRITING).is_empty()
         && matches!(&exact, Ok(Verdict::Differs(it)) if !it.is_beyond_signs())
     {
         return exact;
@@ -139,7 +125,7 @@ fn with_flags(diff: &Diff<'_>, [a, b]: [&Function; 2]) -> Result<Verdict, Obstac
     let pair = plan.pairs.iter().find(is_its_own).unwrap_or(&plan.pairs[0]);
     match reals::compare(pair, diff, rewritten, found.map_or(&[], |it| it.arguments()))? {
         Ok(0) => return Err(Obstacle::NotReal),
-        Ok(samples) => coverage.basis = Basis::Flags(union(a) & FastMath::REWRITING, samples),
+        Ok(samples) => coverage.basis = Basis::Flags(a.flags() & FastMath::REWRITING, samples),
         Err(difference) => return Ok(Verdict::Differs(difference)),
     }
     coverage.unproved = diff.solver.map(|_| "the bits differ".into());

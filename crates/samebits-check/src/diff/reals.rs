@@ -168,6 +168,17 @@ fn evaluate(kernel: &Kernel, arguments: &[u64], roundings: usize) -> Vec<Lane> {
     returned.map(|id| lanes[id.index()]).collect()
 }
 
+/// The magnitude of the float constant in each operand that is one, in order of size.
+fn constants_used(kernel: &Kernel) -> Vec<u64> {
+    let magnitude =
+        |node: &Node| Some(node.ty().element().float()?.with_sign(node.constant()?, false));
+    let magnitudes = Vec::from_iter(kernel.nodes().map(|(_, node)| magnitude(node)));
+    let operands = kernel.nodes().flat_map(|(_, node)| node.operands());
+    let mut used = Vec::from_iter(operands.filter_map(|id| magnitudes[id.index()]));
+    used.sort_unstable();
+    used
+}
+
 /// Whether `a` and `b` agree, or `None` if that cannot be told. B may be undefined only at a special input.
 fn agree(element: ScalarMode, a: Lane, b: Lane, is_ordinary: bool) -> Option<bool> {
     match (element.float(), a, b) {
@@ -193,12 +204,9 @@ pub(super) fn compare(
         [&pair.a, &pair.b].map(|side| flatten(side.plain, vscale).map_err(Obstacle::cannot_run));
     let (a, b, mut arbiter) =
         (a?, b?, Arbiter::new(pair, &pair.machine).map_err(Obstacle::cannot_run)?);
-    // Each constant of A may have been folded into one of B, with a rounding.
-    let is_constant =
-        |node: &Node| node.constant().is_some() && node.ty().element().float().is_some();
-    let operands = a.nodes().flat_map(|(_, node)| node.operands()).map(|id| id.index());
-    let constants = Vec::from_iter(a.nodes().map(|(_, node)| is_constant(node)));
-    let roundings = operands.filter(|&at| constants[at]).count().clamp(1, MAX_ROUNDINGS);
+    // Each constant of A may have been folded into one of B, with a rounding, unless B still has them all.
+    let [of_a, of_b] = [&a, &b].map(constants_used);
+    let roundings = if of_a == of_b { 0 } else { of_a.len().clamp(1, MAX_ROUNDINGS) };
     let owners = pair.a.plain.results().iter().zip(rewritten);
     let owners = Vec::from_iter(
         owners.flat_map(|(ty, &it)| std::iter::repeat_n((ty.element(), it), ty.lanes_at(vscale))),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use samebits_fpenv::DenormalMode;
 use samebits_graph::{Kernel, Param};
-use samebits_interp::{Argument, Machine, Value};
+use samebits_interp::{Argument, Machine, Reference, Value};
 use samebits_llvm::{self as llvm, Choice, Model, Modelling};
 use samebits_text::ParseError;
 use samebits_types::{BOOL, Type};
@@ -88,7 +88,7 @@ impl<'a> Candidate<'a> {
         let plain = self.kernel().map_err(|error| refusal(error.clone()))?;
         let model =
             self.llvm().map(|function| function.model(modelling)).transpose().map_err(refusal)?;
-        Ok(Prepared { plain, function: self.llvm(), model: model.map(Arc::new) })
+        Ok(Prepared { plain, function: self.llvm(), model: model.map(Arc::new), modelling })
     }
 }
 
@@ -98,6 +98,7 @@ pub(super) struct Prepared<'a> {
     pub plain: &'a Kernel,
     pub function: Option<&'a llvm::Function>,
     pub model: Option<Arc<Model>>,
+    modelling: Modelling,
 }
 
 impl Prepared<'_> {
@@ -141,6 +142,13 @@ impl Prepared<'_> {
         let choice =
             |ty: Type| Value::from_bits(BOOL, lanes.by_ref().take(ty.lanes_at(vscale))).into();
         own.chain(self.choice_types().map(choice)).collect()
+    }
+
+    /// The line of LLVM IR at which a call of [`kernel`](Self::kernel) first has undefined behaviour.
+    pub fn undefined_line(&self, arguments: &[Argument], machine: &Machine) -> Option<u64> {
+        let model = self.function?.model(self.modelling.with_undefined_line(true)).ok()?;
+        let outcome = Reference::new(model.kernel(), machine).ok()?.call(arguments).ok()?;
+        outcome.results().last()?.bits().next()
     }
 
     /// Sorts the results of [`kernel`](Self::kernel), or anything else that there is one of for each.

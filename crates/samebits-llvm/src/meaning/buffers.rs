@@ -23,7 +23,10 @@ impl<'g> Builder<'g> {
         let (size, count) = (buffer.element_size(), contents.map_or(0, |x| x.data().count()));
         let pointer = self.allocate(count as u64 * size, None)?;
         let address = match &buffer.owner {
-            Owner::Parameter(number) => self.address_for(number),
+            // It is no more aligned than the original needs.
+            Owner::Parameter(number) => {
+                self.address_for(number) & !(buffer.alignment - 1) | buffer.alignment
+            }
             Owner::Global(name) => self.address_for(name),
         };
         let object = pointer[0].object;
@@ -74,6 +77,19 @@ impl<'g> Builder<'g> {
         });
     }
 
+    /// Notes that nothing else reaches what `pointer` points at.
+    pub fn keep_apart(&mut self, pointer: &Pointer<'g>) {
+        let Some(survey) = &mut self.survey else { return };
+        let numbers = pointer.iter().filter_map(|place| self.objects[place.object].surveyed);
+        numbers.for_each(|number| survey.buffers[number].may_overlap = false);
+    }
+
+    /// Notes the same of what the latest instruction accessed.
+    pub fn keep_accessed_apart(&mut self) {
+        let Some(survey) = &mut self.survey else { return };
+        survey.accessed.iter().for_each(|&number| survey.buffers[number].may_overlap = false);
+    }
+
     /// In a survey, makes the buffer of `place` hold `size` bytes there, and gives it.
     pub(super) fn survey_extent(&mut self, place: Place<'g>, size: u64) -> Option<&mut Buffer> {
         let number = self.objects[place.object].surveyed?;
@@ -81,7 +97,9 @@ impl<'g> Builder<'g> {
         let reach =
             place.index.map_or(0, |(_, stride)| stride.max(size as i64) * (INDEXED_ELEMENTS - 1));
         let end = place.offset.saturating_add(reach).saturating_add(size as i64);
-        let buffer = &mut self.survey.as_mut()?.buffers[number];
+        let survey = self.survey.as_mut()?;
+        survey.accessed.push(number);
+        let buffer = &mut survey.buffers[number];
         buffer.size = buffer.size.max(end.max(0) as u64);
         self.objects[place.object].size = buffer.size;
         Some(buffer)
@@ -99,6 +117,7 @@ impl<'g> Builder<'g> {
         let element = piece.data.map_or(self.address_type(), Data::lane);
         let Some(buffer) = self.survey_extent(place, piece.size) else { return Ok(false) };
         buffer.is_written |= writes;
+        buffer.is_accessed = true;
         if element.width >= 16 && element.width.is_power_of_two() {
             buffer.element.get_or_insert(element);
         }

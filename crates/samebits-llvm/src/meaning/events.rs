@@ -6,9 +6,10 @@ use samebits_types::{I16, U32, U64};
 use super::Builder;
 use super::lanes::{Data, Lanes};
 use super::logic::{and, is_full, not, or, pick, resized, spread};
-use super::memory::Pointer;
+use super::memory::{Leaf, Pointer};
 use crate::Read;
-use crate::setting::{Buffer, Call, Callee, Calls, Output};
+use crate::effects::Reach;
+use crate::setting::{Call, Callee, Calls, Output};
 
 /// The first bits of the fraction of the golden ratio.
 const MIXER: u64 = 0x9e37_79b9_7f4a_7c15;
@@ -16,10 +17,14 @@ const MIXER: u64 = 0x9e37_79b9_7f4a_7c15;
 /// The calls of one callee.
 pub struct Record<'g> {
     callee: Callee,
+    reads: Reach,
+    writes: Reach,
+    /// Whether it does write what it may.
+    is_writing: bool,
     /// How many were made so far, as a `u32`.
     made: Expr<'g>,
-    /// The buffers that it may read. Their elements follow the arguments of each call.
-    visible: Vec<(Buffer, Pointer<'g>)>,
+    /// Which of the exposed buffers it is shown. Their elements follow the arguments of each call.
+    visible: Vec<usize>,
     calls: Vec<Event<'g>>,
 }
 
@@ -35,61 +40,74 @@ impl<'g> Builder<'g> {
     pub fn add_callee(
         &mut self,
         callee: &Callee,
+        calls: Calls,
         results: Vec<Vec<Lanes<'g>>>,
-        visible: &[(Buffer, Pointer<'g>)],
-    ) {
-        let elements = visible.iter().flat_map(|(it, _)| (0..it.elements()).map(|_| it.element()));
-        let none = self.graph.constant(U32, 0);
-        let arguments = Vec::from_iter(
-            callee
-                .arguments
-                .iter()
-                .copied()
-                .chain(elements)
-                .map(|it| Lanes::constant(self.graph, it, 0)),
-        );
+        is_writing: bool,
+    ) -> Read<()> {
+        let (visible, none) = (self.visible_to(calls), self.graph.constant(U32, 0));
+        let buffers = visible.iter().map(|&at| &self.exposed[at].buffer);
+        let elements = buffers.flat_map(|it| (0..it.elements()).map(|_| it.element()));
+        let types = callee.arguments.iter().copied().chain(elements);
+        let arguments = Vec::from_iter(types.map(|it| Lanes::constant(self.graph, it, 0)));
+        self.spend((calls.most * arguments.len()) as u64)?;
         let event = |results| Event { place: none, arguments: arguments.clone(), results };
-        let calls = results.into_iter().map(event).collect();
         self.records.push(Record {
             callee: callee.clone(),
+            reads: calls.effects.reads,
+            writes: calls.effects.writes,
+            is_writing,
             made: none,
-            visible: visible.into(),
-            calls,
+            visible,
+            calls: results.into_iter().map(event).collect(),
         });
+        Ok(())
     }
 
-    /// Calls `callee`, and gives its results. One that `is_pure` is no event, unless the setting says that it is.
+    /// Calls `callee`, and gives its results. `own` has what this call says of itself, which the setting may overrule.
     pub fn call(
         &mut self,
         callee: Callee,
-        arguments: &[Lanes<'g>],
-        is_pure: bool,
-        sees_memory: bool,
+        passed: &[Leaf<'g>],
+        own: Calls,
     ) -> Read<Vec<Lanes<'g>>> {
         if let Some(survey) = &mut self.survey {
-            let one = Calls { most: 1, sees_memory };
-            survey.is_partial |= is_pure;
+            survey.is_partial |= own.most == 0;
             match survey.callees.iter_mut().find(|it| it.0 == callee) {
-                Some((_, calls)) => *calls = calls.joined(one, calls.most + 1),
-                None if is_pure => {}
-                None => survey.callees.push((callee.clone(), one)),
+                // If any call is an event, then each one is.
+                Some((_, calls, count)) => {
+                    *count += 1;
+                    *calls = calls.joined(own, calls.most.max(own.most));
+                }
+                None => survey.callees.push((callee.clone(), own, 1)),
             }
             return Ok(callee.results.iter().map(|&data| self.unknown(data)).collect());
         }
         let happens = and(self.reached, not(self.stopped));
+        let mut arguments = Vec::from_iter(passed.iter().map(|leaf| self.as_number(leaf)));
         let Some(number) = self.records.iter().position(|record| record.callee == callee) else {
-            if !is_pure {
-                self.cut(happens);
-            }
-            return self.made_up(&callee, arguments);
+            self.cut(happens);
+            return self.made_up(&callee, &arguments);
         };
-        let mut arguments = arguments.to_vec();
-        for (buffer, pointer) in self.records[number].visible.clone() {
-            arguments.extend(self.contents(&buffer, &pointer)?);
+        let Record { reads, writes, is_writing, made, .. } = self.records[number];
+        for at in self.records[number].visible.clone() {
+            arguments.extend(self.seen(at, reads, passed)?);
         }
-        let (step, made) = (happens.cast(U32), self.records[number].made);
+        if self.records[number].calls.is_empty() {
+            // What an earlier callee wrote elsewhere may decide its result too.
+            arguments.extend(
+                reads.has_other().then(|| Lanes::exact(Data::int(32).wrap(self.writing_calls), 32)),
+            );
+            return self.made_up(&callee, &arguments);
+        }
+        let step = happens.cast(U32);
         self.calls = self.folded(self.calls + step);
         self.records[number].made = self.folded(made + step);
+        if writes.has_other() {
+            self.writing_calls = self.folded(self.writing_calls + step);
+        }
+        if is_writing {
+            self.overwrite(writes, passed)?;
+        }
         let room = self.records[number].calls.len();
         let numbers =
             made.constant().map_or(0..room, |made| made as usize..room.min(made as usize + 1));
@@ -184,7 +202,8 @@ impl<'g> Builder<'g> {
                 let elements = record
                     .visible
                     .iter()
-                    .flat_map(|(it, _)| (0..it.elements()).map(move |at| (it, at)));
+                    .map(|&at| &self.exposed[at].buffer)
+                    .flat_map(|it| (0..it.elements()).map(move |at| (it, at)));
                 let seen = elements
                     .map(|(buffer, at)| Output::Seen(call.clone(), buffer.name.clone(), at));
                 outputs.extend(arguments.chain(seen).zip(event.arguments.iter().copied()));

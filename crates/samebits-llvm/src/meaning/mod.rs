@@ -5,9 +5,11 @@
 
 mod address;
 mod buffers;
+mod bytes;
 mod cast;
 pub mod draws;
 mod events;
+mod exposure;
 mod float;
 mod fold;
 mod integer;
@@ -37,7 +39,7 @@ use super::syntax::layout::DataLayout;
 use super::{FastMath, Read, Role};
 use draws::Draws;
 use lanes::Lanes;
-use logic::{and, any, not, or, spread};
+use logic::{and, any, is_zero, not, or, spread};
 use samebits_source::{Fault, Span};
 
 /// A place where LLVM allows two results.
@@ -72,15 +74,20 @@ pub struct Builder<'g> {
     pub reached: Expr<'g>,
     /// Whether the call so far has undefined behaviour.
     pub undefined: Expr<'g>,
+    /// Each instruction that may have it, and whether it does.
+    pub hazards: Vec<(Span, Expr<'g>)>,
     /// Whether it has ended without returning, and whether that is only because it is followed no further.
     stopped: Expr<'g>,
     pub is_cut: Expr<'g>,
     pub sites: Vec<Site<'g>>,
     /// The flags of each float instruction, and its value.
-    pub flags: Vec<(FastMath, NodeId)>,
+    pub flags: Vec<(FastMath, Expr<'g>)>,
     /// The calls of declared functions, and how many were made, as a `u32`.
     records: Vec<events::Record<'g>>,
     calls: Expr<'g>,
+    /// How many of those could write memory that they were not given.
+    writing_calls: Expr<'g>,
+    exposed: Vec<exposure::Exposed<'g>>,
     /// What is found, if this reading is only a survey.
     pub survey: Option<Survey>,
     /// In a survey, each integer parameter with its number, and the nodes that were searched for them.
@@ -110,12 +117,15 @@ impl<'g> Builder<'g> {
             at,
             reached: graph.constant(BOOL, true),
             undefined: graph.constant(BOOL, false),
+            hazards: Vec::new(),
             stopped: graph.constant(BOOL, false),
             is_cut: graph.constant(BOOL, false),
             sites: Vec::new(),
             flags: Vec::new(),
             records: Vec::new(),
             calls: graph.constant(U32, 0),
+            writing_calls: graph.constant(U32, 0),
+            exposed: Vec::new(),
             survey: None,
             integers: Vec::new(),
             surveyed: HashSet::new(),
@@ -151,8 +161,9 @@ impl<'g> Builder<'g> {
     /// Coming here with any lane of `condition` true is undefined behaviour.
     pub fn forbid(&mut self, condition: Expr<'g>) {
         if self.role.is_some() {
-            let happens = and(self.reached, any(self.folded(condition)));
-            self.undefined = or(self.undefined, and(happens, not(self.stopped)));
+            let happens = and(and(self.reached, any(self.folded(condition))), not(self.stopped));
+            self.undefined = or(self.undefined, happens);
+            self.hazards.extend((!is_zero(happens)).then_some((self.at, happens)));
         }
     }
 

@@ -1,12 +1,15 @@
 //! What fast-math flags do to an instruction.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
 use hashbrown::HashMap;
 use samebits_fpenv::FloatClass;
-use samebits_graph::{Expr, NodeId};
+use samebits_graph::{Expr, NodeId, Op};
 
 use super::Builder;
 use super::lanes::Lanes;
 use super::logic::{and, any, is_in_class, is_zero, or, pick, spread};
+use crate::fast_math::Instructions;
 use crate::{FastMath, Role};
 
 fn is_a_zero(x: Lanes<'_>) -> Expr<'_> {
@@ -89,7 +92,7 @@ impl<'g> Builder<'g> {
             };
             result = self.with_either_zero(result, and(is_a_zero(result), is_explained));
         }
-        self.flags.push((flags, result.value.id()));
+        self.flags.push((flags, result.value));
         result
     }
 
@@ -102,20 +105,56 @@ impl<'g> Builder<'g> {
     pub fn may_be_rewritten(&self, results: &[Lanes<'g>]) -> Vec<bool> {
         let rewritable =
             self.flags.iter().filter(|(flags, _)| flags.intersects(FastMath::REWRITING));
-        let mut known: HashMap<NodeId, bool> = rewritable.map(|&(_, id)| (id, true)).collect();
-        let mut pending =
-            Vec::from_iter(results.iter().map(|x| x.value).filter(|_| !known.is_empty()));
-        while let Some(&x) = pending.last() {
-            let (operands, waiting) = (x.operands(), pending.len());
-            if !known.contains_key(&x.id()) {
-                pending.extend(operands.iter().filter(|it| !known.contains_key(&it.id())));
-                if pending.len() > waiting {
-                    continue;
-                }
-                known.insert(x.id(), operands.iter().any(|it| known[&it.id()]));
-            }
-            pending.pop();
+        let known: HashMap<NodeId, bool> = rewritable.map(|(_, x)| (x.id(), true)).collect();
+        if known.is_empty() {
+            return vec![false; results.len()];
         }
-        results.iter().map(|x| known.get(&x.value.id()) == Some(&true)).collect()
+        bottom_up(&Vec::from_iter(results.iter().map(|x| x.value)), known, |_, operands| {
+            operands.contains(&true)
+        })
     }
+
+    /// The flags of all float instructions. Arithmetic has a hash of its formula, which is alike in any function.
+    pub fn instructions(&self) -> Instructions {
+        let all = self.flags.iter().map(|it| it.0).collect::<FastMath>();
+        let is_listed = |it: &&(FastMath, Expr<'g>)| {
+            all.intersects(FastMath::REWRITING) && it.1.node().is_float_arithmetic()
+        };
+        let (flags, values): (Vec<_>, Vec<_>) =
+            self.flags.iter().filter(is_listed).copied().unzip();
+        let formulas = bottom_up(&values, HashMap::new(), |x, operands: &mut [u64]| {
+            if matches!(x.op(), Op::Add | Op::Mul) {
+                operands.sort_unstable();
+            }
+            BuildHasherDefault::<DefaultHasher>::new().hash_one((
+                x.op(),
+                x.ty(),
+                x.node().attr(),
+                operands,
+            ))
+        });
+        Instructions::new(all, formulas.into_iter().zip(flags))
+    }
+}
+
+/// What `combine` makes of each of `roots`, given what it made of the operands or what is `known` of them.
+fn bottom_up<'g, T: Copy>(
+    roots: &[Expr<'g>],
+    mut known: HashMap<NodeId, T>,
+    combine: impl Fn(Expr<'g>, &mut [T]) -> T,
+) -> Vec<T> {
+    let mut pending = roots.to_vec();
+    while let Some(&x) = pending.last() {
+        let (operands, waiting) = (x.operands(), pending.len());
+        if !known.contains_key(&x.id()) {
+            pending.extend(operands.iter().filter(|it| !known.contains_key(&it.id())));
+            if pending.len() > waiting {
+                continue;
+            }
+            let made = combine(x, &mut Vec::from_iter(operands.iter().map(|it| known[&it.id()])));
+            known.insert(x.id(), made);
+        }
+        pending.pop();
+    }
+    roots.iter().map(|x| known[&x.id()]).collect()
 }

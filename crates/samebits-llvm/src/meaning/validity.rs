@@ -8,7 +8,8 @@ use super::address::NOWHERE;
 use super::lanes::Lanes;
 use super::logic::{and, like, nonzero, not, or, resized};
 use super::memory::{Place, Pointer};
-use crate::Read;
+use crate::syntax::attributes::Promises;
+use crate::{Read, Role};
 
 impl<'g> Builder<'g> {
     /// How many bytes into its object `place` is, as an `i64`.
@@ -22,18 +23,70 @@ impl<'g> Builder<'g> {
         pointer.iter().copied().filter(|_| self.role.is_some()).collect()
     }
 
+    /// Whether `place` lacks this alignment. A survey notes that its buffer needs it.
+    fn is_misaligned(&mut self, place: Place<'g>, alignment: u64) -> Expr<'g> {
+        let object = &self.objects[place.object];
+        if let (Some(survey), Some(number)) = (&mut self.survey, object.surveyed) {
+            survey.buffers[number].alignment = survey.buffers[number].alignment.max(alignment);
+        }
+        let (low_bits, varying) = (alignment.saturating_sub(1), place.index.map_or(0, |it| it.1));
+        let base = if object.is_shared { object.address as i64 } else { 0 };
+        let is_short = object.alignment.is_some_and(|own| own < alignment);
+        if is_short || self.role.is_none() || (base | place.offset | varying) as u64 & low_bits == 0
+        {
+            return like(place.applies, is_short.into());
+        }
+        let address = self.offset_of(place) + base;
+        self.folded(nonzero(address & like(address, low_bits)))
+    }
+
     /// An access at `pointer` promises this alignment.
     pub fn check_alignment(&mut self, pointer: &Pointer<'g>, alignment: u64) {
-        for place in self.modelled_places(pointer) {
-            let low_bits = alignment.saturating_sub(1);
-            let varying = place.index.map_or(0, |(_, stride)| stride);
-            if self.objects[place.object].alignment.is_some_and(|own| own < alignment) {
-                self.forbid(place.applies);
-            } else if (place.offset | varying) as u64 & low_bits != 0 {
-                let offset = self.offset_of(place);
-                self.forbid(and(place.applies, nonzero(offset & like(offset, low_bits))));
+        for &place in pointer.iter() {
+            let is_misaligned = self.is_misaligned(place, alignment);
+            self.forbid(and(place.applies, is_misaligned));
+        }
+    }
+
+    /// `pointer`, which is held to what its attributes promise.
+    pub fn hold_pointer(&mut self, pointer: &Pointer<'g>, promises: &Promises) -> Pointer<'g> {
+        let (mut places, mut is_placed) = (pointer.to_vec(), like(self.reached, 0));
+        for place in &mut places {
+            let is_sound = self.keeps(*place, promises);
+            if self.role.is_some() {
+                place.applies = and(place.applies, is_sound);
+                is_placed = or(is_placed, place.applies);
             }
         }
+        if promises.is_defined {
+            self.forbid(not(is_placed));
+        }
+        if places.iter().map(|it| it.applies).eq(pointer.iter().map(|it| it.applies)) {
+            pointer.clone()
+        } else {
+            places.into()
+        }
+    }
+
+    fn keeps(&mut self, place: Place<'g>, promises: &Promises) -> Expr<'g> {
+        if place.object == NOWHERE {
+            // Of a number that is not known, a replacement may rely on metadata that is not read.
+            let is_judged = place.index.is_none() || self.role == Some(Role::Original);
+            return match promises.is_not_null && is_judged {
+                true => self.folded(nonzero(self.offset_of(place))),
+                false => like(place.applies, 1),
+            };
+        }
+        let is_aligned = not(self.is_misaligned(place, promises.alignment));
+        if promises.readable == 0 {
+            return is_aligned;
+        }
+        self.survey_extent(place, promises.readable);
+        let is_inside = match self.objects[place.object].size.checked_sub(promises.readable) {
+            Some(last) => self.folded(self.offset_of(place).to_bits().le(last)),
+            None => like(place.applies, 0),
+        };
+        and(is_aligned, is_inside)
     }
 
     /// The result of `getelementptr inbounds`, which is poison unless it is in its object or at its end.

@@ -176,8 +176,8 @@ impl<'s, 'g> Reader<'s, 'g> {
         self.require_setting(name.span, format_args!("the variable {name}"))?;
         let own =
             Buffer::new(Owner::Global(name.name().into()), &Names::default().fresh(name.name()));
-        let pointer =
-            self.build.add_buffer(&Buffer { promised_size: self.types[ty].size, ..own }, None)?;
+        let own = Buffer { promised_size: self.types[ty].size, may_overlap: !is_constant, ..own };
+        let pointer = self.build.add_buffer(&own, None)?;
         self.globals.insert(name.name(), pointer.clone());
         Ok(pointer)
     }

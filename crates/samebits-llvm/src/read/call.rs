@@ -5,10 +5,11 @@ use super::library::{intrinsic_of, is_known_only_to_llvm};
 use super::operand::starts_value;
 use super::types::{Ty, starts_type};
 use super::{Reader, Value};
+use crate::effects::Effects;
 use crate::meaning::memory::Leaf;
-use crate::setting::Callee;
-use crate::syntax::attributes::{FunctionAttributes, Promises, Writes};
-use crate::syntax::lexer::{Kind, Lexer, Token};
+use crate::setting::{Callee, Calls};
+use crate::syntax::attributes::{FunctionAttributes, Promises};
+use crate::syntax::lexer::{Kind, Token};
 use crate::{FastMath, Read};
 
 const MAX_CALL_DEPTH: usize = 64;
@@ -47,6 +48,13 @@ fn intrinsic_name(callee: &str) -> Option<&str> {
     Some(name.strip_prefix("experimental.").unwrap_or(name))
 }
 
+/// The arguments of a call, each with its attributes.
+type Passed<'g> = Vec<(Value<'g>, Promises)>;
+
+fn values_of(passed: Passed<'_>) -> Vec<Value<'_>> {
+    passed.into_iter().map(|it| it.0).collect()
+}
+
 /// What the `metadata` arguments of a constrained intrinsic must be for it to be the plain one.
 const DEFAULT_ENVIRONMENT: [&str; 2] = ["round.tonearest", "fpexcept.ignore"];
 
@@ -77,6 +85,7 @@ impl<'s, 'g> Reader<'s, 'g> {
             }
             (Kind::Global, Some(name)) => {
                 let (arguments, words) = self.arguments_and_metadata(callee)?;
+                let arguments = values_of(arguments);
                 // C leaves open which zero these give.
                 let is_loose = !is_intrinsic && matches!(name, "minnum" | "maxnum");
                 let flags = if is_loose { flags | FastMath::NSZ } else { flags };
@@ -124,40 +133,50 @@ impl<'s, 'g> Reader<'s, 'g> {
     /// A call of a function of which only the attributes are known.
     fn declared(&mut self, callee: Token<'_>, ty: Ty) -> Read<Value<'g>> {
         self.require_setting(callee.span, format_args!("the call of {callee}"))?;
-        let (values, mut attributes) = (self.arguments(callee)?, self.call_attributes()?);
-        if let Some(&span) = self.index.declarations.get(callee.name()) {
-            let mut lexer = Lexer::new(&self.index.source, span);
-            lexer.next();
-            while lexer.peek().kind != Kind::End {
-                read_attribute(self.index, &mut lexer, &mut attributes)?;
-            }
-        }
+        let (passed, mut attributes) = (self.passed(callee)?, self.call_attributes()?);
+        let declaration = match self.index.declarations.get(callee.name()) {
+            Some(&span) => Some(self.elsewhere(span, |reader| reader.heading(false))?),
+            None => None,
+        };
+        declaration.iter().for_each(|it| attributes.add(&it.attributes));
         let stops = attributes.never_returns || callee.name().starts_with("llvm.");
-        let (mut arguments, mut has_pointer) = (Vec::new(), false);
-        for leaf in values.iter().flat_map(|value| &*value.leaves) {
-            match leaf {
-                // A panic is given its message and its place, which are not results.
-                Leaf::Pointer(_) if stops => continue,
-                Leaf::Pointer(pointer) if self.build.is_local(pointer) => {
-                    return Err(callee.fault("is only declared, and giving it the address of a local variable is not supported"));
+        let (mut arguments, mut accesses) = (Vec::new(), Vec::new());
+        for (number, (value, own)) in passed.iter().enumerate() {
+            let param = declaration.as_ref().and_then(|it| it.params.get(number));
+            let stated = param.filter(|it| it.ty == value.ty).map_or(own, |it| &it.promises);
+            let is_read = !own.is_not_read && !stated.is_not_read;
+            let is_written =
+                [own, stated].iter().all(|it| !it.is_not_written && it.by_value.is_none());
+            for leaf in &*self.hold(value, stated)?.leaves {
+                match leaf {
+                    // A panic is given its message and its place, which are not results.
+                    Leaf::Pointer(_) if stops => continue,
+                    Leaf::Pointer(pointer) if self.build.is_local(pointer) => {
+                        return Err(callee.fault("is only declared, and giving it the address of a local variable is not supported"));
+                    }
+                    Leaf::Pointer(_) => accesses.push((is_read, is_written)),
+                    Leaf::Lanes(_) => accesses.push((false, false)),
                 }
-                _ => has_pointer |= matches!(leaf, Leaf::Pointer(_)),
+                arguments.push(leaf.clone());
             }
-            arguments.push(self.build.as_number(leaf));
         }
-        let is_pure = !stops
-            && attributes.writes <= if has_pointer { Writes::Nothing } else { Writes::Arguments };
+        let effects = Effects {
+            reads: attributes.effects.reads.through(accesses.iter().map(|it| it.0)),
+            writes: attributes.effects.writes.through(accesses.iter().map(|it| it.1)),
+        };
+        let is_event = stops || !effects.writes.is_empty();
+        let calls =
+            Calls { most: is_event.into(), effects: if stops { Effects::none() } else { effects } };
         let pieces = self.pieces(ty)?;
         let signature = Callee {
             name: callee.name().into(),
-            arguments: arguments.iter().map(|x| x.data()).collect(),
+            arguments: arguments.iter().map(|it| self.build.as_number(it).data()).collect(),
             results: pieces
                 .iter()
                 .map(|(_, piece)| piece.data.unwrap_or(self.build.address_type()))
                 .collect(),
         };
-        let results =
-            self.build.call(signature, &arguments, is_pure, !stops && !attributes.has_effects)?;
+        let results = self.build.call(signature, &arguments, calls)?;
         if stops {
             self.build.stop();
         }
@@ -165,21 +184,26 @@ impl<'s, 'g> Reader<'s, 'g> {
             Some(_) => Leaf::Lanes(x),
             None => Leaf::Pointer(self.build.pointer_at(x)),
         });
-        Ok(Value { ty, leaves: leaves.collect() })
+        let result = Value { ty, leaves: leaves.collect() };
+        match declaration.filter(|it| it.result == ty) {
+            Some(declaration) => self.hold(&result, &declaration.promises),
+            None => Ok(result),
+        }
     }
 
     fn arguments(&mut self, callee: Token<'_>) -> Read<Vec<Value<'g>>> {
+        self.passed(callee).map(values_of)
+    }
+
+    fn passed(&mut self, callee: Token<'_>) -> Read<Passed<'g>> {
         let (arguments, words) = self.arguments_and_metadata(callee)?;
         self.build
             .require(words.is_empty(), format_args!("the call of {callee} is not supported"))?;
         Ok(arguments)
     }
 
-    /// The values, and apart from them the strings that are passed as `metadata`.
-    fn arguments_and_metadata(
-        &mut self,
-        callee: Token<'_>,
-    ) -> Read<(Vec<Value<'g>>, Vec<&'s str>)> {
+    /// The arguments, and apart from them the strings that are passed as `metadata`.
+    fn arguments_and_metadata(&mut self, callee: Token<'_>) -> Read<(Passed<'g>, Vec<&'s str>)> {
         let (mut arguments, mut words) = (Vec::new(), Vec::new());
         self.lexer.expect("(")?;
         while self.lexer.has_item(")", arguments.is_empty() && words.is_empty())? {
@@ -195,7 +219,7 @@ impl<'s, 'g> Reader<'s, 'g> {
             let ty: Ty = self.ty()?;
             let promises = Promises::read(&mut self.lexer, starts_value)?;
             let argument = self.operand(ty)?;
-            arguments.push(self.hold(&argument, &promises)?);
+            arguments.push((self.hold(&argument, &promises)?, promises));
         }
         Ok((arguments, words))
     }
@@ -228,7 +252,7 @@ impl<'s, 'g> Reader<'s, 'g> {
             return Err(callee.span.fault(format!("calls may nest at most {MAX_CALL_DEPTH} deep")));
         }
         self.elsewhere(self.index.functions[name], |reader| {
-            let heading = reader.heading()?;
+            let heading = reader.heading(true)?;
             if !heading
                 .params
                 .iter()

@@ -23,7 +23,7 @@ pub struct Heading {
     pub result: Ty,
     pub params: Vec<Param>,
     pub attributes: FunctionAttributes,
-    promises: Promises,
+    pub promises: Promises,
     /// The number that the next thing without a name has.
     next_number: u64,
 }
@@ -44,12 +44,17 @@ pub fn read_attribute(
     Ok(())
 }
 
-/// The attributes after the parameters, up to and with the `{`.
-fn trailing_attributes(index: &Index, lexer: &mut Lexer<'_>) -> Read<FunctionAttributes> {
+/// The attributes after the parameters. A definition has them up to its `{`, which is passed too.
+fn trailing_attributes(
+    index: &Index,
+    lexer: &mut Lexer<'_>,
+    has_body: bool,
+) -> Read<FunctionAttributes> {
     let mut attributes = FunctionAttributes::default();
     while !lexer.eat("{") {
         match lexer.peek() {
-            end if end.kind == Kind::End => return Err(end.is_not("`{`")),
+            end if end.kind == Kind::End && has_body => return Err(end.is_not("`{`")),
+            end if end.kind == Kind::End => break,
             _ => read_attribute(index, lexer, &mut attributes)?,
         }
     }
@@ -60,11 +65,12 @@ fn trailing_attributes(index: &Index, lexer: &mut Lexer<'_>) -> Read<FunctionAtt
 pub fn function_attributes(index: &Index, mut lexer: Lexer<'_>) -> Read<FunctionAttributes> {
     while !matches!(lexer.next().kind, Kind::Global | Kind::End) {}
     lexer.skip_arguments()?;
-    trailing_attributes(index, &mut lexer)
+    trailing_attributes(index, &mut lexer, true)
 }
 
 impl<'s, 'g> Reader<'s, 'g> {
-    pub fn heading(&mut self) -> Read<Heading> {
+    /// What follows `define`, or without a body what follows `declare`.
+    pub fn heading(&mut self, has_body: bool) -> Read<Heading> {
         while self.lexer.peek().kind == Kind::Metadata {
             self.lexer.next();
         }
@@ -75,7 +81,10 @@ impl<'s, 'g> Reader<'s, 'g> {
         let (mut params, mut next_number) = (Vec::new(), 0u64);
         while self.lexer.has_item(")", params.is_empty())? {
             let first = self.lexer.peek();
-            if first.text == "..." {
+            if !has_body && self.lexer.eat("...") {
+                self.lexer.expect(")")?;
+                break;
+            } else if first.text == "..." {
                 return Err(first.unsupported());
             }
             let (ty, promises) = (self.ty()?, Promises::read(&mut self.lexer, |_| false)?);
@@ -86,7 +95,7 @@ impl<'s, 'g> Reader<'s, 'g> {
             next_number = name.parse().map_or(next_number, |number: u64| number.saturating_add(1));
             params.push(Param { name, ty, span: first.span, promises });
         }
-        let attributes = trailing_attributes(self.index, &mut self.lexer)?;
+        let attributes = trailing_attributes(self.index, &mut self.lexer, has_body)?;
         Ok(Heading { span, result, params, attributes, promises, next_number })
     }
 
@@ -108,6 +117,11 @@ impl<'s, 'g> Reader<'s, 'g> {
             let mut argument = self.hold(&argument, &param.promises)?;
             if param.promises.is_returned {
                 returned = self.as_lanes(&argument).ok();
+            }
+            if param.promises.is_unaliased
+                && let Ok(pointer) = self.as_pointer(&argument)
+            {
+                self.build.keep_apart(&pointer);
             }
             if let Some(ty) = param.promises.by_value {
                 let copy = self.copy_of(&self.as_pointer(&argument)?, ty)?;
@@ -150,6 +164,7 @@ impl<'s, 'g> Reader<'s, 'g> {
         let opcode = self.lexer.expect_kind(Kind::Word, "an instruction")?;
         self.build.at = opcode.span;
         self.build.spend(0)?;
+        self.build.survey.iter_mut().for_each(|survey| survey.accessed.clear());
         if name.is_none() && matches!(opcode.text, "ret" | "br" | "switch" | "unreachable") {
             return self.end_block(opcode).map(|()| false);
         }
@@ -190,13 +205,11 @@ impl<'s, 'g> Reader<'s, 'g> {
             let (key, node) = (self.lexer.next(), self.lexer.peek());
             match key.text {
                 "!fpmath" => self.build.approximate_last(),
-                "!alias.scope" | "!tbaa" => {
-                    let is_scope = key.text != "!tbaa" || self.names_a_field(node);
-                    self.build
-                        .survey
-                        .iter_mut()
-                        .for_each(|survey| survey.has_alias_scopes |= is_scope);
+                "!alias.scope" | "!noalias" | "!invariant.load" => self.build.keep_accessed_apart(),
+                "!tbaa" if self.names_a_field(node) => {
+                    self.build.survey.iter_mut().for_each(|it| it.has_fields = true)
                 }
+                "!nonnull" => promises.is_not_null = true,
                 "!noundef" => promises.is_defined = true,
                 "!range" => {
                     let &span = self

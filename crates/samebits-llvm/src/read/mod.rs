@@ -17,10 +17,10 @@ use std::rc::Rc;
 use hashbrown::HashMap;
 use samebits_fpenv::{Denormal, DenormalMode, DenormalModes};
 use samebits_graph::{Attributes, Expr, Graph, MAX_NESTING};
-use samebits_types::F32;
+use samebits_types::{F32, U32};
 
 use super::meaning::lanes::Lanes;
-use super::meaning::logic::{and, like, not, or};
+use super::meaning::logic::{and, like, not, or, pick};
 use super::meaning::memory::{Leaf, Pointer};
 use super::meaning::nan::free_nan_bits;
 use super::meaning::{Builder, Site};
@@ -107,7 +107,7 @@ impl<'s, 'g> Reader<'s, 'g> {
         name: &'s str,
         modelled: Option<Modelled<'_>>,
     ) -> Read<Vec<(Output, Lanes<'g>)>> {
-        let heading = self.heading()?;
+        let heading = self.heading(true)?;
         let arguments = self.parameters(&heading, modelled)?;
         let result = self.body(name, &heading, arguments)?;
         self.outputs(&heading, &result)
@@ -226,11 +226,21 @@ impl<'s> Job<'s> {
             location: index.location(site.span.start),
             effect: site.effect,
         };
+        let mut returned = returned(&build, &results);
+        if modelling.is_some_and(|m| m.locates_undefined) {
+            let line = |span: Span| graph.constant(U32, index.location(span.start).line);
+            let earlier = |later, &(span, happens)| pick(happens, line(span), later);
+            returned.push(build.hazards.iter().rfold(graph.constant(U32, 0), earlier));
+        }
         Ok(Model {
-            kernel: graph.finish(&returned(&build, &results)).at(at)?,
+            kernel: graph.finish(&returned).at(at)?,
             choices: build.sites.iter().map(choice).collect(),
             outputs,
-            flags: build.flags.iter().map(|it| it.0).collect(),
+            instructions: if modelled.is_none() {
+                build.instructions()
+            } else {
+                Default::default()
+            },
             may_be_rewritten: build.may_be_rewritten(&results),
         })
     }

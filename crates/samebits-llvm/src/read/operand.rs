@@ -228,6 +228,11 @@ impl<'s, 'g> Reader<'s, 'g> {
     }
 
     pub fn hold(&mut self, value: &Value<'g>, promises: &Promises) -> Read<Value<'g>> {
-        self.map_lanes(value, |reader, x| reader.build.hold(x, promises))
+        self.build.spend(value.leaves.len() as u64)?;
+        let leaves = value.leaves.iter().map(|leaf| match leaf {
+            &Leaf::Lanes(x) => self.build.hold(x, promises).map(Leaf::Lanes),
+            Leaf::Pointer(pointer) => Ok(Leaf::Pointer(self.build.hold_pointer(pointer, promises))),
+        });
+        Ok(Value { ty: value.ty, leaves: leaves.collect::<Read<_>>()? })
     }
 }

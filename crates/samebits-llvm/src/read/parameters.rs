@@ -14,9 +14,6 @@ use crate::setting::{Buffer, Output, Owner, Placement};
 use crate::syntax::attributes::Promises;
 use crate::{ArgumentState, Modelling, Read, Role};
 
-/// A longer buffer is not compared at each call.
-const MAX_SEEN_ELEMENTS: u64 = 16;
-
 /// The parameters of the graph, as they are added.
 #[derive(Default)]
 struct Inputs<'g> {
@@ -148,8 +145,8 @@ impl<'g> Reader<'_, 'g> {
                 inputs,
                 &Buffer {
                     promised_size: promises.readable,
-                    alignment: promises.alignment,
                     may_be_null: !promises.is_not_null && promises.by_value.is_none(),
+                    is_noalias: promises.is_unaliased,
                     may_overlap: !promises.is_unaliased && promises.by_value.is_none(),
                     ..Buffer::new(owner, &Names::default().fresh(name))
                 },
@@ -186,26 +183,23 @@ impl<'g> Reader<'_, 'g> {
     /// Adds the rest of the setting: globals, pointers into other buffers, and what each call gives.
     fn surroundings(&mut self, inputs: &mut Inputs<'g>) -> Read<()> {
         let Some(setting) = self.setting else { return Ok(()) };
+        for buffer in setting.buffers.iter().filter(|it| !it.is_parameter()) {
+            self.buffer(inputs, buffer)?;
+        }
         for buffer in &setting.buffers {
-            if let Owner::Global(_) = buffer.owner {
-                self.buffer(inputs, buffer)?;
-            } else if let Placement::Inside(host, offset) = buffer.placement
+            if let Placement::Inside(host, offset) = buffer.placement
                 && let Some(host) = self.pointer_to(&setting.buffers[host].owner)
             {
                 self.buffers.push((buffer.owner.clone(), self.build.moved(&host, offset as i64)?));
             }
         }
-        let is_visible = |it: &&Buffer| {
-            let is_shared = it.may_overlap || matches!(it.owner, Owner::Global(_));
-            is_shared
-                && it.is_written
-                && it.placement == Placement::Apart
-                && it.elements() <= MAX_SEEN_ELEMENTS
-        };
-        let visible = setting.buffers.iter().filter(is_visible);
-        let visible = Vec::from_iter(
-            visible.filter_map(|it| Some((it.clone(), self.pointer_to(&it.owner)?))),
-        );
+        let changing =
+            setting.buffers.iter().filter(|it| it.is_written && it.placement == Placement::Apart);
+        for buffer in changing.filter(|_| !setting.callees.is_empty()) {
+            if let Some(pointer) = self.pointer_to(&buffer.owner) {
+                self.build.expose(buffer, pointer)?;
+            }
+        }
         for (callee, calls) in &setting.callees {
             self.build
                 .spend((calls.most * (1 + callee.arguments.len() + callee.results.len())) as u64)?;
@@ -214,7 +208,7 @@ impl<'g> Reader<'_, 'g> {
                 callee.results.iter().map(|&data| self.input(inputs, &name, data, None)).collect()
             };
             let results = (1..=calls.most).map(&mut results).collect::<Read<_>>()?;
-            self.build.add_callee(callee, results, if calls.sees_memory { &visible } else { &[] });
+            self.build.add_callee(callee, *calls, results, setting.callees_write)?;
         }
         Ok(())
     }

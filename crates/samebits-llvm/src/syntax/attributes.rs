@@ -5,18 +5,9 @@ use samebits_types::F32;
 
 use super::lexer::{Kind, Lexer, Token};
 use super::number;
+use crate::effects::{Effects, Locations, Reach};
 use crate::{FastMath, Read};
 use samebits_source::{At, Fault, Span};
-
-/// The memory that a function may write.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Writes {
-    Nothing,
-    /// What its arguments point at.
-    Arguments,
-    #[default]
-    Anything,
-}
 
 /// What a function says of itself, in its heading or in a group.
 #[derive(Clone, Debug, Default)]
@@ -26,9 +17,7 @@ pub struct FunctionAttributes {
     /// The least and the greatest vscale, in LLVM's unit.
     pub vscales: Option<(u64, u64)>,
     pub never_returns: bool,
-    pub writes: Writes,
-    /// Whether it says which memory it accesses.
-    pub has_effects: bool,
+    pub effects: Effects,
     pub flags: FastMath,
     /// `"samebits-body"`: it only puts the machine in the mode of this function, and calls that.
     pub body: Option<String>,
@@ -47,9 +36,8 @@ impl FunctionAttributes {
         self.single = other.single.or(self.single);
         self.vscales = other.vscales.or(self.vscales);
         self.never_returns |= other.never_returns;
-        self.writes = self.writes.min(other.writes);
+        self.effects = self.effects.within(other.effects);
         self.flags |= other.flags;
-        self.has_effects |= other.has_effects;
         self.body = other.body.clone().or(self.body.take());
         self.is_private |= other.is_private;
     }
@@ -60,7 +48,8 @@ impl FunctionAttributes {
         lexer.skip()?;
         match key.text {
             "noreturn" => self.never_returns = true,
-            "readnone" | "readonly" => self.writes = Writes::Nothing,
+            "readonly" => self.limit_to(Locations::all(), Locations::empty()),
+            "readnone" => self.limit_to(Locations::empty(), Locations::empty()),
             "memory" => self.read_effects(lexer)?,
             r#""samebits-private""# => self.is_private = true,
             "denormal_fpenv" => self.read_environment(lexer)?,
@@ -88,19 +77,27 @@ impl FunctionAttributes {
         Ok(())
     }
 
-    /// `(read, argmem: readwrite)`. A write of `errno` does not count.
+    fn limit_to(&mut self, reads: Locations, writes: Locations) {
+        self.effects =
+            self.effects.within(Effects { reads: Reach::of(reads), writes: Reach::of(writes) });
+    }
+
+    /// `(read, argmem: readwrite)`. `errno` does not count.
     fn read_effects(&mut self, lexer: &mut Lexer<'_>) -> Read<()> {
-        let (mut writes, mut is_first) = (Writes::Nothing, true);
+        let (mut reads, mut writes, mut is_first) = (Locations::empty(), Locations::empty(), true);
         lexer.expect("(")?;
         while lexer.has_item(")", std::mem::take(&mut is_first))? {
-            let place = (lexer.peek().kind == Kind::Label).then(|| lexer.next().name());
-            writes = writes.max(match (place, lexer.next().text) {
-                (Some("errnomem"), _) | (_, "none" | "read") => Writes::Nothing,
-                (Some("argmem"), _) => Writes::Arguments,
-                _ => Writes::Anything,
-            });
+            let locations = match (lexer.peek().kind == Kind::Label).then(|| lexer.next().name()) {
+                None => Locations::all(),
+                Some("argmem") => Locations::ARGUMENTS,
+                Some("inaccessiblemem") => Locations::INACCESSIBLE,
+                Some(_) => Locations::empty(),
+            };
+            let access = lexer.next().text;
+            reads.set(locations, access.contains("read"));
+            writes.set(locations, access.contains("write"));
         }
-        (self.writes, self.has_effects) = (self.writes.min(writes), true);
+        self.limit_to(reads, writes);
         Ok(())
     }
 
@@ -136,11 +133,16 @@ pub struct Promises {
     pub excluded: Option<FloatClass>,
     /// `range`: a value outside all of these becomes poison. Each is a width, a start and an end.
     pub ranges: Vec<(u32, u64, u64)>,
-    /// `nonnull`, `noalias`, `dereferenceable` and `align`. They limit the buffers that are tried.
+    /// `nonnull` and `align`: another pointer becomes poison.
     pub is_not_null: bool,
-    pub is_unaliased: bool,
-    pub readable: u64,
     pub alignment: u64,
+    /// `dereferenceable`: this many bytes exist, unless the pointer is null.
+    pub readable: u64,
+    /// `noalias`.
+    pub is_unaliased: bool,
+    /// `writeonly`, `readonly`, and `readnone` for both.
+    pub is_not_read: bool,
+    pub is_not_written: bool,
     /// `byval`: where the type is written that the callee gets a copy of.
     pub by_value: Option<Span>,
 }
@@ -162,8 +164,12 @@ impl Promises {
                 }
                 "nonnull" => promises.is_not_null = true,
                 "noalias" => promises.is_unaliased = true,
+                "writeonly" => promises.is_not_read = true,
+                "readonly" => promises.is_not_written = true,
+                "readnone" => (promises.is_not_read, promises.is_not_written) = (true, true),
                 "dereferenceable" | "dereferenceable_or_null" => {
                     promises.is_not_null |= word.text == "dereferenceable";
+                    promises.is_defined = true;
                     promises.readable = lexer.expect("(").and_then(|()| lexer.count())?;
                     lexer.expect(")")?;
                 }

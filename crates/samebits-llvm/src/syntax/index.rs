@@ -28,9 +28,8 @@ pub struct Index {
     pub has_extra_payloads: bool,
     /// The names of the functions that are defined, in order.
     pub order: Vec<String>,
-    /// Each function from after its `define`, and each other thing from after its `=`.
+    /// Each function from after its `define` or `declare`, and each other thing from after its `=`.
     pub functions: HashMap<String, Span>,
-    /// Each function that is only declared, from its name.
     pub declarations: HashMap<String, Span>,
     pub types: HashMap<String, Span>,
     pub globals: HashMap<String, Span>,
@@ -109,9 +108,7 @@ impl Index {
                 while !matches!(heading.peek().kind, Kind::Global | Kind::End) {
                     heading.next();
                 }
-                let name = heading.peek();
-                self.declarations
-                    .insert(name.name().into(), Span { start: name.span.start, ..span });
+                self.declarations.insert(heading.peek().name().into(), span);
                 return Ok(());
             }
             (_, "attributes") => {

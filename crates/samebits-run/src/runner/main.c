@@ -1,8 +1,9 @@
 /* Answers calls on standard input and output. Every number is eight bytes, least significant first.
 
-   It starts by sending its vscale. A request is the function, the caller's mode, a time limit, the
-   objects (each a size and its bytes), and the arguments (each an object, an offset, and whether it
-   is passed by value). The answer is the exceptions raised and the final bytes of each object. */
+   It starts by sending its vscale. A request is the function, the caller's mode, a time limit, how
+   many more requests come before an answer is read, the objects (each a size and its bytes), and
+   the arguments (each an object, an offset, and whether it is passed by value). The answer is the
+   exceptions raised and the final bytes of each object. */
 #include <unistd.h>
 
 static uint64_t receive(void) {
@@ -31,12 +32,13 @@ static void *sb_allocate(uint64_t size) {
 
 int main(void) {
     answer(sb_start());
-    for (;;) {
-        fflush(stdout);
+    for (uint64_t later = 0;;) {
+        if (!later) fflush(stdout);
         struct request request;
         request.function = receive();
         request.caller_mode = receive();
         uint64_t seconds = receive();
+        later = receive();
         request.object_count = receive();
         request.objects = sb_allocate(request.object_count * sizeof(struct object));
         for (uint64_t i = 0; i < request.object_count; i++) {

@@ -31,7 +31,7 @@ function allocate(size) {
 send(Buffer.from([1, 0, 0, 0, 0, 0, 0, 0]));
 for (;;) {
     end = heapBase.value;
-    const [index, , seconds] = [number(), number(), number()];
+    const [index, , seconds] = [number(), number(), number(), number()];
     const objects = Array.from({ length: number() }, () => {
         const object = allocate(number());
         fill(view(object));

@@ -94,7 +94,11 @@ impl Choices {
 pub fn target(text: &str) -> Result<Target, target::Error> {
     let path = Path::new(text);
     let is_file = || path.extension().is_some() || path.components().count() > 1 || path.is_file();
-    text.parse().or_else(|unknown| if is_file() { Target::from_file(path) } else { Err(unknown) })
+    text.parse().or_else(|unknown| match path.with_extension("toml") {
+        _ if is_file() => Target::from_file(path),
+        file if file.is_file() => Target::from_file(file),
+        _ => Err(unknown),
+    })
 }
 
 pub fn cuda() -> Target {

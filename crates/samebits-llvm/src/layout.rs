@@ -1,0 +1,113 @@
+//! The ways in which a caller may lay out the buffers of a function.
+
+use crate::setting::{Buffer, Owner, Placement, Survey};
+
+/// The most pointers that are each left with nothing to point at.
+const MAX_ABSENT: usize = 8;
+
+#[derive(Clone, PartialEq, Eq)]
+pub enum Layout {
+    Apart,
+    /// The buffers are apart, and callees write them.
+    Written,
+    /// Each pointer is null that may be.
+    Null,
+    /// This pointer is null, or has only what its attributes promise.
+    Absent(Owner),
+    /// The first starts this many steps into the second. A step is an element, or what keeps it aligned.
+    Inside(Owner, Owner, u64),
+}
+
+/// The pairs of buffers that may overlap, and of which the first is written.
+fn rivals(survey: &Survey) -> impl Iterator<Item = (&Buffer, &Buffer)> {
+    let buffers =
+        survey.buffers.iter().filter(|it| it.may_overlap && it.is_accessed && !survey.has_fields);
+    let all = buffers.clone().enumerate();
+    all.clone().filter(|it| it.1.is_written).flat_map(move |(at, written)| {
+        let is_partner = move |&(other_at, other): &(usize, &Buffer)| {
+            (other_at > at || !other.is_written)
+                && other.element == written.element
+                && (other.is_parameter() || written.is_parameter())
+        };
+        all.clone().filter(is_partner).map(move |(_, other)| (written, other))
+    })
+}
+
+/// See [`Settings::added_noalias`](crate::Settings::added_noalias).
+pub fn added_noalias(original: &Survey, replacement: &Survey) -> Option<String> {
+    let is_claimed = |it: &&Buffer| {
+        replacement
+            .buffers
+            .iter()
+            .any(|own| own.owner == it.owner && own.is_accessed && own.is_noalias)
+    };
+    rivals(original).flat_map(|(a, b)| [a, b]).find(is_claimed).map(|it| it.name.clone())
+}
+
+impl Layout {
+    /// Up to `most` pairs of buffers, at one place and then one step apart either way.
+    pub fn overlaps(survey: &Survey, most: usize) -> Vec<Self> {
+        let pairs = Vec::from_iter(rivals(survey).take(most));
+        let shifted = |(is_swapped, steps): (bool, u64)| {
+            pairs.iter().map(move |&(written, other)| {
+                // A global is a whole object, so it is inside no other.
+                let is_swapped = other.is_parameter() && (is_swapped || !written.is_parameter());
+                let [guest, host] = if is_swapped { [other, written] } else { [written, other] };
+                Self::Inside(guest.owner.clone(), host.owner.clone(), steps)
+            })
+        };
+        [(false, 0), (false, 1), (true, 1)].into_iter().flat_map(shifted).collect()
+    }
+
+    /// Those in which one pointer is absent. They show an access that was made unconditional.
+    pub fn others(survey: &Survey) -> Vec<Self> {
+        let pointers = survey
+            .buffers
+            .iter()
+            .filter(|it| it.is_parameter() && (it.may_be_null || it.size > it.promised_size));
+        pointers.take(MAX_ABSENT).map(|it| Self::Absent(it.owner.clone())).collect()
+    }
+
+    /// Lays out `buffers`, and says whether they allow that.
+    pub fn apply(&self, buffers: &mut [Buffer]) -> bool {
+        let find = |owner: &Owner| buffers.iter().position(|it| it.owner == *owner);
+        match self {
+            Self::Apart => true,
+            Self::Written => {
+                buffers
+                    .iter_mut()
+                    .filter(|it| it.is_accessed)
+                    .map(|it| it.is_written = true)
+                    .count()
+                    > 0
+            }
+            Self::Null => {
+                let optional = buffers.iter_mut().filter(|it| it.may_be_null);
+                optional.map(|it| it.placement = Placement::Null).count() > 0
+            }
+            Self::Absent(owner) => find(owner).is_some_and(|at| {
+                buffers[at].size = 0;
+                buffers[at].placement =
+                    if buffers[at].may_be_null { Placement::Null } else { Placement::Apart };
+                true
+            }),
+            Self::Inside(guest, host, steps) => find(guest)
+                .zip(find(host))
+                .is_some_and(|(guest, host)| put_inside(buffers, guest, host, *steps)),
+        }
+    }
+}
+
+fn put_inside(buffers: &mut [Buffer], guest: usize, host: usize, steps: u64) -> bool {
+    let Buffer { alignment, size, promised_size, .. } = buffers[guest];
+    let outer = &mut buffers[host];
+    let offset = steps * outer.element_size().max(alignment);
+    let end = offset + size.max(promised_size);
+    if !outer.is_parameter() && end > outer.promised_size {
+        return false;
+    }
+    (outer.size, outer.alignment) = (outer.size.max(end), outer.alignment.max(alignment));
+    outer.is_written = true;
+    buffers[guest].placement = Placement::Inside(host, offset);
+    true
+}
