@@ -40,6 +40,11 @@ fn a_flag_may_be_dropped_but_not_added() {
     assert!(assert_differs(THREE, &sum(""), &sum("reassoc")).contains("B has `reassoc`"));
     let moved = "%n = fneg double %z; %s = fadd reassoc double %y, %x; %r = fsub double %s, %n";
     assert!(assert_differs(THREE, &sum(""), moved).contains("B has `reassoc`"));
+    assert_refines(
+        ONE,
+        "%t = fmul float %x, 0.0; %r = fmul reassoc float %t, 0.0",
+        "%r = fmul reassoc float %x, 0.0",
+    );
     // Here no NaN can arise.
     let whole = |flag| format!("%f = sitofp i8 %n to float; %r = fmul {flag} float %f, 3.0");
     assert_refines("float (i8 noundef %n)", &whole(""), &whole("nnan ninf"));
@@ -94,6 +99,14 @@ fn a_comparison_of_a_rewritable_value_keeps_its_boundary() {
             ["olt", "ole"].map(|it| format!("%s = {value}; %r = fcmp fast {it} double %s, 1.0"));
         assert_differs(heading, &strict, &weak);
     }
+}
+
+#[test]
+fn a_pole_on_the_way_raises_no_alarm() {
+    let there_and_back =
+        "%a = call fast float @atanf(float %x); %r = call fast float @tanf(float %a)";
+    assert_refines(ONE, there_and_back, "%r = bitcast float %x to float");
+    assert_differs(ONE, there_and_back, "%r = fneg float %x");
 }
 
 #[test]

@@ -50,6 +50,33 @@ const BYTE: &str = "i8 (i8 noundef %x, i8 noundef %y)";
 const X: &str = "%r = bitcast $ %x to $";
 
 #[test]
+fn a_constant_condition_selects_lane_by_lane() {
+    let heading = "<2 x i8> (<2 x i8> %a, <2 x i8> %b)";
+    let select = "%r = select <2 x i1> <i1 true, i1 false>, $ %a, $ %b";
+    assert_refines(heading, select, "%r = shufflevector $ %a, $ %b, <2 x i32> <i32 0, i32 3>");
+    assert_differs(heading, select, "%r = bitcast $ %a to $");
+}
+
+#[test]
+fn the_least_lane_is_found_in_any_order() {
+    let least = |of| {
+        format!(
+            "%y = call <4 x half> @llvm.vector.reverse(<4 x half> %x); %r = call half @llvm.vector.reduce.{of})"
+        )
+    };
+    assert_refines(
+        "half (<4 x half> %x)",
+        &least("fmin(<4 x half> %y"),
+        &least("fmin(<4 x half> %x"),
+    );
+    assert_differs(
+        "half (<4 x half> %x)",
+        &least("fmin(<4 x half> %y"),
+        &least("fmax(<4 x half> %x"),
+    );
+}
+
+#[test]
 fn sign_operations_keep_the_bits_of_a_nan() {
     let text = assert_one_way(HALF, "%r = fmul $ %x, -1.0", "%r = fneg $ %x");
     assert!(text.contains("(nan)"), "{text}");

@@ -107,6 +107,15 @@ fn a_callee_reads_and_writes_what_its_attributes_allow() {
         assert_eq!(is_same(store, "%r = fneg float %y"), !writes && !reads, "{heading} {call}");
     }
 
+    let constant = "!0 = !{!1, !1, i64 0, i64 1}\nfloat (ptr %p)";
+    for metadata in ["!invariant.load !{}", "!tbaa !0"] {
+        let (load, call) = (format!("%r = load float, ptr %p, {metadata}; "), "call void @g(); ");
+        assert_refines(constant, &[&load, call].concat(), &[call, &load].concat());
+    }
+    let ranged = "%v = load i8, ptr %p, !range !{i8 0, i8 9}; %r = icmp ult i8 %v, 9";
+    assert_refines("i1 (ptr %p)", ranged, "%r = and i1 true, true");
+    assert_differs("i1 (ptr %p)", &ranged.replace("i8 9}", "i8 10}"), "%r = and i1 true, true");
+
     let twice = "%a = call float @get(); call void @set(); %r = call float @get()";
     let once = "%r = call float @get(); call void @set()";
     assert_differs("declare float @get() memory(read)\nfloat (float %x)", twice, once);
@@ -172,6 +181,73 @@ fn any_two_buffers_may_overlap_unless_a_callee_says_otherwise() {
         )
     };
     assert!(is_same(inner) && !is_same(&inner.replace("noalias", "")));
+}
+
+#[test]
+fn what_llvm_knows_of_callees_and_addresses_raises_no_alarm() {
+    let (first, moved) =
+        ("%y = call i8 @g(i8 %x); ", "%q = getelementptr inbounds i8, ptr %p, i64 %n; ");
+    let invoke = "%y = invoke i8 @g(i8 %x) to label %a unwind label %b, !range !{i8 0, i8 9}; b:; unreachable; a:; ";
+    let cases = [
+        (
+            "declare i8 @g(i8 returned)\ni8 (i8 %x)",
+            "returned",
+            first,
+            "%r = add i8 %y, 0",
+            "%r = add i8 %x, 0",
+        ),
+        ("i8 (i8 %x)", ", !range !{i8 0, i8 9}", invoke, "%r = and i8 %y, 15", "%r = add i8 %y, 0"),
+        (
+            "declare i8 @g(i8) speculatable\ni8 (i8 %x) #7",
+            "speculatable",
+            "",
+            "%r = add i8 %x, 0",
+            &format!("{first}%r = add i8 %x, 0"),
+        ),
+        (
+            "i1 (ptr %p, i64 %n)",
+            "inbounds",
+            moved,
+            "%r = icmp eq ptr %q, null",
+            "%r = icmp eq ptr %p, null",
+        ),
+        (
+            "i8 (ptr sret(i32) %p)",
+            "sret(i32)",
+            "",
+            "%r = load i8, ptr %p",
+            "%r = load i8, ptr %p, align 4",
+        ),
+        (
+            "target datalayout = \"i24:8\"\nptr (ptr %p)",
+            "i24:8",
+            "",
+            "%r = getelementptr i24, ptr %p, i8 1",
+            "%r = getelementptr i8, ptr %p, i8 3",
+        ),
+        (
+            "ptr (ptr %p, i64 %n)",
+            "nuw",
+            "",
+            "%r = getelementptr nuw i32, ptr %p, i64 %n",
+            "%m = shl nuw i64 %n, 2; %r = getelementptr nuw i8, ptr %p, i64 %m",
+        ),
+    ];
+    for (heading, reason, start, a, b) in cases {
+        let [a, b] = [a, b].map(|end| [start, end].concat());
+        assert_refines(heading, &a, &b);
+        let (heading, a) = (heading.replace(reason, ""), a.replace(reason, ""));
+        assert_differs(&heading, &a, &if start == invoke { b.replace(reason, "") } else { b });
+    }
+    for refused in [
+        "%r = call ptr @strpbrk(ptr %p, ptr %p)",
+        "%r = call ptr @g(ptr %p) allockind(\"alloc\")",
+        "%r = call ptr @h()",
+        "%r = getelementptr [2 x <vscale x 2 x i32>], ptr %p, i64 1",
+    ] {
+        let found = verdict("declare ptr @h(ptr)\nptr (ptr %p)", refused, refused);
+        assert!(matches!(found, Verdict::NotChecked(_)), "{found}");
+    }
 }
 
 const SUM: &str = "entry:; br label %head; head:; %i = phi i32 [0, %entry], [%j, %body]; %r = phi float [0.0, %entry], [%t, %body]; \

@@ -76,14 +76,13 @@ impl Layout {
             Self::Written => {
                 buffers
                     .iter_mut()
-                    .filter(|it| it.is_accessed)
-                    .map(|it| it.is_written = true)
-                    .count()
-                    > 0
+                    .for_each(|it| it.is_written |= it.is_accessed && !it.is_constant);
+                buffers.iter().any(|it| it.is_written)
             }
             Self::Null => {
                 let optional = buffers.iter_mut().filter(|it| it.may_be_null);
-                optional.map(|it| it.placement = Placement::Null).count() > 0
+                optional.for_each(|it| it.placement = Placement::Null);
+                buffers.iter().any(|it| it.may_be_null)
             }
             Self::Absent(owner) => find(owner).is_some_and(|at| {
                 buffers[at].size = 0;

@@ -31,6 +31,7 @@ pub(crate) struct Buffer {
     /// Whether other pointers and callees may reach it too.
     pub may_overlap: bool,
     pub is_noalias: bool,
+    pub is_constant: bool,
     pub placement: Placement,
 }
 
@@ -56,6 +57,7 @@ impl Buffer {
             may_be_null: false,
             may_overlap: false,
             is_noalias: false,
+            is_constant: false,
             placement: Placement::Apart,
         }
     }

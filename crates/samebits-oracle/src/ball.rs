@@ -128,9 +128,14 @@ impl Ball {
                     .filter(|_| step.abs() < 0.1)
             };
             let (up, down) = (slope(step)?, slope(-step)?);
+            let (bend, steepest) =
+                ((up - down).high.abs() * step, up.high.abs().max(down.high.abs()));
+            // So sharp a bend may hide a pole.
+            if 16.0 * bend > middle.high.abs() + steepest * step {
+                return None;
+            }
             centre = centre + up * argument.centre.low;
-            radius += (up - down).high.abs() * step
-                + up.high.abs().max(down.high.abs()) * argument.radius;
+            radius += bend + steepest * argument.radius;
         }
         Self::checked(centre, radius).filter(|it| it.size() != 0.0 || x.contains(&0.0))
     }

@@ -11,7 +11,7 @@ use super::memory::{Place, Pointer};
 
 /// The object of `null`, and of every number that is in no other. It has no bytes.
 pub(super) const NOWHERE: usize = 0;
-const PAGE: u64 = 4096;
+pub(super) const PAGE: u64 = 4096;
 
 impl<'g> Builder<'g> {
     /// The integer that is as wide as a pointer.

@@ -31,6 +31,7 @@ impl<'g> Builder<'g> {
         };
         let object = pointer[0].object;
         (self.objects[object].address, self.objects[object].is_shared) = (address, true);
+        self.objects[object].is_constant = buffer.is_constant;
         self.objects[object].exists = pointer[0].applies;
         for (lane, x) in (0..count).zip(contents.into_iter().cycle()) {
             self.write(

@@ -46,21 +46,20 @@ impl<'g> Builder<'g> {
         }
         let mut operands = x.operands();
         operands.iter_mut().for_each(|it| *it = self.folded_within(*it, depth - 1));
-        let folded =
-            match (node.op(), &operands[..]) {
-                (Op::Select, &[condition, a, b]) if condition.is_constant() => {
-                    if is_zero(condition) { b } else { a }
-                }
-                (Op::And, &[a, b]) if is_zero(a) || is_zero(b) => like(x, 0),
-                (Op::Or, &[a, b]) if is_full(a) || is_full(b) => like(x, u64::MAX),
-                _ if operands.iter().all(|it| it.constant().is_some()) => {
-                    let bits = std::array::from_fn(|at| {
-                        operands.get(at).and_then(|it| it.constant()).unwrap_or(0)
-                    });
-                    node.evaluate(bits, &mut FpEnv::default()).map_or(x, |bits| like(x, bits))
-                }
-                _ => x,
-            };
+        let folded = match (node.op(), &operands[..]) {
+            (Op::Select, &[condition, a, b]) if condition.constant().is_some() => {
+                if is_zero(condition) { b } else { a }
+            }
+            (Op::And, &[a, b]) if is_zero(a) || is_zero(b) => like(x, 0),
+            (Op::Or, &[a, b]) if is_full(a) || is_full(b) => like(x, u64::MAX),
+            _ if operands.iter().all(|it| it.constant().is_some()) => {
+                let bits = std::array::from_fn(|at| {
+                    operands.get(at).and_then(|it| it.constant()).unwrap_or(0)
+                });
+                node.evaluate(bits, &mut FpEnv::default()).map_or(x, |bits| like(x, bits))
+            }
+            _ => x,
+        };
         self.folds.insert(x.id(), folded);
         folded
     }

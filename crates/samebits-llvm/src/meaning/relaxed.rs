@@ -120,8 +120,15 @@ impl<'g> Builder<'g> {
         let is_listed = |it: &&(FastMath, Expr<'g>)| {
             all.intersects(FastMath::REWRITING) && it.1.node().is_float_arithmetic()
         };
+        // Where two constants fold to the first, the outer instruction becomes the inner one.
+        let with_inner = |&(flags, x): &(FastMath, Expr<'g>)| {
+            let has_constant = x.operands().iter().any(|it| it.is_constant());
+            let inner =
+                x.operands().into_iter().filter(move |it| has_constant && it.op() == x.op());
+            inner.chain([x]).map(move |it| (flags, it))
+        };
         let (flags, values): (Vec<_>, Vec<_>) =
-            self.flags.iter().filter(is_listed).copied().unzip();
+            self.flags.iter().filter(is_listed).flat_map(with_inner).unzip();
         let formulas = bottom_up(&values, HashMap::new(), |x, operands: &mut [u64]| {
             if matches!(x.op(), Op::Add | Op::Mul) {
                 operands.sort_unstable();

@@ -4,7 +4,7 @@ use samebits_graph::Expr;
 use samebits_types::I64;
 
 use super::Builder;
-use super::address::NOWHERE;
+use super::address::{NOWHERE, PAGE};
 use super::lanes::Lanes;
 use super::logic::{and, like, nonzero, not, or, resized};
 use super::memory::{Place, Pointer};
@@ -123,14 +123,38 @@ impl<'g> Builder<'g> {
         self.restricted(&pointer, fits)
     }
 
-    /// The result of `getelementptr nuw`, which is poison if it steps back by `index`.
-    pub fn forwards(&mut self, pointer: Pointer<'g>, index: Lanes<'g>) -> Read<Pointer<'g>> {
-        let is_forwards = match index.known() {
-            _ if self.role.is_none() => return Ok(pointer),
-            Some(bits) => like(index.poison, (bits >> (index.width - 1) == 0).into()),
-            None => index.signed().ge(0),
+    /// The result of `getelementptr nuw`, which is poison if `index` elements of `size` bytes go past the last address.
+    /// Where that depends on a made-up address, it is poison only in an original.
+    pub fn forwards(
+        &mut self,
+        pointer: Pointer<'g>,
+        index: Lanes<'g>,
+        size: u64,
+    ) -> Read<Pointer<'g>> {
+        let last = self.address_type().mask();
+        let most = match self.role {
+            None => return Ok(pointer),
+            Some(Role::Original) => last >> 3,
+            Some(_) => last - PAGE,
         };
+        let is_forwards =
+            self.folded((resized(index.signed(), I64).to_bits() & last).le(most / size));
         self.restricted(&pointer, is_forwards)
+    }
+
+    /// A pointer that is made from a number has no known object. An original keeps the promises of `getelementptr` only if it
+    /// does not move, or stays well within the addresses.
+    pub fn without_wrapping(
+        &mut self,
+        base: &Pointer<'g>,
+        pointer: Pointer<'g>,
+    ) -> Read<Pointer<'g>> {
+        if self.role != Some(Role::Original) || base.iter().all(|place| place.object != NOWHERE) {
+            return Ok(pointer);
+        }
+        let [from, to] = [base, &pointer].map(|it| self.address_of(it).value);
+        let is_sound = self.folded(or(from.equals(to), and(from.gt(0), to.gt(0))));
+        self.restricted(&pointer, is_sound)
     }
 
     /// The two blocks of a `memcpy` must be the same or apart.
@@ -148,7 +172,9 @@ impl<'g> Builder<'g> {
 
     /// After `llvm.lifetime.start` the object is alive, and holds nothing. After `llvm.lifetime.end` a
     /// load from it is poison, and a store to it is undefined.
-    pub fn mark_lifetime(&mut self, pointer: &Pointer<'g>, is_start: bool) {
+    pub fn mark_lifetime(&mut self, pointer: &Pointer<'g>, is_start: bool) -> Read<()> {
+        let is_local = pointer.iter().all(|place| !self.objects[place.object].is_shared);
+        self.require(is_local, "a lifetime of the caller's memory is not supported")?;
         for place in self.modelled_places(pointer) {
             let (happens, object) =
                 (and(self.reached, place.applies), &mut self.objects[place.object]);
@@ -162,6 +188,7 @@ impl<'g> Builder<'g> {
                 object.bytes.clear();
             }
         }
+        Ok(())
     }
 
     /// Whether `pointer` is in an object whose lifetime has ended.

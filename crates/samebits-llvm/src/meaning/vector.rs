@@ -4,9 +4,9 @@ use samebits_graph::{Attr, Expr, Op};
 use samebits_types::{BOOL, Poly, Type, U64};
 
 use super::lanes::{Data, Lanes};
-use super::logic::{any, bits, like, not, or, resized, spread};
+use super::logic::{any, bits, like, mask, not, or, resized, spread};
 use super::{Builder, Flags};
-use crate::Read;
+use crate::{Read, Role};
 use samebits_source::At;
 
 /// The doublings from vscale 1 to the greatest that an engine runs.
@@ -178,6 +178,24 @@ impl<'g> Builder<'g> {
 
     /// `llvm.vector.reduce.NAME`, if there is one. Those that round have a start, and go in order.
     pub fn reduce(
+        &mut self,
+        name: &str,
+        start: Option<Lanes<'g>>,
+        x: Lanes<'g>,
+    ) -> Read<Option<Lanes<'g>>> {
+        let result = self.reduce_in_one_order(name, start, x)?;
+        if self.role != Some(Role::Original)
+            || !matches!(name, "fmin" | "fmax")
+            || !x.data().is_float()
+        {
+            return Ok(result);
+        }
+        // A signalling NaN may swallow the lanes that it meets, in any order.
+        let signals = any(self.may_signal(x));
+        Ok(result.map(|it| Lanes { nondet: or(it.nondet, mask(signals, it.nondet.ty())), ..it }))
+    }
+
+    fn reduce_in_one_order(
         &mut self,
         name: &str,
         start: Option<Lanes<'g>>,

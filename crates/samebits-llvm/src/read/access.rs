@@ -94,8 +94,12 @@ impl<'s, 'g> Reader<'s, 'g> {
     }
 
     pub fn element_pointer(&mut self, flags: Flags) -> Read<Value<'g>> {
-        let element = self.ty()?;
-        let (mut ty, mut pointer) = (self.intern(Shape::Array(0, element)), self.address()?);
+        let (element, base) = (self.ty()?, self.address()?);
+        self.build.require(
+            !self.types[element].is_scalable,
+            "an offset in scalable vectors is not supported",
+        )?;
+        let (mut ty, mut pointer) = (self.intern(Shape::Array(0, element)), base.clone());
         while self.has_operand() && self.lexer.eat(",") {
             let (token, index) = (self.lexer.peek(), self.scalar_integer()?);
             let element = match self.types[ty].shape {
@@ -107,10 +111,6 @@ impl<'s, 'g> Reader<'s, 'g> {
             };
             (ty, pointer) = if let Some(element) = element {
                 let size = self.types[element].size;
-                let is_scalable =
-                    matches!(self.types[element].shape, Shape::Data(data) if data.ty.is_scalable());
-                self.build
-                    .require(!is_scalable, "an offset in scalable vectors is not supported")?;
                 self.build.require(size <= u32::MAX.into(), "an object must be under 4 GiB")?;
                 let mut moved = self.build.indexed(&pointer, index, size)?;
                 if flags.special {
@@ -118,7 +118,11 @@ impl<'s, 'g> Reader<'s, 'g> {
                 }
                 (
                     element,
-                    if flags.nuw && size > 0 { self.build.forwards(moved, index)? } else { moved },
+                    if flags.nuw && size > 0 {
+                        self.build.forwards(moved, index, size)?
+                    } else {
+                        moved
+                    },
                 )
             } else {
                 let member = index.known().and_then(|field| self.types.member(ty, field));
@@ -128,6 +132,9 @@ impl<'s, 'g> Reader<'s, 'g> {
                 let member = member.ok_or_else(absent)?;
                 (member.ty, self.build.moved(&pointer, member.offset as i64)?)
             };
+        }
+        if flags.special || flags.nuw {
+            pointer = self.build.without_wrapping(&base, pointer)?;
         }
         let pointer = if flags.special { self.build.in_bounds(pointer) } else { pointer };
         Ok(self.pointer_value(pointer))
@@ -176,7 +183,12 @@ impl<'s, 'g> Reader<'s, 'g> {
         self.require_setting(name.span, format_args!("the variable {name}"))?;
         let own =
             Buffer::new(Owner::Global(name.name().into()), &Names::default().fresh(name.name()));
-        let own = Buffer { promised_size: self.types[ty].size, may_overlap: !is_constant, ..own };
+        let own = Buffer {
+            promised_size: self.types[ty].size,
+            may_overlap: !is_constant,
+            is_constant,
+            ..own
+        };
         let pointer = self.build.add_buffer(&own, None)?;
         self.globals.insert(name.name(), pointer.clone());
         Ok(pointer)

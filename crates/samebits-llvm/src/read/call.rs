@@ -115,9 +115,6 @@ impl<'s, 'g> Reader<'s, 'g> {
             match token.text {
                 _ if token.starts_line => return Ok(attributes),
                 "[" => return Err(token.span.fault("an operand bundle is not supported")),
-                _ if token.kind == Kind::Group && !self.index.groups.contains_key(token.name()) => {
-                    _ = self.lexer.next()
-                }
                 word if token.kind == Kind::Group
                     || CALL_ATTRIBUTES.contains(&word)
                     || has_arguments =>
@@ -139,14 +136,24 @@ impl<'s, 'g> Reader<'s, 'g> {
             None => None,
         };
         declaration.iter().for_each(|it| attributes.add(&it.attributes));
+        let params = declaration.as_ref().map_or(&[][..], |it| &it.params);
+        let types = passed.iter().map(|it| it.0.ty).take(params.len());
+        if !params.iter().map(|it| it.ty).eq(types)
+            || declaration.as_ref().is_some_and(|it| it.result != ty)
+        {
+            return Err(callee.fault("is declared with other types"));
+        } else if attributes.is_allocator {
+            return Err(callee.fault("is an allocator, which is not supported"));
+        }
         let stops = attributes.never_returns || callee.name().starts_with("llvm.");
-        let (mut arguments, mut accesses) = (Vec::new(), Vec::new());
+        let (mut arguments, mut accesses, mut returned) = (Vec::new(), Vec::new(), None);
         for (number, (value, own)) in passed.iter().enumerate() {
-            let param = declaration.as_ref().and_then(|it| it.params.get(number));
-            let stated = param.filter(|it| it.ty == value.ty).map_or(own, |it| &it.promises);
+            let stated = params.get(number).map_or(own, |it| &it.promises);
+            if (own.is_returned || stated.is_returned) && value.ty == ty {
+                returned = Some(value.clone());
+            }
             let is_read = !own.is_not_read && !stated.is_not_read;
-            let is_written =
-                [own, stated].iter().all(|it| !it.is_not_written && it.by_value.is_none());
+            let is_written = [own, stated].iter().all(|it| !it.is_not_written && !it.is_copied);
             for leaf in &*self.hold(value, stated)?.leaves {
                 match leaf {
                     // A panic is given its message and its place, which are not results.
@@ -184,8 +191,8 @@ impl<'s, 'g> Reader<'s, 'g> {
             Some(_) => Leaf::Lanes(x),
             None => Leaf::Pointer(self.build.pointer_at(x)),
         });
-        let result = Value { ty, leaves: leaves.collect() };
-        match declaration.filter(|it| it.result == ty) {
+        let result = returned.unwrap_or(Value { ty, leaves: leaves.collect() });
+        match declaration {
             Some(declaration) => self.hold(&result, &declaration.promises),
             None => Ok(result),
         }

@@ -1,7 +1,7 @@
 //! Headings, bodies and statements.
 
 use super::control::Frame;
-use super::types::{Ty, starts_type};
+use super::types::{Entry, Ty, starts_type};
 use super::{Reader, Value};
 use crate::Read;
 use crate::meaning::memory::Pointer;
@@ -9,6 +9,7 @@ use crate::syntax::attributes::{FunctionAttributes, Promises};
 use crate::syntax::flow::Flow;
 use crate::syntax::index::Index;
 use crate::syntax::lexer::{Kind, Lexer, Token};
+use samebits_graph::Expr;
 use samebits_source::Span;
 
 pub struct Param {
@@ -38,9 +39,10 @@ pub fn read_attribute(
     if name.kind != Kind::Group {
         return attributes.read(lexer);
     }
-    let group =
-        index.groups.get(lexer.next().name()).ok_or_else(|| name.fault("is not defined"))?;
-    attributes.add(group.as_ref().map_err(Clone::clone)?);
+    // LLVM takes a group that is not defined to be empty.
+    if let Some(group) = index.groups.get(lexer.next().name()) {
+        attributes.add(group.as_ref().map_err(Clone::clone)?);
+    }
     Ok(())
 }
 
@@ -87,7 +89,14 @@ impl<'s, 'g> Reader<'s, 'g> {
             } else if first.text == "..." {
                 return Err(first.unsupported());
             }
-            let (ty, promises) = (self.ty()?, Promises::read(&mut self.lexer, |_| false)?);
+            let (ty, mut promises) = (self.ty()?, Promises::read(&mut self.lexer, |_| false)?);
+            if let Some(pointee) = promises.pointee {
+                let pointee = self.elsewhere(pointee, Self::ty)?;
+                let Entry { size, alignment, .. } = self.types[pointee];
+                (promises.is_not_null, promises.readable) = (true, promises.readable.max(size));
+                promises.alignment =
+                    if promises.alignment == 0 { alignment } else { promises.alignment };
+            }
             let name = match self.lexer.peek().kind {
                 Kind::Local => self.lexer.next().name().to_owned(),
                 _ => next_number.to_string(),
@@ -123,7 +132,7 @@ impl<'s, 'g> Reader<'s, 'g> {
             {
                 self.build.keep_apart(&pointer);
             }
-            if let Some(ty) = param.promises.by_value {
+            if let Some(ty) = param.promises.pointee.filter(|_| param.promises.is_copied) {
                 let copy = self.copy_of(&self.as_pointer(&argument)?, ty)?;
                 argument = self.pointer_value(copy);
             }
@@ -166,20 +175,20 @@ impl<'s, 'g> Reader<'s, 'g> {
         self.build.spend(0)?;
         self.build.survey.iter_mut().for_each(|survey| survey.accessed.clear());
         if name.is_none() && matches!(opcode.text, "ret" | "br" | "switch" | "unreachable") {
-            return self.end_block(opcode).map(|()| false);
+            let branches = self.terminator(opcode)?;
+            return self.attachments().and_then(|_| self.end_block(branches)).map(|()| false);
         }
         let value = self.instruction(opcode)?;
+        let branches = (opcode.text == "invoke").then(|| self.terminator(opcode)).transpose()?;
         let promises = self.attachments()?;
         if let Some(name) = name {
             let value = self.hold(&value, &promises)?;
             self.define(name.name(), name.span, value)?;
         }
-        if opcode.text == "invoke" { self.end_block(opcode).map(|()| false) } else { Ok(true) }
+        branches.map_or(Ok(true), |branches| self.end_block(branches).map(|()| false))
     }
 
-    fn end_block(&mut self, opcode: Token<'_>) -> Read<()> {
-        let branches = self.terminator(opcode)?;
-        self.attachments()?;
+    fn end_block(&mut self, branches: Vec<(usize, Expr<'g>)>) -> Read<()> {
         let next = self.lexer.peek();
         match next.kind == Kind::Label || next.text == "}" || next.text == "uselistorder" {
             true => self.branch(branches),
@@ -187,15 +196,22 @@ impl<'s, 'g> Reader<'s, 'g> {
         }
     }
 
-    /// Whether the `!tbaa` tag `node` is for a field of a struct, which cannot overlap another field.
-    fn names_a_field(&self, node: Token<'_>) -> bool {
+    /// Notes what the `!tbaa` tag `node` keeps apart: one field of a struct from another, or constant memory from all else.
+    fn note_tag(&mut self, node: Token<'_>) {
         let text = self
             .index
             .metadata
             .get(node.name())
             .map_or("", |it| &self.index.source[it.start..it.end]);
-        let mut parts = text.trim_start_matches("!{").split(',').map(str::trim);
-        parts.next() != parts.next()
+        let operands = text.trim_start_matches("!{").split('}').next().unwrap_or_default();
+        match Vec::from_iter(operands.split(',').map(str::trim))[..] {
+            [_, _, _, "i64 1"] => self.build.keep_accessed_apart(),
+            [name, _, "i64 1"] if name.starts_with("!\"") => self.build.keep_accessed_apart(),
+            [base, access, ..] if base != access => {
+                self.build.survey.iter_mut().for_each(|it| it.has_fields = true)
+            }
+            _ => {}
+        }
     }
 
     /// The alignment and the metadata after an instruction.
@@ -206,17 +222,19 @@ impl<'s, 'g> Reader<'s, 'g> {
             match key.text {
                 "!fpmath" => self.build.approximate_last(),
                 "!alias.scope" | "!noalias" | "!invariant.load" => self.build.keep_accessed_apart(),
-                "!tbaa" if self.names_a_field(node) => {
-                    self.build.survey.iter_mut().for_each(|it| it.has_fields = true)
-                }
-                "!nonnull" => promises.is_not_null = true,
+                "!tbaa" => self.note_tag(node),
+                "!nonnull" | "!dereferenceable" => promises.is_not_null = true,
                 "!noundef" => promises.is_defined = true,
                 "!range" => {
-                    let &span = self
-                        .index
-                        .metadata
-                        .get(node.name())
-                        .ok_or_else(|| node.is_not("numbered metadata"))?;
+                    let span = match self.index.metadata.get(node.name()) {
+                        Some(&span) => span,
+                        None if node.text == "!" => {
+                            let mut ahead = self.lexer;
+                            ahead.skip().and_then(|()| ahead.skip())?;
+                            Span { end: ahead.peek().span.start, ..node.span }
+                        }
+                        None => return Err(node.is_not("metadata")),
+                    };
                     self.elsewhere(span, |Reader { lexer, .. }| {
                         lexer.expect("!").and_then(|()| lexer.expect("{"))?;
                         while lexer.has_item("}", promises.ranges.is_empty())? {

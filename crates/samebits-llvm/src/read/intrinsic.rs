@@ -37,7 +37,7 @@ impl<'g> Reader<'_, 'g> {
         } else if matches!(name, "memcpy" | "memmove" | "memset") {
             return self.block_operation(name, arguments);
         } else if let ("lifetime.start" | "lifetime.end", [.., object]) = (name, arguments) {
-            self.build.mark_lifetime(&self.as_pointer(object)?, name == "lifetime.start");
+            self.build.mark_lifetime(&self.as_pointer(object)?, name == "lifetime.start")?;
             return Ok(Some(self.void()));
         }
         let operands =

@@ -2,37 +2,15 @@
 
 use samebits_graph::Op;
 
-/// How the names of those begin that we do not know. A pass may rightly turn a call of one into other calls.
-const UNKNOWN_FAMILIES: [&str; 7] = ["str", "stp", "mem", "_Zn", "_Zd", "__rust_", "__mem"];
-const UNKNOWN: [&str; 22] = [
-    "printf",
-    "fprintf",
-    "sprintf",
-    "snprintf",
-    "puts",
-    "fputs",
-    "putchar",
-    "fputc",
-    "fwrite",
-    "malloc",
-    "calloc",
-    "realloc",
-    "aligned_alloc",
-    "free",
-    "bcmp",
-    "ffs",
-    "isdigit",
-    "atoi",
-    "cabs",
-    "logb",
-    "ilogb",
-    "nan",
-];
-/// What follows a family in the name of one of its functions.
-const ENDINGS: [&str; 14] = [
-    "len", "nlen", "cpy", "ncpy", "cat", "ncat", "cmp", "ncmp", "chr", "rchr", "str", "move",
-    "set", "pcpy",
-];
+/// Those that we do not know. A pass may rightly turn a call of one into other calls.
+const UNKNOWN: &str = "puts fputs putchar fputc fwrite malloc calloc realloc aligned_alloc free bcmp bcopy bzero ffs fls \
+    isdigit isascii toascii atoi atol atof cabs logb ilogb nan remquo";
+/// The families of functions on strings and memory, and what follows one in a name.
+const FAMILIES: [&str; 5] = ["str", "stp", "mem", "wcs", "wmem"];
+const ENDINGS: &str = "len nlen cpy ncpy lcpy ccpy pcpy cat ncat lcat cmp ncmp chr rchr str move set pbrk spn cspn dup ndup \
+    tol toll toul toull tod tof";
+/// How the names of allocators and of checked or internal variants begin.
+const RESERVED: [&str; 7] = ["_Zn", "_Zd", "__rust_", "__mem", "__str", "__stp", "__sincospi"];
 
 /// The intrinsic that `callee` is, in `double` or `float`. What it does to `errno` is ignored.
 pub fn intrinsic_of(callee: &str) -> Option<&str> {
@@ -54,13 +32,9 @@ pub fn intrinsic_of(callee: &str) -> Option<&str> {
 
 /// Whether LLVM knows what `callee` does, and we do not.
 pub fn is_known_only_to_llvm(callee: &str) -> bool {
-    let is_of = |family: &&str| {
-        callee
-            .strip_prefix(family)
-            .is_some_and(|rest| family.starts_with('_') || ENDINGS.contains(&rest))
-    };
-    UNKNOWN_FAMILIES.iter().any(is_of)
-        || UNKNOWN
-            .iter()
-            .any(|name| callee.strip_prefix(name).is_some_and(|rest| matches!(rest, "" | "f")))
+    let is_in = |names: &str, name: Option<&str>| names.split(' ').any(|it| Some(it) == name);
+    ["", "f", "l", "ll"].iter().any(|suffix| is_in(UNKNOWN, callee.strip_suffix(suffix)))
+        || FAMILIES.iter().any(|family| is_in(ENDINGS, callee.strip_prefix(family)))
+        || RESERVED.iter().any(|start| callee.starts_with(start))
+        || callee.trim_end_matches("_chk").ends_with("printf")
 }

@@ -145,9 +145,9 @@ impl<'g> Reader<'_, 'g> {
                 inputs,
                 &Buffer {
                     promised_size: promises.readable,
-                    may_be_null: !promises.is_not_null && promises.by_value.is_none(),
+                    may_be_null: !promises.is_not_null,
                     is_noalias: promises.is_unaliased,
-                    may_overlap: !promises.is_unaliased && promises.by_value.is_none(),
+                    may_overlap: !promises.is_unaliased && !promises.is_copied,
                     ..Buffer::new(owner, &Names::default().fresh(name))
                 },
             )?;

@@ -56,6 +56,8 @@ pub struct Entry {
     pub size: u64,
     pub leaves: u64,
     pub alignment: u64,
+    /// Whether its size depends on vscale.
+    pub is_scalable: bool,
     /// How many types a walk through it meets.
     weight: u64,
     depth: usize,
@@ -122,6 +124,7 @@ impl Reader<'_, '_> {
             entry.leaves = first_leaf.saturating_add(member.leaves.saturating_mul(count));
             entry.weight = entry.weight.saturating_add(member.weight.saturating_mul(count));
             entry.alignment = entry.alignment.max(alignment);
+            entry.is_scalable |= member.is_scalable;
             entry.depth = entry.depth.max(member.depth + 1);
             Member { ty, offset, first_leaf }
         };
@@ -136,6 +139,7 @@ impl Reader<'_, '_> {
                     (layout.pointer_size, layout.pointer_size, 1)
             }
             &Shape::Data(data) => {
+                entry.is_scalable = data.ty.is_scalable();
                 let kind = if data.ty.is_vector() {
                     'v'
                 } else if data.is_float() {

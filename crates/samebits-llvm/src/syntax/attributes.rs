@@ -18,6 +18,7 @@ pub struct FunctionAttributes {
     pub vscales: Option<(u64, u64)>,
     pub never_returns: bool,
     pub effects: Effects,
+    pub is_allocator: bool,
     pub flags: FastMath,
     /// `"samebits-body"`: it only puts the machine in the mode of this function, and calls that.
     pub body: Option<String>,
@@ -37,6 +38,7 @@ impl FunctionAttributes {
         self.vscales = other.vscales.or(self.vscales);
         self.never_returns |= other.never_returns;
         self.effects = self.effects.within(other.effects);
+        self.is_allocator |= other.is_allocator;
         self.flags |= other.flags;
         self.body = other.body.clone().or(self.body.take());
         self.is_private |= other.is_private;
@@ -48,7 +50,8 @@ impl FunctionAttributes {
         lexer.skip()?;
         match key.text {
             "noreturn" => self.never_returns = true,
-            "readonly" => self.limit_to(Locations::all(), Locations::empty()),
+            "readonly" | "speculatable" => self.limit_to(Locations::all(), Locations::empty()),
+            "allockind" => self.is_allocator = true,
             "readnone" => self.limit_to(Locations::empty(), Locations::empty()),
             "memory" => self.read_effects(lexer)?,
             r#""samebits-private""# => self.is_private = true,
@@ -143,8 +146,10 @@ pub struct Promises {
     /// `writeonly`, `readonly`, and `readnone` for both.
     pub is_not_read: bool,
     pub is_not_written: bool,
-    /// `byval`: where the type is written that the callee gets a copy of.
-    pub by_value: Option<Span>,
+    /// `byval` or `sret`: where the type is written that it points at.
+    pub pointee: Option<Span>,
+    /// `byval`: the callee gets a copy.
+    pub is_copied: bool,
 }
 
 impl Promises {
@@ -175,10 +180,11 @@ impl Promises {
                 }
                 "align" if !lexer.is_at("(") => promises.alignment = lexer.count()?,
                 "cc" => lexer.skip()?,
-                "byval" => {
+                "byval" | "sret" => {
+                    promises.is_copied |= word.text == "byval";
                     let start = lexer.peek().span.end;
                     lexer.skip()?;
-                    promises.by_value =
+                    promises.pointee =
                         Some(Span { start, end: lexer.peek().span.start.max(start) });
                 }
                 "inalloca" | "preallocated" => return Err(word.unsupported()),

@@ -42,6 +42,10 @@ impl DataLayout {
     pub fn alignment(&self, kind: char, bits: u64) -> u64 {
         let natural = bits.div_ceil(8).next_power_of_two();
         let width = if kind == 'i' { natural * 8 } else { bits };
-        self.alignments.get(&(kind, width)).copied().unwrap_or(natural)
+        [bits, width]
+            .iter()
+            .find_map(|&it| self.alignments.get(&(kind, it)))
+            .copied()
+            .unwrap_or(natural)
     }
 }
