@@ -10,8 +10,9 @@ use super::Difference;
 use super::refinement::Compared;
 use super::side::{Pair, is_set};
 
-/// The most runs of A, with different choices, that one input gets.
+/// The most runs of A, with different choices, that one input gets, and the most nodes in all of them.
 const MAX_RUNS: usize = 1 << 12;
+const MAX_WORK: usize = 1 << 23;
 
 pub(super) enum Finding {
     Same {
@@ -135,7 +136,8 @@ impl<'p> Arbiter<'p> {
     ) -> Result<Search, Error> {
         let (mut attempts, mut queue) = (Vec::new(), BinaryHeap::new());
         let (mut lanes, mut a, mut first_free) = (start, a, 0);
-        while attempts.len() < MAX_RUNS {
+        let most = (MAX_WORK / self.pair.a.kernel().nodes().len().max(1)).clamp(2, MAX_RUNS);
+        while attempts.len() < most {
             let mismatches = self.pair.mismatches(&a, b);
             if mismatches == 0 {
                 return Ok(Search::Found(lanes, self.pair.compared(&a)));

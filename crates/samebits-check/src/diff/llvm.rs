@@ -13,6 +13,8 @@ const FIRST_SAMPLES: u64 = 1 << 16;
 const LATER_SAMPLES: u64 = 1 << 12;
 /// This many settings are tried even if the time is up.
 const MIN_SETTINGS: usize = 12;
+/// That ends once they have had so many nodes. If time is limited, one that has so many gets no trials.
+const MAX_HURRIED_SIZE: usize = 1 << 14;
 
 pub(super) fn compare(diff: &Diff<'_>, [a, b]: [&Function; 2]) -> Result<Verdict, Obstacle> {
     if a.kernel().is_ok() && b.kernel().is_ok() {
@@ -22,8 +24,8 @@ pub(super) fn compare(diff: &Diff<'_>, [a, b]: [&Function; 2]) -> Result<Verdict
         Obstacle::Refused(if role == Role::Original { Side::A } else { Side::B }, error)
     };
     let mut all = settings(a, b).map_err(refusal)?;
-    let (mut coverage, mut obstacle, mut tried) = (None::<Coverage>, None, 0);
-    while (tried < MIN_SETTINGS || !diff.is_late())
+    let (mut coverage, mut obstacle, mut tried, mut size) = (None::<Coverage>, None, 0, 0);
+    while ((tried < MIN_SETTINGS && size < MAX_HURRIED_SIZE) || !diff.is_late())
         && let Some([a, b]) = all.next()
     {
         let Some(setting) = a.setting() else { break };
@@ -35,7 +37,14 @@ pub(super) fn compare(diff: &Diff<'_>, [a, b]: [&Function; 2]) -> Result<Verdict
         } else {
             LATER_SAMPLES
         });
-        let has_trials = setting.count().is_none_or(|count| count <= 2);
+        let nodes = [&a, &b]
+            .iter()
+            .flat_map(|it| it.kernel())
+            .map(|it| it.nodes().len())
+            .max()
+            .unwrap_or(0);
+        let has_trials = setting.count().is_none_or(|count| count <= 2)
+            && (diff.deadline.is_none() || nodes < MAX_HURRIED_SIZE);
         let brief = Diff {
             samples: Some(samples),
             is_brief: true,
@@ -44,6 +53,7 @@ pub(super) fn compare(diff: &Diff<'_>, [a, b]: [&Function; 2]) -> Result<Verdict
             ..*diff
         };
         tried += 1;
+        size += nodes;
         match with_flushing(&brief.with_share(all.remaining().div_ceil(2) + 1), [&a, &b]) {
             Ok(Verdict::Same(mut found)) => {
                 found.limit_to(setting, diff.solver.is_some());

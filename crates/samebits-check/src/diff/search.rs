@@ -22,6 +22,8 @@ use super::{Diff, Obstacle};
 /// About the lanes of one batch, which should stay in the cache.
 const BATCH_LANES: usize = 1 << 12;
 const MAX_CHUNKS_AT_ONCE: u64 = 1024;
+/// A slow run of a larger kernel counts as several.
+const NODES_PER_RUN: usize = 512;
 const MAX_LESSONS_PER_CHUNK: u32 = 16;
 /// What a call with long buffers may take for each element, unless the user has set a limit.
 const STEPS_PER_ELEMENT: u64 = 1 << 10;
@@ -257,7 +259,9 @@ impl<W: Word> Worker<'_, '_, W> {
             .as_ref()
             .map_or_else(|| pair.likely_match(of_b), |filter| filter.favourite().to_vec());
         let finding = reach.and_then(|it| Ok((self.arbiter.examine(&arguments, &of_a, of_b)?, it)));
-        tally.slow_runs += (self.arbiter.runs - runs).saturating_sub(filter.is_none().into());
+        let weight = pair.a.kernel().nodes().len().div_ceil(NODES_PER_RUN) as u64;
+        tally.slow_runs +=
+            weight * (self.arbiter.runs - runs).saturating_sub(filter.is_none().into());
         match finding {
             Ok((Finding::Same { compared, choices }, reach)) => {
                 tally.add_reach(reach);

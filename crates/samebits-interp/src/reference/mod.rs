@@ -4,6 +4,7 @@ mod array;
 mod memory;
 mod nondeterminism;
 
+use std::cell::LazyCell;
 use std::convert::Infallible;
 use std::ops::Range;
 
@@ -293,13 +294,13 @@ impl Call<'_> {
     fn across_lanes(&self, node: &Node, count: usize) -> Vec<Lane> {
         let operands: Vec<&[Lane]> = node.operands().iter().map(|&id| self.get(id)).collect();
         let (a, element) = (operands[0], node.ty().element());
-        let unknown = if operands.iter().flat_map(|lanes| lanes.iter()).any(|lane| lane.nondet != 0)
-        {
-            element.mask()
-        } else {
-            0
+        // An op that only moves lanes need not look at them all.
+        let is_unknown =
+            LazyCell::new(|| operands.iter().copied().flatten().any(|lane| lane.nondet != 0));
+        let computed = |bits: u64| Lane {
+            bits: bits & element.mask(),
+            nondet: if *is_unknown { element.mask() } else { 0 },
         };
-        let computed = |bits: u64| Lane { bits: bits & element.mask(), nondet: unknown };
         match node.op().view() {
             View::Leaf(_) | View::Math(_) | View::Array(_) | View::Reduction(_) => {
                 unreachable!("`{}` is computed elsewhere", node.op())

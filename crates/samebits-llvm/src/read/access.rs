@@ -113,7 +113,7 @@ impl<'s, 'g> Reader<'s, 'g> {
                 let size = self.types[element].size;
                 self.build.require(size <= u32::MAX.into(), "an object must be under 4 GiB")?;
                 let mut moved = self.build.indexed(&pointer, index, size)?;
-                if flags.special {
+                if flags.special || flags.nsw {
                     moved = self.build.without_overflow(moved, index, size)?;
                 }
                 (
@@ -133,7 +133,7 @@ impl<'s, 'g> Reader<'s, 'g> {
                 (member.ty, self.build.moved(&pointer, member.offset as i64)?)
             };
         }
-        if flags.special || flags.nuw {
+        if flags.special || flags.nuw || flags.nsw {
             pointer = self.build.without_wrapping(&base, pointer)?;
         }
         let pointer = if flags.special { self.build.in_bounds(pointer) } else { pointer };

@@ -11,7 +11,7 @@ use crate::meaning::logic::not;
 use crate::meaning::memory::Leaf;
 use crate::meaning::{Flags, resize};
 use crate::syntax::lexer::{Kind, Token};
-use crate::{FastMath, Read};
+use crate::{FastMath, Read, Role};
 
 impl<'s, 'g> Reader<'s, 'g> {
     pub fn instruction(&mut self, opcode: Token<'s>) -> Read<Value<'g>> {
@@ -66,8 +66,8 @@ impl<'s, 'g> Reader<'s, 'g> {
                 | ("nneg", "zext" | "uitofp")
                 | ("inbounds", "getelementptr")
                 | ("samesign", "icmp") => flags.special = true,
-                // An offset that wraps is far outside its object, where an access is undefined anyway.
-                ("nusw", "getelementptr") => {}
+                // A replacement is not held to it, since a pointer that wraps is far outside its object.
+                ("nusw", "getelementptr") => flags.nsw = self.build.role == Some(Role::Original),
                 _ => return Ok(flags),
             }
             self.lexer.next();
