@@ -250,6 +250,76 @@ fn what_llvm_knows_of_callees_and_addresses_raises_no_alarm() {
     }
 }
 
+#[test]
+fn a_callee_may_exit_or_change_what_only_other_callees_read() {
+    let (check, divide) = ("call void @check(i8 %n); ", "%r = udiv i8 7, %n; ");
+    let [a, b] = [[check, divide], [divide, check]].map(|it| it.concat());
+    assert!(assert_differs("i8 (i8 noundef %n)", &a, &b).contains("call_that_exits = 0x01"));
+    assert_refines("declare void @check(i8) willreturn nounwind\ni8 (i8 noundef %n)", &a, &b);
+
+    let heading = "declare i8 @get(ptr) memory(argmem: read)\ndeclare void @set(ptr) memory(argmem: write) willreturn nounwind\n\
+        i8 (ptr %p, ptr %q)";
+    for (read, write) in [
+        ("%r = call i8 @get(ptr %p); ", "call void @set(ptr %p); "),
+        ("%r = load i8, ptr %p; ", "call void @set(ptr %q); "),
+        ("%r = call i8 @get(ptr %p); ", "store float 1.0, ptr %q; "),
+    ] {
+        assert_differs(heading, &[read, write].concat(), &[write, read].concat());
+    }
+    let exit = "br i1 %r, label %t, label %e; t:; store i8 1, ptr @g; call void @exit() noreturn; unreachable; e:";
+    assert_differs(
+        "@g = global i8 0\ni1 (i1 noundef %r)",
+        exit,
+        &exit.replace("store i8 1, ptr @g; ", ""),
+    );
+}
+
+#[test]
+fn a_buffer_may_end_early_or_start_before_its_pointer() {
+    let (first, second) = (
+        "e:; %s = load i8, ptr %p; %c = icmp eq i8 %s, 0; ",
+        "%q = getelementptr i8, ptr %p, i64 1; %v = load i8, ptr %q; ",
+    );
+    let guarded = format!(
+        "{first}br i1 %c, label %j, label %t; t:; {second}br label %j; j:; %r = phi i8 [%s, %e], [%v, %t]"
+    );
+    assert_differs(
+        "i8 (ptr %p)",
+        &guarded,
+        &format!("{first}{second}%r = select i1 %c, i8 %s, i8 %v"),
+    );
+
+    let [signed, unsigned] = ["sext", "zext"].map(|it| format!("%w = {it} i8 %i to i64; %q = getelementptr float, ptr %p, i64 %w; %r = load float, ptr %q"));
+    assert!(
+        assert_differs("float (ptr %p, i8 %i)", &signed, &unsigned).contains("p starts at p[-1]")
+    );
+    assert_differs("float (ptr %p, i8 %i)", &unsigned, &signed);
+
+    let bounded = "e:; %s = alloca ptr; store ptr %p, ptr %s; %end = getelementptr inbounds float, ptr %p, i64 %n; %t = alloca ptr; br i1 %r, label %a, label %x; \
+        a:; store ptr %end, ptr %t; br label %h; h:; %at = load ptr, ptr %s; %last = load ptr, ptr %t; %done = icmp eq ptr %at, %last; br i1 %done, label %x, label %b; \
+        b:; store float 0.0, ptr %at; %next = getelementptr inbounds nuw float, ptr %at, i64 1; store ptr %next, ptr %s; br label %h; x:";
+    assert_differs("i1 (ptr nonnull %p, i64 %n, i1 %r)", bounded, &bounded.replace("0.0", "1.0"));
+}
+
+#[test]
+fn a_masked_access_touches_only_its_lanes() {
+    let (heading, mask) = ("<2 x i8> (ptr %p, <2 x i8> %x)", "<2 x i1> <i1 true, i1 false>");
+    let load = "%v = load i8, ptr %p; %r = insertelement $ %x, i8 %v, i32 0";
+    let store = "%v = extractelement $ %x, i32 0; store i8 %v, ptr %p; %r = bitcast $ %x to $";
+    for (plain, masked) in [
+        (load, format!("%r = call $ @llvm.masked.load(ptr %p, i32 1, {mask}, $ %x)")),
+        (
+            store,
+            format!(
+                "call void @llvm.masked.store($ %x, ptr align 1 %p, {mask}); %r = bitcast $ %x to $"
+            ),
+        ),
+    ] {
+        assert_refines(heading, plain, &masked);
+        assert_differs(heading, plain, &masked.replace("false", "true"));
+    }
+}
+
 const SUM: &str = "entry:; br label %head; head:; %i = phi i32 [0, %entry], [%j, %body]; %r = phi float [0.0, %entry], [%t, %body]; \
     %more = icmp slt i32 %i, %n; br i1 %more, label %body, label %end; body:; %at = getelementptr inbounds float, ptr %p, i32 %i; \
     %x = load float, ptr %at; %t = fadd float %r, %x; %j = add nsw i32 %i, 1; br label %head; end:";

@@ -12,6 +12,11 @@ bitflags::bitflags! {
     }
 }
 
+impl Locations {
+    /// Those that a callee reaches without being given a pointer.
+    pub const UNGIVEN: [Self; 2] = [Self::INACCESSIBLE, Self::OTHER];
+}
+
 /// What may be read, or what may be written.
 #[derive(Clone, Copy, Debug)]
 pub struct Reach {
@@ -56,7 +61,11 @@ impl Reach {
 
     /// Whether it has memory that the module can reach, but that the callee is not given.
     pub fn has_other(self) -> bool {
-        self.locations.contains(Locations::OTHER)
+        self.has(Locations::OTHER)
+    }
+
+    pub fn has(self, locations: Locations) -> bool {
+        self.locations.contains(locations)
     }
 
     pub fn is_empty(self) -> bool {

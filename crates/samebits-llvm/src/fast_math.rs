@@ -70,18 +70,24 @@ impl fmt::Display for FastMath {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Instructions {
     pub all: FastMath,
+    /// Without those of a `select` or a `phi`, which may run where the arithmetic that it has them from does not.
+    computing: FastMath,
     /// For each formula, the flags of some instruction that computes it, and those of every one.
     by_formula: HashMap<u64, (FastMath, FastMath)>,
 }
 
 impl Instructions {
-    pub fn new(all: FastMath, formulas: impl Iterator<Item = (u64, FastMath)>) -> Self {
+    pub fn new(
+        all: FastMath,
+        computing: FastMath,
+        formulas: impl Iterator<Item = (u64, FastMath)>,
+    ) -> Self {
         let mut by_formula = HashMap::new();
         for (formula, flags) in formulas {
             let (some, every) = by_formula.entry(formula).or_insert((flags, flags));
             (*some, *every) = (*some | flags, *every & flags);
         }
-        Self { all, by_formula }
+        Self { all, computing, by_formula }
     }
 
     /// The rewriting flags that `original` has nowhere, or lacks on a formula that has them here.
@@ -96,7 +102,7 @@ impl Instructions {
         } else {
             FastMath::empty()
         };
-        (on_formulas.collect::<FastMath>() | (self.all - original.all))
+        (on_formulas.collect::<FastMath>() | (self.computing - original.all))
             & (FastMath::REWRITING - allowed)
     }
 }

@@ -14,6 +14,8 @@ pub enum Layout {
     Null,
     /// This pointer is null, or has only what its attributes promise.
     Absent(Owner),
+    /// This buffer lacks its last element.
+    Short(Owner),
     /// The first starts this many steps into the second. A step is an element, or what keeps it aligned.
     Inside(Owner, Owner, u64),
 }
@@ -26,7 +28,8 @@ fn rivals(survey: &Survey) -> impl Iterator<Item = (&Buffer, &Buffer)> {
     all.clone().filter(|it| it.1.is_written).flat_map(move |(at, written)| {
         let is_partner = move |&(other_at, other): &(usize, &Buffer)| {
             (other_at > at || !other.is_written)
-                && other.element == written.element
+                && other_at != at
+                && other.tag.as_ref().zip(written.tag.as_ref()).is_none_or(|(a, b)| a == b)
                 && (other.is_parameter() || written.is_parameter())
         };
         all.clone().filter(is_partner).map(move |(_, other)| (written, other))
@@ -41,7 +44,13 @@ pub fn added_noalias(original: &Survey, replacement: &Survey) -> Option<String> 
             .iter()
             .any(|own| own.owner == it.owner && own.is_accessed && own.is_noalias)
     };
-    rivals(original).flat_map(|(a, b)| [a, b]).find(is_claimed).map(|it| it.name.clone())
+    let is_exposed = original.callees.iter().any(|it| it.1.effects.writes.has_other());
+    let exposed = original.buffers.iter().filter(|it| is_exposed && it.may_overlap);
+    rivals(original)
+        .flat_map(|(a, b)| [a, b])
+        .chain(exposed)
+        .find(is_claimed)
+        .map(|it| it.name.clone())
 }
 
 impl Layout {
@@ -59,13 +68,15 @@ impl Layout {
         [(false, 0), (false, 1), (true, 1)].into_iter().flat_map(shifted).collect()
     }
 
-    /// Those in which one pointer is absent. They show an access that was made unconditional.
+    /// Those in which one buffer is absent or short. They show an access that was made unconditional.
     pub fn others(survey: &Survey) -> Vec<Self> {
-        let pointers = survey
-            .buffers
-            .iter()
-            .filter(|it| it.is_parameter() && (it.may_be_null || it.size > it.promised_size));
-        pointers.take(MAX_ABSENT).map(|it| Self::Absent(it.owner.clone())).collect()
+        let pointers = survey.buffers.iter().filter(|it| it.is_parameter()).take(MAX_ABSENT);
+        let absent = pointers.clone().filter(|it| it.may_be_null || it.size > it.promised_size);
+        let short = pointers.filter(|it| it.size > it.promised_size.max(it.element_size()));
+        absent
+            .map(|it| Self::Absent(it.owner.clone()))
+            .chain(short.map(|it| Self::Short(it.owner.clone())))
+            .collect()
     }
 
     /// Lays out `buffers`, and says whether they allow that.
@@ -85,9 +96,13 @@ impl Layout {
                 buffers.iter().any(|it| it.may_be_null)
             }
             Self::Absent(owner) => find(owner).is_some_and(|at| {
-                buffers[at].size = 0;
+                (buffers[at].size, buffers[at].lead) = (0, 0);
                 buffers[at].placement =
                     if buffers[at].may_be_null { Placement::Null } else { Placement::Apart };
+                true
+            }),
+            Self::Short(owner) => find(owner).is_some_and(|at| {
+                buffers[at].size = buffers[at].size.saturating_sub(buffers[at].element_size());
                 true
             }),
             Self::Inside(guest, host, steps) => find(guest)
@@ -98,15 +113,15 @@ impl Layout {
 }
 
 fn put_inside(buffers: &mut [Buffer], guest: usize, host: usize, steps: u64) -> bool {
-    let Buffer { alignment, size, promised_size, .. } = buffers[guest];
+    let Buffer { alignment, size, promised_size, lead, .. } = buffers[guest];
     let outer = &mut buffers[host];
     let offset = steps * outer.element_size().max(alignment);
     let end = offset + size.max(promised_size);
-    if !outer.is_parameter() && end > outer.promised_size {
+    if !outer.is_parameter() && (end > outer.promised_size || lead > 0) {
         return false;
     }
     (outer.size, outer.alignment) = (outer.size.max(end), outer.alignment.max(alignment));
-    outer.is_written = true;
+    (outer.lead, outer.is_written) = (outer.lead.max(lead), true);
     buffers[guest].placement = Placement::Inside(host, offset);
     true
 }

@@ -1,11 +1,13 @@
 //! Choosing the settings that two functions are compared in.
 
 use crate::layout::{Layout, added_noalias};
-use crate::setting::{Callee, Calls, Owner, Setting, Survey};
+use crate::setting::{Callee, Calls, MINUS_ONE, Owner, Setting, Survey};
 use crate::{Function, MAX_OPEN_ROUNDS, ParseError, Role};
 
-/// They pass the usual factors of unrolling and vectorising, each with and without a remainder.
-const COUNTS: [u64; 12] = [1, 2, 0, 3, 4, 5, 7, 8, 9, 16, 17, 33];
+/// They pass the usual factors of unrolling and vectorising, each with and without a remainder. Time may run out after the first.
+const FIRST_COUNTS: [u64; 5] = [1, 2, 0, 9, LONG_COUNT];
+const LATER_COUNTS: [u64; 7] = [3, 4, 5, 7, 8, 16, 17];
+const LONG_COUNT: u64 = 33;
 /// How many of the functions' own constants are passed too, and the greatest that is.
 const MAX_LIMITS: usize = 3;
 const MAX_LIMIT: u64 = 1024;
@@ -84,34 +86,44 @@ pub fn settings<'f>(
         let range = range.map(|(end, size)| (end, value(0) * size));
         Sketch { counts, rounds: SOME_ROUNDS.max(longest.max(value(0) as u32) + 2), range, layout }
     };
-    let mut sketches = Vec::new();
+    let of_count = |count: u64| {
+        // Several counts may be the sides of a matrix, a stride, or the ends of a range.
+        let is_mixed = counts.len() > 1 && matches!(count, 2 | 5 | 9 | LONG_COUNT..);
+        let other = if count < 9 { count + 1 } else { 1 + u64::from(count == 9) };
+        let alone = |long| fixed(&|at| if at == long { count } else { other }, Layout::Apart);
+        let mixed = (0..counts.len().min(4)).filter(|_| is_mixed).map(alone);
+        // All of them long would take the time of the others.
+        let equal = (has_counts && !(is_mixed && count == LONG_COUNT))
+            .then(|| fixed(&|_| count, Layout::Apart));
+        Vec::from_iter(mixed.chain(equal))
+    };
+    let laid_out = |count: u64, layouts: Vec<Layout>| {
+        Vec::from_iter(
+            layouts.into_iter().filter(|_| range.is_none()).map(|it| fixed(&|_| count, it)),
+        )
+    };
     let mut limits = [&a.limits[..], &b.limits].concat();
-    limits.retain(|limit| (COUNTS[COUNTS.len() - 1]..=MAX_LIMIT).contains(&(limit + 1)));
+    limits.retain(|limit| (LONG_COUNT..=MAX_LIMIT).contains(&(limit + 1)));
     limits.sort_unstable();
     limits.dedup();
     let beyond = limits.iter().rev().take(MAX_LIMITS).rev().map(|limit| limit + 2);
-    for count in COUNTS.into_iter().chain(beyond) {
-        if has_counts {
-            sketches.push(fixed(&|_| count, Layout::Apart));
-        }
-        // Several counts may be the sides of a matrix, a stride, or the ends of a range.
-        if counts.len() > 1 && matches!(count, 2 | 5 | 9 | 33..) {
-            let other = if count < 9 { count + 1 } else { 1 + u64::from(count == 9) };
-            let alone = |long| fixed(&|at| if at == long { count } else { other }, Layout::Apart);
-            sketches.extend((0..counts.len().min(4)).map(alone));
-        }
-        let layouts = match count {
-            _ if range.is_some() => Vec::new(),
-            0 => vec![Layout::Null],
-            2 => Layout::overlaps(&a, MAX_OVERLAPS),
-            3 => Layout::others(&a),
-            17 if has_counts => Layout::overlaps(&a, 1),
-            _ => Vec::new(),
-        };
-        let writing =
-            (count == 2 && a.callees.iter().any(|it| it.1.most > 0)).then_some(Layout::Written);
-        sketches.extend(writing.into_iter().chain(layouts).map(|it| fixed(&|_| count, it)));
-    }
+
+    let mut sketches = Vec::from_iter(FIRST_COUNTS.into_iter().flat_map(of_count));
+    sketches
+        .extend(a.callees.iter().any(|it| it.1.most > 0).then(|| fixed(&|_| 2, Layout::Written)));
+    sketches.extend(laid_out(2, Layout::overlaps(&a, MAX_OVERLAPS)));
+    sketches.extend(laid_out(0, vec![Layout::Null]));
+    sketches.extend(laid_out(3, Layout::others(&a)));
+    sketches.extend(LATER_COUNTS.into_iter().flat_map(of_count));
+    sketches.extend(laid_out(17, Layout::overlaps(&a, has_counts.into())));
+    // An index shows in which way it is extended.
+    let negative = Sketch {
+        counts: counts.iter().map(|&it| (it, MINUS_ONE)).collect(),
+        ..fixed(&|_| 0, Layout::Apart)
+    };
+    sketches.extend((!counts.is_empty()).then_some(negative));
+    sketches.extend((counts.len() > 1).then(|| fixed(&|_| LONG_COUNT, Layout::Apart)));
+    sketches.extend(beyond.flat_map(of_count));
     let added_noalias = added_noalias(&a, &b);
     let mut all =
         Settings { functions, first: None, sketches: sketches.into_iter(), added_noalias };
@@ -216,7 +228,8 @@ fn pair(functions: [&Function; 2], sketch: &Sketch) -> Result<Option<[Function; 
             && buffers.is_empty()
             && !a.is_partial
             && !b.is_partial,
-        callees_write: sketch.layout == Layout::Written,
+        callees_write: matches!(sketch.layout, Layout::Written | Layout::Inside(..))
+            && callees.iter().any(|it| it.1.most > 0),
         buffers,
         callees,
     };

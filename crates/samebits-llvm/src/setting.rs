@@ -5,6 +5,9 @@ use std::fmt;
 use crate::effects::Effects;
 use crate::meaning::lanes::Data;
 
+/// A count with every bit set.
+pub(crate) const MINUS_ONE: u64 = u64::MAX;
+
 /// Memory that the caller owns.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Owner {
@@ -25,6 +28,10 @@ pub(crate) struct Buffer {
     pub promised_size: u64,
     /// The greatest that an access or an attribute needs.
     pub alignment: u64,
+    /// The `!tbaa` tag of its first access that has one.
+    pub tag: Option<String>,
+    /// How far the accesses go before where it is pointed at.
+    pub lead: u64,
     pub is_accessed: bool,
     pub is_written: bool,
     pub may_be_null: bool,
@@ -52,6 +59,8 @@ impl Buffer {
             size: 0,
             promised_size: 0,
             alignment: 1,
+            tag: None,
+            lead: 0,
             is_accessed: false,
             is_written: false,
             may_be_null: false,
@@ -75,7 +84,17 @@ impl Buffer {
     }
 
     pub fn elements(&self) -> u64 {
-        self.size.max(self.promised_size).div_ceil(self.element_size())
+        self.leading_elements() + self.size.max(self.promised_size).div_ceil(self.element_size())
+    }
+
+    pub fn leading_elements(&self) -> u64 {
+        self.lead.div_ceil(self.element_size())
+    }
+
+    /// The index of each element from where it is pointed at.
+    pub fn indices(&self) -> impl Iterator<Item = i64> + use<> {
+        let first = -(self.leading_elements() as i64);
+        first..first + self.elements() as i64
     }
 }
 
@@ -93,11 +112,17 @@ pub(crate) struct Calls {
     /// How many events there can be. A callee that writes nothing makes none.
     pub most: usize,
     pub effects: Effects,
+    /// Whether it may end the program or unwind, although it may also return.
+    pub may_exit: bool,
 }
 
 impl Calls {
     pub fn joined(self, other: Self, most: usize) -> Self {
-        Self { most, effects: self.effects.within(other.effects) }
+        Self {
+            most,
+            effects: self.effects.within(other.effects),
+            may_exit: self.may_exit && other.may_exit,
+        }
     }
 }
 
@@ -120,7 +145,7 @@ pub struct Setting {
 impl Setting {
     /// The greatest value that it gives a count: an integer parameter that decides a loop or an address.
     pub fn count(&self) -> Option<u64> {
-        self.counts.iter().map(|count| count.1).max()
+        self.counts.iter().map(|count| count.1).filter(|&it| it != MINUS_ONE).max()
     }
 
     /// The most elements of a buffer, if there is one.
@@ -140,6 +165,9 @@ impl Setting {
         let placements = self.buffers.iter().filter_map(move |buffer| match buffer.placement {
             _ if length(buffer).is_some() => length(buffer)
                 .map(|it| format!("the next pointer = {} + {} bytes", buffer.name, it.1)),
+            Placement::Apart if buffer.lead > 0 => {
+                Some(format!("{0} starts at {0}[-{1}]", buffer.name, buffer.leading_elements()))
+            }
             Placement::Apart => {
                 (buffer.elements() == 0).then(|| format!("{} has no elements", buffer.name))
             }
@@ -162,13 +190,13 @@ pub enum Output {
     /// A result of the function.
     Result,
     /// What this element of this buffer holds at the end.
-    Element(String, u64),
+    Element(String, i64),
     /// Where a call comes among all those of declared functions, from 1. It is 0 if the call is not made.
     Call(Call),
     /// The argument with this number, from 1.
     Argument(Call, usize),
     /// What this element of this buffer holds when the call is made.
-    Seen(Call, String, u64),
+    Seen(Call, String, i64),
 }
 
 /// One call of a function that is only declared.

@@ -13,6 +13,7 @@ use super::side::{Pair, is_set};
 /// The most runs of A, with different choices, that one input gets, and the most nodes in all of them.
 const MAX_RUNS: usize = 1 << 12;
 const MAX_WORK: usize = 1 << 23;
+const BRIEF_RUNS: usize = 64;
 
 pub(super) enum Finding {
     Same {
@@ -90,8 +91,8 @@ impl<'p> Arbiter<'p> {
                     changed.for_each(|(&owner, lane)| choices[owner] = lane);
                     return Ok(Finding::Same { compared, choices });
                 }
-                Search::GaveUp => return Ok(Finding::Undecided),
-                Search::Exhausted => {}
+                Search::GaveUp if !pair.searches_briefly => return Ok(Finding::Undecided),
+                Search::GaveUp | Search::Exhausted => {}
             },
         }
         let a = self.run_a(arguments, &vec![false; owners.len()])?;
@@ -136,7 +137,8 @@ impl<'p> Arbiter<'p> {
     ) -> Result<Search, Error> {
         let (mut attempts, mut queue) = (Vec::new(), BinaryHeap::new());
         let (mut lanes, mut a, mut first_free) = (start, a, 0);
-        let most = (MAX_WORK / self.pair.a.kernel().nodes().len().max(1)).clamp(2, MAX_RUNS);
+        let most = (MAX_WORK / self.pair.a.kernel().nodes().len().max(1))
+            .clamp(2, if self.pair.searches_briefly { BRIEF_RUNS } else { MAX_RUNS });
         while attempts.len() < most {
             let mismatches = self.pair.mismatches(&a, b);
             if mismatches == 0 {

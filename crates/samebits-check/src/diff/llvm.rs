@@ -12,7 +12,7 @@ use super::{Coverage, Diff, Difference, Obstacle, Side, Verdict};
 const FIRST_SAMPLES: u64 = 1 << 16;
 const LATER_SAMPLES: u64 = 1 << 12;
 /// This many settings are tried even if the time is up.
-const MIN_SETTINGS: usize = 12;
+const MIN_SETTINGS: usize = 16;
 /// That ends once they have had so many nodes. If time is limited, one that has so many gets no trials.
 const MAX_HURRIED_SIZE: usize = 1 << 14;
 
@@ -68,7 +68,8 @@ pub(super) fn compare(diff: &Diff<'_>, [a, b]: [&Function; 2]) -> Result<Verdict
         }
     }
     if let Some(name) = all.added_noalias() {
-        let claim = format!("B has `noalias` on `{name}`, which A lets overlap another pointer");
+        let claim =
+            format!("B has `noalias` on `{name}`, which A lets another pointer or a callee reach");
         return Ok(Verdict::Differs(Difference::of_flags(claim)));
     }
     coverage.map(Verdict::Same).ok_or_else(|| obstacle.unwrap_or(Obstacle::AlwaysUndefined(0)))
@@ -97,7 +98,12 @@ fn with_flushing(diff: &Diff<'_>, functions: [&Function; 2]) -> Result<Verdict, 
 fn with_flags(diff: &Diff<'_>, [a, b]: [&Function; 2]) -> Result<Verdict, Obstacle> {
     let (candidates, rewritten) = ([a.into(), b.into()], a.may_be_rewritten());
     let is_rewritable = rewritten.contains(&true);
-    let exact = plan::compare(diff, candidates, None);
+    let has_new_promise = !(b.flags() - a.flags() - FastMath::REWRITING).is_empty();
+    let exact = plan::compare(
+        &Diff { searches_briefly: is_rewritable && !has_new_promise, ..*diff },
+        candidates,
+        None,
+    );
     let is_same = matches!(exact, Ok(Verdict::Same(_)));
     let added = b.flags_added_to(a);
     if !added.is_empty() && (is_same || is_rewritable) && b.may_be_rewritten().contains(&true) {
@@ -109,9 +115,7 @@ fn with_flags(diff: &Diff<'_>, [a, b]: [&Function; 2]) -> Result<Verdict, Obstac
         return exact;
     }
     // Other bits may come from a new `nnan`, `ninf` or `nsz`, which real numbers do not show.
-    if !(b.flags() - a.flags() - FastMath::REWRITING).is_empty()
-        && matches!(&exact, Ok(Verdict::Differs(it)) if !it.is_beyond_signs())
-    {
+    if has_new_promise && matches!(&exact, Ok(Verdict::Differs(it)) if !it.is_beyond_signs()) {
         return exact;
     }
 
@@ -127,7 +131,8 @@ fn with_flags(diff: &Diff<'_>, [a, b]: [&Function; 2]) -> Result<Verdict, Obstac
         Verdict::Same(coverage) => coverage,
         verdict => return Ok(verdict),
     };
-    let plan = Plan::new(&Diff { has_trials: false, ..*diff }, candidates, None)?;
+    let plan =
+        Plan::new(&Diff { has_trials: false, searches_briefly: true, ..*diff }, candidates, None)?;
     let found = if let Ok(Verdict::Differs(it)) = &exact { Some(it) } else { None };
     let is_its_own = |pair: &&Pair<'_>| {
         found.is_some_and(|it| (it.denormal(), it.vscale()) == (pair.denormal, pair.vscale))

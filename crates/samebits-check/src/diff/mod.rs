@@ -76,6 +76,8 @@ pub struct Diff<'a> {
     has_trials: bool,
     /// Whether what a flag lets LLVM rewrite is left out.
     is_rewritten: bool,
+    /// Whether other bits only lead on to a comparison as real functions, so that little is lost by a brief search for a match.
+    searches_briefly: bool,
 }
 
 impl Default for Diff<'_> {
@@ -110,6 +112,7 @@ impl<'a> Diff<'a> {
             is_brief: false,
             has_trials: true,
             is_rewritten: false,
+            searches_briefly: false,
         }
     }
 

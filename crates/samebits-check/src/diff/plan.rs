@@ -246,6 +246,7 @@ impl<'c> Plan<'c> {
                     closure,
                     machine,
                     has_loop,
+                    searches_briefly: diff.searches_briefly,
                     denormal,
                     vscale,
                     trial,

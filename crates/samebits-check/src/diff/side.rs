@@ -193,6 +193,7 @@ pub(super) struct Pair<'a> {
     pub closure: Option<Erased<'a>>,
     pub machine: Machine,
     pub has_loop: bool,
+    pub searches_briefly: bool,
     /// These are `None` where they make no difference.
     pub denormal: Option<DenormalMode>,
     pub vscale: Option<u32>,

@@ -8,6 +8,7 @@ use super::address::NOWHERE;
 use super::lanes::{Data, Lanes};
 use super::memory::{Leaf, Piece, Place, Pointer};
 use crate::Read;
+use crate::effects::Effects;
 use crate::setting::{Buffer, Owner};
 
 /// The elements of a buffer whose index is not known while reading.
@@ -30,7 +31,9 @@ impl<'g> Builder<'g> {
             Owner::Global(name) => self.address_for(name),
         };
         let object = pointer[0].object;
-        (self.objects[object].address, self.objects[object].is_shared) = (address, true);
+        let lead = buffer.leading_elements() * size;
+        (self.objects[object].address, self.objects[object].is_shared) =
+            (address.wrapping_sub(lead), true);
         self.objects[object].is_constant = buffer.is_constant;
         self.objects[object].exists = pointer[0].applies;
         for (lane, x) in (0..count).zip(contents.into_iter().cycle()) {
@@ -45,7 +48,7 @@ impl<'g> Builder<'g> {
             self.objects[object].surveyed = Some(survey.buffers.len());
             survey.buffers.push(buffer.clone());
         }
-        Ok(pointer)
+        self.moved(&pointer, lead as i64)
     }
 
     /// What each element of `buffer`, which is at `pointer`, holds now.
@@ -78,6 +81,36 @@ impl<'g> Builder<'g> {
         });
     }
 
+    /// Notes the buffers that a callee may access through the arguments `passed`.
+    pub(super) fn survey_passed(
+        &mut self,
+        passed: &[Leaf<'g>],
+        Effects { reads, writes }: Effects,
+    ) {
+        let Some(survey) = &mut self.survey else { return };
+        for (at, leaf) in passed
+            .iter()
+            .enumerate()
+            .filter(|it| reads.has_argument(it.0) || writes.has_argument(it.0))
+        {
+            let Leaf::Pointer(pointer) = leaf else { continue };
+            for number in pointer.iter().filter_map(|place| self.objects[place.object].surveyed) {
+                let buffer = &mut survey.buffers[number];
+                (buffer.size, buffer.is_accessed) = (buffer.size.max(1), true);
+                buffer.is_written |= writes.has_argument(at) && !buffer.is_constant;
+            }
+        }
+    }
+
+    /// Notes the `!tbaa` tag of the latest instruction.
+    pub fn tag_accessed(&mut self, tag: &str) {
+        let Some(survey) = &mut self.survey else { return };
+        survey
+            .accessed
+            .iter()
+            .for_each(|&number| _ = survey.buffers[number].tag.get_or_insert_with(|| tag.into()));
+    }
+
     /// Notes that nothing else reaches what `pointer` points at.
     pub fn keep_apart(&mut self, pointer: &Pointer<'g>) {
         let Some(survey) = &mut self.survey else { return };
@@ -102,6 +135,9 @@ impl<'g> Builder<'g> {
         survey.accessed.push(number);
         let buffer = &mut survey.buffers[number];
         buffer.size = buffer.size.max(end.max(0) as u64);
+        if place.index.is_none() && buffer.is_parameter() {
+            buffer.lead = buffer.lead.max(place.offset.min(0).unsigned_abs());
+        }
         self.objects[place.object].size = buffer.size;
         Some(buffer)
     }

@@ -8,7 +8,7 @@ use super::lanes::{Data, Lanes};
 use super::logic::{and, is_full, not, or, pick, resized, spread};
 use super::memory::{Leaf, Pointer};
 use crate::Read;
-use crate::effects::Reach;
+use crate::effects::{Effects, Locations};
 use crate::setting::{Call, Callee, Calls, Output};
 
 /// The first bits of the fraction of the golden ratio.
@@ -17,8 +17,8 @@ const MIXER: u64 = 0x9e37_79b9_7f4a_7c15;
 /// The calls of one callee.
 pub struct Record<'g> {
     callee: Callee,
-    reads: Reach,
-    writes: Reach,
+    effects: Effects,
+    may_exit: bool,
     /// Whether it does write what it may.
     is_writing: bool,
     /// How many were made so far, as a `u32`.
@@ -53,8 +53,8 @@ impl<'g> Builder<'g> {
         let event = |results| Event { place: none, arguments: arguments.clone(), results };
         self.records.push(Record {
             callee: callee.clone(),
-            reads: calls.effects.reads,
-            writes: calls.effects.writes,
+            effects: calls.effects,
+            may_exit: calls.may_exit,
             is_writing,
             made: none,
             visible,
@@ -80,6 +80,7 @@ impl<'g> Builder<'g> {
                 }
                 None => survey.callees.push((callee.clone(), own, 1)),
             }
+            self.survey_passed(passed, own.effects);
             return Ok(callee.results.iter().map(|&data| self.unknown(data)).collect());
         }
         let happens = and(self.reached, not(self.stopped));
@@ -88,22 +89,28 @@ impl<'g> Builder<'g> {
             self.cut(happens);
             return self.made_up(&callee, &arguments);
         };
-        let Record { reads, writes, is_writing, made, .. } = self.records[number];
+        let Record { effects: Effects { reads, writes }, may_exit, is_writing, made, .. } =
+            self.records[number];
         for at in self.records[number].visible.clone() {
             arguments.extend(self.seen(at, reads, passed)?);
         }
         if self.records[number].calls.is_empty() {
             // What an earlier callee wrote elsewhere may decide its result too.
-            arguments.extend(
-                reads.has_other().then(|| Lanes::exact(Data::int(32).wrap(self.writing_calls), 32)),
-            );
+            let counts =
+                Locations::UNGIVEN.into_iter().zip(self.writing_calls).filter(|it| reads.has(it.0));
+            arguments.extend(counts.map(|(_, count)| Lanes::exact(Data::int(32).wrap(count), 32)));
             return self.made_up(&callee, &arguments);
         }
         let step = happens.cast(U32);
         self.calls = self.folded(self.calls + step);
         self.records[number].made = self.folded(made + step);
-        if writes.has_other() {
-            self.writing_calls = self.folded(self.writing_calls + step);
+        for at in (0..2).filter(|&at| writes.has(Locations::UNGIVEN[at])) {
+            self.writing_calls[at] = self.folded(self.writing_calls[at] + step);
+        }
+        // The calls are counted on past an exit, so that their numbers stay constants.
+        let is_seen = and(happens, not(self.has_exited));
+        if let Some(place) = self.exiting_call.filter(|_| may_exit) {
+            self.has_exited = or(self.has_exited, and(happens, self.calls.equals(place)));
         }
         if is_writing {
             self.overwrite(writes, passed)?;
@@ -116,7 +123,7 @@ impl<'g> Builder<'g> {
             Vec::from_iter(callee.results.iter().map(|&it| Lanes::constant(self.graph, it, 0)));
         for at in numbers {
             let is_next = self.folded(made.equals(at as u32));
-            let (is_this, event) = (and(happens, is_next), &mut self.records[number].calls[at]);
+            let (is_this, event) = (and(is_seen, is_next), &mut self.records[number].calls[at]);
             event.place = pick(is_this, self.calls, event.place);
             event
                 .arguments
@@ -175,15 +182,20 @@ impl<'g> Builder<'g> {
     /// Where `condition` is true, the rest of the call is not followed.
     pub fn cut(&mut self, condition: Expr<'g>) {
         self.survey.iter_mut().for_each(|survey| survey.is_partial = true);
-        self.is_cut = or(self.is_cut, and(condition, not(self.stopped)));
+        self.is_cut = or(self.is_cut, and(condition, not(self.has_ended())));
         self.stopped = or(self.stopped, condition);
+    }
+
+    /// Whether nothing more of the call counts.
+    pub(super) fn has_ended(&self) -> Expr<'g> {
+        or(self.stopped, self.has_exited)
     }
 
     /// `x`, or zero if the function has not returned.
     pub fn if_returned(&self, x: Lanes<'g>) -> Lanes<'g> {
-        match is_full(not(self.stopped)) {
+        match is_full(not(self.has_ended())) {
             true => x,
-            false => Lanes::merge(self.stopped, Lanes::constant(self.graph, x.data(), 0), x),
+            false => Lanes::merge(self.has_ended(), Lanes::constant(self.graph, x.data(), 0), x),
         }
     }
 
@@ -203,7 +215,7 @@ impl<'g> Builder<'g> {
                     .visible
                     .iter()
                     .map(|&at| &self.exposed[at].buffer)
-                    .flat_map(|it| (0..it.elements()).map(move |at| (it, at)));
+                    .flat_map(|it| it.indices().map(move |at| (it, at)));
                 let seen = elements
                     .map(|(buffer, at)| Output::Seen(call.clone(), buffer.name.clone(), at));
                 outputs.extend(arguments.chain(seen).zip(event.arguments.iter().copied()));

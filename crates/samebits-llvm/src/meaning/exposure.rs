@@ -81,11 +81,12 @@ impl<'g> Builder<'g> {
             }
             let Exposed { buffer, pointer, initial } = &self.exposed[at];
             let (element, pointer, initial) = (buffer.element(), pointer.clone(), initial.clone());
+            let indices = buffer.indices();
             let (piece, whole) = (Piece::of(element), Data::int(element.width));
             // A float changes by an eighth or so, which no later rounding hides.
             let step =
                 whole.wrap(self.calls) << element.format().map_or(0, |it| it.fraction_bits() - 3);
-            for (x, index) in initial.into_iter().zip(0..) {
+            for (x, index) in initial.into_iter().zip(indices) {
                 let value =
                     retyped(retyped(x.value, whole.ty.element()) + step, element.ty.element());
                 let place = self.moved(&pointer, index * piece.size as i64)?;

@@ -82,11 +82,16 @@ pub struct Builder<'g> {
     pub sites: Vec<Site<'g>>,
     /// The flags of each float instruction, and its value.
     pub flags: Vec<(FastMath, Expr<'g>)>,
+    /// Those of any but a `select` or a `phi`.
+    computing_flags: FastMath,
     /// The calls of declared functions, and how many were made, as a `u32`.
     records: Vec<events::Record<'g>>,
     calls: Expr<'g>,
-    /// How many of those could write memory that they were not given.
-    writing_calls: Expr<'g>,
+    /// How many of those could write each of [`Locations::UNGIVEN`](crate::effects::Locations::UNGIVEN).
+    writing_calls: [Expr<'g>; 2],
+    /// The place among them of one that does not return if it need not, and whether that has happened.
+    pub exiting_call: Option<Expr<'g>>,
+    has_exited: Expr<'g>,
     exposed: Vec<exposure::Exposed<'g>>,
     /// What is found, if this reading is only a survey.
     pub survey: Option<Survey>,
@@ -122,9 +127,12 @@ impl<'g> Builder<'g> {
             is_cut: graph.constant(BOOL, false),
             sites: Vec::new(),
             flags: Vec::new(),
+            computing_flags: FastMath::empty(),
             records: Vec::new(),
             calls: graph.constant(U32, 0),
-            writing_calls: graph.constant(U32, 0),
+            writing_calls: [graph.constant(U32, 0); 2],
+            exiting_call: None,
+            has_exited: graph.constant(BOOL, false),
             exposed: Vec::new(),
             survey: None,
             integers: Vec::new(),
@@ -161,7 +169,8 @@ impl<'g> Builder<'g> {
     /// Coming here with any lane of `condition` true is undefined behaviour.
     pub fn forbid(&mut self, condition: Expr<'g>) {
         if self.role.is_some() {
-            let happens = and(and(self.reached, any(self.folded(condition))), not(self.stopped));
+            let happens =
+                and(and(self.reached, any(self.folded(condition))), not(self.has_ended()));
             self.undefined = or(self.undefined, happens);
             self.hazards.extend((!is_zero(happens)).then_some((self.at, happens)));
         }

@@ -92,6 +92,9 @@ impl<'g> Builder<'g> {
             };
             result = self.with_either_zero(result, and(is_a_zero(result), is_explained));
         }
+        if name != "select" {
+            self.computing_flags |= flags;
+        }
         self.flags.push((flags, result.value));
         result
     }
@@ -99,6 +102,7 @@ impl<'g> Builder<'g> {
     /// `!fpmath` lets the instruction before it be approximated.
     pub fn approximate_last(&mut self) {
         self.flags.last_mut().into_iter().for_each(|(flags, _)| *flags |= FastMath::AFN);
+        self.computing_flags |= FastMath::AFN;
     }
 
     /// For each of `results`, whether it depends on an instruction that may be rewritten.
@@ -140,7 +144,7 @@ impl<'g> Builder<'g> {
                 operands,
             ))
         });
-        Instructions::new(all, formulas.into_iter().zip(flags))
+        Instructions::new(all, self.computing_flags, formulas.into_iter().zip(flags))
     }
 }
 

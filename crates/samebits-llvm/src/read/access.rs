@@ -5,7 +5,9 @@ use samebits_types::BOOL;
 use super::types::{Shape, Ty};
 use super::{Reader, Value};
 use crate::meaning::Flags;
-use crate::meaning::memory::Pointer;
+use crate::meaning::lanes::{Data, Lanes};
+use crate::meaning::logic::{and, is_zero};
+use crate::meaning::memory::{Leaf, Piece, Pointer};
 use crate::names::Names;
 use crate::setting::{Buffer, Owner};
 use crate::syntax::lexer::Token;
@@ -91,6 +93,47 @@ impl<'s, 'g> Reader<'s, 'g> {
             self.build.store(&place, piece, leaf)?;
         }
         Ok(())
+    }
+
+    /// `llvm.masked.load` or `llvm.masked.store`, lane by lane. Before LLVM 22 the alignment is an argument.
+    pub fn masked_access(
+        &mut self,
+        is_store: bool,
+        arguments: &[Value<'g>],
+    ) -> Read<Option<Value<'g>>> {
+        let (pointer, mask, given) = match (is_store, arguments) {
+            (false, [pointer, mask, given] | [pointer, _, mask, given]) => (pointer, mask, given),
+            (true, [given, pointer, mask] | [given, pointer, _, mask]) => (pointer, mask, given),
+            _ => return Ok(None),
+        };
+        let (pointer, mask, given) =
+            (self.as_pointer(pointer)?, self.as_lanes(mask)?, self.as_lanes(given)?);
+        let (data, reached) = (given.data(), self.build.reached);
+        if mask.data() != Data::int(1).shaped(data.ty)
+            || !data.ty.is_vector()
+            || data.ty.is_scalable()
+            || data.width % 8 != 0
+        {
+            return Ok(None);
+        }
+        let (piece, mut lanes) = (Piece::of(data.lane()), Vec::new());
+        for at in 0..data.count() {
+            let (is_active, mut lane) = (self.build.folded_lanes(mask.lane(at)), given.lane(at));
+            self.build.steer(is_active);
+            self.build.reached = and(reached, is_active.value);
+            if !is_zero(self.build.reached) {
+                let place = self.build.moved(&pointer, at as i64 * piece.size as i64)?;
+                if is_store {
+                    self.build.store(&place, piece, &Leaf::Lanes(lane))?;
+                } else {
+                    let loaded = self.build.load(&place, piece)?;
+                    lane = Lanes::merge(is_active.value, self.build.as_number(&loaded), lane);
+                }
+            }
+            self.build.reached = reached;
+            lanes.push(lane);
+        }
+        Ok(Some(if is_store { self.void() } else { self.value_of(Lanes::gather(&lanes, data)) }))
     }
 
     pub fn element_pointer(&mut self, flags: Flags) -> Read<Value<'g>> {

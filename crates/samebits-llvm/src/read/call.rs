@@ -172,8 +172,15 @@ impl<'s, 'g> Reader<'s, 'g> {
             writes: attributes.effects.writes.through(accesses.iter().map(|it| it.1)),
         };
         let is_event = stops || !effects.writes.is_empty();
-        let calls =
-            Calls { most: is_event.into(), effects: if stops { Effects::none() } else { effects } };
+        let calls = Calls {
+            most: is_event.into(),
+            effects: match stops {
+                true if callee.name().starts_with("llvm.") => Effects::none(),
+                true => Effects { reads: effects.reads, ..Effects::none() },
+                false => effects,
+            },
+            may_exit: !(stops || (attributes.will_return && attributes.never_unwinds)),
+        };
         let pieces = self.pieces(ty)?;
         let signature = Callee {
             name: callee.name().into(),

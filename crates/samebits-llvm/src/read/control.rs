@@ -8,7 +8,7 @@ use samebits_types::BOOL;
 use super::types::Ty;
 use super::{Reader, Value};
 use crate::meaning::lanes::Data;
-use crate::meaning::logic::{and, is_zero, not, or};
+use crate::meaning::logic::{and, is_full, is_zero, not, or};
 use crate::syntax::flow::Flow;
 use crate::syntax::lexer::{Kind, Token};
 use crate::{FastMath, Read};
@@ -148,12 +148,17 @@ impl<'s, 'g> Reader<'s, 'g> {
                 self.build.survey_counts(again);
             }
             self.rounds += 1;
-            if self.rounds > MAX_ROUNDS {
+            // Undefined behaviour can keep a model going where its kernel ended.
+            let is_lost = self.build.role.is_some()
+                && (self.rounds > MAX_ROUNDS || is_full(self.build.undefined));
+            if self.rounds > MAX_ROUNDS && !is_lost {
                 return Err(back_edge.span.fault(format!(
                     "the loops go round more than {MAX_ROUNDS} times, which is not supported"
                 )));
-            } else if open_rounds > self.open_rounds() {
-                self.require_setting(back_edge.span, "a loop that the input can keep going")?;
+            } else if is_lost || open_rounds > self.open_rounds() {
+                if !is_lost {
+                    self.require_setting(back_edge.span, "a loop that the input can keep going")?;
+                }
                 self.frame.visits[header].edges.clear();
                 self.build.cut(reached);
                 return Ok(());

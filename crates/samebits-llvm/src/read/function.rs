@@ -196,7 +196,7 @@ impl<'s, 'g> Reader<'s, 'g> {
         }
     }
 
-    /// Notes what the `!tbaa` tag `node` keeps apart: one field of a struct from another, or constant memory from all else.
+    /// Notes what the `!tbaa` tag `node` keeps apart: one type or field from another, or constant memory from all else.
     fn note_tag(&mut self, node: Token<'_>) {
         let text = self
             .index
@@ -210,7 +210,7 @@ impl<'s, 'g> Reader<'s, 'g> {
             [base, access, ..] if base != access => {
                 self.build.survey.iter_mut().for_each(|it| it.has_fields = true)
             }
-            _ => {}
+            _ => self.build.tag_accessed(node.name()),
         }
     }
 

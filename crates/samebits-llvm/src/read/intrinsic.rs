@@ -36,6 +36,8 @@ impl<'g> Reader<'_, 'g> {
             return self.with_stored_results(name, x, places);
         } else if matches!(name, "memcpy" | "memmove" | "memset") {
             return self.block_operation(name, arguments);
+        } else if matches!(name, "masked.load" | "masked.store") {
+            return self.masked_access(name == "masked.store", arguments);
         } else if let ("lifetime.start" | "lifetime.end", [.., object]) = (name, arguments) {
             self.build.mark_lifetime(&self.as_pointer(object)?, name == "lifetime.start")?;
             return Ok(Some(self.void()));

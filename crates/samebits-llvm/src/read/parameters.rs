@@ -1,6 +1,6 @@
 //! What a kernel or a model takes and gives.
 
-use samebits_graph::{Kernel, Param};
+use samebits_graph::{Kernel, Literal, Param};
 use samebits_source::At;
 use samebits_types::{MAX_LANES, Type, U8, U32};
 
@@ -10,7 +10,7 @@ use crate::meaning::draws::{Draws, constants_of};
 use crate::meaning::lanes::{Data, Lanes};
 use crate::meaning::memory::{Leaf, Pointer};
 use crate::names::Names;
-use crate::setting::{Buffer, Output, Owner, Placement};
+use crate::setting::{Buffer, MINUS_ONE, Output, Owner, Placement};
 use crate::syntax::attributes::Promises;
 use crate::{ArgumentState, Modelling, Read, Role};
 
@@ -94,6 +94,8 @@ impl<'g> Reader<'_, 'g> {
         let is_plain = self.build.role.is_none() && self.build.survey.is_none();
         let mut param = Param::new(inputs.names.fresh(if is_plain { name } else { "x" }), data.ty);
         if let Some(count) = count {
+            let count =
+                if count == MINUS_ONE { Literal::Bits(data.held(count)) } else { count.into() };
             param = param.with_bounds(count, count).at(self.build.at)?;
         }
         let given = self.build.graph.add_param(param);
@@ -200,6 +202,10 @@ impl<'g> Reader<'_, 'g> {
                 self.build.expose(buffer, pointer)?;
             }
         }
+        if setting.callees.iter().any(|(_, calls)| calls.most > 0 && calls.may_exit) {
+            let place = self.input(inputs, "call_that_exits", Data::int(8), None)?;
+            self.build.exiting_call = Some(place.unsigned().cast(U32));
+        }
         for (callee, calls) in &setting.callees {
             self.build
                 .spend((calls.most * (1 + callee.arguments.len() + callee.results.len())) as u64)?;
@@ -259,7 +265,7 @@ impl<'g> Reader<'_, 'g> {
         let buffers = self.setting.into_iter().flat_map(|setting| &setting.buffers);
         for buffer in buffers.filter(|it| it.is_written && it.placement == Placement::Apart) {
             let Some(pointer) = self.pointer_to(&buffer.owner) else { continue };
-            let elements = self.build.contents(buffer, &pointer)?.into_iter().zip(0..);
+            let elements = self.build.contents(buffer, &pointer)?.into_iter().zip(buffer.indices());
             outputs.extend(elements.map(|(x, at)| (Output::Element(buffer.name.clone(), at), x)));
         }
         outputs.iter_mut().for_each(|(_, x)| *x = self.build.if_returned(*x));

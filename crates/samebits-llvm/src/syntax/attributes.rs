@@ -17,6 +17,8 @@ pub struct FunctionAttributes {
     /// The least and the greatest vscale, in LLVM's unit.
     pub vscales: Option<(u64, u64)>,
     pub never_returns: bool,
+    pub will_return: bool,
+    pub never_unwinds: bool,
     pub effects: Effects,
     pub is_allocator: bool,
     pub flags: FastMath,
@@ -37,6 +39,8 @@ impl FunctionAttributes {
         self.single = other.single.or(self.single);
         self.vscales = other.vscales.or(self.vscales);
         self.never_returns |= other.never_returns;
+        self.will_return |= other.will_return;
+        self.never_unwinds |= other.never_unwinds;
         self.effects = self.effects.within(other.effects);
         self.is_allocator |= other.is_allocator;
         self.flags |= other.flags;
@@ -50,6 +54,8 @@ impl FunctionAttributes {
         lexer.skip()?;
         match key.text {
             "noreturn" => self.never_returns = true,
+            "willreturn" => self.will_return = true,
+            "nounwind" => self.never_unwinds = true,
             "readonly" | "speculatable" => self.limit_to(Locations::all(), Locations::empty()),
             "allockind" => self.is_allocator = true,
             "readnone" => self.limit_to(Locations::empty(), Locations::empty()),
