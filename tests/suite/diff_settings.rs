@@ -317,6 +317,11 @@ fn a_masked_access_touches_only_its_lanes() {
     ] {
         assert_refines(heading, plain, &masked);
         assert_differs(heading, plain, &masked.replace("false", "true"));
+        assert_differs(
+            heading,
+            plain,
+            &masked.replace("i32 1,", "i32 2,").replace("align 1", "align 2"),
+        );
     }
 }
 

@@ -101,9 +101,14 @@ impl<'s, 'g> Reader<'s, 'g> {
         is_store: bool,
         arguments: &[Value<'g>],
     ) -> Read<Option<Value<'g>>> {
-        let (pointer, mask, given) = match (is_store, arguments) {
-            (false, [pointer, mask, given] | [pointer, _, mask, given]) => (pointer, mask, given),
-            (true, [given, pointer, mask] | [given, pointer, _, mask]) => (pointer, mask, given),
+        let (pointer, alignment, mask, given) = match (is_store, arguments) {
+            (false, [pointer, mask, given]) | (true, [given, pointer, mask]) => {
+                (pointer, None, mask, given)
+            }
+            (false, [pointer, alignment, mask, given])
+            | (true, [given, pointer, alignment, mask]) => {
+                (pointer, self.as_lanes(alignment)?.known(), mask, given)
+            }
             _ => return Ok(None),
         };
         let (pointer, mask, given) =
@@ -122,6 +127,7 @@ impl<'s, 'g> Reader<'s, 'g> {
             self.build.steer(is_active);
             self.build.reached = and(reached, is_active.value);
             if !is_zero(self.build.reached) {
+                self.build.check_alignment(&pointer, alignment.unwrap_or(1));
                 let place = self.build.moved(&pointer, at as i64 * piece.size as i64)?;
                 if is_store {
                     self.build.store(&place, piece, &Leaf::Lanes(lane))?;
