@@ -9,9 +9,9 @@ use samebits::check::file_test::FileTest;
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Only the platforms whose name has this in it, such as `s390x` or `LLVM 19`
-    #[arg(long, value_name = "TEXT", default_value = "")]
-    only: String,
+    /// Only the platforms whose name has this in it, such as `s390x` or `LLVM 19`. It may be repeated
+    #[arg(long, value_name = "TEXT")]
+    only: Vec<String>,
 }
 
 fn file_tests() -> Result<Vec<Specimen>> {
@@ -31,11 +31,12 @@ fn file_tests() -> Result<Vec<Specimen>> {
 pub fn run(options: &Options) -> Result<bool> {
     let specimens = file_tests()?;
     let (count, suite) = (specimens.len(), Suite::new(specimens).as_lowered());
-    let platforms: Vec<Platform> = Platform::matrix()
-        .into_iter()
-        .filter(|platform| platform.to_string().contains(&options.only))
-        .collect();
-    ensure!(!platforms.is_empty(), "no platform has `{}` in its name", options.only);
+    let (mut platforms, has) =
+        (Platform::matrix(), |it: &Platform, text: &str| it.to_string().contains(text));
+    for text in &options.only {
+        ensure!(platforms.iter().any(|it| has(it, text)), "no platform has `{text}` in its name");
+    }
+    platforms.retain(|it| options.only.is_empty() || options.only.iter().any(|text| has(it, text)));
     let passes = |platform: &Platform| match platform.run(&suite) {
         Ok(report) => {
             // Only a strict kernel, whose flags cannot be kept, may be left out.

@@ -116,7 +116,7 @@ fn put_inside(buffers: &mut [Buffer], guest: usize, host: usize, steps: u64) -> 
     let Buffer { alignment, size, promised_size, lead, .. } = buffers[guest];
     let outer = &mut buffers[host];
     let offset = steps * outer.element_size().max(alignment);
-    let end = offset + size.max(promised_size);
+    let end = offset.saturating_add(size.max(promised_size));
     if !outer.is_parameter() && (end > outer.promised_size || lead > 0) {
         return false;
     }

@@ -84,7 +84,8 @@ impl Buffer {
     }
 
     pub fn elements(&self) -> u64 {
-        self.leading_elements() + self.size.max(self.promised_size).div_ceil(self.element_size())
+        let rest = self.size.max(self.promised_size).div_ceil(self.element_size());
+        self.leading_elements().saturating_add(rest)
     }
 
     pub fn leading_elements(&self) -> u64 {

@@ -9,15 +9,8 @@ use super::Builder;
 use super::cast::resize;
 use super::lanes::{Data, Lanes};
 use super::logic::is_zero;
-use super::memory::{Leaf, Piece};
+use super::memory::{Byte, Leaf, Piece};
 use crate::Read;
-
-#[derive(Clone)]
-pub(super) enum Byte<'g> {
-    Known(u8),
-    /// This byte of a value that was stored.
-    Of(Rc<Leaf<'g>>, u64),
-}
 
 impl<'g> Builder<'g> {
     /// `piece`, or a vector of its bytes if reading it at this object and offset could spread one

@@ -10,7 +10,6 @@ use samebits_graph::{Expr, Graph};
 use samebits_types::{BOOL, I64};
 
 use super::Builder;
-use super::bytes::Byte;
 use super::lanes::{Data, Lanes};
 use super::logic::{and, is_zero, not, or, resized};
 use crate::Read;
@@ -40,6 +39,13 @@ pub struct Piece {
     /// `None` for a pointer.
     pub data: Option<Data>,
     pub size: u64,
+}
+
+#[derive(Clone)]
+pub(super) enum Byte<'g> {
+    Known(u8),
+    /// This byte of a value that was stored.
+    Of(Rc<Leaf<'g>>, u64),
 }
 
 pub(super) struct Object<'g> {

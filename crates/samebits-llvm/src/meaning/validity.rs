@@ -135,7 +135,7 @@ impl<'g> Builder<'g> {
         let most = match self.role {
             None => return Ok(pointer),
             Some(Role::Original) => last >> 3,
-            Some(_) => last - PAGE,
+            Some(_) => last.saturating_sub(PAGE),
         };
         let is_forwards =
             self.folded((resized(index.signed(), I64).to_bits() & last).le(most / size));
