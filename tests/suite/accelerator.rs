@@ -143,6 +143,13 @@ fn an_error_names_what_was_written() {
         error(&chip(), true, "fn f(x: f64) -> f64 { return sin(x) }"),
         format!("`f` needs the type f64 for `x`, {end}")
     );
+    for sum in [
+        "fn f(x: f32[n]) -> f32 { return cast<f32>(sum(cast<f64>(x))) }",
+        "fn f(x: f32[m, n]) -> f64[n] { return dot(2.0:f64[n, m], 1.875:f64[n, m]) }",
+    ] {
+        let message = error(&chip(), false, sum);
+        assert!(message.contains("64") && message.contains(end), "{message}");
+    }
     assert_eq!(
         error(&chip(), false, "fn f(x: i32) -> i32 { return 7 / x }"),
         format!("`f` needs `div` on i32, {end}")

@@ -174,7 +174,10 @@ pub(super) fn sum<'g>(
     length: Expr<'g>,
     terms: Terms<'_, 'g>,
 ) -> Result<Expr<'g>, Error> {
-    let (word, factors) = (loops.hardware.word.signed(), arity as i32);
+    // A limb must hold the bits of a float. Lowering refuses the kernel later if the machine has no such integer.
+    let is_wide = from.size().max(to.size()) > 4;
+    let word = if is_wide { ScalarIntMode::I64 } else { loops.hardware.word.signed() };
+    let factors = arity as i32;
     let unit = (factors * least_place(from)).min(least_place(to) - 1);
     let (width, top) = (word.bit_size() / 2, factors * (from.max_exponent() + 2) + 64);
     let count = (top - unit) as u32 / width + 5;
